@@ -1,0 +1,61 @@
+import { z } from "zod";
+import { EFFECTS } from "../policy/effects.ts";
+
+export const ToolSpec = z.strictObject({
+  name: z
+    .string()
+    .regex(/^[A-Za-z][A-Za-z0-9_.:-]{0,79}$/, "must start with a letter and hold up to 80 letters, digits or _ . : -")
+    .describe("A built-in tool, or server.tool for an MCP server in settings."),
+  effect: z.enum(EFFECTS).describe("What the tool does. This can make a tool's known effect stricter, never milder."),
+  online: z.boolean().default(false).describe("Whether the tool reaches the network."),
+  description: z.string().max(500).default("").describe("Shown to the model in place of the tool's own description."),
+});
+export type ToolSpec = z.infer<typeof ToolSpec>;
+
+export const Permissions = z
+  .strictObject({
+    workspace: z.string().min(1).max(1000).nullable().default(null).describe("The only folder that tools may touch."),
+    read_files: z.boolean().default(false),
+    write_files: z.boolean().default(false),
+    shell: z.boolean().default(false),
+    network: z.boolean().default(false),
+  })
+  .superRefine((permissions, context) => {
+    for (const key of ["read_files", "write_files", "shell"] as const) {
+      if (permissions[key] && permissions.workspace === null) {
+        context.addIssue({ code: "custom", path: [key], message: "needs a workspace: name its folder beside it" });
+      }
+    }
+  });
+export type Permissions = z.infer<typeof Permissions>;
+
+export const AgentSpec = z
+  .strictObject({
+    agent_type: z.enum(["toolcalling", "code"]).default("toolcalling").describe("Calls tools, or writes Python."),
+    tools: z.array(ToolSpec).max(30).default([]),
+    max_steps: z.int().min(1).max(50).default(8).describe("Model turns; the trusted policy may allow fewer."),
+    max_tool_calls: z.int().min(0).max(200).default(20),
+    code_timeout_s: z.number().positive().max(120).default(30).describe("The time limit of one code step."),
+    instructions: z.string().max(20_000).default("").describe("Added to the agent's system prompt."),
+    permissions: Permissions.prefault({}),
+    syntax: z
+      .enum(["default", "extended"])
+      .default("default")
+      .describe("extended adds classes, with, match, global and decorators; it needs confinement."),
+  })
+  .superRefine((agent, context) => {
+    if (agent.agent_type === "code" && agent.tools.length > 0) {
+      context.addIssue({
+        code: "custom",
+        path: ["tools"],
+        message: "a code agent takes no tools: remove them, or use agent_type: toolcalling",
+      });
+    }
+    agent.tools.forEach(({ name }, index) => {
+      if (agent.tools.findIndex((tool) => tool.name === name) < index) {
+        context.addIssue({ code: "custom", path: ["tools", index, "name"], message: `${name} is declared twice` });
+      }
+    });
+  });
+export type AgentSpec = z.infer<typeof AgentSpec>;
+export type AgentSpecInput = z.input<typeof AgentSpec>;

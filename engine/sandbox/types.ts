@@ -1,0 +1,75 @@
+export type Syntax = "default" | "extended";
+
+/** One offence against the screen. Lines and columns count from 1, in UTF-16 units, as editors do. */
+export interface Violation {
+  rule: string;
+  line: number;
+  column: number;
+  end_line: number;
+  end_column: number;
+  message: string;
+  /** A permitted way to do the same thing. */
+  alternative: string;
+}
+
+/** What confined a child. `backend` is null when nothing did; `why` explains either case. */
+export interface Isolation {
+  backend: string | null;
+  why: string;
+}
+
+export interface StepLimits {
+  timeout_s: number;
+  mem_mb: number;
+  network: "refused";
+}
+
+export interface StepResult {
+  status: "ok" | "refused" | "error" | "timeout";
+  /** False when none of the code was executed, as when the screen refused it. */
+  ran: boolean;
+  stdout: string;
+  stdout_cut: boolean;
+  /** Written for the model and the person alike. Null only when the status is `ok`. */
+  error: string | null;
+  violations: Violation[];
+  /** What `final_answer` was given: a string as it is, anything else as JSON or, failing that, as its text. */
+  answer: string | null;
+  ms: number;
+  os_sandbox: boolean;
+  isolation: Isolation;
+  limits: StepLimits;
+}
+
+export interface ChildExit {
+  pid: number;
+  /** The signal or exit status that the operating system reported. */
+  ended_by: string;
+}
+
+/** A process that the kill switch must be able to end and see exit. */
+export interface TrackedChild {
+  pid: number;
+  /** Synchronous, so that it also works while the host is exiting. */
+  kill(): void;
+  exited: Promise<ChildExit>;
+}
+
+export interface SandboxOptions {
+  syntax?: Syntax;
+  /** Text that the first step finds under these names. */
+  variables?: Record<string, string>;
+  /** Seeds `random`; a 32-bit number is drawn when absent. */
+  seed?: number;
+  /** Lets default-syntax code run where the operating system confines nothing. */
+  allowUnconfined?: boolean;
+  /** Aborting kills the child at once, and `run` rejects with the signal's reason. */
+  signal?: AbortSignal;
+  /** Called for every child, including one that replaces a killed child. */
+  onChild?: (child: TrackedChild) => void;
+}
+
+export interface StepOptions {
+  timeoutS: number;
+  onOutput?: (text: string) => void;
+}

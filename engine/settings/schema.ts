@@ -1,0 +1,94 @@
+import { z } from "zod";
+import { EFFECTS } from "../policy/effects.ts";
+import { TrustedPolicy } from "../policy/trusted-policy.ts";
+
+const Name = z
+  .string()
+  .regex(/^[A-Za-z][A-Za-z0-9_-]{0,39}$/, "must start with a letter and hold letters, digits, _ or -");
+const VariableName = z
+  .string()
+  .regex(/^[A-Za-z_][A-Za-z0-9_]*$/, "must be the name of an environment variable, not its value");
+const HttpUrl = z.url({ protocol: /^https?$/, error: "must be an http or https address" });
+
+export const ModelSettings = z.strictObject({
+  /** The person's own label, by which `default_model` and a stored key refer to it. */
+  id: z.string().trim().min(1).max(100),
+  provider: z.enum(["openai-compatible", "anthropic"]).default("openai-compatible"),
+  base_url: HttpUrl,
+  model: z.string().trim().min(1),
+  api_key_env: VariableName.nullable().default(null),
+  /** Local and free: its price is zero rather than unknown. */
+  local: z.boolean().default(false),
+  price: z
+    .strictObject({ input_usd_per_million: z.number().min(0), output_usd_per_million: z.number().min(0) })
+    .nullable()
+    .default(null),
+  native_tools: z.boolean().default(true),
+  max_output_tokens: z.int().min(16).default(4096),
+  /** How long the server may stay silent before the call fails. */
+  timeout_s: z.number().positive().max(3600).default(180),
+});
+export type ModelSettings = z.infer<typeof ModelSettings>;
+
+export const McpServerSettings = z
+  .strictObject({
+    command: z.string().min(1).optional(),
+    args: z.array(z.string()).default([]),
+    /** Names of variables handed on from Holdpoint's environment, so that no secret is stored here. */
+    pass_env: z.array(VariableName).default([]),
+    url: HttpUrl.optional(),
+    bearer_token_env: VariableName.nullable().default(null),
+    timeout_s: z.number().positive().max(3600).default(60),
+    /** Each tool's effect, by the server's name for it. A tool that is absent here is held on every call. */
+    effects: z.record(z.string(), z.enum(EFFECTS)).default({}),
+  })
+  .refine((server) => (server.command === undefined) !== (server.url === undefined), "needs either a command or a url");
+export type McpServerSettings = z.infer<typeof McpServerSettings>;
+
+export const OutsideRule = z
+  .strictObject({
+    /** A tool's name; `*` stands for any run of characters. */
+    tool: z.string().min(1),
+    /** With `pattern`: the rule applies only when this argument, as a whole, matches it. */
+    argument: z.string().min(1).optional(),
+    pattern: z.string().optional(),
+    action: z.enum(["pass", "hold", "refuse"]),
+  })
+  .refine(
+    (rule) => (rule.argument === undefined) === (rule.pattern === undefined),
+    "needs argument and pattern together",
+  );
+export type OutsideRule = z.infer<typeof OutsideRule>;
+
+/** For agents seen through the hook or the proxy. */
+export const OutsideSettings = z.strictObject({
+  rules: z.array(OutsideRule).default([]),
+  max_calls: z.int().min(0).nullable().default(null),
+  max_seconds: z.number().positive().nullable().default(null),
+  idle_minutes: z.number().positive().default(60),
+});
+export type OutsideSettings = z.infer<typeof OutsideSettings>;
+
+export const Settings = z
+  .strictObject({
+    version: z.literal(1).default(1),
+    models: z.array(ModelSettings).default([]),
+    default_model: z.string().nullable().default(null),
+    policy: TrustedPolicy.prefault({}),
+    allow_unconfined_code: z.boolean().default(false),
+    terminal_approvals: z.boolean().default(true),
+    mcp_servers: z.record(Name, McpServerSettings).default({}),
+    outside: OutsideSettings.prefault({}),
+  })
+  .superRefine(({ models, default_model }, context) => {
+    const ids = models.map((model) => model.id);
+    ids.forEach((id, index) => {
+      if (ids.indexOf(id) < index) {
+        context.addIssue({ code: "custom", path: ["models", index, "id"], message: `${id} names two models` });
+      }
+    });
+    if (default_model !== null && !ids.includes(default_model)) {
+      context.addIssue({ code: "custom", path: ["default_model"], message: "is not the id of any entry in models" });
+    }
+  });
+export type Settings = z.infer<typeof Settings>;

@@ -1,0 +1,11 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["{engine,app,scripts,testing}/**/*.test.ts"],
+    setupFiles: ["testing/setup.ts"],
+    // Generous, because no test asserts speed: these only end a hang.
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+  },
+});
