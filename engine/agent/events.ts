@@ -1,0 +1,54 @@
+import type { Decision } from "../policy/decision.ts";
+import type { Basis } from "../policy/gauge.ts";
+import type { ToolCall } from "../policy/requests.ts";
+import type { StepResult } from "../sandbox/types.ts";
+import type { Message, ModelToolCall } from "./models/types.ts";
+
+export interface Spend {
+  input_tokens: number;
+  output_tokens: number;
+  basis: Basis;
+  /** Null when the price is unknown. */
+  cost_usd: number | null;
+}
+
+export type ToolStatus = "ok" | "failed" | "refused" | "rejected" | "cancelled" | "unknown";
+
+/** What an agent does. The events of one model turn, code step or tool call share an `item`. */
+export type AgentEvent =
+  | {
+      kind: "model_called";
+      step: number;
+      model: string;
+      /** Null after a leaf's first turn. */
+      system: string | null;
+      /** What was added to the conversation since the last reply. */
+      messages: Message[];
+      reserved: Spend;
+    }
+  | { kind: "model_replied"; text: string; tool_calls: ModelToolCall[]; cut_off: boolean; spend: Spend; ms: number }
+  | { kind: "model_failed"; message: string; suggested_action: string; text: string; spend: Spend; ms: number }
+  | { kind: "reply_unread"; step: number; told: string }
+  | { kind: "code_started"; step: number; code: string }
+  /** `told` is what the model reads next. */
+  | { kind: "code_finished"; result: StepResult; told: string }
+  /** Ends a code step that was killed, or turned down in step mode (in which case it never ran). */
+  | { kind: "code_cancelled"; why: "killed" | "turned_down"; stdout: string; told: string }
+  | { kind: "tool_called"; step: number; call: ToolCall }
+  /** Repeated, with the new call, after a person edits the arguments. */
+  | { kind: "tool_decided"; call: ToolCall; decision: Decision }
+  /** Durable before the effect starts. `digest` covers the tool, its arguments and the workspace. */
+  | { kind: "tool_started"; call: ToolCall; digest: string; outward: boolean; grant_id: string | null }
+  /** Exactly one for each `tool_called`. */
+  | { kind: "tool_finished"; status: ToolStatus; code: string; told: string; bytes_written: number; ms: number }
+  | { kind: "notice"; level: "info" | "warning"; message: string };
+
+export interface EventSink<Event = AgentEvent> {
+  newItem(): number;
+  /** Queues an event, in order. */
+  record(event: Event, item?: number): void;
+  /** Resolves once this event and all before it are on disk. Rejects if they cannot be, or if the run was stopped. */
+  commit(event: Event, item?: number): Promise<void>;
+  /** Text that is still arriving, for a live view only. */
+  stream(item: number, text: string): void;
+}

@@ -1,0 +1,117 @@
+import type { AgentEvent } from "../agent/events.ts";
+import type { ModelInfo } from "../agent/models/types.ts";
+import type { CheckResult } from "../goal/checks.ts";
+import type { ControlResult, DroppedNode, GoalSpec, PlanNode } from "../goal/index.ts";
+import type { Gauge, Usage } from "../policy/gauge.ts";
+import type { Refusal } from "../policy/halt.ts";
+import type { ApprovalRequest, Grant, KillReceipt, Person, Resolution } from "../policy/requests.ts";
+import type { TrustedPolicy } from "../policy/trusted-policy.ts";
+import type { NodeExtras } from "../run/plan/index.ts";
+
+/** The chain that holds what belongs to no run: stops, re-arming and deletions. */
+export const SYSTEM_CHAIN = "system";
+
+/** `plan` is run by Holdpoint's own agents; the others are outside agents. */
+export type RunSource = "plan" | "library" | "hook" | "proxy";
+
+export type FinalStatus = "draft" | "blocked" | "killed" | "interrupted";
+
+export interface FrozenPlan {
+  path: string | null;
+  /** The file as it was. */
+  text: string;
+  spec: GoalSpec;
+  spec_digest: string;
+  extras: Record<string, NodeExtras>;
+  nodes: PlanNode[];
+  dropped: DroppedNode[];
+}
+
+export interface Metric {
+  name: string;
+  value: number;
+  basis: "measured" | "reported";
+}
+
+export type EventBody =
+  | AgentEvent
+  | {
+      kind: "run_started";
+      title: string;
+      source: RunSource;
+      /** The program that executes the run. */
+      host: "app" | "cli" | "mcp" | "library";
+      plan: FrozenPlan;
+      /** What rolling windows are shared by: the plan file's real path, or the spec's digest where there is no file. */
+      plan_key: string;
+      model: ModelInfo | null;
+      policy: TrustedPolicy;
+      continues: string | null;
+    }
+  | {
+      kind: "run_frozen";
+      /** Covers the spec, agents, budgets, checks and input bytes. */
+      digest: string;
+      checks_digest: string;
+      inputs: { node_id: string; name: string; path: string; bytes: number; sha256: string }[];
+    }
+  | { kind: "node_started"; agent_type: "code" | "toolcalling" | "outside"; fingerprint: string }
+  | ({
+      kind: "node_finished";
+      status: "draft" | "blocked" | "killed";
+      output: string;
+      checks: CheckResult[];
+      /** Covers this leaf's task, agent, inputs and checks, and those of the leaves before it. */
+      fingerprint: string;
+      /** The earlier run whose answer this is; such a leaf has no `node_started`. */
+      kept_from: string | null;
+      /** This leaf's own. */
+      usage: Usage;
+    } & Refusal)
+  /** The controls as read before an action or after a leaf. Each one replaces the last for its node. */
+  | {
+      kind: "controls_read";
+      action: string;
+      results: ControlResult[];
+      gauges: Gauge[];
+      metrics: Metric[];
+      usage: Usage;
+    }
+  | { kind: "request_opened"; request: ApprovalRequest }
+  | { kind: "request_closed"; request_id: string; resolution: Resolution }
+  /** A breakpoint passed on an approval that was given earlier for the whole subtree. */
+  | ({ kind: "approval_used"; breakpoint: string; scope: string; request_id: string } & Person)
+  | ({ kind: "grant_issued"; grant: Grant } & Person)
+  | ({ kind: "grant_revoked"; grant: Grant } & Person)
+  | ({ kind: "mode_changed"; mode: "run" | "step" } & Person)
+  | ({ kind: "breakpoint_added"; name: string } & Person)
+  | ({ kind: "note_sent"; text: string } & Person)
+  | ({
+      kind: "run_finished";
+      status: FinalStatus;
+      output: string;
+      usage: Usage;
+      receipt: KillReceipt | null;
+    } & Refusal)
+  /** Shares the `item` of a call whose outcome was unknown. May follow `run_finished`. */
+  | ({ kind: "call_settled"; happened: boolean } & Person)
+  /** For the event's node. May follow `run_finished`, and never changes the label. */
+  | ({ kind: "draft_reviewed"; accepted: boolean; reason: string } & Person)
+  | { kind: "stop_engaged"; reason: string }
+  | ({ kind: "rearmed" } & Person)
+  | ({ kind: "runs_deleted"; run_ids: string[] } & Person);
+
+export type NewEvent = EventBody & {
+  run_id: string;
+  /** Epoch milliseconds. */
+  at: number;
+  node_id: string | null;
+  /** Joins the events of one model turn, code step, tool call or request. Unique within a run. */
+  item: number | null;
+};
+
+/** `seq` counts from 1 within a run, without gaps. */
+export type RunEvent = NewEvent & { seq: number };
+
+export type EventKind = EventBody["kind"];
+export type EventOf<Kind extends EventKind> = Extract<RunEvent, { kind: Kind }>;

@@ -1,0 +1,42 @@
+import type { EventKind, RunEvent } from "../events.ts";
+
+export const LOG_KINDS = ["model", "code", "tool", "approval", "answer", "other"] as const;
+export type LogKind = (typeof LOG_KINDS)[number];
+
+/** The events that open a row of the step log. Any other event joins the row that has its `item`, or has no row. */
+export const LOG_OPENERS: Partial<Record<EventKind, LogKind>> = {
+  model_called: "model",
+  reply_unread: "model",
+  code_started: "code",
+  tool_called: "tool",
+  request_opened: "approval",
+  approval_used: "approval",
+  grant_issued: "approval",
+  grant_revoked: "approval",
+  draft_reviewed: "approval",
+  node_finished: "answer",
+  run_finished: "answer",
+  node_started: "other",
+  notice: "other",
+  mode_changed: "other",
+  breakpoint_added: "other",
+  note_sent: "other",
+};
+
+export interface LogFilter {
+  /** Keeps this node and everything under it. */
+  node_id?: string;
+  kinds?: LogKind[];
+}
+
+/** One row: its opening event first, then the rest of its item in order. */
+export interface LogEntry {
+  seq: number;
+  events: RunEvent[];
+}
+
+export function opensRow(event: RunEvent, { node_id, kinds }: LogFilter = {}): boolean {
+  const kind = LOG_OPENERS[event.kind];
+  if (kind === undefined || (kinds !== undefined && !kinds.includes(kind))) return false;
+  return node_id === undefined || `${event.node_id}.`.startsWith(`${node_id}.`);
+}

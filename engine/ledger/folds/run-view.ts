@@ -1,0 +1,114 @@
+import { NO_USAGE, type Usage } from "../../policy/gauge.ts";
+import type { ApprovalRequest } from "../../policy/requests.ts";
+import type { EventKind, EventOf, FinalStatus, RunEvent } from "../events.ts";
+
+export type RunStatus = "running" | "waiting" | FinalStatus;
+
+/** A leaf that was never reached has no view. */
+export interface NodeView {
+  started?: EventOf<"node_started">;
+  finished?: EventOf<"node_finished">;
+  review?: EventOf<"draft_reviewed">;
+}
+
+export interface RunView {
+  started: EventOf<"run_started">;
+  frozen: EventOf<"run_frozen"> | null;
+  finished: EventOf<"run_finished"> | null;
+  /** The last event folded in. */
+  seq: number;
+  mode: "run" | "step";
+  /** The leaf that is at work, or the last one that was. */
+  current_node: string | null;
+  nodes: Record<string, NodeView>;
+  /** The latest reading anywhere in the run. A node's own latest is `Ledger.controlsAt`. */
+  controls: EventOf<"controls_read"> | null;
+  usage: Usage;
+  requests: ApprovalRequest[];
+  added_breakpoints: EventOf<"breakpoint_added">[];
+}
+
+/** A view needs every event of these kinds and the latest `controls_read`, so opening a long run reads no steps. */
+export const VIEW_KINDS: readonly EventKind[] = [
+  "run_started",
+  "run_frozen",
+  "node_started",
+  "node_finished",
+  "draft_reviewed",
+  "request_opened",
+  "request_closed",
+  "mode_changed",
+  "breakpoint_added",
+  "run_finished",
+];
+
+export function statusOf(view: RunView): RunStatus {
+  return view.finished?.status ?? (view.requests.length > 0 ? "waiting" : "running");
+}
+
+export function emptyView(started: EventOf<"run_started">): RunView {
+  return {
+    started,
+    frozen: null,
+    finished: null,
+    seq: started.seq,
+    mode: "run",
+    current_node: null,
+    nodes: {},
+    controls: null,
+    usage: NO_USAGE,
+    requests: [],
+    added_breakpoints: [],
+  };
+}
+
+/** A new view with `events` folded in. Events that it has already seen are skipped; `nodes` is copied only if it changes. */
+export function foldRun(before: RunView, events: readonly RunEvent[]): RunView {
+  const view = { ...before };
+  const updateNode = (nodeId: string | null, change: NodeView): void => {
+    if (nodeId === null) return;
+    if (view.nodes === before.nodes) view.nodes = { ...before.nodes };
+    view.nodes[nodeId] = { ...view.nodes[nodeId], ...change };
+  };
+  for (const event of events) {
+    if (event.seq <= view.seq) continue;
+    view.seq = event.seq;
+    switch (event.kind) {
+      case "run_frozen":
+        view.frozen = event;
+        break;
+      case "node_started":
+        view.current_node = event.node_id;
+        updateNode(event.node_id, { started: event });
+        break;
+      case "node_finished":
+        updateNode(event.node_id, { finished: event });
+        break;
+      case "draft_reviewed":
+        updateNode(event.node_id, { review: event });
+        break;
+      case "controls_read":
+        view.controls = event;
+        view.usage = event.usage;
+        break;
+      case "request_opened":
+        view.requests = [...view.requests, event.request];
+        break;
+      case "request_closed":
+        view.requests = view.requests.filter((request) => request.request_id !== event.request_id);
+        break;
+      case "mode_changed":
+        view.mode = event.mode;
+        break;
+      case "breakpoint_added":
+        view.added_breakpoints = [...view.added_breakpoints, event];
+        break;
+      case "run_finished":
+        view.finished = event;
+        view.usage = event.usage;
+        view.requests = [];
+        break;
+    }
+  }
+  return view;
+}

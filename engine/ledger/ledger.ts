@@ -1,0 +1,194 @@
+import type { Spend } from "../agent/events.ts";
+import type { Usage } from "../policy/gauge.ts";
+import type { ApprovalRequest, Person, Resolution, ToolCall } from "../policy/requests.ts";
+import type { Violation } from "../sandbox/types.ts";
+import type { EventKind, EventOf, NewEvent, RunEvent, RunSource } from "./events.ts";
+import type { LogEntry, LogFilter } from "./folds/log.ts";
+import type { RunStatus, RunView } from "./folds/run-view.ts";
+
+export interface RunSummary {
+  run_id: string;
+  status: RunStatus;
+  title: string;
+  source: RunSource;
+  host: EventOf<"run_started">["host"];
+  plan_path: string | null;
+  model: string | null;
+  scripted: boolean;
+  started_at: number;
+  finished_at: number | null;
+  /** The code that it ended with; empty while it is live. */
+  code: string;
+  usage: Usage;
+  continues: string | null;
+  continued_by: string | null;
+  /** Calls whose outcome is unknown and that nobody has settled. */
+  unsettled_calls: number;
+  events: number;
+}
+
+export interface SearchHit {
+  run_id: string;
+  title: string;
+  /** The log row that holds the match; null when the plan itself matches. */
+  seq: number | null;
+  node_id: string | null;
+  kind: EventKind;
+  at: number;
+  excerpt: string;
+}
+
+export interface RefusalSummary {
+  run_id: string;
+  title: string;
+  node_id: string;
+  /** The step's log row. */
+  seq: number;
+  at: number;
+  rules: string[];
+  /** The first offence, for a list. */
+  message: string;
+  /** `recovered`: a later step of that leaf ran cleanly. `ended_run`: the run ended first. `open`: neither yet. */
+  fate: "recovered" | "ended_run" | "open";
+}
+
+export interface RefusalDetail extends RefusalSummary {
+  code: string;
+  violations: Violation[];
+  told: string;
+  /** The code of the leaf's next step. */
+  next_code: string | null;
+  /** The tokens of the model turn that wrote the refused code. */
+  tokens_lost: number;
+}
+
+export interface RefusalCount {
+  rule: string;
+  total: number;
+  recovered: number;
+  ended_run: number;
+}
+
+export interface PastDecision {
+  request: ApprovalRequest;
+  resolution: Resolution;
+  closed_at: number;
+  /** The request's log row. */
+  seq: number;
+}
+
+export interface Timeline {
+  /** In order. Neighbours are merged when there are more than a view can draw; `seq` is the first one's log row. */
+  spans: {
+    kind: "model" | "code" | "tool" | "waiting";
+    seq: number;
+    node_id: string | null;
+    start: number;
+    end: number;
+  }[];
+  total_ms: Record<"model" | "code" | "tool" | "waiting", number>;
+  /** An even sample of the readings, with the last one always kept. */
+  readings: Pick<EventOf<"controls_read">, "seq" | "at" | "gauges" | "usage">[];
+}
+
+/** A tool call that was started. `happened` is null while its outcome is unknown and unsettled. */
+export interface StartedCall {
+  run_id: string;
+  item: number;
+  node_id: string | null;
+  call: ToolCall;
+  digest: string;
+  outward: boolean;
+  happened: boolean | null;
+}
+
+/** Where a model call is charged. `goal_keys` identify the goals from the root down to the leaf. */
+export interface Charge {
+  run_id: string;
+  item: number;
+  node_id: string;
+  goal_keys: string[];
+  model: string;
+  spend: Spend;
+}
+
+export interface UsageWindow {
+  /** Epoch milliseconds. Calls dated in the future count too, so turning the clock back frees nothing. */
+  since: number;
+  /**
+   * Absent: all runs. Otherwise the runs of one plan file, and in them the subtree of `node_id`. An edit may have
+   * moved that subtree, so calls made under another `spec_digest` also count when `goal_key` is among their goals.
+   */
+  plan?: { key: string; spec_digest: string; node_id: string; goal_key: string };
+}
+
+export interface WindowTotal {
+  spent_tokens: number;
+  reserved_tokens: number;
+  spent_usd: number;
+  reserved_usd: number;
+  /** Calls, spent or reserved, that had no price. They are not in the dollar figures. */
+  unpriced: { model: string; input_tokens: number; output_tokens: number }[];
+  /** Whether any spent figure is an estimate. */
+  estimated: boolean;
+}
+
+export interface Verification {
+  ok: boolean;
+  chains: number;
+  events: number;
+  /** For each broken chain, the first fault in it. */
+  faults: { run_id: string; seq: number; fault: "edited" | "removed" | "reordered"; message: string }[];
+}
+
+/** Every method rejects, with a `code`, when the database cannot be read or written. None blocks the caller's thread. */
+export interface Ledger {
+  /** All or nothing, in order, and on disk when it resolves. */
+  append(events: readonly NewEvent[]): Promise<void>;
+  /** Hears of events once they are durable, whichever process wrote them. Returns the way to stop. */
+  watch(listener: (events: RunEvent[]) => void): () => void;
+
+  /** Newest first. */
+  runs(page?: { limit?: number; offset?: number }): Promise<RunSummary[]>;
+  /** The runs whose ids start with `prefix`. */
+  findRuns(prefix: string): Promise<RunSummary[]>;
+  /** The run as it stood after event `upTo`, or now. */
+  view(runId: string, upTo?: number): Promise<RunView | null>;
+  /** The latest reading at `nodeId` or under it. */
+  controlsAt(runId: string, nodeId: string, upTo?: number): Promise<EventOf<"controls_read"> | null>;
+  /** A page of a chain, with its hashes. */
+  events(runId: string, after: number, limit: number): Promise<(RunEvent & { prev_hash: string; hash: string })[]>;
+  /** The `seq` of each row of the step log. */
+  logIndex(runId: string, filter?: LogFilter): Promise<number[]>;
+  logEntries(runId: string, seqs: readonly number[]): Promise<LogEntry[]>;
+  timeline(runId: string): Promise<Timeline>;
+  startedCalls(runId: string): Promise<StartedCall[]>;
+  /** `text` is matched as it is, ignoring case. Newest first. */
+  search(text: string, limit?: number): Promise<SearchHit[]>;
+  /** Newest first. The counts cover the run filter alone. */
+  refusals(filter: { rule?: string; run_id?: string; limit?: number }): Promise<{
+    refusals: RefusalSummary[];
+    counts: RefusalCount[];
+  }>;
+  refusal(runId: string, seq: number): Promise<RefusalDetail | null>;
+  /** Newest first. */
+  decisions(page?: { limit?: number; offset?: number }): Promise<PastDecision[]>;
+
+  /**
+   * Sets a charge aside and, in the same transaction, totals each window without it. `model_called` with the same
+   * item then replaces the amount (or makes the reservation, if none was needed), and the reply or failure spends it.
+   */
+  reserve(charge: Charge, windows: readonly UsageWindow[]): Promise<WindowTotal[]>;
+  /** Drops a reservation whose call was never made. */
+  release(runId: string, item: number): Promise<void>;
+  totals(windows: readonly UsageWindow[]): Promise<WindowTotal[]>;
+
+  /** The stop that no re-arming has followed. */
+  standingStop(): Promise<EventOf<"stop_engaged"> | null>;
+  /** Ends, as interrupted, the live runs whose host process is gone, and returns their ids. */
+  recover(): Promise<string[]>;
+  verify(runId?: string): Promise<Verification>;
+  /** Deletes finished runs, keeps the usage that ceilings still need, and records the deletion. Returns their ids. */
+  deleteRuns(which: { run_ids: string[] } | { before: number }, person: Person): Promise<string[]>;
+  close(): Promise<void>;
+}
