@@ -1,3 +1,5 @@
+import { formatProblem, type Problem } from "../document/problem.ts";
+
 /** Why work did not start or go on, in the words a person reads. */
 export interface Refusal {
   code: string;
@@ -15,6 +17,10 @@ export class Halt extends Error implements Refusal {
     this.code = code;
     this.suggested_action = suggestedAction;
   }
+
+  static of({ code, message, suggested_action }: Refusal): Halt {
+    return new Halt(code, message, suggested_action);
+  }
 }
 
 export function messageOf(error: unknown): string {
@@ -29,4 +35,14 @@ export function refusalOf(error: unknown, fallbackCode = "G6_E_AGENT_FAILED"): R
     message: messageOf(error),
     suggested_action: typeof suggested_action === "string" ? suggested_action : "",
   };
+}
+
+/** A file that a person wrote is at fault. */
+export class BadInput extends Halt {
+  readonly problems: Problem[];
+
+  constructor(problems: Problem[], suggestedAction = "") {
+    super("G6_E_INPUT_VALIDATION", problems.map(formatProblem).join("\n"), suggestedAction);
+    this.problems = problems;
+  }
 }

@@ -1,0 +1,130 @@
+import { Halt, refusalOf } from "../policy/halt.ts";
+import type { Spend } from "./events.ts";
+import type { LoopContext } from "./gate.ts";
+import type { Message, ModelFailure, ModelReply, ModelTool } from "./models/types.ts";
+import { estimateTokens, spendOf } from "./spend.ts";
+import { untilAborted } from "./until-aborted.ts";
+
+/** Room for a chat template's own tokens. Providers add a long preamble when tools are offered. */
+const OVERHEAD = { message: 8, conversation: 32, tools: 400 };
+
+/** One agent's exchange with its model: each turn is admitted, recorded before it is sent, and charged. */
+export class Conversation {
+  readonly #context: LoopContext;
+  readonly #system: string;
+  readonly #tools: readonly ModelTool[];
+  readonly #messages: Message[] = [];
+  readonly #failures = new Map<string, number>();
+  #unsent: Message[] = [];
+  /** The provider's last count where it gave one, else our estimate. */
+  #tokensSoFar: number;
+  step = 0;
+
+  constructor(context: LoopContext, system: string, tools: readonly ModelTool[] = []) {
+    this.#context = context;
+    this.#system = system;
+    this.#tools = tools;
+    const forTools = tools.length > 0 ? OVERHEAD.tools + estimateTokens(JSON.stringify(tools)) : 0;
+    this.#tokensSoFar = OVERHEAD.conversation + estimateTokens(system) + forTools;
+  }
+
+  add(message: Message): void {
+    const last = this.#unsent.at(-1);
+    // Some chat templates refuse two user messages in a row.
+    if (last?.role === "user" && message.role === "user") last.text += `\n\n${message.text}`;
+    else this.#unsent.push(message);
+  }
+
+  /** Spends the step on a reply that could not be read. */
+  unread(told: string): void {
+    this.#context.sink.record({ kind: "reply_unread", step: this.step, told });
+    this.add({ role: "user", text: told });
+  }
+
+  /** Notes a step that did not work. Returns a hint for the model when the same step has failed before. */
+  failed(step: string): string {
+    const times = (this.#failures.get(step) ?? 0) + 1;
+    this.#failures.set(step, times);
+    if (times === 1) return "";
+    const message = `The agent has tried the same failing step ${times} times.`;
+    this.#context.sink.record({ kind: "notice", level: "warning", message });
+    return "\nThis exact step has failed before. Try something different.";
+  }
+
+  async nextReply(): Promise<ModelReply> {
+    const { gate, model, sink } = this.#context;
+    const step = this.step + 1;
+    for (const note of await gate.beginTurn(step)) {
+      this.add({ role: "user", text: `Note from the person overseeing you: ${note}` });
+    }
+    const messages = this.#unsent;
+    const input = messages.reduce((sum, { text }) => sum + OVERHEAD.message + estimateTokens(text), this.#tokensSoFar);
+    const item = sink.newItem();
+    const room = await gate.admitModelCall(item, input, model.maxOutputTokens);
+    this.step = step;
+    this.#unsent = [];
+    this.#messages.push(...messages);
+
+    const reply = await this.#call(item, messages, spendOf(input, room, "estimated", model.info.price));
+    if (reply.cut_off) {
+      const remedy =
+        room < model.maxOutputTokens
+          ? "That was all the room left under a ceiling."
+          : "Raise the model's max_output_tokens in Settings if this keeps happening.";
+      sink.record({ kind: "notice", level: "warning", message: `The reply was cut off at ${room} tokens. ${remedy}` });
+    }
+    // Providers refuse an assistant message with nothing in it.
+    const text = reply.text.trim() === "" && reply.tool_calls.length === 0 ? "(no reply)" : reply.text;
+    this.#messages.push({ role: "assistant", text, tool_calls: reply.tool_calls });
+    return reply;
+  }
+
+  async #call(item: number, messages: Message[], reserved: Spend): Promise<ModelReply> {
+    const { model, sink, signal } = this.#context;
+    const { name, price } = model.info;
+    let began: number | null = null;
+    let streamed = "";
+    let result: ModelReply | ModelFailure;
+    let thrown: Halt | null = null;
+    try {
+      const system = this.step === 1 ? this.#system : null;
+      await sink.commit({ kind: "model_called", step: this.step, model: name, system, messages, reserved }, item);
+      signal.throwIfAborted();
+      began = performance.now();
+      const call = model.complete({
+        system: this.#system,
+        messages: this.#messages,
+        tools: this.#tools,
+        maxOutputTokens: reserved.output_tokens,
+        signal,
+        onText: (text) => {
+          streamed += text;
+          sink.stream(item, text);
+        },
+        onRetry: (message) => sink.record({ kind: "notice", level: "info", message }),
+      });
+      result = await untilAborted(call, signal);
+    } catch (error) {
+      thrown = Halt.of(refusalOf(error, "G6_E_AGENT_SMOLAGENTS_AGENT_FAILED"));
+      const { message, suggested_action } = thrown;
+      result = { ok: false, message, suggested_action, text: streamed, maybe_charged: began !== null };
+    }
+
+    const ms = began === null ? 0 : performance.now() - began;
+    const estimate = (written: string): Spend =>
+      spendOf(reserved.input_tokens, Math.min(reserved.output_tokens, estimateTokens(written)), "estimated", price);
+    if (!result.ok) {
+      const { message, suggested_action, text } = result;
+      const spend = result.maybe_charged ? estimate(text) : spendOf(0, 0, "measured", price);
+      sink.record({ kind: "model_failed", message, suggested_action, text, spend, ms }, item);
+      throw thrown ?? new Halt("G6_E_AGENT_SMOLAGENTS_AGENT_FAILED", message, suggested_action);
+    }
+    const { text, tool_calls, cut_off, usage } = result;
+    const spend = usage
+      ? spendOf(usage.input, usage.output, "measured", price)
+      : estimate(tool_calls.length > 0 ? text + JSON.stringify(tool_calls) : text);
+    this.#tokensSoFar = spend.input_tokens + spend.output_tokens + OVERHEAD.message;
+    sink.record({ kind: "model_replied", text, tool_calls, cut_off, spend, ms }, item);
+    return result;
+  }
+}

@@ -1,0 +1,32 @@
+import type { ToolCall } from "../policy/requests.ts";
+import type { EventSink } from "./events.ts";
+import type { Model } from "./models/types.ts";
+import type { AgentSpec } from "./spec.ts";
+import type { Tool, ToolContext } from "./tools/types.ts";
+
+export type ToolAdmission =
+  | { run: true; call: ToolCall; tool: Tool; context: ToolContext; digest: string; outward: boolean; grant_id: string | null }
+  | { run: false; status: "refused" | "rejected"; code: string; told: string };
+
+/** Every action passes here first. A method that throws ends the leaf; one that waits may wait for a person. */
+export interface Gate {
+  /** Holds while the run is paused, and returns the notes that a person left for this turn. */
+  beginTurn(step: number): Promise<string[]>;
+  /** Reserves the call, and returns how long the reply may be. */
+  admitModelCall(item: number, inputTokens: number, maxOutputTokens: number): Promise<number>;
+  admitCode(code: string): Promise<{ run: true } | { run: false; told: string }>;
+  /** `call.arguments` are valid for the tool, if the agent has that tool. */
+  admitTool(call: ToolCall, item: number): Promise<ToolAdmission>;
+}
+
+/** All that a loop is given. It returns the answer, or throws why there is none. */
+export interface LoopContext {
+  agent: AgentSpec;
+  task: string;
+  /** Text by name: variables for a code agent, part of the prompt for a tool-calling one. */
+  inputs: Record<string, string>;
+  model: Model;
+  gate: Gate;
+  sink: EventSink;
+  signal: AbortSignal;
+}

@@ -1,0 +1,56 @@
+import { rulesForPrompt } from "../sandbox/rules.ts";
+import type { StepResult } from "../sandbox/types.ts";
+import type { ModelTool } from "./models/types.ts";
+import type { AgentSpec } from "./spec.ts";
+
+/** The most that the model is told of one step's output or one tool's result. */
+const OBSERVATION_CHARS = { code: 8000, tool: 50_000 };
+const PREVIEW = { lines: 3, chars: 300 };
+
+const paragraphs = (...parts: (string | false)[]): string => parts.filter(Boolean).join("\n\n");
+
+export function codeSystemPrompt(agent: AgentSpec): string {
+  return paragraphs(
+    "You solve the task by writing Python. Each reply holds one ```python block, which is run; you then see what it " +
+      "printed. Variables persist between steps. When you have the result, call final_answer(result) in the block.",
+    "Example reply:\n```python\ntotal = sum(range(5))\nfinal_answer(total)\n```",
+    rulesForPrompt(agent.syntax),
+    agent.instructions,
+  );
+}
+
+export function codeTask(task: string, inputs: Record<string, string>): string {
+  const described = Object.entries(inputs).map(([name, text]) => {
+    const start = text.slice(0, PREVIEW.chars).split("\n").slice(0, PREVIEW.lines).join("\n");
+    return `The variable \`${name}\` is already defined: a str of ${text.length} characters that starts:\n${start}`;
+  });
+  return paragraphs(...described, task);
+}
+
+export function toolSystemPrompt(agent: AgentSpec, tools: readonly ModelTool[], native: boolean): string {
+  if (tools.length === 0) return paragraphs("Do the task. Reply with the result alone. You have no tools.", agent.instructions);
+  const listed = tools.map((tool) => `- ${tool.name}: ${tool.description} Arguments: ${JSON.stringify(tool.parameters)}`);
+  return paragraphs(
+    "Do the task with your tools. A call may be refused, or wait for a person. When the task is done, reply with the " +
+      "result in plain text and no tool call.",
+    !native && `Tools:\n${listed.join("\n")}`,
+    !native && 'To call a tool, write this and stop:\nAction:\n{"name": "the tool", "arguments": {"an argument": "its value"}}',
+    agent.instructions,
+  );
+}
+
+export function toolTask(task: string, inputs: Record<string, string>): string {
+  return paragraphs(...Object.entries(inputs).map(([name, text]) => `<input name="${name}">\n${text}\n</input>`), task);
+}
+
+export function shortened(text: string, kind: keyof typeof OBSERVATION_CHARS): string {
+  const half = OBSERVATION_CHARS[kind] / 2;
+  if (text.length <= half * 2) return text;
+  return `${text.slice(0, half)}\n[${text.length - half * 2} characters cut]\n${text.slice(-half)}`.toWellFormed();
+}
+
+export function codeObservation({ status, stdout, error }: StepResult): string {
+  const printed = stdout !== "" && `Output:\n${shortened(stdout.trimEnd(), "code")}`;
+  if (status !== "ok") return paragraphs(printed, shortened(error ?? status, "code"));
+  return paragraphs(printed || "The code ran and printed nothing.", "If you have the result, call final_answer(result).");
+}

@@ -1,0 +1,25 @@
+import type { Basis } from "../policy/gauge.ts";
+import type { Spend } from "./events.ts";
+import type { Price } from "./models/types.ts";
+
+/**
+ * Meant to be too high. English runs at about four letters a token, so letters and spaces count a third each; digits,
+ * punctuation and other scripts can take a token for every byte, so they count that.
+ */
+export function estimateTokens(text: string): number {
+  const dense = Buffer.byteLength(text.replace(/[A-Za-z ]+/g, ""));
+  return dense + Math.ceil((Buffer.byteLength(text) - dense) / 3);
+}
+
+export function costOf(input: number, output: number, price: Price | null): number | null {
+  return price && (input * price.input_usd_per_million + output * price.output_usd_per_million) / 1e6;
+}
+
+export function spendOf(input: number, output: number, basis: Basis, price: Price | null): Spend {
+  return {
+    input_tokens: input,
+    output_tokens: output,
+    basis,
+    cost_usd: input + output === 0 ? 0 : costOf(input, output, price),
+  };
+}

@@ -1,0 +1,71 @@
+import { randomBytes } from "node:crypto";
+import { Conversation } from "./conversation.ts";
+import type { LoopContext } from "./gate.ts";
+import type { ModelReply, ModelToolCall } from "./models/types.ts";
+import { toolSystemPrompt, toolTask } from "./prompts.ts";
+import { withoutReasoning } from "./replies/reasoning.ts";
+import { readToolCalls } from "./replies/tool-calls.ts";
+import { performCall } from "./tool-call.ts";
+import type { Tool } from "./tools/types.ts";
+
+const FINAL_ANSWER = "final_answer";
+/** Refused calls count against no ceiling, so one reply must not be able to bring any number of them. */
+const MOST_CALLS_IN_A_REPLY = 100;
+
+/** Providers allow only letters, digits, `_` and `-` in a tool's name. */
+const nameForModel = (name: string): string => name.replace(/[.:]/g, "__");
+
+type Reading = { answer: string } | { unread: string } | { calls: ModelToolCall[] };
+
+function readReply(reply: ModelReply, hasTools: boolean): Reading {
+  if (reply.cut_off) return { unread: "Your reply was cut off at its length limit, so none of it was used. Be shorter." };
+  const inText = reply.tool_calls.length > 0 ? null : readToolCalls(reply.text);
+  if (inText?.kind === "unreadable" && hasTools) return { unread: inText.reason };
+  const calls =
+    inText?.kind === "calls" ? inText.calls.map((call) => ({ id: randomBytes(6).toString("hex"), ...call })) : reply.tool_calls;
+  if (calls.length > MOST_CALLS_IN_A_REPLY) return { unread: `Make at most ${MOST_CALLS_IN_A_REPLY} calls in one reply.` };
+  if (calls.length > 0) return { calls };
+  const answer = withoutReasoning(reply.text).trim();
+  return answer === "" ? { unread: "Your reply was empty. Give the result." } : { answer };
+}
+
+function answerIn({ arguments: args }: ModelToolCall): string | null {
+  const answer: unknown = typeof args === "object" && args !== null && "answer" in args ? args.answer : undefined;
+  return answer === undefined ? null : typeof answer === "string" ? answer : JSON.stringify(answer);
+}
+
+/** Asks the model and makes the calls it wants, until it answers or the gate ends the leaf. */
+export async function runToolAgent(context: LoopContext, tools: readonly Tool[]): Promise<string> {
+  const { agent, model } = context;
+  const offered = tools.map(({ name, description, parameters }) => ({ name: nameForModel(name), description, parameters }));
+  const talk = new Conversation(context, toolSystemPrompt(agent, offered, model.nativeTools), model.nativeTools ? offered : []);
+  talk.add({ role: "user", text: toolTask(context.task, context.inputs) });
+
+  for (;;) {
+    const reply = await talk.nextReply();
+    const respond = ({ id, name }: ModelToolCall, text: string): void =>
+      talk.add(reply.tool_calls.length > 0 ? { role: "tool", call_id: id, name, text } : { role: "user", text: `Result of ${name}:\n${text}` });
+    const reading = readReply(reply, tools.length > 0);
+    if ("answer" in reading) return reading.answer;
+    if ("unread" in reading) {
+      for (const call of reply.tool_calls) respond(call, "Not run.");
+      talk.unread(reading.unread);
+      continue;
+    }
+
+    let allWorked = true;
+    for (const call of reading.calls.filter(({ name }) => name !== FINAL_ANSWER)) {
+      const tool = tools.find(({ name }) => name === call.name || nameForModel(name) === call.name);
+      const requested = { call_id: call.id, tool: tool?.name ?? call.name, arguments: call.arguments };
+      const { status, told } = await performCall(context, talk.step, requested, tool);
+      allWorked &&= status === "ok";
+      respond(call, status === "ok" ? told : told + talk.failed(JSON.stringify([call.name, call.arguments])));
+    }
+    for (const call of reading.calls.filter(({ name }) => name === FINAL_ANSWER)) {
+      const answer = answerIn(call);
+      // An answer that was written before a call beside it failed cannot have taken that into account.
+      if (answer !== null && allWorked) return answer;
+      respond(call, answer === null ? "final_answer needs the argument answer." : "Not accepted: another call did not succeed.");
+    }
+  }
+}

@@ -1,0 +1,215 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Price } from "../agent/models/types.ts";
+import { costOf, spendOf } from "../agent/spend.ts";
+import { untilAborted } from "../agent/until-aborted.ts";
+import { type ControlReport, evaluateMeasured, type Observation } from "../goal/index.ts";
+import type { EventBody } from "../ledger/events.ts";
+import { goalKey } from "../ledger/goal-key.ts";
+import type { WindowTotal } from "../ledger/ledger.ts";
+import { type Gauge, NO_USAGE, type Usage } from "../policy/gauge.ts";
+import { Halt } from "../policy/halt.ts";
+import { type Demand, describeCeiling, outOfTime, PolicyEngine } from "../policy/policy-engine.ts";
+import type { Breakpoints } from "./breakpoints.ts";
+import { type Ceiling, ledgerWindow, PERIODS, type RollingWindow, subtreeFigure, windowFigure } from "./ceilings.ts";
+import type { Ancestor, Leaf } from "./leaves.ts";
+import type { LiveRun } from "./live-run.ts";
+import { combine, type Meter, usageIn } from "./meter.ts";
+
+const WAIT_MS = { first: 20, longest: 1000 };
+const WITHOUT_WINDOWS = ["metric_above", "metric_below", "csf_hazard"];
+
+export interface ControlsContext {
+  run: LiveRun;
+  meter: Meter;
+  breakpoints: Breakpoints;
+  priceOf(model: string): Price | null;
+}
+
+export interface ModelCall {
+  item: number;
+  inputTokens: number;
+  maxOutputTokens: number;
+}
+
+interface Reading {
+  report: ControlReport;
+  gauges: Gauge[];
+}
+
+/** The rolling windows that a node's own controls read. A predicate that someone registered may read any. */
+function windowsRead(node: Ancestor): RollingWindow[] {
+  const { resource_bounds, guardrails, checkpoints } = node.spec;
+  const controls = [...guardrails, ...checkpoints].filter(({ predicate }) => !WITHOUT_WINDOWS.includes(predicate));
+  return PERIODS.filter((period) => {
+    const name = `max_tokens_per_${period}` as const;
+    const limited = typeof resource_bounds?.[name] === "number";
+    return limited || controls.some(({ predicate, params }) => predicate !== "resource_limit" || name in params);
+  }).map((period) => ({ period, node }));
+}
+
+/** Measures one leaf, and reads the plan's controls and every ceiling against those figures before each action. */
+export class LeafControls {
+  readonly filesChanged = new Set<string>();
+  readonly #context: ControlsContext;
+  readonly #leaf: Leaf;
+  readonly #ceilings: readonly Ceiling[];
+  readonly #windows: RollingWindow[];
+  readonly #policy: PolicyEngine;
+  #usage = NO_USAGE;
+  #clockReading: number;
+
+  constructor(context: ControlsContext, leaf: Leaf, ceilings: readonly Ceiling[]) {
+    this.#context = context;
+    this.#leaf = leaf;
+    this.#ceilings = ceilings;
+    this.#policy = new PolicyEngine(context.run.start.policy);
+    this.#clockReading = context.run.clock.seconds();
+    const shared = ceilings.flatMap(({ over }) => ("window" in over && over.window.node === null ? [over.window] : []));
+    this.#windows = [...leaf.lineage.flatMap(windowsRead), ...shared];
+  }
+
+  /** This attempt's own usage, up to this moment. */
+  usage(): Usage {
+    const now = this.#context.run.clock.seconds();
+    this.#charge({ elapsed_s: now - this.#clockReading });
+    this.#clockReading = now;
+    return this.#usage;
+  }
+
+  observe(event: EventBody): void {
+    const usage = usageIn(event);
+    if (usage) this.#charge(usage);
+  }
+
+  /** Calls back when the first time ceiling is reached, also in mid-action. Returns the way to cancel. */
+  watchTime(onReached: (halt: Halt) => void): () => void {
+    const left = (gauge: Gauge): number => gauge.limit - (gauge.spent ?? 0);
+    const [first] = this.#gauges([])
+      .filter(({ unit }) => unit === "seconds")
+      .sort((a, b) => left(a) - left(b));
+    if (!first) return () => {};
+    return this.#context.run.clock.alarm(this.#clockReading + left(first), () => onReached(Halt.of(outOfTime(first))));
+  }
+
+  /** Why the leaf's limits on calls and files leave no room. That refuses one call, and does not end the run. */
+  toolLimit(filesChanged: number): string | null {
+    const counts = this.#gauges([]).filter(({ unit }) => unit === "count");
+    const verdict = this.#policy.authorizeAction({ toolCalls: 1, filesChanged }, counts);
+    return verdict.decision === "BLOCK" ? verdict.message : null;
+  }
+
+  /** Returns once the action may start, with the room for a model call's reply; throws if it may not. */
+  async admit(action: string, { model, diskBytes }: { model?: ModelCall; diskBytes?: number } = {}): Promise<number> {
+    const { run, breakpoints } = this.#context;
+    const price = run.start.model?.price ?? null;
+    const rate = price && { input: price.input_usd_per_million / 1e6, output: price.output_usd_per_million / 1e6 };
+    const demand: Demand = { diskBytes, model: model && { ...model, price: rate } };
+    let waitMs = 0;
+    for (;;) {
+      run.signal.throwIfAborted();
+      const reading = await this.#read(action, model);
+      run.signal.throwIfAborted();
+      const verdict = this.#policy.authorizeAction(demand, reading.gauges);
+      const { blocked, pauses, warning_card } = reading.report;
+      const allowed = verdict.decision === "ALLOW" && !blocked;
+      if (allowed && !breakpoints.holds(this.#leaf.node_id, pauses)) {
+        this.#record(action, reading, model && { input: model.inputTokens, output: verdict.maxOutputTokens });
+        return verdict.maxOutputTokens;
+      }
+
+      if (waitMs === 0 || verdict.decision !== "WAIT") this.#record(action, reading);
+      if (model && this.#windows.length > 0) await run.services.ledger.release(run.id, model.item);
+      if (verdict.decision === "WAIT") waitMs = await this.#wait(verdict.gauge, waitMs);
+      else if (blocked) throw Halt.of(warning_card);
+      else if (verdict.decision === "BLOCK") throw Halt.of(verdict);
+      else await breakpoints.pass(this.#leaf, pauses);
+    }
+  }
+
+  /** Reads the controls once more after the leaf, for its checkpoints and the final figures. It blocks nothing. */
+  async readAfterwards(): Promise<void> {
+    this.#record("llm_call", await this.#read("llm_call"));
+  }
+
+  #charge(usage: Partial<Usage>): void {
+    this.#usage = combine(this.#usage, usage);
+    this.#context.meter.charge(this.#leaf.node_id, usage);
+  }
+
+  async #wait(gauge: Gauge, lastMs: number): Promise<number> {
+    const { run } = this.#context;
+    if (lastMs === 0) {
+      const message = `Waiting for room under ${describeCeiling(gauge)}.`;
+      run.record(this.#leaf.node_id, { kind: "notice", level: "info", message });
+    }
+    // A reservation that a dead process left behind would otherwise be waited for without end.
+    if (lastMs === WAIT_MS.longest) await run.services.ledger.recover();
+    const ms = Math.min(WAIT_MS.longest, lastMs * 2 || WAIT_MS.first);
+    await run.clock.excluding(() => untilAborted(sleep(ms), run.signal));
+    return ms;
+  }
+
+  async #totals(model?: ModelCall): Promise<WindowTotal[]> {
+    const { run } = this.#context;
+    if (this.#windows.length === 0) return [];
+    await run.flush();
+    const windows = this.#windows.map((window) => ledgerWindow(window, run.start));
+    if (!model) return run.services.ledger.totals(windows);
+    const charge = {
+      run_id: run.id,
+      item: model.item,
+      node_id: this.#leaf.node_id,
+      goal_keys: this.#leaf.lineage.map(({ spec }) => goalKey(spec.goal)),
+      model: run.start.model?.name ?? "",
+      spend: spendOf(model.inputTokens, model.maxOutputTokens, "estimated", run.start.model?.price ?? null),
+    };
+    return run.services.ledger.reserve(charge, windows);
+  }
+
+  async #read(action: string, model?: ModelCall): Promise<Reading> {
+    const { run, meter } = this.#context;
+    const totals = await this.#totals(model);
+    const gauges = this.#gauges(totals);
+    const observe = (declaredBy: string): Omit<Observation, "node"> => {
+      const under = meter.under(declaredBy);
+      const tokens = this.#windows.flatMap(({ period, node }, index) =>
+        node?.node_id === declaredBy ? [[`tokens_per_${period}`, totals[index]?.spent_tokens]] : [],
+      );
+      const usage = { execution_seconds: under.elapsed_s, disk_bytes: under.disk_bytes, ...Object.fromEntries(tokens) };
+      return { action, usage, metrics: meter.metrics(under) };
+    };
+    return { gauges, report: evaluateMeasured(run.start.plan.spec, this.#leaf.node_id, observe, { runId: run.id }) };
+  }
+
+  /** A window that is missing from `totals` reads as unknown. */
+  #gauges(totals: readonly WindowTotal[]): Gauge[] {
+    const { meter, priceOf } = this.#context;
+    const own = { ...this.usage(), files_changed: this.filesChanged.size };
+    return this.#ceilings.map(({ over, ...ceiling }): Gauge => {
+      if ("leaf" in over) return { ...ceiling, spent: own[over.leaf], reserved: 0, basis: "measured" };
+      if ("subtree" in over) return { ...ceiling, ...subtreeFigure(ceiling.unit, meter.under(over.subtree)) };
+      const { period, node } = over.window;
+      const total = totals[this.#windows.findIndex((window) => window.period === period && window.node === node)];
+      if (!total) return { ...ceiling, spent: null, reserved: 0, basis: "unknown" };
+      return { ...ceiling, ...windowFigure(ceiling.unit, total, priceOf) };
+    });
+  }
+
+  #record(action: string, { report, gauges }: Reading, reserving?: { input: number; output: number }): void {
+    const { run, meter } = this.#context;
+    const { input = 0, output = 0 } = reserving ?? {};
+    const adds: Partial<Record<Gauge["unit"], number>> = {
+      tokens: input + output,
+      usd: costOf(input, output, run.start.model?.price ?? null) ?? 0,
+    };
+    const usage = meter.under("root");
+    run.record(this.#leaf.node_id, {
+      kind: "controls_read",
+      action,
+      results: [...report.results],
+      gauges: gauges.map((gauge) => ({ ...gauge, reserved: gauge.reserved + (adds[gauge.unit] ?? 0) })),
+      metrics: meter.shownMetrics(usage),
+      usage,
+    });
+  }
+}

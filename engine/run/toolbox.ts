@@ -1,0 +1,78 @@
+import type { AgentSpec, ToolSpec } from "../agent/spec.ts";
+import { FILE_TOOLS } from "../agent/tools/files.ts";
+import { connectMcpServer } from "../agent/tools/mcp.ts";
+import type { Tool } from "../agent/tools/types.ts";
+import type { ToolFacts } from "../policy/gate.ts";
+import { Halt, messageOf } from "../policy/halt.ts";
+import type { McpServerSettings, Settings } from "../settings/schema.ts";
+import type { LiveRun } from "./live-run.ts";
+import { type DeclaredTool, factsOf } from "./tool-gate.ts";
+
+type Connection = Awaited<ReturnType<typeof connectMcpServer>>;
+
+function missing(name: string, why: string, advice: string): Halt {
+  return new Halt("G6_E_AGENT_SMOLAGENTS_TOOL_MISSING", `The tool ${name} is not available: ${why}`, advice);
+}
+
+/** Finds the tools that agents declare: the caller's own, the built-in ones, then those of MCP servers in settings. */
+export class Toolbox {
+  readonly #local: ReadonlyMap<string, Tool>;
+  readonly #servers: ReadonlyMap<string, McpServerSettings>;
+  readonly #connections = new Map<string, Connection>();
+
+  constructor({ mcp_servers }: Settings, own: readonly Tool[] = []) {
+    this.#local = new Map([...FILE_TOOLS, ...own].map((tool) => [tool.name, tool]));
+    this.#servers = new Map(Object.entries(mcp_servers));
+  }
+
+  /** What is known of a tool without starting its server. Throws when there can be no such tool. */
+  describe(spec: ToolSpec): ToolFacts {
+    const local = this.#local.get(spec.name);
+    if (local) return factsOf(local, spec);
+    const { settings, tool } = this.#serverFor(spec.name);
+    const effect = Object.hasOwn(settings.effects, tool) ? settings.effects[tool] : undefined;
+    return factsOf({ effect: effect ?? null, online: false }, spec);
+  }
+
+  /** Starts each server that the agent needs, once for the run. */
+  async open(agent: AgentSpec, run: LiveRun, signal: AbortSignal): Promise<Map<string, DeclaredTool>> {
+    const declared = new Map<string, DeclaredTool>();
+    for (const spec of agent.tools) {
+      const tool = this.#local.get(spec.name) ?? (await this.#remote(spec.name, run, signal));
+      const description = spec.description || tool.description;
+      declared.set(spec.name, { tool: Object.assign(Object.create(tool), { description }), facts: factsOf(tool, spec) });
+    }
+    return declared;
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled([...this.#connections.values()].map((connection) => connection.close()));
+  }
+
+  #serverFor(name: string): { server: string; settings: McpServerSettings; tool: string } {
+    const [server = "", ...rest] = name.split(".");
+    const settings = rest.length > 0 && this.#servers.get(server);
+    if (settings) return { server, settings, tool: rest.join(".") };
+    if (rest.length > 0) throw missing(name, `settings name no MCP server ${server}.`, "Add the server in Settings.");
+    const names = [...this.#local.keys()].join(", ");
+    throw missing(name, "there is no tool of that name.", `Use one of ${names}, or server.tool for an MCP server.`);
+  }
+
+  async #remote(name: string, run: LiveRun, signal: AbortSignal): Promise<Tool> {
+    const { server, settings } = this.#serverFor(name);
+    let connection = this.#connections.get(server);
+    try {
+      connection ??= await connectMcpServer(server, settings, {
+        signal: run.signal,
+        onChild: (child) => run.children.track(child, `MCP server ${server}`),
+      });
+    } catch (error) {
+      signal.throwIfAborted();
+      throw missing(name, messageOf(error), `Check the MCP server ${server} in Settings.`);
+    }
+    this.#connections.set(server, connection);
+    const tool = connection.tools.find((each) => each.name === name);
+    if (tool) return tool;
+    throw missing(name, `${server} offers no such tool.`, `It offers ${connection.tools.map((each) => each.name).join(", ")}.`);
+  }
+}
