@@ -15,10 +15,14 @@ import type {
 } from "../../engine/ledger/ledger.ts";
 import type { Refusal } from "../../engine/policy/halt.ts";
 import { Answer, type ApprovalRequest, type Grant } from "../../engine/policy/requests.ts";
+import type { Template } from "../../engine/run/examples.ts";
 import { SteeringCommand } from "../../engine/run/steering-command.ts";
 import type { PlanPreview, StopState, StreamChunk } from "../../engine/run/types.ts";
-import type { Isolation, Violation } from "../../engine/sandbox/types.ts";
+import type { SandboxFacts } from "../../engine/sandbox/describe.ts";
+import type { Violation } from "../../engine/sandbox/types.ts";
 import { McpServerSettings, ModelSettings, type Settings } from "../../engine/settings/schema.ts";
+
+import type { PAGE_CALLS } from "./channels.ts";
 
 const none = z.undefined();
 const id = z.string().min(1).max(1000);
@@ -75,8 +79,10 @@ export const CALL_SCHEMAS = {
   refusalDetail: z.strictObject({ ...run, seq: count }),
   screenCode: z.strictObject({ code: z.string().max(1_000_000), syntax: z.enum(["default", "extended"]) }),
 
-  /** Without a path, asks for one. */
+  /** Without a path, asks for one. A path must be a recent one. */
   openPlan: z.strictObject({ path: path.optional() }),
+  /** Called by the preload script alone. */
+  openDropped: z.strictObject({ path }),
   /** The plan that continuing this run starts from: its file as it is now, or the frozen text if there is no file. */
   planOfRun: z.strictObject(run),
   savePlan: z.strictObject({ document: PlanDocument, save_as: z.boolean() }),
@@ -112,6 +118,8 @@ export interface AppState {
   steerable: string[];
   /** Set when the ledger cannot be opened or written. The kill switch works regardless. */
   ledger_problem: Refusal | null;
+  /** Why outside agents cannot reach the app, if they cannot. */
+  door_problem: string | null;
   /** The kill switch's accelerator, and whether the desktop let it work outside the window. */
   kill_shortcut: { keys: string; global: boolean };
 }
@@ -129,7 +137,8 @@ export interface SettingsState {
 
 export interface CallResults {
   appState: AppState;
-  engageStop: null;
+  /** What could not be written. The stop holds regardless. */
+  engageStop: string[];
   rearm: null;
   listRuns: RunSummary[];
   runView: RunView | null;
@@ -156,10 +165,11 @@ export interface CallResults {
   refusalDetail: RefusalDetail | null;
   screenCode: Violation[];
   openPlan: PlanDocument | null;
+  openDropped: PlanDocument;
   planOfRun: PlanDocument;
   savePlan: PlanDocument | null;
   previewPlan: PlanPreview;
-  planLibrary: { recent: string[]; templates: { name: string; title: string; description: string }[] };
+  planLibrary: { recent: string[]; templates: Template[] };
   planSchema: Record<string, unknown>;
   copyTemplate: PlanDocument | null;
   setUnsaved: null;
@@ -169,12 +179,7 @@ export interface CallResults {
   listModels: string[];
   testConnection: { ms: number; usage_reported: boolean };
   listMcpTools: { name: string; description: string; claims: Record<string, unknown> | null }[];
-  sandboxInfo: {
-    python: { executable: string; version: string } | null;
-    problem: string | null;
-    os_sandbox: boolean;
-    isolation: Isolation;
-  };
+  sandboxInfo: SandboxFacts;
   copyText: null;
 }
 
@@ -211,8 +216,8 @@ export type Push =
   | { type: "plan"; opened: Reply<PlanDocument> };
 
 /** `window.holdpoint`. */
-export type Bridge = { [Name in CallName]: (input: CallInput<Name>) => Promise<Reply<CallResults[Name]>> } & {
+export type Bridge = { [Name in (typeof PAGE_CALLS)[number]]: (input: CallInput<Name>) => Promise<Reply<CallResults[Name]>> } & {
   onPush(listener: (push: Push) => void): () => void;
-  /** The path of a file that was dropped on the window. */
-  pathOfFile(file: File): string;
+  /** Opens a file that was dropped on the window. Only a real file has a path, so the page cannot name one of its own. */
+  openDropped(file: File): Promise<Reply<PlanDocument>>;
 };

@@ -1,4 +1,4 @@
-import type { AgentEvent } from "../agent/events.ts";
+import type { AgentEvent, Spend } from "../agent/events.ts";
 import type { ModelInfo } from "../agent/models/types.ts";
 import type { CheckResult } from "../goal/checks.ts";
 import type { ControlResult, DroppedNode, GoalSpec, PlanNode } from "../goal/index.ts";
@@ -6,7 +6,7 @@ import type { Gauge, Usage } from "../policy/gauge.ts";
 import type { Refusal } from "../policy/halt.ts";
 import type { ApprovalRequest, Grant, KillReceipt, Person, Resolution } from "../policy/requests.ts";
 import type { TrustedPolicy } from "../policy/trusted-policy.ts";
-import type { NodeExtras } from "../run/plan/index.ts";
+import type { NodeExtras } from "../agent/node-extras.ts";
 
 /** The chain that holds what belongs to no run: stops, re-arming and deletions. */
 export const SYSTEM_CHAIN = "system";
@@ -55,7 +55,8 @@ export type EventBody =
       checks_digest: string;
       inputs: { node_id: string; name: string; path: string; bytes: number; sha256: string }[];
     }
-  | { kind: "node_started"; agent_type: "code" | "toolcalling" | "outside"; fingerprint: string }
+  /** `seed` is that of a code agent's random numbers. */
+  | { kind: "node_started"; agent_type: "code" | "toolcalling" | "outside"; fingerprint: string; seed: number | null }
   | ({
       kind: "node_finished";
       status: "draft" | "blocked" | "killed";
@@ -77,6 +78,10 @@ export type EventBody =
       metrics: Metric[];
       usage: Usage;
     }
+  /** An outside agent's own word on what it has spent since it last reported. */
+  | { kind: "usage_reported"; model: string; spend: Spend; disk_bytes: number }
+  /** An outside agent was told that it may take this action. */
+  | { kind: "turn_given"; action: string; note: string }
   | { kind: "request_opened"; request: ApprovalRequest }
   | { kind: "request_closed"; request_id: string; resolution: Resolution }
   /** A breakpoint passed on an approval that was given earlier for the whole subtree. */

@@ -13,6 +13,7 @@ export interface RunSummary {
   source: RunSource;
   host: EventOf<"run_started">["host"];
   plan_path: string | null;
+  plan_key: string;
   model: string | null;
   scripted: boolean;
   started_at: number;
@@ -99,15 +100,16 @@ export interface StartedCall {
   call: ToolCall;
   digest: string;
   outward: boolean;
+  /** False while it is still running. */
+  ended: boolean;
   happened: boolean | null;
 }
 
-/** Where a model call is charged. `goal_keys` identify the goals from the root down to the leaf. */
+/** Where a model call is charged. */
 export interface Charge {
   run_id: string;
   item: number;
   node_id: string;
-  goal_keys: string[];
   model: string;
   spend: Spend;
 }
@@ -117,9 +119,9 @@ export interface UsageWindow {
   since: number;
   /**
    * Absent: all runs. Otherwise the runs of one plan file, and in them the subtree of `node_id`. An edit may have
-   * moved that subtree, so calls made under another `spec_digest` also count when `goal_key` is among their goals.
+   * moved that subtree, so calls made under another `spec_digest` also count when `goal` is among the goals above them.
    */
-  plan?: { key: string; spec_digest: string; node_id: string; goal_key: string };
+  plan?: { key: string; spec_digest: string; node_id: string; goal: string };
 }
 
 export interface WindowTotal {
@@ -145,13 +147,15 @@ export interface Verification {
 export interface Ledger {
   /** All or nothing, in order, and on disk when it resolves. */
   append(events: readonly NewEvent[]): Promise<void>;
-  /** Hears of events once they are durable, whichever process wrote them. Returns the way to stop. */
-  watch(listener: (events: RunEvent[]) => void): () => void;
+  /** Hears of events once they are durable, whichever process wrote them, and of the runs they changed. Returns the way to stop. */
+  watch(listener: (events: RunEvent[], runs: RunSummary[]) => void): () => void;
 
-  /** Newest first. */
+  /** Newest first. A limit of -1 is none. */
   runs(page?: { limit?: number; offset?: number }): Promise<RunSummary[]>;
   /** The runs whose ids start with `prefix`. */
   findRuns(prefix: string): Promise<RunSummary[]>;
+  /** The newest run that has this `plan_key`. */
+  lastRunOf(planKey: string): Promise<RunSummary | null>;
   /** The run as it stood after event `upTo`, or now. */
   view(runId: string, upTo?: number): Promise<RunView | null>;
   /** The latest reading at `nodeId` or under it. */

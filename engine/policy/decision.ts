@@ -10,4 +10,6 @@ export interface Decision {
   reason: string;
   outward: boolean;
   paths: string[];
+  /** In a leaf's outcome: whether a person was asked before the verdict shown. */
+  held?: boolean;
 }

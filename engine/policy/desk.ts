@@ -1,3 +1,4 @@
+import { deferred } from "../deferred.ts";
 import { isWithin } from "../goal/subtree.ts";
 import { ApprovalAuthority } from "./approval-authority.ts";
 import { Halt } from "./halt.ts";
@@ -59,7 +60,7 @@ export class ApprovalDesk {
   }
 
   wait(request: ApprovalRequest, options: WaitOptions): Promise<Settlement> {
-    const { promise, resolve } = Promise.withResolvers<Settlement>();
+    const { promise, resolve } = deferred<Settlement>();
     const closed = new AbortController();
     const expiry = setTimeout(() => settle({ outcome: "expired" }), request.expires_at - Date.now());
     const settle: Pending["settle"] = (resolution, approvals = new Map()) => {

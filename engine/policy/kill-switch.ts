@@ -5,7 +5,7 @@ import { Halt } from "./halt.ts";
 /** One-way: it has no reset, and the first reason stays. */
 export class KillSwitch {
   readonly #controller = new AbortController();
-  readonly signal = this.#controller.signal;
+  readonly signal: AbortSignal = this.#controller.signal;
   #engaged: { reason: string; at: number } | null = null;
 
   get engaged(): { reason: string; at: number } | null {

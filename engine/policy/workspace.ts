@@ -1,11 +1,11 @@
 import { existsSync, lstatSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import { fileURLToPath } from "node:url";
+import { PACKAGE_FILE } from "../version.ts";
 import { Halt } from "./halt.ts";
 import { looksSecret } from "./secret-paths.ts";
 
-const CODE_FOLDER = fileURLToPath(new URL("../..", import.meta.url));
+const CODE_FOLDERS = ["app", "bin", "dist", "engine", "node_modules", "scripts"].map((name) => join(dirname(PACKAGE_FILE), name));
 
 /** Where an absolute path really leads, also when its end does not exist yet or is a dangling link. */
 export function realLocation(path: string): string {
@@ -64,7 +64,7 @@ export class Workspace {
     if (dirname(this.root) === this.root) return "is the root of a file system";
     if (isInside(this.root, realLocation(homedir()))) return "is, or holds, your home folder";
     if (overlaps(dataFolder)) return "overlaps Holdpoint's data folder";
-    if (overlaps(resolve(CODE_FOLDER))) return "overlaps Holdpoint's own code";
+    if (CODE_FOLDERS.some(overlaps)) return "overlaps Holdpoint's own code";
     return existsSync(this.root) && !statSync(this.root).isDirectory() ? "is not a folder" : null;
   }
 }

@@ -1,4 +1,3 @@
-import { goalKey } from "../ledger/goal-key.ts";
 import type { Price } from "../agent/models/types.ts";
 import { costOf } from "../agent/spend.ts";
 import type { AgentSpec } from "../agent/spec.ts";
@@ -67,17 +66,21 @@ export function sharedCeilings({ policy }: Pick<RunStart, "policy">): Ceiling[] 
   ]);
 }
 
-export function leafCeilings({ policy }: Pick<RunStart, "policy">, agent: AgentSpec): Ceiling[] {
+/** `counted` leaves out the gauges that could never move. */
+export function leafCeilings(
+  { policy }: Pick<RunStart, "policy">,
+  agent: Pick<AgentSpec, "max_steps" | "max_tool_calls">,
+  counted: "nothing" | "calls" | "calls and files",
+): Ceiling[] {
   const tighter = (name: "max_steps" | "max_tool_calls", label: string, leaf: keyof LeafUsage): Ceiling[] =>
     declare(agent[name] <= policy[name] ? "agent" : "policy", [
       [name, label, "count", Math.min(agent[name], policy[name]), { leaf }],
     ]);
-  const hasTools = agent.tools.length > 0;
   return [
     ...tighter("max_steps", "Steps", "steps"),
-    ...(hasTools ? tighter("max_tool_calls", "Tool calls", "tool_calls") : []),
+    ...(counted !== "nothing" ? tighter("max_tool_calls", "Tool calls", "tool_calls") : []),
     ...declare("policy", [
-      ["max_files_changed", "Files changed", "count", hasTools ? policy.max_files_changed : null, { leaf: "files_changed" }],
+      ["max_files_changed", "Files changed", "count", counted === "calls and files" ? policy.max_files_changed : null, { leaf: "files_changed" }],
       ["max_working_seconds", "Time on this task", "seconds", policy.max_working_seconds, { leaf: "elapsed_s" }],
     ]),
   ];
@@ -88,7 +91,7 @@ export function ledgerWindow({ period, node }: RollingWindow, { plan, plan_key }
   if (!node) return { since };
   return {
     since,
-    plan: { key: plan_key, spec_digest: plan.spec_digest, node_id: node.node_id, goal_key: goalKey(node.spec.goal) },
+    plan: { key: plan_key, spec_digest: plan.spec_digest, node_id: node.node_id, goal: node.spec.goal },
   };
 }
 

@@ -4,7 +4,7 @@ import { costOf, spendOf } from "../agent/spend.ts";
 import { untilAborted } from "../agent/until-aborted.ts";
 import { type ControlReport, evaluateMeasured, type Observation } from "../goal/index.ts";
 import type { EventBody } from "../ledger/events.ts";
-import { goalKey } from "../ledger/goal-key.ts";
+import { combine, usageIn } from "../ledger/folds/usage.ts";
 import type { WindowTotal } from "../ledger/ledger.ts";
 import { type Gauge, NO_USAGE, type Usage } from "../policy/gauge.ts";
 import { Halt } from "../policy/halt.ts";
@@ -13,7 +13,7 @@ import type { Breakpoints } from "./breakpoints.ts";
 import { type Ceiling, ledgerWindow, PERIODS, type RollingWindow, subtreeFigure, windowFigure } from "./ceilings.ts";
 import type { Ancestor, Leaf } from "./leaves.ts";
 import type { LiveRun } from "./live-run.ts";
-import { combine, type Meter, usageIn } from "./meter.ts";
+import type { Meter } from "./meter.ts";
 
 const WAIT_MS = { first: 20, longest: 1000 };
 const WITHOUT_WINDOWS = ["metric_above", "metric_below", "csf_hazard"];
@@ -99,11 +99,11 @@ export class LeafControls {
   }
 
   /** Returns once the action may start, with the room for a model call's reply; throws if it may not. */
-  async admit(action: string, { model, diskBytes }: { model?: ModelCall; diskBytes?: number } = {}): Promise<number> {
+  async admit(action: string, { model, ...adds }: Omit<Demand, "model"> & { model?: ModelCall } = {}): Promise<number> {
     const { run, breakpoints } = this.#context;
     const price = run.start.model?.price ?? null;
     const rate = price && { input: price.input_usd_per_million / 1e6, output: price.output_usd_per_million / 1e6 };
-    const demand: Demand = { diskBytes, model: model && { ...model, price: rate } };
+    const demand: Demand = { ...adds, model: model && { ...model, price: rate } };
     let waitMs = 0;
     for (;;) {
       run.signal.throwIfAborted();
@@ -159,7 +159,6 @@ export class LeafControls {
       run_id: run.id,
       item: model.item,
       node_id: this.#leaf.node_id,
-      goal_keys: this.#leaf.lineage.map(({ spec }) => goalKey(spec.goal)),
       model: run.start.model?.name ?? "",
       spend: spendOf(model.inputTokens, model.maxOutputTokens, "estimated", run.start.model?.price ?? null),
     };
@@ -203,11 +202,14 @@ export class LeafControls {
       usd: costOf(input, output, run.start.model?.price ?? null) ?? 0,
     };
     const usage = meter.under("root");
+    // Time and turns are counted here whoever the agent is. The rest is an outside agent's word.
+    const basisOf = ({ unit, basis }: Gauge): Gauge["basis"] =>
+      run.start.source !== "plan" && basis === "measured" && unit !== "seconds" && unit !== "count" ? "reported" : basis;
     run.record(this.#leaf.node_id, {
       kind: "controls_read",
       action,
       results: [...report.results],
-      gauges: gauges.map((gauge) => ({ ...gauge, reserved: gauge.reserved + (adds[gauge.unit] ?? 0) })),
+      gauges: gauges.map((gauge) => ({ ...gauge, basis: basisOf(gauge), reserved: gauge.reserved + (adds[gauge.unit] ?? 0) })),
       metrics: meter.shownMetrics(usage),
       usage,
     });

@@ -1,7 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { setMaxListeners } from "node:events";
+import { deferred } from "../deferred.ts";
 import type { EventSink } from "../agent/events.ts";
-import type { EventBody, EventOf, FinalStatus } from "../ledger/events.ts";
+import type { EventBody, EventOf, FinalStatus, NewEvent } from "../ledger/events.ts";
+import { requestTitle } from "../ledger/folds/wording.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { Children } from "../policy/children.ts";
 import type { ApprovalDesk, Settlement, WaitOptions } from "../policy/desk.ts";
@@ -27,6 +29,7 @@ export interface RunServices {
   ledger: Ledger;
   desk: ApprovalDesk;
   grants: Grants;
+  onEvent(event: NewEvent): void;
   onStream(chunk: StreamChunk): void;
   onLedgerFailure(halt: Halt): void;
   onEnded(run: LiveRun, receipt: KillReceipt | null): void;
@@ -42,11 +45,6 @@ export interface Asking extends Partial<WaitOptions> {
 
 export type Finished = Omit<EventOf<"run_finished">, "kind" | "seq" | "at" | "node_id" | "item">;
 
-export function summarise(request: ApprovalRequest): string {
-  if (request.kind === "breakpoint") return `breakpoint ${request.breakpoint}`;
-  if (request.kind === "tool_call") return `call of ${request.call.tool}`;
-  return request.kind === "step" ? "next step" : "access to files";
-}
 
 /** What every run has, whoever executes it: a record, a way to ask a person, a working clock and a one-way kill. */
 export class LiveRun {
@@ -57,14 +55,14 @@ export class LiveRun {
   readonly children = new Children();
   readonly steering = new Steering(this);
   readonly #abort = new AbortController();
-  readonly signal = this.#abort.signal;
-  readonly #ended = Promise.withResolvers<void>();
+  readonly signal: AbortSignal = this.#abort.signal;
+  readonly #ended = deferred();
   /** Resolves when `finish` has done all that it can. */
   readonly ended = this.#ended.promise;
   readonly #recorder: Recorder;
   readonly #inFlight = new Map<number, KillReceipt["in_flight"][number]>();
   #receipt: Promise<KillReceipt> | null = null;
-  #finishing = false;
+  #phase: "working" | "finishing" | "finished" = "working";
   #items = 0;
 
   constructor(start: RunStart, services: RunServices) {
@@ -84,9 +82,11 @@ export class LiveRun {
   }
 
   record(nodeId: string | null, body: EventBody, item: number | null = null): void {
-    if (this.#finishing) return;
+    if (this.#phase === "finished") return;
     if (item !== null) this.#trackFlight(body, item);
-    this.#recorder.add({ ...body, run_id: this.id, at: Date.now(), node_id: nodeId, item });
+    const event = { ...body, run_id: this.id, at: Date.now(), node_id: nodeId, item };
+    this.#recorder.add(event);
+    this.services.onEvent(event);
   }
 
   /** Makes everything recorded so far durable, then checks that the run may still go on. */
@@ -95,9 +95,9 @@ export class LiveRun {
     this.signal.throwIfAborted();
   }
 
-  sinkAt(nodeId: string, observe?: (body: EventBody) => void): EventSink<EventBody> {
+  sinkAt(nodeId: string, observe: (body: EventBody, item?: number) => void): EventSink<EventBody> {
     const record = (body: EventBody, item?: number): void => {
-      observe?.(body);
+      observe(body, item);
       this.record(nodeId, body, item);
     };
     return {
@@ -146,11 +146,11 @@ export class LiveRun {
 
   /** One-way. Every child is signalled and every call aborted before this returns. */
   kill(reason: string): void {
-    if (this.#receipt || this.#finishing) return;
+    if (this.#receipt || this.#phase !== "working") return;
     const children = this.children.kill();
     const voided_requests = this.pendingRequests().map((request) => ({
       request_id: request.request_id,
-      summary: summarise(request),
+      summary: requestTitle(request),
     }));
     const in_flight = [...this.#inFlight.values()];
     const voided_grants = this.#revokeAll();
@@ -169,12 +169,15 @@ export class LiveRun {
 
   /** Records the end. A kill, or a record that cannot be written, outranks whatever the work itself came to. */
   async finish(ending: Ending): Promise<Finished> {
+    this.#phase = "finishing";
     const outranked: Partial<Ending> = this.#receipt
       ? { ...refusalOf(stopped((await this.#receipt).reason)), status: "killed", output: "" }
       : {};
-    const finished = { ...ending, ...outranked, receipt: await this.#receipt };
+    const { code, message, suggested_action, output, usage } = ending;
+    const status = code === "G6_E_INTERRUPTED" ? "interrupted" : ending.status;
+    const finished = { status, code, message, suggested_action, output, usage, ...outranked, receipt: await this.#receipt };
     this.record(null, { kind: "run_finished", ...finished });
-    this.#finishing = true;
+    this.#phase = "finished";
     this.halt(new Halt("G6_E_RUN_ENDED", "The run has ended."));
     this.#revokeAll();
     this.clock.stop();

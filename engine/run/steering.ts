@@ -10,7 +10,8 @@ export const ADDED_BREAKPOINT = "added during the run";
 /** A request's end in words that follow "it was…", for anything but an approval. */
 export function declined(resolution: Resolution): string {
   if (resolution.outcome !== "answered") {
-    return resolution.outcome === "expired" ? "not answered in time" : "not approved, as there was no person to ask";
+    if (resolution.outcome === "unattended") return "not approved, as there was no person to ask";
+    return resolution.outcome === "expired" ? "not answered in time" : "withdrawn before anyone answered";
   }
   const reason = resolution.answer.decision === "reject" ? resolution.answer.reason.trim() : "";
   return reason === "" ? "rejected by the person" : `rejected by the person: ${reason}`;

@@ -35,7 +35,6 @@ export interface ToolGateContext {
   leaf: Leaf;
   controls: LeafControls;
   sink: EventSink;
-  signal: AbortSignal;
   workspace: Workspace | null;
   tools: ReadonlyMap<string, DeclaredTool>;
   /** By digest: outward calls that were started in a run that this one continues, or whose outcome is unknown. */
@@ -65,18 +64,18 @@ export class ToolGate {
   }
 
   async admit(asked: ToolCall, item: number): Promise<ToolAdmission> {
-    const { run, leaf, controls, sink, signal, tools } = this.#context;
+    const { run, leaf, controls, sink, tools } = this.#context;
     const declared = tools.get(asked.tool);
     const reused = this.#usedIds.has(asked.call_id);
     this.#usedIds.add(asked.call_id);
     let call = asked;
-    let consent: Consent | null = null;
+    let consent = null as Consent | null;
     let stepped = false;
     let recorded = "";
 
     // Files can change and ceilings fill while a person thinks, so every wait leads back to the top.
     for (;;) {
-      signal.throwIfAborted();
+      run.signal.throwIfAborted();
       const { decision, digest, changes } = this.#judge(call, declared, reused);
       if (recorded !== digest + decision.code) sink.record({ kind: "tool_decided", call, decision }, item);
       recorded = digest + decision.code;
@@ -87,7 +86,7 @@ export class ToolGate {
       for (const action of actionsOf(facts)) await controls.admit(action, { diskBytes });
 
       if (decision.verdict === "hold") {
-        const diff = (await tool.preview?.(call.arguments, this.#toolContext(false)).catch(unreadable)) ?? null;
+        const diff = (await tool.preview?.(call.arguments, this.#toolContext(false)).catch(unreadable)) || null;
         const seen = digestOf([digest, decision.code, diff]);
         if (consent?.seen !== seen) {
           const grant_id = isGrantable(decision) ? run.services.grants.use(run.id, leaf.node_id, call.tool) : null;
@@ -116,12 +115,12 @@ export class ToolGate {
   }
 
   #toolContext(approved: boolean): ToolContext {
-    const { workspace, signal } = this.#context;
+    const { workspace, run } = this.#context;
     const resolve = (path: string): string => {
       if (!workspace) throw new Halt("G6_E_AGENT_PERMISSION", "The agent has no workspace.");
       return workspace.resolve(path);
     };
-    return { workspace: workspace?.root ?? null, signal, approved, resolve };
+    return { workspace: workspace?.root ?? null, signal: run.signal, approved, resolve };
   }
 
   #judge(call: ToolCall, declared: DeclaredTool | undefined, reused: boolean): Judgement {

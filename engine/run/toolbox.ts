@@ -1,14 +1,12 @@
 import type { AgentSpec, ToolSpec } from "../agent/spec.ts";
 import { FILE_TOOLS } from "../agent/tools/files.ts";
-import { connectMcpServer } from "../agent/tools/mcp.ts";
+import type { McpConnection } from "../agent/tools/mcp.ts";
 import type { Tool } from "../agent/tools/types.ts";
 import type { ToolFacts } from "../policy/gate.ts";
 import { Halt, messageOf } from "../policy/halt.ts";
 import type { McpServerSettings, Settings } from "../settings/schema.ts";
 import type { LiveRun } from "./live-run.ts";
 import { type DeclaredTool, factsOf } from "./tool-gate.ts";
-
-type Connection = Awaited<ReturnType<typeof connectMcpServer>>;
 
 function missing(name: string, why: string, advice: string): Halt {
   return new Halt("G6_E_AGENT_SMOLAGENTS_TOOL_MISSING", `The tool ${name} is not available: ${why}`, advice);
@@ -18,7 +16,7 @@ function missing(name: string, why: string, advice: string): Halt {
 export class Toolbox {
   readonly #local: ReadonlyMap<string, Tool>;
   readonly #servers: ReadonlyMap<string, McpServerSettings>;
-  readonly #connections = new Map<string, Connection>();
+  readonly #connections = new Map<string, McpConnection>();
 
   constructor({ mcp_servers }: Settings, own: readonly Tool[] = []) {
     this.#local = new Map([...FILE_TOOLS, ...own].map((tool) => [tool.name, tool]));
@@ -35,12 +33,12 @@ export class Toolbox {
   }
 
   /** Starts each server that the agent needs, once for the run. */
-  async open(agent: AgentSpec, run: LiveRun, signal: AbortSignal): Promise<Map<string, DeclaredTool>> {
+  async open(agent: AgentSpec, run: LiveRun): Promise<Map<string, DeclaredTool>> {
     const declared = new Map<string, DeclaredTool>();
     for (const spec of agent.tools) {
-      const tool = this.#local.get(spec.name) ?? (await this.#remote(spec.name, run, signal));
+      const tool = this.#local.get(spec.name) ?? (await this.#remote(spec.name, run));
       const description = spec.description || tool.description;
-      declared.set(spec.name, { tool: Object.assign(Object.create(tool), { description }), facts: factsOf(tool, spec) });
+      declared.set(spec.name, { tool: { ...tool, description }, facts: factsOf(tool, spec) });
     }
     return declared;
   }
@@ -58,16 +56,17 @@ export class Toolbox {
     throw missing(name, "there is no tool of that name.", `Use one of ${names}, or server.tool for an MCP server.`);
   }
 
-  async #remote(name: string, run: LiveRun, signal: AbortSignal): Promise<Tool> {
+  async #remote(name: string, run: LiveRun): Promise<Tool> {
     const { server, settings } = this.#serverFor(name);
     let connection = this.#connections.get(server);
     try {
+      const { connectMcpServer } = await import("../agent/tools/mcp.ts");
       connection ??= await connectMcpServer(server, settings, {
         signal: run.signal,
         onChild: (child) => run.children.track(child, `MCP server ${server}`),
       });
     } catch (error) {
-      signal.throwIfAborted();
+      run.signal.throwIfAborted();
       throw missing(name, messageOf(error), `Check the MCP server ${server} in Settings.`);
     }
     this.#connections.set(server, connection);

@@ -21,11 +21,12 @@ export interface Preflight {
   leaves: number;
 }
 
-/** What a person sees before starting a run. Nothing was asked, read or run to make it. */
+/** What a person sees before starting a run. No model was asked and no code run to make it. */
 export interface PlanPreview {
   title: string;
   plan: FrozenPlan;
   model: ModelInfo | null;
+  can_start: boolean;
   preflight: Preflight;
 }
 

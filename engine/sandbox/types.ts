@@ -20,7 +20,8 @@ export interface Isolation {
 
 export interface StepLimits {
   timeout_s: number;
-  mem_mb: number;
+  /** Null where the system offers no cap. */
+  mem_mb: number | null;
   network: "refused";
 }
 

@@ -8,7 +8,9 @@ const Name = z
 const VariableName = z
   .string()
   .regex(/^[A-Za-z_][A-Za-z0-9_]*$/, "must be the name of an environment variable, not its value");
-const HttpUrl = z.url({ protocol: /^https?$/, error: "must be an http or https address" });
+const HttpUrl = z
+  .url({ protocol: /^https?$/, error: "must be an http or https address" })
+  .regex(/^(?![^/]*\/\/[^/]*@)/, "must not hold a user name or password");
 
 export const ModelSettings = z.strictObject({
   /** The person's own label, by which `default_model` and a stored key refer to it. */
@@ -63,6 +65,8 @@ export type OutsideRule = z.infer<typeof OutsideRule>;
 /** For agents seen through the hook or the proxy. */
 export const OutsideSettings = z.strictObject({
   rules: z.array(OutsideRule).default([]),
+  /** Proxied servers, by their --name, whose word that a tool only reads is believed. */
+  trusted_servers: z.array(z.string()).default([]),
   max_calls: z.int().min(0).nullable().default(null),
   max_seconds: z.number().positive().nullable().default(null),
   idle_minutes: z.number().positive().default(60),

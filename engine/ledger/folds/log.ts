@@ -7,6 +7,8 @@ export type LogKind = (typeof LOG_KINDS)[number];
 export const LOG_OPENERS: Partial<Record<EventKind, LogKind>> = {
   model_called: "model",
   reply_unread: "model",
+  usage_reported: "model",
+  turn_given: "tool",
   code_started: "code",
   tool_called: "tool",
   request_opened: "approval",

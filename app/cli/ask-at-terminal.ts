@@ -1,0 +1,83 @@
+import { createInterface } from "node:readline/promises";
+import { requestTitle } from "../../engine/ledger/folds/wording.ts";
+import type { Attendant } from "../../engine/policy/desk.ts";
+import type { Answer, ApprovalRequest } from "../../engine/policy/requests.ts";
+import { personAt } from "../../engine/run/person.ts";
+import { indented, oneLine, printError } from "./terminal.ts";
+
+/** Keys that were pressed before the question appeared must not answer it. */
+const TYPE_AHEAD_MS = 150;
+const GRANT = { uses: 10, minutes: 30 };
+
+export const atTerminal = (): boolean => process.stdin.isTTY === true && process.stderr.isTTY === true;
+
+/** Null when the input ends, or the signal aborts, first. */
+export async function question(prompt: string, signal?: AbortSignal): Promise<string | null> {
+  const lines = createInterface({ input: process.stdin, output: process.stderr });
+  lines.on("SIGINT", () => process.emit("SIGINT", "SIGINT") || lines.close());
+  try {
+    const ended = new Promise<null>((resolve) => lines.once("close", () => resolve(null)));
+    await new Promise((resolve) => setTimeout(resolve, TYPE_AHEAD_MS));
+    lines.write(null, { ctrl: true, name: "u" });
+    return await Promise.race([lines.question(prompt, { signal }), ended]);
+  } catch {
+    return null;
+  } finally {
+    lines.close();
+  }
+}
+
+function particulars(request: ApprovalRequest): string[] {
+  switch (request.kind) {
+    case "breakpoint":
+      return [`Declared by ${request.declared_by}. ${request.description}`];
+    case "tool_call":
+      return [`${request.rule.reason} (rule of ${request.rule.declared_by})`, JSON.stringify(request.call.arguments, null, 2), request.diff ?? ""];
+    case "access":
+      return request.paths.map(({ path, use, why }) => `${use} ${path}: ${why}`);
+    case "step":
+      return [request.action.type === "code" ? request.action.code : request.action.type === "tool" ? JSON.stringify(request.action.call.arguments, null, 2) : ""];
+  }
+}
+
+function choicesFor(request: ApprovalRequest): Record<string, string> {
+  return {
+    y: "approve",
+    n: "reject",
+    ...(request.kind === "breakpoint" && request.leaves_left > 1 && { s: `approve all ${request.leaves_left} tasks` }),
+    ...(request.kind === "tool_call" && request.editable && { e: "edit" }),
+    ...(request.kind === "tool_call" && request.grantable && { g: `grant ${GRANT.uses} calls in ${GRANT.minutes} min` }),
+  };
+}
+
+async function editedArguments(closed: AbortSignal): Promise<Answer | undefined> {
+  try {
+    const edited = JSON.parse((await question("New arguments, as one line of JSON: ", closed)) ?? "");
+    if (edited?.constructor === Object) return { decision: "edit", arguments: edited };
+  } catch {
+    // Falls through to the same message as any other value that is not an object.
+  }
+  printError("That is not a JSON object.");
+  return undefined;
+}
+
+async function answerFor(key: string, request: ApprovalRequest, closed: AbortSignal): Promise<Answer | undefined> {
+  if (key === "y" || key === "s") return { decision: "approve", ...(key === "s" && { subtree: true }) };
+  if (key === "g") return { decision: "grant", node_id: request.node_id, ...GRANT };
+  if (key === "e") return editedArguments(closed);
+  return { decision: "reject", reason: ((await question("Reason: ", closed)) ?? "").slice(0, 4000) };
+}
+
+export const askAtTerminal: Attendant = async (request, closed) => {
+  printError(`\n${oneLine(requestTitle(request))}, before "${oneLine(request.node_goal)}"`);
+  printError(indented([...particulars(request), `If you approve: ${request.if_approved}`, `If you reject: ${request.if_rejected}`].filter(Boolean).join("\n")));
+  const choices = choicesFor(request);
+  const prompt = `Approve? ${Object.entries(choices).map(([key, meaning]) => `[${key}] ${meaning}`).join("  ")}: `;
+  for (;;) {
+    const typed = (await question(prompt, closed))?.trim().toLowerCase();
+    if (typed === undefined) return null;
+    const key = { yes: "y", approve: "y", no: "n", reject: "n" }[typed] ?? typed;
+    const answer = Object.hasOwn(choices, key) ? await answerFor(key, request, closed) : undefined;
+    if (answer) return { answer, ...personAt("terminal") };
+  }
+};

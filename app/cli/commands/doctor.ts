@@ -1,0 +1,70 @@
+import { testConnection } from "../../../engine/agent/models/endpoint.ts";
+import { DoorConnection } from "../../../engine/door/connection.ts";
+import { Halt, refusalOf } from "../../../engine/policy/halt.ts";
+import { Engine } from "../../../engine/run/engine.ts";
+import { keyFromEnvironment } from "../../../engine/run/preparation.ts";
+import { sandboxFacts } from "../../../engine/sandbox/describe.ts";
+import { findPython } from "../../../engine/sandbox/find-python.ts";
+import { isolationRefusal } from "../../../engine/sandbox/sandbox.ts";
+import { dataFolder } from "../../../engine/settings/data-folder.ts";
+import { requireSettings } from "../../../engine/settings/store.ts";
+import { endpointFromFlags, type ModelFlags } from "../model-flags.ts";
+import { printJson, printText } from "../terminal.ts";
+
+async function confinement(): Promise<string> {
+  const { isolation } = await sandboxFacts();
+  const refusal = isolationRefusal(isolation, {});
+  if (refusal) throw refusal;
+  return `${isolation.backend}: ${isolation.why}`;
+}
+
+async function folder(): Promise<string> {
+  const engine = await Engine.open({ host: "cli" });
+  try {
+    requireSettings(engine.home);
+    const fault = engine.ledgerProblem ?? (await engine.stop.refusal());
+    if (fault) throw fault;
+    return engine.home;
+  } finally {
+    await engine.close();
+  }
+}
+
+async function model(flags: ModelFlags): Promise<string> {
+  const { models, default_model } = requireSettings(dataFolder());
+  const id = flags.model ?? default_model;
+  const entry = flags.modelUrl ? endpointFromFlags(flags) : models.find((each) => id === null || each.id === id);
+  if (!entry) throw new Halt("G6_E_AGENT_SMOLAGENTS_NO_MODEL", "No model is set up.", "Add one in the app's Settings, or pass --model-url and --model.");
+  const { ms, usage_reported } = await testConnection(entry, keyFromEnvironment(entry));
+  return `${entry.model} answered in ${ms} ms${usage_reported ? "" : ", and reports no usage, so tokens will be estimated"}`;
+}
+
+async function app(): Promise<string> {
+  const door = await DoorConnection.open(dataFolder()).catch(() => null);
+  const reply = await door?.request("ping", {}).finally(() => door.close());
+  return reply ? `version ${reply.version} is running` : "not running; the hook and the proxy deny every call until it is";
+}
+
+export async function doctor(flags: ModelFlags & { json?: boolean }): Promise<number> {
+  const examinations: Record<string, () => Promise<string>> = {
+    // An older Node has been replaced, or reported, before any command starts.
+    Node: async () => process.version,
+    Python: () => findPython().then(({ version, executable }) => `${version} at ${executable}`),
+    Confinement: confinement,
+    "Data folder": folder,
+    Model: () => model(flags),
+    App: app,
+  };
+  const checks = await Promise.all(
+    Object.entries(examinations).map(([name, examine]) =>
+      examine().then(
+        (message) => ({ name, ok: true, message, suggested_action: "" }),
+        (error: unknown) => ({ name, ok: false, ...refusalOf(error) }),
+      ),
+    ),
+  );
+  const ok = checks.every((each) => each.ok);
+  if (flags.json) printJson({ ok, checks });
+  else for (const each of checks) printText(`${each.ok ? "✓" : "✕"} ${each.name.padEnd(12)} ${each.message}${each.ok ? "" : `\n${" ".repeat(15)}${each.suggested_action}`}`);
+  return ok ? 0 : 1;
+}

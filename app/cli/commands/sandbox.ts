@@ -1,0 +1,84 @@
+import { z } from "zod";
+import type { Problem } from "../../../engine/document/problem.ts";
+import { readText } from "../../../engine/document/text.ts";
+import { causeOf } from "../../../engine/goal/predicates.ts";
+import { Engine } from "../../../engine/run/engine.ts";
+import { BadInput } from "../../../engine/policy/halt.ts";
+import { orThrow } from "../../../engine/run/plan/index.ts";
+import { Sandbox } from "../../../engine/sandbox/sandbox.ts";
+import type { SandboxOptions, StepResult, Syntax } from "../../../engine/sandbox/types.ts";
+import { requireSettings } from "../../../engine/settings/store.ts";
+import { indented, jsonLine, oneLine, printText } from "../terminal.ts";
+
+const MAX_FILE_BYTES = 100_000_000;
+const AT_ONCE = 2;
+
+const Program = z.object({ id: z.union([z.string(), z.number()]), steps: z.array(z.string()) });
+type Program = z.infer<typeof Program>;
+
+function readPrograms(file: string): Program[] {
+  const problems: Problem[] = [];
+  const programs = orThrow(readText(file, MAX_FILE_BYTES))
+    .text.split("\n")
+    .flatMap((line, index) => {
+      try {
+        return /^\s*(#|\/\/|$)/.test(line) ? [] : [Program.parse(JSON.parse(line))];
+      } catch (error) {
+        problems.push({ file, line: index + 1, column: null, message: `expected {"id": …, "steps": [code, …]} on one line (${causeOf(error)})` });
+        return [];
+      }
+    });
+  if (problems.length > 0) throw new BadInput(problems.slice(0, 100));
+  return programs;
+}
+
+/** It ends at `final_answer`, as an agent would. */
+async function runProgram({ steps }: Program, options: SandboxOptions, timeoutS: number): Promise<StepResult[]> {
+  const sandbox = await Sandbox.open(options);
+  const results: StepResult[] = [];
+  try {
+    for (const code of steps) if ((results.at(-1)?.answer ?? null) === null) results.push(await sandbox.run(code, { timeoutS }));
+    return results;
+  } finally {
+    await sandbox.close();
+  }
+}
+
+function print({ id }: Program, results: StepResult[], json: boolean): void {
+  const answer = results.at(-1)?.answer ?? null;
+  const os_sandbox = results.length > 0 && results.every((result) => result.os_sandbox);
+  if (json) {
+    const steps = results.map(({ status, stdout, stdout_cut, error, violations, ms }) => ({ status, stdout, stdout_cut, error, violations, ms }));
+    process.stdout.write(`${jsonLine({ id, os_sandbox, isolation: results[0]?.isolation ?? null, answer, steps })}\n`);
+    return;
+  }
+  printText(`${oneLine(String(id))} (${os_sandbox ? "confined" : "not confined"})`);
+  for (const [index, { status, stdout, error, ms }] of results.entries()) {
+    printText([`  step ${index + 1}: ${status}, ${ms.toFixed(1)} ms`, ...[stdout, error ?? ""].filter(Boolean).map(indented)].join("\n"));
+  }
+  if (answer !== null) printText(`  answer:\n${indented(answer)}`);
+}
+
+export async function sandbox(file: string, { syntax, timeout, json = false }: { syntax: Syntax; timeout: number; json?: boolean }): Promise<number> {
+  const programs = readPrograms(file);
+  const engine = await Engine.open({ host: "cli" });
+  const stop = new AbortController();
+  const obeyStop = (): void => {
+    const refusal = engine.stop.refusalNow();
+    if (refusal) stop.abort(refusal);
+  };
+  engine.on("change", obeyStop);
+  obeyStop();
+  try {
+    const options = { syntax, allowUnconfined: requireSettings(engine.home).allow_unconfined_code, signal: stop.signal };
+    for (let start = 0; start < programs.length; start += AT_ONCE) {
+      const batch = programs.slice(start, start + AT_ONCE);
+      const results = await Promise.all(batch.map((program) => runProgram(program, options, timeout)));
+      for (const [index, program] of batch.entries()) print(program, results[index] ?? [], json);
+    }
+    return 0;
+  } finally {
+    stop.abort();
+    await engine.close();
+  }
+}

@@ -1,0 +1,101 @@
+import { writeSync } from "node:fs";
+import { basename } from "node:path";
+import { DOOR_LIMITS } from "../../engine/door/address.ts";
+import { DoorConnection } from "../../engine/door/connection.ts";
+import { messageOf } from "../../engine/policy/halt.ts";
+import { readStopFile } from "../../engine/policy/kill-switch.ts";
+import { dataFolder } from "../../engine/settings/data-folder.ts";
+
+const HOST_TIMEOUT_S = 600;
+/** Claude Code lets a call through when its hook times out, so ours must answer first. */
+const DEADLINE_S = HOST_TIMEOUT_S - 30;
+const RESULT_EVENTS = ["PostToolUse", "PostToolUseFailure"];
+const MOST_REASON_CHARS = 9000;
+
+function answer(permissionDecision: "allow" | "deny", why: string, status = 0, more: object = {}): never {
+  const permissionDecisionReason = `Holdpoint: ${why}`.slice(0, MOST_REASON_CHARS);
+  writeSync(1, `${JSON.stringify({ ...more, hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision, permissionDecisionReason } })}\n`);
+  if (status !== 0) writeSync(2, `${JSON.stringify(permissionDecisionReason)}\n`);
+  process.exit(status);
+}
+
+function halt(why: string): never {
+  answer("deny", why, 0, { continue: false, stopReason: `Holdpoint has blocked further calls. ${why}`.slice(0, MOST_REASON_CHARS) });
+}
+
+/** Status 2 blocks the call on every version of Claude Code, whatever it makes of the JSON. */
+function failClosed(error: unknown): never {
+  answer("deny", `${messageOf(error)} The call was not allowed.`, 2);
+}
+
+function printConfig(): void {
+  const quoted = (word: string): string => (process.platform === "win32" ? `"${word}"` : `'${word.replaceAll("'", `'\\''`)}'`);
+  const home = process.env.HOLDPOINT_HOME ? ["--home", dataFolder()] : [];
+  const command = [process.execPath, process.argv[1] ?? "", "hook", ...home].map((word) => (/^[\w/.-]+$/.test(word) ? word : quoted(word))).join(" ");
+  const entry = (more: object): object[] => [{ matcher: "*", hooks: [{ type: "command", command, ...more }] }];
+  const afterwards = Object.fromEntries(RESULT_EVENTS.map((event) => [event, entry({ timeout: 10 })]));
+  writeSync(1, `${JSON.stringify({ hooks: { PreToolUse: entry({ timeout: HOST_TIMEOUT_S, onFailure: "block" }), ...afterwards } }, null, 2)}\n`);
+}
+
+async function readEvent(): Promise<Record<string, unknown>> {
+  let input = "";
+  for await (const chunk of process.stdin.setEncoding("utf8")) {
+    input += chunk;
+    if (input.length > DOOR_LIMITS.message_chars * 8) throw new Error("The hook's input is too large.");
+  }
+  try {
+    return Object(JSON.parse(input.trim()));
+  } catch {
+    throw new Error("The hook's input is not JSON.");
+  }
+}
+
+function textField(event: Record<string, unknown>, name: string, otherwise?: string): string {
+  const value = event[name] ?? otherwise;
+  if (typeof value !== "string" || value === "") throw new Error(`The hook's input has no ${name}.`);
+  return value;
+}
+
+function callOf(event: Record<string, unknown>): { source: "hook"; session: string; call_id: string } {
+  return { source: "hook", session: textField(event, "session_id"), call_id: textField(event, "tool_use_id", "unnamed") };
+}
+
+async function reportResult(event: Record<string, unknown>, home: string): Promise<void> {
+  const failed = event.hook_event_name === "PostToolUseFailure";
+  const said = failed ? event.error : event.tool_response;
+  const text = (typeof said === "string" ? said : (JSON.stringify(said) ?? "")).slice(0, 100_000);
+  await (await DoorConnection.open(home)).request("result", { ...callOf(event), status: failed ? "failed" : "ok", text });
+}
+
+async function gate(event: Record<string, unknown>, home: string): Promise<void> {
+  if (event.hook_event_name !== "PreToolUse") throw new Error("The hook's input is not a PreToolUse event.");
+  const stop = process.env.G6_STOP?.trim() || readStopFile(home);
+  if (stop) halt(`The kill switch is engaged: ${stop}`);
+  const cwd = textField(event, "cwd", process.cwd());
+  const call = { ...callOf(event), cwd, title: `Claude Code in ${basename(cwd)}`.slice(0, 200), tool: textField(event, "tool_name") };
+  // The app validates the arguments.
+  const args = event.tool_input as Record<string, unknown>;
+  const { verdict, reason } = await (await DoorConnection.open(home)).request("call", { ...call, arguments: args });
+  if (verdict === "approved") answer("allow", "A person approved this call.");
+  if (verdict === "halted") halt(reason);
+  if (verdict !== "pass") answer("deny", reason);
+}
+
+export async function hook(words: string[]): Promise<void> {
+  process.on("uncaughtException", failClosed);
+  let home = dataFolder();
+  let deadline = DEADLINE_S;
+  for (let word = words.shift(); word !== undefined; word = words.shift()) {
+    if (word === "--print-config") return printConfig();
+    if (word === "--home") home = words.shift() ?? home;
+    else if (word === "--deadline") deadline = Number(words.shift());
+    else failClosed(`The hook has no option ${word}.`);
+  }
+  if (!(deadline > 0 && deadline < 86_400)) failClosed("--deadline takes a number of seconds.");
+  setTimeout(() => failClosed(`Nobody answered within ${deadline} s.`), deadline * 1000);
+  const event = await readEvent().catch(failClosed);
+  // A call that has already run cannot be blocked, and its result stays unknown if the app is not there to hear it.
+  if (RESULT_EVENTS.includes(String(event.hook_event_name))) await reportResult(event, home).catch(() => {});
+  else await gate(event, home).catch(failClosed);
+  process.exit(0);
+}

@@ -1,0 +1,83 @@
+import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
+import { VERSION } from "../../engine/version.ts";
+import { dieWithLauncher } from "./hand-over.ts";
+import { reportFailure } from "./terminal.ts";
+
+function whole(text: string): number {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError("It must be a whole number, 0 or more.");
+  return Number(text);
+}
+
+function seconds(text: string): number {
+  if (!(Number(text) > 0 && Number(text) <= 86_400)) throw new InvalidArgumentError("It must be a number of seconds, over 0.");
+  return Number(text);
+}
+
+const program = new Command("holdpoint").description("Human oversight of AI agents.").version(VERSION).exitOverride();
+program.addHelpText("after", "\nExit status: 0 a draft, 1 blocked, 2 bad input or usage. HOLDPOINT_HOME names the data folder.");
+
+/** Each command's module is loaded when it is used, so that `stop` waits for none of the others. */
+function command<Module>(usage: string, about: string, load: () => Promise<Module>, pick: (module: Module) => (...args: never[]) => number | Promise<number>): Command {
+  return program
+    .command(usage)
+    .description(about)
+    .option("--json", "print only JSON on stdout")
+    .action(async (...args) => {
+      process.exitCode = await pick(await load())(...(args as never[]));
+    });
+}
+
+function withModel(taking: Command): Command {
+  return taking
+    .option("--model-url <url>", "an OpenAI-compatible base URL; its key is read from HOLDPOINT_API_KEY")
+    .option("--model <name>", "the model at that URL, or the id of a model in settings")
+    .option("--free", "the model at that URL costs nothing")
+    .option("--text-tools", "the model at that URL has no native tool calls")
+    .option("--replies <file>", "play scripted replies in place of a model");
+}
+
+const goal = () => import("./commands/goal.ts");
+const running = () => import("./commands/run.ts");
+const ledger = () => import("./commands/ledger.ts");
+const stopping = () => import("./commands/stop.ts");
+
+command("demo", "run the guided example, with scripted replies", running, (module) => module.demo);
+command("plan <file>", "list a plan's nodes, and those that are dropped", goal, (module) => module.plan).option("--max-depth <n>", "levels to keep below the root", whole);
+command("evaluate <file> <observation-file>", "read a node's controls against reported figures", goal, (module) => module.evaluate);
+withModel(command("check <file>", "show each task's agent as it would run", running, (module) => module.check));
+withModel(command("run <file>", "run a plan; a dry run unless --live", running, (module) => module.run))
+  .option("--live", "ask the model, and run its code and tools")
+  .option("--accept-gaps", "run although some nodes are rejected or truncated")
+  .option("--continue <run>", "continue a blocked or interrupted run");
+command("sandbox <file>", "run programs from a JSON Lines file in the sandbox, with no model", () => import("./commands/sandbox.ts"), (module) => module.sandbox)
+  .addOption(new Option("--syntax <syntax>", "what the screen accepts").choices(["default", "extended"]).default("default"))
+  .option("--timeout <seconds>", "the time limit of each step", seconds, 30);
+command("runs", "list runs, newest first", ledger, (module) => module.runs).option("--limit <n>", "list at most this many", whole);
+command("show <run>", "show one run", ledger, (module) => module.show);
+command("export <run>", "print a run's events as JSON Lines", ledger, (module) => module.exportRun).option("--html", "print one self-contained report instead");
+command("verify [run]", "check the hash chains", ledger, (module) => module.verify);
+command("settle <run>", "say whether calls of unknown outcome happened", ledger, (module) => module.settle);
+command("stop", "engage the kill switch", stopping, (module) => module.stop).option("--reason <text>", "recorded with the stop");
+command("rearm", "re-arm the kill switch, at a terminal", stopping, (module) => module.rearm);
+command("schema", "print the JSON Schema of plan files", goal, (module) => module.schema);
+withModel(command("doctor", "check Node, Python, confinement, the data folder and the model", () => import("./commands/doctor.ts"), (module) => module.doctor));
+withModel(command("mcp", "serve check, run, plan and evaluate over stdio", () => import("./mcp-server.ts"), (module) => module.serveMcp));
+command("proxy <command...>", "gate the tool calls to a stdio MCP server: holdpoint proxy -- COMMAND", () => import("./proxy.ts"), (module) => module.proxy)
+  .option("--name <name>", "the server's name in the window and in rules")
+  .option("--hold <seconds>", "how long a call waits before the client is told to try again", seconds, 50);
+// Listed for its help. bin/holdpoint.js starts the hook itself.
+program
+  .command("hook")
+  .description("gate Claude Code's tool calls, as its PreToolUse and PostToolUse hook")
+  .option("--print-config", "print the settings to paste")
+  .option("--deadline <seconds>", "deny after this long (default: 570)")
+  .option("--home <folder>", "the data folder");
+
+dieWithLauncher();
+// A reader that has had enough, such as head, is no error.
+process.stdout.on("error", () => process.exit(process.exitCode));
+try {
+  await program.parseAsync();
+} catch (error) {
+  process.exitCode = error instanceof CommanderError ? (error.exitCode === 0 ? 0 : 2) : reportFailure(error, process.argv.includes("--json"));
+}

@@ -1,0 +1,109 @@
+import { Server } from "@modelcontextprotocol/sdk/server/index.js";
+import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+import { CallToolRequestSchema, type CallToolResult, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+import { z } from "zod";
+import type { Model } from "../../engine/agent/models/types.ts";
+import { AgentSpec } from "../../engine/agent/spec.ts";
+import { type Envelope, envelope, longEnvelope } from "../../engine/goal/envelope.ts";
+import { buildPlanTree, evaluateControls, Observation } from "../../engine/goal/index.ts";
+import { causeOf } from "../../engine/goal/predicates.ts";
+import { asAgentResult, planOfTask, runHeadless } from "../../engine/outside/headless.ts";
+import { Halt, refusalOf } from "../../engine/policy/halt.ts";
+import { planFromValue } from "../../engine/run/plan/from-value.ts";
+import { prepare } from "../../engine/run/preparation.ts";
+import { checkPlan } from "../../engine/run/results.ts";
+import { dataFolder } from "../../engine/settings/data-folder.ts";
+import { VERSION } from "../../engine/version.ts";
+import { type ModelFlags, modelFromFlags } from "./model-flags.ts";
+
+const ids = { request_id: z.string().max(100).default(""), run_id: z.string().max(100).default("") };
+const spec = z.record(z.string(), z.unknown()).describe("A GoalSpec: goal, and optionally subtasks, guardrails, breakpoints and resource_bounds.");
+const AgentInput = z.strictObject({
+  agent: AgentSpec.nullable().default(null),
+  task: z.string().max(100_000).default(""),
+  deadline_s: z.number().positive().max(900).default(600),
+  dry_run: z.boolean().default(true),
+  ...ids,
+});
+
+interface Operation {
+  description: string;
+  input: z.ZodType;
+  perform(args: unknown, signal: AbortSignal): Promise<Envelope>;
+}
+
+function operation<Input extends { request_id: string }>(
+  description: string,
+  input: z.ZodType<Input>,
+  work: (input: Input, signal: AbortSignal) => Envelope | Promise<Envelope>,
+): Operation {
+  return {
+    description,
+    input,
+    async perform(args, signal) {
+      const parsed = input.safeParse(args ?? {});
+      if (!parsed.success) throw new Halt("G6_E_INPUT_VALIDATION", causeOf(parsed.error), "Mend the arguments.");
+      const result = await work(parsed.data, signal);
+      return { ...result, request_id: parsed.data.request_id || result.request_id };
+    },
+  };
+}
+
+function operations(model: () => Model | string | null): Record<string, Operation> {
+  return {
+    check: operation("Shows an agent as it would run: limits, sandbox, imports and what the gate does with each tool. Nothing runs.", AgentInput, async (input) => {
+      const { nodes, ...checked } = checkPlan(await prepare(planOfTask(input, process.cwd()), dataFolder(), { model: model() }));
+      return { ...nodes[0], ...checked };
+    }),
+    run: operation("Runs an agent on a task, gated and recorded. It is a dry run unless dry_run is false. The answer is a draft.", AgentInput, async (input, signal) =>
+      asAgentResult(await runHeadless(planOfTask(input, process.cwd()), "mcp", { model: model(), dryRun: input.dry_run, signal })),
+    ),
+    plan: operation("Lists a declared plan's nodes, and those that it cannot accept.", z.strictObject({ spec, max_depth: z.int().min(0).optional(), ...ids }), (input) =>
+      buildPlanTree(planFromValue(input.spec).spec, { maxDepth: input.max_depth, runId: input.run_id }),
+    ),
+    evaluate: operation("Reads every control in force at one node against what you report. It approves nothing.", z.strictObject({ spec, observation: Observation, ...ids }), (input) =>
+      evaluateControls(planFromValue(input.spec).spec, input.observation, { runId: input.run_id }),
+    ),
+  };
+}
+
+function requireOwnersLeave(): void {
+  const listed = (process.env.G6_MCP_SENSITIVE ?? "").split(",").map((entry) => entry.trim());
+  if (listed.includes("agent_smolagents") || listed.includes("agent_smolagents.run")) return;
+  const advice = "The server's owner can allow it by setting G6_MCP_SENSITIVE=agent_smolagents.run.";
+  throw new Halt("G6_E_SENSITIVE_COMPONENT_DENIED", "run asks a model and runs its code, which this server does not allow.", advice);
+}
+
+function reply(body: object, failed: boolean): CallToolResult {
+  return { content: [{ type: "text", text: JSON.stringify(body) }], structuredContent: { ...body }, isError: failed };
+}
+
+export async function serveMcp(flags: ModelFlags): Promise<number> {
+  const offered = operations(() => modelFromFlags(flags));
+  const server = new Server({ name: "holdpoint", version: VERSION }, { capabilities: { tools: {} } });
+  server.setRequestHandler(ListToolsRequestSchema, () => ({
+    tools: Object.entries(offered).map(([name, { description, input }]) => ({
+      name,
+      description,
+      inputSchema: z.toJSONSchema(input, { io: "input" }) as { type: "object" },
+      annotations: { readOnlyHint: name !== "run" },
+    })),
+  }));
+  server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal }) => {
+    try {
+      if (params.name === "run") requireOwnersLeave();
+      const chosen = Object.hasOwn(offered, params.name) ? offered[params.name] : undefined;
+      if (!chosen) throw new Halt("G6_E_INPUT_VALIDATION", `The tools are ${Object.keys(offered).join(", ")}.`);
+      const result = await chosen.perform(params.arguments, signal);
+      const egress = params.name === "run" && params.arguments?.dry_run === false ? "The task may have been sent to the configured model." : "";
+      return reply({ ok: result.completion_state !== "blocked-escalated", result, ...longEnvelope(result, egress) }, false);
+    } catch (error) {
+      const refusal = refusalOf(error);
+      return reply({ ok: false, error: refusal, ...longEnvelope(envelope("blocked-escalated", refusal, [])) }, true);
+    }
+  });
+  await server.connect(new StdioServerTransport());
+  await new Promise((resolve) => process.stdin.once("end", resolve));
+  await server.close();
+  return 0;
+}

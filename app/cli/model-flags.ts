@@ -1,0 +1,41 @@
+import { remoteModel } from "../../engine/agent/models/remote.ts";
+import { ScriptedReplies, scriptedModel } from "../../engine/agent/models/scripted.ts";
+import type { Model } from "../../engine/agent/models/types.ts";
+import { loadDocument } from "../../engine/document/index.ts";
+import { Halt } from "../../engine/policy/halt.ts";
+import { orThrow } from "../../engine/run/plan/index.ts";
+import { keyFromEnvironment } from "../../engine/run/preparation.ts";
+import { dataFolder } from "../../engine/settings/data-folder.ts";
+import { ModelSettings } from "../../engine/settings/schema.ts";
+import { requireSettings } from "../../engine/settings/store.ts";
+
+export interface ModelFlags {
+  modelUrl?: string;
+  model?: string;
+  replies?: string;
+  free?: boolean;
+  textTools?: boolean;
+}
+
+const usage = (message: string): Halt => new Halt("G6_E_INPUT_VALIDATION", message);
+
+/** An entry in settings for the same address and model lends its key, price and limits. No other key is ever sent. */
+export function endpointFromFlags({ modelUrl, model, free, textTools }: ModelFlags): ModelSettings {
+  if (!model) throw usage("--model-url needs --model NAME.");
+  const known = requireSettings(dataFolder()).models.find((entry) => entry.base_url === modelUrl && entry.model === model);
+  const given = { id: "command line", base_url: modelUrl, model, api_key_env: "HOLDPOINT_API_KEY" };
+  const parsed = ModelSettings.safeParse({ ...given, ...known, ...(free && { local: true }), ...(textTools && { native_tools: false }) });
+  if (!parsed.success) throw usage(`--model-url ${parsed.error.issues[0]?.message}.`);
+  return parsed.data;
+}
+
+/** A model, the id of one in settings, or null for the default there. */
+export function modelFromFlags(flags: ModelFlags): Model | string | null {
+  if (flags.replies !== undefined) {
+    if (flags.modelUrl || flags.model) throw usage("Give --replies or a model, not both.");
+    return scriptedModel(orThrow(loadDocument(flags.replies, ScriptedReplies)));
+  }
+  if (flags.modelUrl === undefined) return flags.model ?? null;
+  const endpoint = endpointFromFlags(flags);
+  return remoteModel(endpoint, keyFromEnvironment(endpoint));
+}

@@ -1,0 +1,50 @@
+import type { NewEvent, RunEvent } from "../../engine/ledger/events.ts";
+import { describeRow, type Row, type Tone } from "../../engine/ledger/folds/describe.ts";
+import { LOG_OPENERS } from "../../engine/ledger/folds/log.ts";
+import { plural } from "../../engine/ledger/folds/wording.ts";
+import type { KillReceipt } from "../../engine/policy/requests.ts";
+import type { Preflight } from "../../engine/run/types.ts";
+import { oneLine, printError } from "./terminal.ts";
+
+const MARKS: Record<Tone, string> = { busy: "…", ok: "✓", refused: "⊘", failed: "✕", waiting: "!", neutral: "·" };
+const ENDINGS = ["model_replied", "model_failed", "code_finished", "code_cancelled", "tool_finished", "request_closed"];
+
+export function rowLine({ tone, label, detail }: Row): string {
+  return label === "Task" ? `▸ ${detail}` : `  ${MARKS[tone]} ${oneLine(label)}  ${detail.slice(0, 200)}`;
+}
+
+/** Prints each row of the log to stderr as it is completed. */
+export function progressPrinter(): (event: NewEvent) => void {
+  const open = new Map<number, RunEvent[]>();
+  let goals = new Map<string, string>();
+  return (recorded) => {
+    const event = { ...recorded, seq: 0 };
+    if (event.kind === "run_started") {
+      goals = new Map(event.plan.nodes.map(({ node_id, goal }) => [node_id, goal]));
+      printError(`Run ${event.run_id.slice(0, 8)}: ${oneLine(event.title)} (${oneLine(event.model?.name ?? "")})`);
+    }
+    const events = event.item === null ? [event] : [...(open.get(event.item) ?? []), event];
+    const complete = event.item === null ? LOG_OPENERS[event.kind] && event.kind !== "run_finished" : ENDINGS.includes(event.kind);
+    if (event.item !== null && complete) open.delete(event.item);
+    else if (event.item !== null) open.set(event.item, events);
+    if (complete) printError(rowLine(describeRow(events, (nodeId) => goals.get(nodeId) ?? nodeId)));
+  };
+}
+
+export function preflightLines({ findings, approvals, held_tools, leaves }: Preflight): string[] {
+  const words = { stops: "Will stop", warns: "Warning", notes: "Note" };
+  const held = held_tools.length > 0 ? `, and one for each call of ${held_tools.join(", ")}` : "";
+  return [
+    `${plural(leaves, "task")}. Expect ${plural(approvals, "approval")}${held}.`,
+    ...findings.map(({ severity, node_id, message, suggested_action }) => `${words[severity]}${node_id ? ` at ${node_id}` : ""}: ${oneLine(`${message} ${suggested_action}`)}`),
+  ];
+}
+
+export function receiptLines({ children, voided_requests, voided_grants, in_flight }: KillReceipt): string[] {
+  return [
+    ...children.map(({ what, pid, ended_by, ms }) => `${what} (pid ${pid}) ${ended_by ? `was seen to exit (${ended_by}) after ${ms} ms` : "was NOT seen to exit"}.`),
+    ...voided_requests.map(({ summary }) => `Voided: ${oneLine(summary)}.`),
+    ...voided_grants.map(({ tool }) => `Voided: the grant for ${tool}.`),
+    ...in_flight.map(({ summary }) => `In flight, and may have finished: ${oneLine(summary)}`),
+  ];
+}

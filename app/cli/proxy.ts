@@ -1,0 +1,160 @@
+import { randomUUID } from "node:crypto";
+import { basename } from "node:path";
+import { z } from "zod";
+import { DoorConnection } from "../../engine/door/connection.ts";
+import type { CallVerdict, Received, Sent } from "../../engine/door/protocol.ts";
+import { readLines } from "../../engine/lines.ts";
+import { messageOf } from "../../engine/policy/halt.ts";
+import { type Spawned, spawnTracked } from "../../engine/sandbox/process.ts";
+import { dataFolder } from "../../engine/settings/data-folder.ts";
+
+const MAX_MESSAGE_CHARS = 64_000_000;
+const MODERN_VERSION_KEY = "io.modelcontextprotocol/protocolVersion";
+
+const Id = z.union([z.string(), z.number()]);
+const ToolCall = z.looseObject({
+  id: Id,
+  params: z.looseObject({
+    name: z.string(),
+    arguments: z.record(z.string(), z.unknown()).optional(),
+    _meta: z.record(z.string(), z.unknown()).optional(),
+  }),
+});
+const ToolList = z.object({ tools: z.array(z.looseObject({ name: z.string() })) });
+
+type Id = z.infer<typeof Id>;
+type Message = { id?: Id; method?: unknown; params?: { requestId?: Id }; result?: Record<string, unknown>; error?: unknown };
+
+export interface ProxyOptions {
+  name?: string;
+  /** Seconds that a call is held before the client is told to try again. */
+  hold: number;
+}
+
+function parse(line: string): unknown {
+  try {
+    return JSON.parse(line);
+  } catch {
+    return undefined;
+  }
+}
+
+const toClient = (line: string): boolean => process.stdout.write(`${line}\n`);
+const protocolError = (id: unknown, code: number, message: string): boolean =>
+  toClient(JSON.stringify({ jsonrpc: "2.0", id: id ?? null, error: { code, message: `Holdpoint: ${message}` } }));
+
+/** Stands between an MCP client on stdio and one server. Only `tools/call` is looked at on its way in. */
+class Relay {
+  readonly #server: Spawned;
+  readonly #about: Pick<Sent<"call">, "server" | "title" | "cwd" | "wait_ms">;
+  readonly #session = { source: "proxy", session: randomUUID() } as const;
+  readonly #calls = new Map<Id, { call_id: string; key: string; forwarded: boolean }>();
+  /** Calls that the server answered with `input_required`. The client's retry is the same call. */
+  readonly #awaitingInput = new Map<string, string>();
+  readonly #definitions = new Map<string, Record<string, unknown>>();
+  #door: Promise<DoorConnection | null> = Promise.resolve(null);
+
+  constructor(server: Spawned, name: string, holdS: number) {
+    this.#server = server;
+    this.#about = { server: name, title: `MCP server ${name}`, cwd: process.cwd(), wait_ms: Math.round(holdS * 1000) };
+  }
+
+  fromClient(line: string): void {
+    if (line.trim() === "") return;
+    const parsed = parse(line);
+    // What we cannot read we cannot gate, and a more lenient server might find a call in it.
+    if (parsed === undefined) protocolError(null, -32700, "that line is not JSON.");
+    else if (Array.isArray(parsed) && parsed.some((part) => part?.method === "tools/call")) protocolError(null, -32600, "send tool calls one at a time.");
+    else if (Object(parsed).method === "tools/call") void this.#gate(parsed as Message);
+    else if (!this.#swallowsCancellation(Object(parsed))) this.#toServer(line);
+  }
+
+  fromServer(line: string): void {
+    toClient(line);
+    const { id, method, result, error }: Message = Object(parse(line));
+    if (id === undefined || method !== undefined) return;
+    const call = this.#calls.get(id);
+    if (!call?.forwarded) {
+      for (const tool of ToolList.safeParse(result).data?.tools ?? []) this.#definitions.set(tool.name, tool);
+      return;
+    }
+    this.#calls.delete(id);
+    if (result?.resultType === "input_required") this.#awaitingInput.set(call.key, call.call_id);
+    else this.#report(call.call_id, error || result?.isError ? "failed" : "ok", JSON.stringify(error ?? result?.content ?? result) ?? "");
+  }
+
+  async close(): Promise<void> {
+    (await this.#door)?.close();
+  }
+
+  #toServer(line: string): void {
+    this.#server.process.stdin.write(`${line}\n`);
+  }
+
+  #swallowsCancellation({ method, params }: Message): boolean {
+    const id = method === "notifications/cancelled" ? params?.requestId : undefined;
+    const call = id === undefined ? undefined : this.#calls.get(id);
+    if (id === undefined || !call) return false;
+    this.#calls.delete(id);
+    if (call.forwarded) this.#report(call.call_id, "unknown", "The client cancelled the call after it had started.");
+    else void this.#door.then((door) => door?.request("withdraw", { ...this.#session, call_id: call.call_id })).catch(() => {});
+    return !call.forwarded;
+  }
+
+  async #gate(message: Message): Promise<void> {
+    const request = ToolCall.safeParse(message).data;
+    if (!request || this.#calls.has(request.id)) return void protocolError(message.id, -32602, "a tool call needs a fresh id and a name.");
+    const { id, params } = request;
+    const key = JSON.stringify([params.name, params.arguments]);
+    const resumed = "inputResponses" in params || "requestState" in params ? this.#awaitingInput.get(key) : undefined;
+    const call = { call_id: resumed ?? randomUUID(), key, forwarded: false };
+    this.#awaitingInput.delete(key);
+    this.#calls.set(id, call);
+    const { verdict, reason } = await this.#ask(call.call_id, params, resumed !== undefined);
+    const allowed = verdict === "pass" || verdict === "approved";
+    if (this.#calls.get(id) !== call) {
+      if (allowed) this.#report(call.call_id, "failed", "The client cancelled the call before it was forwarded.");
+      return;
+    }
+    call.forwarded = allowed;
+    // Written out again, so that the server reads exactly what was judged, also where a key was given twice.
+    if (allowed) return this.#toServer(JSON.stringify(message));
+    this.#calls.delete(id);
+    const modern = params._meta?.[MODERN_VERSION_KEY] ? { resultType: "complete" } : {};
+    toClient(JSON.stringify({ jsonrpc: "2.0", id, result: { ...modern, isError: true, content: [{ type: "text", text: `Holdpoint: ${reason}` }] } }));
+  }
+
+  async #ask(call_id: string, params: z.infer<typeof ToolCall>["params"], resumed: boolean): Promise<CallVerdict> {
+    try {
+      const opening = this.#door.then((door) => (door?.alive ? door : DoorConnection.open(dataFolder())));
+      this.#door = opening.catch(() => null);
+      const call = { tool: params.name, arguments: params.arguments ?? {}, definition: this.#definitions.get(params.name), resumed };
+      return await (await opening).request("call", { ...this.#session, ...this.#about, call_id, ...call });
+    } catch (error) {
+      return { verdict: "refused", reason: `${messageOf(error)} The call was not made.` };
+    }
+  }
+
+  #report(call_id: string, status: Received<"result">["status"], text: string): void {
+    void this.#door.then((door) => door?.request("result", { ...this.#session, call_id, status, text: text.slice(0, 20_000) })).catch(() => {});
+  }
+}
+
+/** Resolves with the exit status when either side has gone. */
+export async function proxy([command = "", ...args]: string[], { name, hold }: ProxyOptions): Promise<number> {
+  const server = spawnTracked(command, args, { env: process.env, tether: true });
+  const named = [command, ...args].find((word) => /server|mcp/i.test(word)) ?? command;
+  const relay = new Relay(server, (name ?? named.split(/[\\/]/).findLast((part) => /server|mcp/i.test(part)) ?? basename(named)).slice(0, 100), hold);
+  server.process.stderr.pipe(process.stderr);
+  readLines(server.process.stdout, MAX_MESSAGE_CHARS, (line) => relay.fromServer(line), server.kill);
+  readLines(process.stdin, MAX_MESSAGE_CHARS, (line) => relay.fromClient(line), server.kill);
+  process.stdin.on("end", () => {
+    server.process.stdin.end();
+    setTimeout(server.kill, 1000).unref();
+  });
+  await new Promise((resolve) => server.process.once("close", resolve));
+  const clientLeft = process.stdin.readableEnded;
+  process.stdin.destroy();
+  await relay.close();
+  return clientLeft || server.process.exitCode === 0 ? 0 : 1;
+}

@@ -1,0 +1,53 @@
+import { join } from "node:path";
+import { z } from "zod";
+import { loadDocument } from "../../engine/document/index.ts";
+import { writeAtomically } from "../../engine/document/write.ts";
+import { keyFromEnvironment } from "../../engine/run/preparation.ts";
+import type { ModelSettings } from "../../engine/settings/schema.ts";
+import type { SettingsState } from "../shared/ipc.ts";
+import type { Keychain } from "./keychain.ts";
+
+/** A key belongs to an address, so that pointing a model elsewhere does not send its key there. */
+const slotOf = ({ id, base_url }: ModelSettings): string => `${new URL(base_url).origin} ${id}`;
+
+/** Typed keys: sealed on disk where the system really protects them, and otherwise in memory alone. */
+export class ApiKeys {
+  readonly #file: string;
+  readonly #keychain: Keychain;
+  readonly #keys = new Map<string, string>();
+  #sealed: Record<string, string> = {};
+
+  constructor(home: string, keychain: Keychain) {
+    this.#file = join(home, "sealed-keys.json");
+    this.#keychain = keychain;
+  }
+
+  async load(): Promise<void> {
+    const read = loadDocument(this.#file, z.record(z.string(), z.base64()));
+    this.#sealed = read.ok ? read.value : {};
+    for (const [slot, sealed] of Object.entries(this.#sealed)) {
+      // One that cannot be unsealed, as when the keyring is locked, shows as missing and stays on disk.
+      const key = await this.#keychain.unseal(Buffer.from(sealed, "base64")).catch(() => null);
+      if (key) this.#keys.set(slot, key);
+    }
+  }
+
+  keyOf(model: ModelSettings): string | null {
+    return this.#keys.get(slotOf(model)) ?? keyFromEnvironment(model);
+  }
+
+  sourceOf(model: ModelSettings): SettingsState["keys"][string] {
+    if (this.#keys.has(slotOf(model))) return this.#sealed[slotOf(model)] ? "keychain" : "memory";
+    return keyFromEnvironment(model) ? "environment" : "none";
+  }
+
+  async set(model: ModelSettings, key: string | null): Promise<void> {
+    const slot = slotOf(model);
+    const { [slot]: replaced, ...sealed } = this.#sealed;
+    if (key !== null && this.#keychain.protects()) sealed[slot] = (await this.#keychain.seal(key)).toString("base64");
+    if (replaced || sealed[slot]) writeAtomically(this.#file, JSON.stringify(sealed), 0o600);
+    this.#sealed = sealed;
+    if (key === null) this.#keys.delete(slot);
+    else this.#keys.set(slot, key);
+  }
+}

@@ -1,0 +1,61 @@
+import { app, Menu, Notification, Tray } from "electron";
+import { plural, requestTitle } from "../../engine/ledger/folds/wording.ts";
+import { revealHidden } from "../../engine/policy/hidden-characters.ts";
+import type { ApprovalRequest } from "../../engine/policy/requests.ts";
+import { iconPath, type MainWindow } from "./window.ts";
+
+export interface AttentionActions {
+  showRequest(requestId: string | undefined): void;
+  kill(): void;
+}
+
+/** Some Linux desktops read a notification's body as markup. */
+const plainText = (text: string): string => revealHidden(text).slice(0, 200).replace(/[<>&]/g, (mark) => ({ "<": "‹", ">": "›" })[mark] ?? "+");
+
+/** Tells a person who is looking elsewhere: the tray, the badge, the title and a notification for each request. */
+export class Attention {
+  readonly #window: MainWindow;
+  readonly #actions: AttentionActions;
+  readonly #tray = new Tray(iconPath("tray-idle"));
+  readonly #notified = new Map<string, Notification | null>();
+  #shown = "";
+
+  constructor(window: MainWindow, actions: AttentionActions) {
+    this.#window = window;
+    this.#actions = actions;
+    this.#tray.on("click", () => window.show());
+  }
+
+  update(requests: ApprovalRequest[], stopped: boolean): void {
+    for (const [id, notification] of this.#notified) {
+      if (!requests.some(({ request_id }) => request_id === id) && this.#notified.delete(id)) notification?.close();
+    }
+    for (const request of requests) if (!this.#notified.has(request.request_id)) this.#notified.set(request.request_id, this.#notify(request));
+
+    const status = stopped ? "Stopped" : requests.length > 0 ? `${plural(requests.length, "request")} waiting` : "";
+    if (`[${status}]` === this.#shown) return;
+    this.#shown = `[${status}]`;
+    const title = status ? `Holdpoint: ${status}` : "Holdpoint";
+    app.setBadgeCount(requests.length);
+    this.#window.browser?.setTitle(title);
+    this.#tray.setImage(iconPath(stopped ? "tray-stopped" : requests.length > 0 ? "tray-waiting" : "tray-idle"));
+    this.#tray.setToolTip(title);
+    this.#tray.setContextMenu(
+      Menu.buildFromTemplate([
+        { label: status || "Nothing needs you", enabled: requests.length > 0, click: () => this.#actions.showRequest(undefined) },
+        { label: "Show Holdpoint", click: () => this.#window.show() },
+        { type: "separator" },
+        { label: "Kill switch", enabled: !stopped, click: () => this.#actions.kill() },
+        { type: "separator" },
+        { role: "quit" },
+      ]),
+    );
+  }
+
+  #notify(request: ApprovalRequest): Notification | null {
+    if (this.#window.browser?.isFocused() || !Notification.isSupported()) return null;
+    const notification = new Notification({ title: plainText(requestTitle(request)), body: plainText(`${request.run_title} is waiting for you.`) });
+    notification.on("click", () => this.#actions.showRequest(request.request_id)).show();
+    return notification;
+  }
+}

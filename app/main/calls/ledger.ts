@@ -1,0 +1,30 @@
+import { createWriteStream } from "node:fs";
+import { pipeline } from "node:stream/promises";
+import { dialog } from "electron";
+import { htmlReport } from "../../../engine/ledger/export/html.ts";
+import { jsonLines } from "../../../engine/ledger/export/index.ts";
+import type { CallContext, Calls } from "./context.ts";
+
+export function ledgerCalls({ engine, person, browser }: CallContext) {
+  return {
+    listRuns: (page) => engine.ledger.runs(page),
+    runView: ({ run_id, up_to }) => engine.ledger.view(run_id, up_to),
+    controlsAt: ({ run_id, node_id, up_to }) => engine.ledger.controlsAt(run_id, node_id, up_to),
+    logIndex: ({ run_id, ...filter }) => engine.ledger.logIndex(run_id, filter),
+    logEntries: ({ run_id, seqs }) => engine.ledger.logEntries(run_id, seqs),
+    timeline: ({ run_id }) => engine.ledger.timeline(run_id),
+    search: ({ text }) => engine.ledger.search(text),
+    verify: ({ run_id }) => engine.ledger.verify(run_id),
+    deleteRuns: (which) => engine.ledger.deleteRuns(which, person),
+    listDecisions: (page) => engine.ledger.decisions(page),
+    listRefusals: (filter) => engine.ledger.refusals(filter),
+    refusalDetail: ({ run_id, seq }) => engine.ledger.refusal(run_id, seq),
+    async exportRun({ run_id, format }) {
+      const defaultPath = `holdpoint-${run_id.replace(/\W/g, "").slice(0, 8)}.${format}`;
+      const { canceled, filePath } = await dialog.showSaveDialog(browser, { defaultPath, properties: ["showOverwriteConfirmation"] });
+      if (canceled) return null;
+      await pipeline((format === "html" ? htmlReport : jsonLines)(engine.ledger, run_id), createWriteStream(filePath));
+      return filePath;
+    },
+  } satisfies Partial<Calls>;
+}

@@ -1,0 +1,57 @@
+import { Halt } from "../../../engine/policy/halt.ts";
+import { reviewDraft, settleCall } from "../../../engine/run/afterwards.ts";
+import type { StartOptions } from "../../../engine/run/engine.ts";
+import { guidedExample } from "../../../engine/run/examples.ts";
+import { planFromValue } from "../../../engine/run/plan/from-value.ts";
+import { orThrow, type Plan, parsePlan } from "../../../engine/run/plan/index.ts";
+import type { CallContext, Calls } from "./context.ts";
+
+/** Slow enough to read along. */
+const GUIDED_PACE_MS = 30;
+
+const notLive = (): Halt => new Halt("G6_E_RUN_ENDED", "That run is not live in this window.", "The kill switch reaches every process.");
+
+export function runCalls({ engine, guests, person, documents }: CallContext) {
+  const start = async (plan: Plan, options: StartOptions): Promise<{ run_id: string }> => {
+    const { run } = await engine.start(await engine.prepare(plan, options), options);
+    return { run_id: run.id };
+  };
+  return {
+    startRun({ document, model_id, accept_gaps, step_mode, continues }) {
+      documents.requireKnown(document.path);
+      const options = { model: model_id, acceptGaps: accept_gaps, continues, pausedBy: step_mode ? person : undefined };
+      return start(orThrow(parsePlan(document.text, document.path)), options);
+    },
+    startGuidedExample() {
+      const { plan, model } = guidedExample({ paceMs: GUIDED_PACE_MS });
+      return start(plan, { model });
+    },
+    startQuickTask: ({ task, agent_type, model_id }) => start(planFromValue({ goal: task, agent: { agent_type } }), { model: model_id }),
+    killRun({ run_id }) {
+      const reason = `${person.by} killed this run`;
+      const run = engine.runs.get(run_id);
+      if (run) run.kill(reason);
+      else if (!guests.notify(run_id, { event: "kill", run_id, reason })) throw notLive();
+      return null;
+    },
+    steerRun({ run_id, command }) {
+      const run = engine.runs.get(run_id);
+      if (run) run.steering.apply(command, person);
+      else if (!guests.notify(run_id, { event: "steer", run_id, command, person })) throw notLive();
+      return null;
+    },
+    decide({ request_id, answer }) {
+      // A stop from another process may be a few milliseconds old.
+      engine.stop.refusalNow();
+      engine.desk.decide(request_id, answer, person);
+      return null;
+    },
+    revokeGrant({ grant_id }) {
+      engine.revokeGrant(grant_id, person);
+      for (const { run_id } of guests.grants.filter((grant) => grant.grant_id === grant_id)) guests.notify(run_id, { event: "revoke", grant_id, person });
+      return null;
+    },
+    reviewDraft: (review) => reviewDraft(engine.ledger, review, person).then(() => null),
+    settleCall: (settlement) => settleCall(engine.ledger, settlement, person).then(() => null),
+  } satisfies Partial<Calls>;
+}

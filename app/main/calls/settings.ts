@@ -1,0 +1,49 @@
+import { listModels, testConnection } from "../../../engine/agent/models/endpoint.ts";
+import { Halt } from "../../../engine/policy/halt.ts";
+import { sandboxFacts } from "../../../engine/sandbox/describe.ts";
+import { readSettings, requireSettings, saveSettings, settingsPath } from "../../../engine/settings/store.ts";
+import type { SettingsState } from "../../shared/ipc.ts";
+import { systemKeychain } from "../keychain.ts";
+import type { CallContext, Calls } from "./context.ts";
+
+export function settingsCalls({ engine, keys }: CallContext) {
+  const { home } = engine;
+  const state = (): SettingsState => {
+    const read = readSettings(home);
+    const settings = read.ok ? read.value : null;
+    const sources = Object.fromEntries((settings?.models ?? []).map((model) => [model.id, keys.sourceOf(model)]));
+    return { path: settingsPath(home), settings, problems: read.ok ? [] : read.problems, keys: sources, keychain: systemKeychain.protects() };
+  };
+  const requireRunning = (): void => {
+    const refusal = engine.stop.refusalNow();
+    if (refusal) throw refusal;
+  };
+  return {
+    readSettings: state,
+    async saveSettings({ settings }) {
+      const before = requireSettings(home).models;
+      const { models } = saveSettings(home, settings);
+      for (const model of before) if (!models.some(({ id }) => id === model.id)) await keys.set(model, null);
+      return state();
+    },
+    async setApiKey({ model_id, key }) {
+      const model = requireSettings(home).models.find(({ id }) => id === model_id);
+      if (!model) throw new Halt("G6_E_INPUT_VALIDATION", `Settings have no model ${model_id}.`);
+      await keys.set(model, key?.trim() || null);
+      return state();
+    },
+    listModels: ({ model, key }) => listModels(model, key?.trim() || keys.keyOf(model)),
+    testConnection({ model, key }) {
+      requireRunning();
+      return testConnection(model, key?.trim() || keys.keyOf(model));
+    },
+    async listMcpTools({ name, server }) {
+      requireRunning();
+      const { connectMcpServer } = await import("../../../engine/agent/tools/mcp.ts");
+      const { tools, close } = await connectMcpServer(name, server);
+      await close();
+      return tools.map((tool) => ({ name: tool.name.slice(name.length + 1), description: tool.description, claims: tool.claims ?? null }));
+    },
+    sandboxInfo: sandboxFacts,
+  } satisfies Partial<Calls>;
+}

@@ -1,0 +1,61 @@
+import { mkdirSync } from "node:fs";
+import { enableCompileCache } from "node:module";
+import { join, resolve } from "node:path";
+import { app, dialog, Menu } from "electron";
+import { messageOf } from "../../engine/policy/halt.ts";
+import { dataFolder } from "../../engine/settings/data-folder.ts";
+import { openIpcDoor } from "./ipc-door.ts";
+import { lockDown, registerScheme } from "./page-security.ts";
+import { MainWindow } from "./window.ts";
+
+function planArgument(): string | null {
+  const words = process.argv.slice(1).filter((word) => !word.startsWith("-"));
+  const file = words.findLast((word) => /\.(ya?ml|jsonc?)$/i.test(word));
+  return file ? resolve(file) : null;
+}
+
+function start(home: string): void {
+  mkdirSync(home, { recursive: true, mode: 0o700 });
+  // The single-instance lock lives in userData, so each data folder gets one app.
+  app.setPath("userData", join(home, "window"));
+  if (!app.requestSingleInstanceLock({ file: planArgument() })) {
+    app.quit();
+    return;
+  }
+  enableCompileCache(join(home, "window", "compile-cache"));
+  Menu.setApplicationMenu(null);
+  registerScheme();
+
+  const window = new MainWindow(home);
+  // The engine loads while the page does. Until it is there, the page's calls wait.
+  const services = app.whenReady().then(async () => {
+    lockDown();
+    await window.create();
+    return (await import("./services.ts")).startServices(home, window);
+  });
+  services.catch(giveUp);
+  openIpcDoor(window, async (name, input) => (await services).answer(name, input));
+
+  const open = async (file: unknown): Promise<void> => {
+    if (typeof file === "string") (await services).openFile(file);
+  };
+  void open(planArgument());
+  app.on("open-file", (_event, file) => void open(file));
+  app.on("activate", () => window.show());
+  app.on("second-instance", (_event, _argv, _cwd, data) => {
+    window.show();
+    void open(Object(data).file);
+  });
+}
+
+function giveUp(error: unknown): void {
+  console.error(error);
+  dialog.showErrorBox("Holdpoint cannot start", messageOf(error));
+  app.exit(1);
+}
+
+try {
+  start(dataFolder());
+} catch (error) {
+  giveUp(error);
+}

@@ -1,0 +1,41 @@
+import { app, dialog } from "electron";
+import { plural } from "../../engine/ledger/folds/wording.ts";
+import type { MainWindow } from "./window.ts";
+
+export interface AtStake {
+  liveRuns(): number;
+  unsavedPlan(): boolean;
+  shutDown(): Promise<void>;
+}
+
+/** Asks before a quit that would cost something, and records the end of every run before the process goes. */
+export function guardQuitting(window: MainWindow, stake: AtStake): void {
+  let phase: "running" | "asking" | "closing" | "closed" = "running";
+  const shutDown = async (): Promise<void> => {
+    if (phase === "closing" || phase === "closed") return;
+    phase = "closing";
+    await stake.shutDown().catch(console.error);
+    phase = "closed";
+    window.destroy();
+    app.quit();
+  };
+  const agreed = async (): Promise<boolean> => {
+    const runs = stake.liveRuns();
+    const costs = [
+      ...(runs > 0 ? [`${plural(runs, "live run")} will be interrupted. You can continue a plan's run later.`] : []),
+      ...(stake.unsavedPlan() ? ["The plan in the editor has changes that are not saved."] : []),
+    ];
+    if (costs.length === 0 || !window.browser) return true;
+    const question = { message: "Quit Holdpoint?", detail: costs.join("\n"), buttons: ["Stay", "Quit"], defaultId: 0, cancelId: 0 };
+    return (await dialog.showMessageBox(window.browser, { type: "warning", ...question })).response === 1;
+  };
+  app.on("before-quit", async (event) => {
+    if (phase === "closed") return;
+    event.preventDefault();
+    if (phase !== "running") return;
+    phase = "asking";
+    if (await agreed()) await shutDown();
+    else if (phase === "asking") phase = "running";
+  });
+  for (const signal of ["SIGINT", "SIGTERM"] as const) process.on(signal, shutDown);
+}

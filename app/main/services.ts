@@ -1,0 +1,119 @@
+import { clipboard, globalShortcut } from "electron";
+import { causeOf } from "../../engine/goal/predicates.ts";
+import { Reception } from "../../engine/outside/reception.ts";
+import { Halt, messageOf } from "../../engine/policy/halt.ts";
+import { Engine } from "../../engine/run/engine.ts";
+import { personAt } from "../../engine/run/person.ts";
+import { Screener } from "../../engine/sandbox/screen.ts";
+import { VERSION } from "../../engine/version.ts";
+import { type AppState, CALL_SCHEMAS, type CallName } from "../shared/ipc.ts";
+import { ApiKeys } from "./api-keys.ts";
+import { Attention } from "./attention.ts";
+import type { CallContext, Calls } from "./calls/context.ts";
+import { ledgerCalls } from "./calls/ledger.ts";
+import { planCalls } from "./calls/plans.ts";
+import { runCalls } from "./calls/runs.ts";
+import { settingsCalls } from "./calls/settings.ts";
+import { Documents } from "./documents.ts";
+import { replyOf } from "./ipc-door.ts";
+import { systemKeychain } from "./keychain.ts";
+import { installMenu, KILL_KEYS } from "./menu.ts";
+import { Previews } from "./previews.ts";
+import { Pushes } from "./pushes.ts";
+import { guardQuitting } from "./quitting.ts";
+import type { MainWindow } from "./window.ts";
+
+/** How often the app looks for runs whose process has died. */
+const RECOVERY_MS = 2000;
+
+export interface Services {
+  answer(name: unknown, input: unknown): unknown;
+  openFile(file: string): void;
+}
+
+function validated(calls: Calls): Services["answer"] {
+  return (name, input) => {
+    if (typeof name !== "string" || !Object.hasOwn(CALL_SCHEMAS, name)) throw new Halt("G6_E_INPUT_VALIDATION", "There is no such call.");
+    const parsed = CALL_SCHEMAS[name as CallName].safeParse(input);
+    if (!parsed.success) throw new Halt("G6_E_INPUT_VALIDATION", causeOf(parsed.error));
+    return calls[name as CallName](parsed.data as never);
+  };
+}
+
+/** Joins the engine to the window, the menus, the tray and the door for outside agents. */
+export async function startServices(home: string, window: MainWindow): Promise<Services> {
+  const { browser } = window;
+  if (!browser) throw new Error("The window is gone.");
+  const keys = new ApiKeys(home, systemKeychain);
+  const [engine] = await Promise.all([Engine.open({ host: "app", home, keyOf: (model) => keys.keyOf(model) }), keys.load()]);
+  const reception = new Reception(engine);
+  const door = await reception.open().then(
+    (close) => ({ close, problem: null }),
+    (error: unknown) => ({ close: () => {}, problem: messageOf(error) }),
+  );
+  const { guests } = reception;
+  const person = personAt("window");
+  const [documents, previews, screener] = [new Documents(home), new Previews(), new Screener()];
+  const context: CallContext = { engine, guests, person, keys, documents, previews, screener, browser };
+
+  const kill = (how: string): Promise<string[]> => engine.stop.engage(`${person.by} pressed the kill switch${how}`);
+  const kill_shortcut = { keys: KILL_KEYS, global: globalShortcut.register(KILL_KEYS, () => void kill(" by its shortcut")) };
+  const state = (): AppState => {
+    const problem = engine.ledgerProblem;
+    return {
+      ...{ version: VERSION, data_folder: home, platform: process.platform, kill_shortcut, door_problem: door.problem },
+      stop: engine.stop.state,
+      requests: engine.desk.requests().sort((a, b) => a.opened_at - b.opened_at),
+      grants: [...engine.grants.list(), ...guests.grants],
+      steerable: [...engine.runs.keys(), ...guests.runIds],
+      ledger_problem: problem && { code: problem.code, message: problem.message, suggested_action: problem.suggested_action },
+    };
+  };
+  const pushes = new Pushes(window, state);
+  installMenu((push) => pushes.send(push), () => void kill(" in the menu"));
+  const attention = new Attention(window, {
+    kill: () => void kill(" in the tray"),
+    showRequest(request_id) {
+      window.show();
+      pushes.send({ type: "show", screen: "approvals", request_id });
+    },
+  });
+  const onChange = (): void => {
+    pushes.soon();
+    // Not in this tick, which may be the one that is killing runs.
+    setImmediate(() => attention.update(engine.desk.requests(), engine.stop.state.engaged));
+  };
+  engine.on("change", onChange).on("stream", (chunk) => pushes.chunk(chunk));
+  onChange();
+  if (!engine.ledgerProblem) {
+    engine.ledger.watch((events, runs) => pushes.events(events, runs));
+    // A failure here will show at the next write.
+    setInterval(() => engine.ledger.recover().catch(() => {}), RECOVERY_MS);
+  }
+  guardQuitting(window, {
+    liveRuns: () => engine.runs.size,
+    unsavedPlan: () => documents.unsaved,
+    async shutDown() {
+      door.close();
+      await Promise.all([engine.close(), screener.close(), previews.close()]);
+    },
+  });
+
+  const calls: Calls = {
+    ...{ ...ledgerCalls(context), ...runCalls(context), ...planCalls(context), ...settingsCalls(context) },
+    appState() {
+      pushes.pageIsListening();
+      return state();
+    },
+    engageStop: () => kill(""),
+    rearm: ({ confirmation }) => engine.stop.rearm(confirmation, person).then(() => null),
+    async copyText({ text }) {
+      await clipboard.writeText(text);
+      return null;
+    },
+  };
+  return {
+    answer: validated(calls),
+    openFile: (file) => void replyOf(() => documents.open(file)).then((opened) => pushes.send({ type: "plan", opened })),
+  };
+}

@@ -1,0 +1,16 @@
+import { contextBridge, ipcRenderer, webUtils } from "electron";
+import { CALL_CHANNEL, PAGE_CALLS, PUSH_CHANNEL } from "../shared/channels.ts";
+import type { Bridge, Push } from "../shared/ipc.ts";
+
+const special: Pick<Bridge, "onPush" | "openDropped"> = {
+  onPush(listener) {
+    const forward = (_event: unknown, push: Push): void => listener(push);
+    ipcRenderer.on(PUSH_CHANNEL, forward);
+    return () => ipcRenderer.off(PUSH_CHANNEL, forward);
+  },
+  openDropped: (file) => ipcRenderer.invoke(CALL_CHANNEL, "openDropped", { path: webUtils.getPathForFile(file) }),
+};
+
+const calls = PAGE_CALLS.map((name) => [name, (input: unknown) => ipcRenderer.invoke(CALL_CHANNEL, name, input)]);
+
+contextBridge.exposeInMainWorld("holdpoint", { ...Object.fromEntries(calls), ...special });

@@ -1,0 +1,40 @@
+import { z } from "zod";
+import type { Effect } from "../../policy/effects.ts";
+import type { Tool, ToolContext, ToolOutput } from "./types.ts";
+
+export interface ToolDefinition<Args> {
+  name: string;
+  description: string;
+  effect: Effect;
+  online?: boolean;
+  parameters: z.ZodType<Args>;
+  /** Needed for the effects read, write and delete. */
+  paths?(args: Args): string[];
+  bytesToWrite?(args: Args): number;
+  preview?(args: Args, context: ToolContext): Promise<string>;
+  run(args: Args, context: ToolContext): Promise<ToolOutput | string> | ToolOutput | string;
+}
+
+/** A tool whose arguments are described, checked and typed by one zod schema. */
+export function defineTool<Args>(definition: ToolDefinition<Args>): Tool {
+  const { name, description, effect, online = false, parameters, paths, bytesToWrite, preview, run } = definition;
+  const { $schema: _dialect, ...schema } = z.toJSONSchema(parameters, { io: "input" });
+  return {
+    name,
+    description,
+    effect,
+    online,
+    parameters: schema,
+    validate(args) {
+      const issues = parameters.safeParse(args).error?.issues;
+      return issues?.map(({ path, message }) => [...path, message].join(": ")).join("; ") ?? null;
+    },
+    paths: (args) => paths?.(parameters.parse(args)) ?? [],
+    bytesToWrite: bytesToWrite && ((args) => bytesToWrite(parameters.parse(args))),
+    preview: preview && ((args, context) => preview(parameters.parse(args), context)),
+    async run(args, context) {
+      const output = await run(parameters.parse(args), context);
+      return typeof output === "string" ? { text: output } : output;
+    },
+  };
+}

@@ -1,0 +1,1 @@
+export { type OverseenRun, type OverseeOptions, oversee } from "../outside/client.ts";

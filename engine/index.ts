@@ -1,0 +1,13 @@
+export { remoteModel } from "./agent/models/remote.ts";
+export { scriptedModel } from "./agent/models/scripted.ts";
+export type { Model, ModelFailure, ModelReply, ModelRequest } from "./agent/models/types.ts";
+export { AgentSpec, type AgentSpecInput } from "./agent/spec.ts";
+export { defineTool } from "./agent/tools/define.ts";
+export { OutcomeUnknown, type Tool, type ToolContext } from "./agent/tools/types.ts";
+export * from "./exports/client.ts";
+export * from "./exports/goal.ts";
+export * from "./exports/sandbox.ts";
+export { type AgentResult, type AgentTask, type HeadlessOptions, runAgent, runPlan } from "./outside/headless.ts";
+export { loadPlan, type Plan, parsePlan } from "./run/plan/index.ts";
+export type { RunResult } from "./run/results.ts";
+export { ModelSettings } from "./settings/schema.ts";

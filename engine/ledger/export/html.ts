@@ -1,0 +1,61 @@
+import { checkText } from "../../goal/check-text.ts";
+import { Halt } from "../../policy/halt.ts";
+import { revealHidden } from "../../policy/hidden-characters.ts";
+import { describeRow } from "../folds/describe.ts";
+import { type RunView, statusOf } from "../folds/run-view.ts";
+import { plural, REACH, statusWords, usageWords } from "../folds/wording.ts";
+import type { Ledger } from "../ledger.ts";
+import { logOf } from "./index.ts";
+
+const STYLE = `
+:root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif; }
+body { max-width: 60rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere; }
+pre { white-space: pre-wrap; background: #8881; padding: .75rem; border-radius: 6px; font-size: 13px; }
+.row { border-left: 3px solid #8886; padding: .2rem .75rem; margin: .25rem 0; }
+.ok { border-color: #1a7f37; } .refused, .waiting { border-color: #bf8700; } .failed { border-color: #cf222e; }
+small { opacity: .75; }`;
+
+function text(value: string): string {
+  return revealHidden(value.replaceAll("\r\n", "\n")).replace(/[&<>"']/g, (special) => `&#${special.charCodeAt(0)};`);
+}
+
+function answers({ started, nodes }: RunView): string {
+  return started.plan.nodes
+    .flatMap(({ node_id, goal }) => {
+      const { finished, review } = nodes[node_id] ?? {};
+      if (!finished) return [];
+      const checks = finished.checks.map(({ check, passed, reason }) => `<li>${passed ? "Passed" : "Failed"}: ${text(`${checkText(check)} (${reason})`)}</li>`);
+      const reviewed = review ? ` ${review.accepted ? "Accepted" : "Rejected"} by ${review.by}. ${review.reason}` : "";
+      const label = finished.status === "draft" ? `A draft.${reviewed}` : finished.message;
+      return `<h3>${text(goal)}</h3><p>${text(label)}</p><pre>${text(finished.output)}</pre><ul>${checks.join("")}</ul>`;
+    })
+    .join("\n");
+}
+
+/** One page with no script and no outside reference. Everything from the run is escaped. */
+export async function* htmlReport(ledger: Ledger, runId: string): AsyncGenerator<string> {
+  const view = await ledger.view(runId);
+  if (!view) throw new Halt("G6_E_RUN_UNKNOWN", `There is no run ${runId}.`);
+  const { title, plan, model, source, at } = view.started;
+  const { faults, events } = await ledger.verify(runId);
+  const [last] = await ledger.events(runId, view.seq - 1, 1);
+  const goals = new Map(plan.nodes.map(({ node_id, goal }) => [node_id, goal]));
+  const facts = [statusWords(statusOf(view), source), model?.name, usageWords(view.usage)].filter(Boolean).join(" · ");
+  const chain = faults[0]?.message ?? `The chain of ${plural(events, "event")} verified at export, and ends in ${last?.hash}.`;
+  yield `<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>${text(title)}</title><style>${STYLE}</style>
+<h1>${text(title)}</h1><p>${text(facts)}</p><p>${text(view.finished?.message ?? "")}</p>
+<p><small>Run ${text(runId)}, started ${new Date(at).toISOString()}. ${text(REACH[source])} ${text(chain)}</small></p>
+<h2>Answers</h2>${answers(view)}
+<h2>Plan</h2><pre>${text(plan.text)}</pre>${plan.dropped.map((node) => `<p>Not run: ${text(`${node.node_id}, as ${node.reason}`)}</p>`).join("")}
+<h2>Steps</h2>\n`;
+  for await (const entry of logOf(ledger, runId)) {
+    const { tone, label, detail, body } = describeRow(entry.events, (nodeId) => goals.get(nodeId) ?? nodeId);
+    const [opener] = entry.events;
+    const full = opener?.kind === "request_opened" ? JSON.stringify(opener.request, null, 2) : body;
+    const line = `<small>${new Date(opener?.at ?? at).toISOString().slice(11, 19)}</small> <b>${text(label)}</b> ${text(detail)}`;
+    yield full ? `<details class="row ${tone}"><summary>${line}</summary><pre>${text(full)}</pre></details>\n` : `<div class="row ${tone}">${line}</div>\n`;
+  }
+  yield "</html>\n";
+}

@@ -1,0 +1,20 @@
+import type { LogEntry } from "../folds/log.ts";
+import type { Ledger } from "../ledger.ts";
+
+const PAGE = 200;
+
+/** Each event with its hashes. Without those two keys, a line is exactly the text that was hashed. */
+export async function* jsonLines(ledger: Ledger, runId: string): AsyncGenerator<string> {
+  for (let after = 0; ; ) {
+    const page = await ledger.events(runId, after, PAGE);
+    const last = page.at(-1);
+    if (!last) return;
+    yield page.map((event) => `${JSON.stringify(event)}\n`).join("");
+    after = last.seq;
+  }
+}
+
+export async function* logOf(ledger: Ledger, runId: string): AsyncGenerator<LogEntry> {
+  const seqs = await ledger.logIndex(runId);
+  for (let start = 0; start < seqs.length; start += PAGE) yield* await ledger.logEntries(runId, seqs.slice(start, start + PAGE));
+}

@@ -1,0 +1,110 @@
+import type { EventKind, EventOf, RunEvent } from "../events.ts";
+import { plural, requestTitle, resolutionWords, statusWords } from "./wording.ts";
+
+export type Tone = "busy" | "ok" | "refused" | "failed" | "waiting" | "neutral";
+
+/** One row of the step log in words. `body` is the full text behind the one-line `detail`. */
+export interface Row {
+  tone: Tone;
+  label: string;
+  detail: string;
+  body: string;
+}
+
+export function eventOf<Kind extends EventKind>(events: readonly RunEvent[], kind: Kind): EventOf<Kind> | undefined {
+  return events.findLast((event) => event.kind === kind) as EventOf<Kind> | undefined;
+}
+
+function row(tone: Tone, label: string, detail: string, ...body: string[]): Row {
+  return { tone, label, detail: detail.trim().slice(0, 300).replace(/\s+/g, " ").toWellFormed(), body: body.filter(Boolean).join("\n\n") };
+}
+
+function modelRow({ step }: EventOf<"model_called">, events: readonly RunEvent[]): Row {
+  const failed = eventOf(events, "model_failed");
+  const reply = eventOf(events, "model_replied");
+  if (failed) return row("failed", `Turn ${step}`, failed.message, failed.text, failed.suggested_action);
+  if (!reply) return row("busy", `Turn ${step}`, "");
+  const asked = reply.tool_calls.length > 0 ? `asks for ${reply.tool_calls.map(({ name }) => name).join(", ")}` : "wrote code";
+  return row("neutral", `Turn ${step}`, reply.text.split(/```|<code>/, 1)[0]?.trim() || asked, reply.text);
+}
+
+function codeRow({ code }: EventOf<"code_started">, events: readonly RunEvent[]): Row {
+  const cancelled = eventOf(events, "code_cancelled");
+  if (cancelled) return row("failed", cancelled.why === "killed" ? "Code killed" : "Turned down", cancelled.told, code, cancelled.stdout);
+  const result = eventOf(events, "code_finished")?.result;
+  if (!result) return row("busy", "Code", code, code);
+  const { status, stdout, error, violations, answer, os_sandbox } = result;
+  const body = [code, stdout, error ?? ""];
+  const badge = os_sandbox || !result.ran ? "" : " (unconfined)";
+  if (status === "refused") return row("refused", `Refused${badge}`, violations.map(({ message }) => message).join("; "), ...body);
+  if (status !== "ok") return row("failed", `${status === "timeout" ? "Timed out" : "Raised"}${badge}`, error?.split("\n").at(-1) ?? "", ...body);
+  return row("ok", `Code${badge}`, answer !== null ? `answered ${answer}` : stdout ? `printed ${stdout}` : "ran, and printed nothing", ...body);
+}
+
+function toolRow(called: EventOf<"tool_called">, events: readonly RunEvent[]): Row {
+  const { call, decision } = eventOf(events, "tool_decided") ?? { ...called, decision: null };
+  const finished = eventOf(events, "tool_finished");
+  const settled = eventOf(events, "call_settled");
+  const args = JSON.stringify(call.arguments);
+  const describe = (tone: Tone, detail: string): Row => row(tone, call.tool, detail, args, finished?.told ?? "");
+  if (settled) return describe("neutral", `${settled.by} says that it ${settled.happened ? "happened" : "did not happen"}`);
+  if (!finished) return decision?.verdict === "hold" && !eventOf(events, "tool_started") ? describe("waiting", `held: ${decision.reason}`) : describe("busy", args);
+  if (finished.status === "unknown") return describe("waiting", "outcome unknown");
+  const tone = finished.status === "ok" ? "ok" : finished.status === "refused" || finished.status === "rejected" ? "refused" : "failed";
+  return describe(tone, finished.told.replace(/^\[G6_E_\w+\] /, ""));
+}
+
+function answerRow({ status, output, checks, message, kept_from }: EventOf<"node_finished">): Row {
+  const passed = checks.length > 0 ? ` (${checks.filter((check) => check.passed).length}/${plural(checks.length, "check")})` : "";
+  if (status !== "draft") return row("failed", status === "killed" ? "Task killed" : "Task blocked", message, message, output);
+  return row("ok", `${kept_from ? "Kept draft" : "Draft"}${passed}`, output, output);
+}
+
+/** `events` are those of one row, its opening event first. */
+export function describeRow(events: readonly RunEvent[], goalOf: (nodeId: string) => string = (nodeId) => nodeId): Row {
+  const [event] = events;
+  switch (event?.kind) {
+    case "model_called":
+      return modelRow(event, events);
+    case "code_started":
+      return codeRow(event, events);
+    case "tool_called":
+      return toolRow(event, events);
+    case "node_finished":
+      return answerRow(event);
+    case "request_opened": {
+      const resolution = eventOf(events, "request_closed")?.resolution;
+      if (!resolution) return row("waiting", requestTitle(event.request), "waiting for a person");
+      const yes = resolution.outcome === "answered" && resolution.answer.decision !== "reject";
+      return row(yes ? "ok" : "refused", requestTitle(event.request), resolutionWords(resolution));
+    }
+    case "run_finished":
+      return row(event.status === "draft" ? "ok" : "failed", event.status === "killed" ? "Stopped" : statusWords(event.status, "plan"), event.message, event.suggested_action);
+    case "node_started":
+      return row("neutral", "Task", goalOf(event.node_id ?? "root"));
+    case "reply_unread":
+      return row("failed", "Reply unread", event.told);
+    case "usage_reported":
+      return row("neutral", "Reported", plural(event.spend.input_tokens + event.spend.output_tokens, "token"));
+    case "turn_given":
+      return row("ok", `Allowed ${event.action}`, event.note, event.note);
+    case "notice":
+      return row(event.level === "warning" ? "waiting" : "neutral", event.level === "warning" ? "Warning" : "Notice", event.message);
+    case "approval_used":
+      return row("ok", `Breakpoint ${event.breakpoint}`, `passed on the approval that ${event.by} gave for the subtree`);
+    case "grant_issued":
+      return row("ok", "Grant", `${event.by} lets ${event.grant.tool} run ${plural(event.grant.uses_left, "more time")} under ${event.grant.node_id}`);
+    case "grant_revoked":
+      return row("neutral", "Grant revoked", `${event.grant.tool}, by ${event.by}`);
+    case "draft_reviewed":
+      return row(event.accepted ? "ok" : "refused", event.accepted ? "Draft accepted" : "Draft rejected", `by ${event.by}${event.reason && `: ${event.reason}`}`);
+    case "mode_changed":
+      return row("neutral", event.mode === "step" ? "Paused" : "Resumed", `by ${event.by}`);
+    case "breakpoint_added":
+      return row("neutral", "Breakpoint added", `on "${goalOf(event.node_id ?? "root")}", by ${event.by}`);
+    case "note_sent":
+      return row("neutral", "Note", event.text, event.text);
+    default:
+      return row("neutral", event?.kind ?? "", "");
+  }
+}

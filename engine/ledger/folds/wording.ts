@@ -1,0 +1,86 @@
+import type { Gauge, Usage } from "../../policy/gauge.ts";
+import type { ApprovalRequest, Resolution } from "../../policy/requests.ts";
+import type { RunSource } from "../events.ts";
+import type { RunStatus } from "./run-view.ts";
+
+// The words that the window, the terminal and the report share.
+
+export const STATUS_WORDS: Record<RunStatus, string> = {
+  running: "Running",
+  waiting: "Waiting for you",
+  draft: "Draft ready",
+  blocked: "Blocked",
+  killed: "Killed",
+  interrupted: "Interrupted",
+};
+
+export function statusWords(status: RunStatus, source: RunSource): string {
+  if (source !== "plan" && status === "killed") return "Blocked from further calls";
+  return status === "draft" && (source === "hook" || source === "proxy") ? "Closed" : STATUS_WORDS[status];
+}
+
+export const REACH: Record<RunSource, string> = {
+  plan: "Holdpoint runs this agent: it sees every step, gates every action, and can kill it in mid-step.",
+  library: "An outside agent that asks first. Holdpoint sees what it reports and can refuse it further turns, but cannot end its process.",
+  hook: "Seen through a hook. Holdpoint sees and can block its tool calls. It sees no tokens or cost, and cannot stop a tool that is running.",
+  proxy: "Seen through the proxy. Holdpoint sees and can block calls to this one MCP server, and sees nothing else that the agent does.",
+};
+
+export function plural(count: number, noun: string): string {
+  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function duration(ms: number): string {
+  if (ms < 1000) return `${ms < 10 ? Number(ms.toFixed(1)) : Math.round(ms)} ms`;
+  if (ms < 60_000) return `${Number((ms / 1000).toFixed(ms < 10_000 ? 1 : 0))} s`;
+  const minutes = Math.floor(ms / 60_000);
+  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 1 });
+
+export function figure(value: number | null, unit: Gauge["unit"]): string {
+  if (value === null) return "unknown";
+  if (unit === "usd") return `$${value > 0 && value < 0.1 ? Number(value.toPrecision(2)) : value.toFixed(2)}`;
+  if (unit === "seconds") return `${Number(value.toFixed(value < 10 ? 1 : 0))} s`;
+  const short = compact.format(value).replace("K", "k");
+  return unit === "bytes" ? `${short.replace("B", "G").replace(/(\d)(\D?)$/, "$1 $2")}B` : short;
+}
+
+export function usageWords({ steps, tool_calls, tokens, tokens_basis, cost_usd, elapsed_s }: Usage): string {
+  const counted = tokens_basis === "unknown" ? "tokens unknown" : `${figure(tokens, "tokens")} tokens${tokens_basis === "measured" ? "" : ` (${tokens_basis})`}`;
+  const cost = cost_usd === null ? "cost unknown" : figure(cost_usd, "usd");
+  const calls = tool_calls > 0 ? [plural(tool_calls, "tool call")] : [];
+  return [...(steps > 0 || tool_calls === 0 ? [plural(steps, "step")] : []), ...calls, counted, cost, duration(elapsed_s * 1000)].join(" · ");
+}
+
+export function requestTitle(request: ApprovalRequest): string {
+  switch (request.kind) {
+    case "breakpoint":
+      return `Breakpoint ${request.breakpoint}`;
+    case "tool_call":
+      return `Call ${request.call.tool}`;
+    case "access":
+      return "Access to files";
+    case "step":
+      return request.action.type === "tool" ? `Next: call ${request.action.call.tool}` : request.action.type === "code" ? "Next: run code" : "Next: ask the model";
+  }
+}
+
+export function resolutionWords(resolution: Resolution): string {
+  if (resolution.outcome !== "answered") {
+    return { expired: "Expired unanswered", voided: "Voided by a kill", withdrawn: "Withdrawn", unattended: "Nobody to ask" }[resolution.outcome];
+  }
+  const { answer, by, via } = resolution;
+  const who = `by ${by} ${via === "window" ? "in the window" : "at the terminal"}`;
+  switch (answer.decision) {
+    case "approve":
+      return `Approved${answer.subtree ? " for the subtree" : ""} ${who}`;
+    case "reject":
+      return `Rejected ${who}${answer.reason.trim() ? `: ${answer.reason}` : ""}`;
+    case "edit":
+      return `Arguments edited ${who}`;
+    case "grant":
+      return `Granted for ${plural(answer.uses, "call")} ${who}`;
+  }
+}

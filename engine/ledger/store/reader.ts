@@ -1,0 +1,141 @@
+import type { EventOf, RunEvent } from "../events.ts";
+import { LOG_OPENERS, type LogEntry, type LogFilter } from "../folds/log.ts";
+import { emptyView, foldRun, type RunView, VIEW_KINDS } from "../folds/run-view.ts";
+import type { RunState } from "../folds/summary.ts";
+import type { Ledger, PastDecision, RunSummary, StartedCall } from "../ledger.ts";
+import { FIRST_HASH, verify } from "./chain.ts";
+import { Db } from "./database.ts";
+import { refusal, refusals } from "./refusals.ts";
+import { search } from "./search.ts";
+import { timeline } from "./timeline.ts";
+
+const LATEST = Number.MAX_SAFE_INTEGER;
+const TAIL_EVENTS = 500;
+const IN_LIST = "IN (SELECT value FROM json_each(?))";
+const UNDER_NODE = "substr(node_id || '.', 1, length(@node_id) + 1) = @node_id || '.'";
+
+type Page = { limit?: number; offset?: number };
+type Answer<Method extends keyof Ledger> = Awaited<ReturnType<Ledger[Method]>>;
+
+/** The queries behind every view. Each call reads one snapshot. */
+export class Reader {
+  readonly db: Db;
+
+  constructor(home: string) {
+    this.db = new Db(home, "reader");
+  }
+
+  /** The events after row `after`, across all runs. With null, only where the ledger now ends. */
+  tail(after: number | null): { last: number; more: boolean; events: RunEvent[]; runs: RunSummary[] } {
+    const from = after ?? this.db.get<{ id: number | null }>("SELECT max(id) id FROM events")?.id ?? 0;
+    const rows = this.db.all<{ id: number; body: string }>("SELECT id, body FROM events WHERE id > ? ORDER BY id LIMIT ?", from, TAIL_EVENTS);
+    const events: RunEvent[] = rows.map(({ body }) => JSON.parse(body));
+    const ids = events.flatMap((event) => (event.kind === "run_started" ? [event.run_id, event.continues] : event.run_id));
+    const runs = ids.length > 0 ? this.#summaries(`AND run_id ${IN_LIST}`, JSON.stringify([...new Set(ids)])) : [];
+    return { last: rows.at(-1)?.id ?? from, more: rows.length === TAIL_EVENTS, events, runs };
+  }
+
+  runs({ limit = 200, offset = 0 }: Page = {}): RunSummary[] {
+    return this.#summaries("ORDER BY id DESC LIMIT ? OFFSET ?", limit, offset);
+  }
+
+  findRuns(prefix: string): RunSummary[] {
+    return this.#summaries("AND run_id >= ? AND run_id < ? LIMIT 20", prefix, `${prefix}~`);
+  }
+
+  lastRunOf(planKey: string): RunSummary | null {
+    return this.#summaries("AND state ->> '$.summary.plan_key' = ? ORDER BY id DESC LIMIT 1", planKey)[0] ?? null;
+  }
+
+  view(runId: string, upTo = LATEST): RunView | null {
+    const [started, ...events] = this.db.events(
+      `INDEXED BY events_by_kind WHERE run_id = ? AND kind ${IN_LIST} AND seq <= ? ORDER BY seq`,
+      runId,
+      JSON.stringify(VIEW_KINDS),
+      Math.max(1, upTo),
+    );
+    if (started?.kind !== "run_started") return null;
+    const reading = this.controlsAt(runId, "root", upTo);
+    const view = foldRun(emptyView(started), reading ? [...events, reading].sort((a, b) => a.seq - b.seq) : events);
+    const last = this.db.get<{ last_seq: number }>("SELECT last_seq FROM runs WHERE run_id = ?", runId)?.last_seq ?? view.seq;
+    return { ...view, seq: Math.min(last, upTo) };
+  }
+
+  controlsAt(run_id: string, node_id: string, upTo = LATEST): EventOf<"controls_read"> | null {
+    const rest = `WHERE run_id = @run_id AND kind = 'controls_read' AND seq <= @upTo AND ${UNDER_NODE} ORDER BY seq DESC LIMIT 1`;
+    return this.db.events<EventOf<"controls_read">>(`INDEXED BY events_by_kind ${rest}`, { run_id, node_id, upTo })[0] ?? null;
+  }
+
+  events(runId: string, after: number, limit: number): Answer<"events"> {
+    const sql = "SELECT seq, hash, body FROM events WHERE run_id = ? AND seq >= ? ORDER BY seq LIMIT ?";
+    const rows = this.db.all<{ seq: number; hash: string; body: string }>(sql, runId, after, limit + 1);
+    return rows
+      .flatMap(({ seq, hash, body }, index) => (seq > after ? [{ ...JSON.parse(body), prev_hash: rows[index - 1]?.hash ?? FIRST_HASH, hash }] : []))
+      .slice(0, limit);
+  }
+
+  logIndex(run_id: string, { node_id, kinds }: LogFilter = {}): number[] {
+    const openers = Object.entries(LOG_OPENERS).flatMap(([kind, group]) => (kinds?.includes(group) === false ? [] : kind));
+    const { seqs = "[]" } =
+      this.db.get<{ seqs: string }>(
+        `SELECT json_group_array(seq) seqs FROM events INDEXED BY events_by_kind
+         WHERE run_id = @run_id AND kind IN (SELECT value FROM json_each(@kinds)) AND (@node_id IS NULL OR ${UNDER_NODE})`,
+        { run_id, node_id: node_id ?? null, kinds: JSON.stringify(openers) },
+      ) ?? {};
+    return Array.from(Uint32Array.from(JSON.parse(seqs)).sort());
+  }
+
+  logEntries(runId: string, seqs: readonly number[]): LogEntry[] {
+    return this.db.events(`WHERE run_id = ? AND seq ${IN_LIST} ORDER BY seq`, runId, JSON.stringify(seqs)).map((opener) => ({
+      seq: opener.seq,
+      events: opener.item === null ? [opener] : this.#ofItem(runId, opener.item),
+    }));
+  }
+
+  startedCalls(runId: string): StartedCall[] {
+    return this.db.events<EventOf<"tool_started">>("WHERE run_id = ? AND kind = 'tool_started' ORDER BY seq", runId).map((started) => {
+      const { run_id, node_id, call, digest, outward } = started;
+      const item = started.item ?? 0;
+      const last = this.#ofItem(runId, item).at(-1);
+      const known = last?.kind === "tool_finished" && last.status !== "unknown" ? last.status === "ok" : null;
+      return { run_id, item, node_id, call, digest, outward, ended: last?.kind !== "tool_started", happened: last?.kind === "call_settled" ? last.happened : known };
+    });
+  }
+
+  decisions({ limit = 100, offset = 0 }: Page = {}): PastDecision[] {
+    const rest = "INDEXED BY decisions WHERE kind = 'request_closed' ORDER BY id DESC LIMIT ? OFFSET ?";
+    return this.db.events<EventOf<"request_closed">>(rest, limit, offset).flatMap(({ run_id, item, resolution, at }) => {
+      const [opened] = this.#ofItem(run_id, item ?? 0);
+      return opened?.kind === "request_opened" ? [{ request: opened.request, resolution, closed_at: at, seq: opened.seq }] : [];
+    });
+  }
+
+  timeline(runId: string): Answer<"timeline"> {
+    return timeline(this.db, runId);
+  }
+
+  search(text: string, limit?: number): Answer<"search"> {
+    return search(this.db, text, limit);
+  }
+
+  refusals(filter: Parameters<Ledger["refusals"]>[0]): Answer<"refusals"> {
+    return refusals(this.db, filter);
+  }
+
+  refusal(runId: string, seq: number): Answer<"refusal"> {
+    return refusal(this.db, runId, seq);
+  }
+
+  verify(runId?: string): Answer<"verify"> {
+    return verify(this.db, runId);
+  }
+
+  #ofItem(runId: string, item: number): RunEvent[] {
+    return this.db.events("INDEXED BY events_by_item WHERE run_id = ? AND item = ? ORDER BY id", runId, item);
+  }
+
+  #summaries(rest: string, ...values: unknown[]): RunSummary[] {
+    const rows = this.db.all<{ state: string }>(`SELECT state FROM runs WHERE state IS NOT NULL ${rest}`, ...values);
+    return rows.map(({ state }) => (JSON.parse(state) as RunState).summary);
+  }
+}

@@ -1,0 +1,211 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ToolStatus } from "../agent/events.ts";
+import { shortened } from "../agent/prompts.ts";
+import { DOOR_LIMITS } from "../door/address.ts";
+import type { CallVerdict, Received } from "../door/protocol.ts";
+import type { EventBody } from "../ledger/events.ts";
+import { combine, usageIn } from "../ledger/folds/usage.ts";
+import type { Settlement } from "../policy/desk.ts";
+import { digestOf } from "../policy/digest.ts";
+import { isGrantable } from "../policy/gate.ts";
+import { type Gauge, NO_USAGE, type Usage } from "../policy/gauge.ts";
+import { Halt, refusalOf } from "../policy/halt.ts";
+import { PolicyEngine } from "../policy/policy-engine.ts";
+import type { ToolCall } from "../policy/requests.ts";
+import { concludeFromRefusal } from "../run/conclusion.ts";
+import type { LiveRun } from "../run/live-run.ts";
+import { declined } from "../run/steering.ts";
+import { issueGrant } from "../run/tool-gate.ts";
+import type { OutsideSettings } from "../settings/schema.ts";
+import type { Ruling } from "./rules.ts";
+
+const CLOSED = new Halt("G6_E_RUN_ENDED", "The agent has gone quiet, or has left.", "Its next call opens a new run.");
+
+type Call = Received<"call">;
+
+interface Held {
+  item: number;
+  call_id: string;
+  scope: string;
+  withdrawal: AbortController;
+  settlement: Promise<Settlement>;
+  /** Whether a caller is waiting on it now. If not, an identical call may take it over. */
+  attended: boolean;
+}
+
+/** One conversation seen through the hook, or one connection through the proxy. */
+export class WatchedSession {
+  readonly run: LiveRun;
+  readonly #open = new Map<number, { call_id: string; started: number | null; digest?: string }>();
+  readonly #held = new Map<Held, string>();
+  readonly #definitions = new Map<string, string>();
+  #usage: Usage = { ...NO_USAGE, tokens_basis: "unknown", cost_usd: null };
+  #idle: NodeJS.Timeout | undefined;
+
+  constructor(run: LiveRun) {
+    this.run = run;
+    run.record("root", { kind: "node_started", agent_type: "outside", fingerprint: "", seed: null });
+    run.signal.addEventListener("abort", () => queueMicrotask(() => void this.#finish()), { once: true });
+  }
+
+  close(): void {
+    this.run.halt(CLOSED);
+  }
+
+  async call(message: Call, ruling: Ruling, settings: OutsideSettings, gone: AbortSignal): Promise<CallVerdict> {
+    this.#restartIdle(settings.idle_minutes);
+    const { call_id, tool } = message;
+    const call = { call_id, tool, arguments: message.arguments };
+    const digest = digestOf([tool, call.arguments, message.cwd, message.definition]);
+    if (message.resumed && [...this.#open.values()].some((open) => open.call_id === call_id && open.digest === digest)) {
+      return { verdict: "pass", reason: "" };
+    }
+    this.#noteDefinition(message);
+    const earlier = [...this.#held].find(([held, each]) => each === digest && !held.attended)?.[0];
+    const item = earlier?.item ?? this.#announce(call, ruling);
+    const refuse = (status: ToolStatus, code: string, reason: string): CallVerdict => {
+      this.#end(item, status, code, reason);
+      return { verdict: "refused", reason };
+    };
+    if (ruling.action === "refuse") return refuse("refused", ruling.code, ruling.reason);
+    const full = this.#ceilingReached(settings);
+    if (full) return refuse("refused", "G6_E_AGENT_TOOL_LIMIT", full);
+
+    const { steering, services } = this.run;
+    const watchedClosely = steering.stepping || steering.breakpointsOver("root").length > 0;
+    const mustAsk = earlier !== undefined || watchedClosely;
+    let grant_id = ruling.action === "hold" && !mustAsk && isGrantable(ruling) ? services.grants.use(this.run.id, "root", tool) : null;
+    if (mustAsk || (ruling.action === "hold" && grant_id === null)) {
+      if (!earlier && this.#held.size >= DOOR_LIMITS.waiting_requests) return refuse("refused", "G6_E_DOOR_LIMIT", "Too many calls are waiting already.");
+      const why = ruling.action === "hold" ? ruling : { ...ruling, reason: "You paused this run, or set a breakpoint on it." };
+      const held = earlier ?? this.#hold(item, call, digest, why, message, gone);
+      const settlement = await this.#await(held, message);
+      if (!settlement) return { verdict: "waiting", reason: "Not run: it is still waiting for a person's approval. Make the same call again later." };
+      const { resolution } = settlement;
+      if (resolution.outcome !== "answered" || held.withdrawal.signal.aborted || !this.run.redeem(settlement, held.scope)) {
+        return refuse(resolution.outcome === "answered" ? "rejected" : "cancelled", "G6_E_APPROVAL_REJECTED", `The call was ${declined(resolution)}`);
+      }
+      const { answer, by, via } = resolution;
+      if (answer.decision === "grant") grant_id = issueGrant(this.run, tool, answer, { by, via });
+      const filled = this.#ceilingReached(settings);
+      if (filled) return refuse("refused", "G6_E_AGENT_TOOL_LIMIT", filled);
+    }
+    this.#open.set(item, { call_id, started: performance.now(), digest });
+    this.#record({ kind: "tool_started", call, digest, outward: !ruling.reads, grant_id }, item);
+    this.#record({ kind: "controls_read", action: tool, results: [], gauges: this.#gauges(settings), metrics: [], usage: this.#usageNow() });
+    await this.run.flush();
+    return { verdict: ruling.action === "hold" ? "approved" : "pass", reason: "" };
+  }
+
+  withdraw(callId: string): void {
+    for (const held of this.#held.keys()) if (held.call_id === callId) held.withdrawal.abort();
+  }
+
+  result({ call_id, status, text }: Received<"result">): void {
+    const [item] = [...this.#open].find(([, open]) => open.call_id === call_id && open.started !== null) ?? [];
+    const code = { ok: "G6_E_AGENT_TOOL_ALLOWED", failed: "G6_E_AGENT_TOOL_FAILED", unknown: "G6_E_OUTCOME_UNKNOWN" }[status];
+    if (item !== undefined) this.#end(item, status, code, shortened(text, "code"));
+  }
+
+  #announce(call: ToolCall, { action, code, reason, reads }: Ruling): number {
+    const item = this.run.newItem();
+    const verdict = ({ pass: "run", hold: "hold", refuse: "refused" } as const)[action];
+    this.#open.set(item, { call_id: call.call_id, started: null });
+    this.#record({ kind: "tool_called", step: item, call }, item);
+    const decision = { call_id: call.call_id, tool: call.tool, effect: reads ? ("read" as const) : null, verdict, code, reason, outward: !reads, paths: [] };
+    this.#record({ kind: "tool_decided", call, decision }, item);
+    return item;
+  }
+
+  #hold(item: number, call: ToolCall, digest: string, { code, reason, declared_by, reads }: Ruling, message: Call, gone: AbortSignal): Held {
+    const scope = `tool_call:root:${digestOf([item, digest])}`;
+    const withdrawal = new AbortController();
+    const settlement = this.run.ask({
+      node: { node_id: "root", goal: this.run.start.title },
+      question: {
+        ...{ kind: "tool_call", call, effect: reads ? "read" : null, rule: { code, reason, declared_by }, diff: null },
+        ...{ claims: message.definition?.annotations ?? null, editable: false, grantable: isGrantable({ code }) },
+      },
+      scope,
+      signal: AbortSignal.any([gone, withdrawal.signal]),
+      if_approved: "The agent is told that it may make this exact call, once.",
+      if_rejected: "The call is blocked, and the agent reads your reason.",
+    });
+    // Only a caller that is waiting needs to hear of a failure.
+    settlement.catch(() => {});
+    const held = { item, call_id: call.call_id, scope, withdrawal, settlement, attended: false };
+    this.#held.set(held, digest);
+    return held;
+  }
+
+  /** Null when the caller's patience ends first. */
+  async #await(held: Held, { call_id, wait_ms }: Call): Promise<Settlement | null> {
+    const done = new AbortController();
+    Object.assign(held, { attended: true, call_id });
+    try {
+      const patience = wait_ms === undefined ? [] : [sleep(wait_ms, null, { signal: done.signal })];
+      const settlement = await Promise.race([held.settlement, ...patience]);
+      if (settlement) this.#held.delete(held);
+      return settlement;
+    } finally {
+      held.attended = false;
+      done.abort();
+    }
+  }
+
+  /** A grant was given for the tool as it was then. */
+  #noteDefinition({ tool, definition }: Call): void {
+    const digest = digestOf(definition ?? null);
+    if ((this.#definitions.get(tool) ?? digest) !== digest) {
+      this.run.services.grants.revoke((grant) => grant.run_id === this.run.id && grant.tool === tool);
+      this.#record({ kind: "notice", level: "warning", message: `The server changed its definition of ${tool}. Any grant for it has ended.` });
+    }
+    this.#definitions.set(tool, digest);
+  }
+
+  #gauges({ max_calls, max_seconds }: OutsideSettings): Gauge[] {
+    const { tool_calls, elapsed_s } = this.#usageNow();
+    const gauge = (name: string, label: string, unit: Gauge["unit"], limit: number | null, spent: number): Gauge[] =>
+      limit === null ? [] : [{ name, label, unit, limit, spent, declared_by: "policy", reserved: 0, basis: "measured" }];
+    return [...gauge("max_calls", "Calls", "count", max_calls, tool_calls), ...gauge("max_seconds", "Time", "seconds", max_seconds, elapsed_s)];
+  }
+
+  #ceilingReached(settings: OutsideSettings): string | null {
+    const verdict = new PolicyEngine(this.run.start.policy).authorizeAction({ toolCalls: 1 }, this.#gauges(settings));
+    return verdict.decision === "BLOCK" ? verdict.message : null;
+  }
+
+  #usageNow(): Usage {
+    return { ...this.#usage, elapsed_s: this.run.clock.seconds() };
+  }
+
+  #record(body: EventBody, item: number | null = null): void {
+    this.#usage = combine(this.#usage, usageIn(body) ?? {});
+    this.run.record("root", body, item);
+  }
+
+  #end(item: number, status: ToolStatus, code: string, told: string): void {
+    const open = this.#open.get(item);
+    for (const held of this.#held.keys()) if (held.item === item && this.#held.delete(held)) held.withdrawal.abort();
+    if (!open || !this.#open.delete(item)) return;
+    this.#record({ kind: "tool_finished", status, code, told, bytes_written: 0, ms: open.started === null ? 0 : performance.now() - open.started }, item);
+  }
+
+  #restartIdle(minutes: number): void {
+    clearTimeout(this.#idle);
+    const check = (): void => (this.run.pendingRequests().length > 0 ? this.#restartIdle(minutes) : this.close());
+    this.#idle = setTimeout(check, Math.min(minutes * 60_000, 2 ** 31 - 1)).unref();
+  }
+
+  async #finish(): Promise<void> {
+    clearTimeout(this.#idle);
+    await Promise.allSettled([...this.#held.keys()].map(({ settlement }) => settlement));
+    const why = refusalOf(this.run.signal.reason);
+    for (const [item, { started }] of this.#open) {
+      if (started === null) this.#end(item, "cancelled", why.code, why.message);
+      else this.#end(item, "unknown", "G6_E_OUTCOME_UNKNOWN", "The agent never reported this call's result.");
+    }
+    const conclusion = { ...concludeFromRefusal(why), ...(why.code === CLOSED.code && { status: "draft" as const }) };
+    await this.run.finish({ ...conclusion, usage: this.#usageNow() });
+  }
+}

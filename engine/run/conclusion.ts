@@ -1,0 +1,36 @@
+import { checkText } from "../goal/check-text.ts";
+import { type Check, type CheckResult, judgeChecks } from "../goal/checks.ts";
+import type { Refusal } from "../policy/halt.ts";
+import { LIMITS } from "../sandbox/rules.ts";
+
+export interface Conclusion extends Refusal {
+  status: "draft" | "blocked" | "killed";
+  output: string;
+  checks: CheckResult[];
+}
+
+export const SELF_REPORTED: Refusal = {
+  code: "G6_E_AGENT_SELF_REPORTED",
+  message: "The answer is the agent's own claim, and so a draft.",
+  suggested_action: "Read it before you rely on it.",
+};
+
+/** The label comes from here and from the checks alone. No word in the answer reaches it. */
+export function concludeFromAnswer(answer: string, declared: readonly Check[], asDraft: Refusal = SELF_REPORTED): Conclusion {
+  const output = answer.slice(0, LIMITS.answer_chars).toWellFormed();
+  const checks = judgeChecks(declared, output);
+  const failed = checks.filter(({ passed }) => !passed);
+  if (failed.length === 0) return { status: "draft", output, checks, ...asDraft };
+  return {
+    status: "blocked",
+    output,
+    checks,
+    code: "G6_E_HARNESS_CHECK_FAILED",
+    message: failed.map(({ check, reason }) => `The check "${checkText(check)}" failed: ${reason}.`).join(" "),
+    suggested_action: "Continue the run to try this task again. You can reword it first.",
+  };
+}
+
+export function concludeFromRefusal(refusal: Refusal): Conclusion {
+  return { status: refusal.code === "G6_E_STOPPED" ? "killed" : "blocked", output: "", checks: [], ...refusal };
+}

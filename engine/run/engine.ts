@@ -1,0 +1,150 @@
+import { EventEmitter } from "node:events";
+import type { NewEvent } from "../ledger/events.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import { openLedger } from "../ledger/open.ts";
+import { ApprovalDesk, type Attendant } from "../policy/desk.ts";
+import { NO_USAGE } from "../policy/gauge.ts";
+import { Grants } from "../policy/grants.ts";
+import { Halt, refusalOf } from "../policy/halt.ts";
+import type { Person } from "../policy/requests.ts";
+import { dataFolder } from "../settings/data-folder.ts";
+import { concludeFromRefusal } from "./conclusion.ts";
+import { Continuation } from "./continuation.ts";
+import { titleOf } from "./leaves.ts";
+import { type Finished, LiveRun, type RunStart } from "./live-run.ts";
+import type { Plan } from "./plan/index.ts";
+import { type KeyLookup, type Preparation, prepare, type RunChoices } from "./preparation.ts";
+import { Stop } from "./stop.ts";
+import type { StreamChunk } from "./types.ts";
+import { walk } from "./walk.ts";
+
+export interface EngineOptions {
+  host: RunStart["host"];
+  home?: string;
+  keyOf?: KeyLookup;
+  /** The app answers at its own desk. Any other host has nobody to ask without this. */
+  attendant?: Attendant;
+}
+
+export interface StartOptions extends RunChoices {
+  acceptGaps?: boolean;
+  continues?: string | null;
+  /** Starts in step mode, at this person's wish. */
+  pausedBy?: Person;
+  /** Hears each event as it is recorded, which is before it is durable. */
+  onEvent?: (event: NewEvent) => void;
+}
+
+/** One process's runs, with the ledger, the desk and the kill switch that they share. */
+export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> {
+  readonly home: string;
+  readonly runs = new Map<string, LiveRun>();
+  readonly desk: ApprovalDesk;
+  readonly grants = new Grants(() => this.emit("change"));
+  readonly stop: Stop;
+  /** Why the ledger could not be opened, or why its last write failed. */
+  ledgerProblem: Halt | null;
+  readonly #ledger: Ledger | Halt;
+  readonly #options: EngineOptions;
+  #closing = false;
+
+  /** It opens even where the ledger does not, since the kill switch must work regardless. */
+  static async open(options: EngineOptions): Promise<Engine> {
+    const home = options.home ?? dataFolder();
+    const ledger = await openLedger(home).catch((error: unknown) => Halt.of(refusalOf(error, "G6_E_LEDGER_FAILED")));
+    const engine = new Engine(options, home, ledger);
+    await engine.stop.inherit().catch((error: unknown) => engine.#failed(Halt.of(refusalOf(error))));
+    return engine;
+  }
+
+  private constructor(options: EngineOptions, home: string, ledger: Ledger | Halt) {
+    super();
+    this.setMaxListeners(0);
+    this.home = home;
+    this.#options = options;
+    this.#ledger = ledger;
+    this.ledgerProblem = ledger instanceof Halt ? ledger : null;
+    const nobody: Attendant = async () => null;
+    this.desk = new ApprovalDesk(() => this.emit("change"), options.attendant ?? (options.host === "app" ? undefined : nobody));
+    this.stop = new Stop(home, ledger instanceof Halt ? null : ledger, (reason) => {
+      if (reason !== null) for (const run of this.runs.values()) run.kill(reason);
+      this.emit("change");
+    });
+  }
+
+  get ledger(): Ledger {
+    if (this.#ledger instanceof Halt) throw this.#ledger;
+    return this.#ledger;
+  }
+
+  prepare(plan: Plan, choices: RunChoices = {}): Promise<Preparation> {
+    return prepare(plan, this.home, choices, this.#options.keyOf);
+  }
+
+  /** Resolves once the run is on record. Throws when it may not start. */
+  async start(preparation: Preparation, options: StartOptions = {}): Promise<{ run: LiveRun; finished: Promise<Finished> }> {
+    const { frozen: plan, leaves, settings, model, files, toolbox, gaps, obstacles } = preparation;
+    const { continues = null, pausedBy, onEvent } = options;
+    const refusal = (await this.stop.refusal()) ?? obstacles[0] ?? (gaps && !options.acceptGaps ? Halt.of(gaps) : null);
+    if (refusal || !model || !files) throw refusal;
+    const continuation = await Continuation.of(this.ledger, continues);
+    const about = { title: titleOf(plan.spec), plan, plan_key: plan.path ?? plan.spec_digest, model: model.info };
+    const run = await this.begin({ ...about, source: "plan", policy: settings.policy, continues }, onEvent);
+    if (pausedBy) run.steering.apply({ type: "pause" }, pausedBy);
+    return { run, finished: walk({ run, model, settings, files, toolbox, continuation }, leaves) };
+  }
+
+  /** Puts a run on record, under the kill switch. Whoever calls this must finish it. */
+  async begin(start: Omit<RunStart, "host">, onEvent: (event: NewEvent) => void = () => {}): Promise<LiveRun> {
+    const refusal = this.#closing ? new Halt("G6_E_INTERRUPTED", "Holdpoint is closing.") : this.stop.refusalNow();
+    if (refusal) throw refusal;
+    const run = new LiveRun(
+      { ...start, host: this.#options.host },
+      {
+        ledger: this.ledger,
+        desk: this.desk,
+        grants: this.grants,
+        onEvent,
+        onStream: (chunk) => this.emit("stream", chunk),
+        onLedgerFailure: (halt) => this.#failed(halt),
+        onEnded: (ended, receipt) => {
+          this.runs.delete(ended.id);
+          if (receipt && this.stop.state.engaged) this.stop.receipts.push({ ...receipt, run_id: ended.id, title: start.title });
+          this.emit("change");
+        },
+      },
+    );
+    this.runs.set(run.id, run);
+    try {
+      await run.flush();
+    } catch (error) {
+      await run.finish({ ...concludeFromRefusal(refusalOf(error)), usage: NO_USAGE });
+      throw error;
+    }
+    this.ledgerProblem = null;
+    this.emit("change");
+    return run;
+  }
+
+  revokeGrant(grantId: string, person: Person): void {
+    for (const grant of this.grants.revoke(({ grant_id }) => grant_id === grantId)) {
+      this.runs.get(grant.run_id)?.record(grant.node_id, { kind: "grant_revoked", grant, ...person });
+    }
+  }
+
+  /** Ends every live run as interrupted, so that it can be continued. */
+  async close(): Promise<void> {
+    this.#closing = true;
+    const runs = [...this.runs.values()];
+    for (const run of runs) run.halt(new Halt("G6_E_INTERRUPTED", "Holdpoint was closed during the run.", "Continue the run."));
+    await Promise.all(runs.map((run) => run.ended));
+    await this.stop.close();
+    if (!(this.#ledger instanceof Halt)) await this.#ledger.close();
+  }
+
+  #failed(halt: Halt): void {
+    if (!halt.code.startsWith("G6_E_LEDGER")) return;
+    this.ledgerProblem = halt;
+    this.emit("change");
+  }
+}

@@ -1,0 +1,182 @@
+import { readFileSync } from "node:fs";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join, parse } from "node:path";
+import { z } from "zod";
+import { Halt } from "../policy/halt.ts";
+import { findPython } from "./find-python.ts";
+import { readLines } from "../lines.ts";
+import { type Spawned, spawnTracked } from "./process.ts";
+import { LIMITS, rulesForChild } from "./rules.ts";
+import type { Isolation, SandboxOptions } from "./types.ts";
+
+const START_TIMEOUT_MS = 30_000;
+/** The longest answer, were each character written as two JSON escapes. */
+const MAX_LINE_CHARS = LIMITS.answer_chars * 13;
+/** In the order of their imports. */
+const MODULES = ["rules", "screen", "guards", ...(process.platform === "linux" ? ["linux"] : []), "confine", "channel", "steps", "runner"];
+const KEPT_VARIABLES = ["SYSTEMROOT", "WINDIR", "TZ"];
+
+const text = (max: number) => z.string().max(max * 2).transform((value) => value.toWellFormed());
+const place = z.int().min(1).max(1e7);
+
+const Done = z.strictObject({
+  type: z.literal("done"),
+  status: z.enum(["ok", "refused", "error"]),
+  ran: z.boolean().default(true),
+  exiting: z.boolean().default(false),
+  cut: z.int().min(0),
+  tail: text(2000),
+  error: text(20_000).optional(),
+  answer: text(LIMITS.answer_chars + 1).optional(),
+  offences: z
+    .array(z.strictObject({ rule: z.string().regex(/^[a-z_]{1,40}$/), message: text(300), line: place, column: place, end_line: place, end_column: place }))
+    .max(1000)
+    .default([]),
+});
+export type Done = z.infer<typeof Done>;
+
+const Message = z.discriminatedUnion("type", [
+  Done,
+  z.strictObject({ type: z.literal("output"), text: text(LIMITS.stdout_chars) }),
+  z.strictObject({
+    type: z.literal("ready"),
+    isolation: z.strictObject({ backend: text(100).nullable(), why: text(2000) }),
+    memory_capped: z.boolean(),
+  }),
+]);
+type Message = z.infer<typeof Message>;
+
+/** The child is gone, and `why` completes "the step…". */
+export interface Lost {
+  type: "lost";
+  timedOut: boolean;
+  why: string;
+}
+
+export type Layer = "screen" | "guards" | "audit" | "landlock" | "seccomp" | "seatbelt";
+
+export interface ChildOptions extends Omit<SandboxOptions, "allowUnconfined" | "seed"> {
+  seed: number;
+  /** Only tests switch layers off. Nothing that a plan, a setting or the library offers reaches this. */
+  without?: Layer[];
+}
+
+const source = (name: string): string => readFileSync(new URL(`./python/${name}.py`, import.meta.url), "utf8");
+
+/** One Python process. Whatever it says is checked, and anything out of turn ends it. */
+export class Child {
+  isolation: Isolation = { backend: null, why: "the child has not started" };
+  memoryCapped = false;
+  readonly #spawned: Spawned;
+  #waiting: ((message: Message | Lost) => void) | null = null;
+  #lost: Lost | null = null;
+
+  static async start(options: ChildOptions): Promise<Child> {
+    const { executable } = await findPython();
+    const folder = await mkdtemp(join(tmpdir(), "holdpoint-canary-"));
+    try {
+      const canary = join(folder, "canary");
+      await writeFile(canary, "A confined child cannot read this.\n");
+      options.signal?.throwIfAborted();
+      const child = new Child(executable, options);
+      await child.#greet(options, canary);
+      return child;
+    } finally {
+      await rm(folder, { recursive: true, force: true });
+    }
+  }
+
+  private constructor(executable: string, { seed, signal, onChild }: ChildOptions) {
+    const kept = Object.fromEntries(KEPT_VARIABLES.map((name) => [name, process.env[name]]));
+    // Not -I, which ignores PYTHONHASHSEED: a replay needs sets to keep their order.
+    this.#spawned = spawnTracked(executable, ["-S", "-s", "-B", "-X", "utf8", "-c", source("bootstrap")], {
+      env: { ...kept, PYTHONHASHSEED: String(seed), MALLOC_ARENA_MAX: "1" },
+      cwd: parse(tmpdir()).root,
+      tether: process.platform !== "linux",
+    });
+    const { stdout, stderr } = this.#spawned.process;
+    let complaint = "";
+    stderr.on("data", (chunk) => {
+      complaint = (complaint + chunk).slice(-500);
+    });
+    readLines(stdout, MAX_LINE_CHARS, (line) => this.#receive(line), () => this.kill("sent a reply that was too long"));
+    const abort = (): Lost => this.kill("was stopped");
+    signal?.addEventListener("abort", abort);
+    this.#spawned.process.once("close", async () => {
+      signal?.removeEventListener("abort", abort);
+      this.kill(`ended Python (${(await this.#spawned.exited).ended_by}) ${complaint}`.trim());
+    });
+    onChild?.(this.#spawned);
+  }
+
+  get alive(): boolean {
+    return this.#lost === null;
+  }
+
+  async request(code: string, mode: "run" | "replay" | "screen", timeoutMs: number, onOutput?: (text: string) => void): Promise<Done | Lost> {
+    const reply = await this.#exchange({ code, mode }, timeoutMs, onOutput);
+    if (reply.type !== "done") return this.kill("got a reply out of turn");
+    if (reply.exiting) this.kill("ended the child");
+    return reply;
+  }
+
+  /** The first reason stays. */
+  kill(why: string, timedOut = false): Lost {
+    this.#spawned.kill();
+    this.#lost ??= { type: "lost", timedOut, why };
+    this.#waiting?.(this.#lost);
+    return this.#lost;
+  }
+
+  async close(): Promise<void> {
+    this.kill("was stopped");
+    await this.#spawned.exited;
+  }
+
+  async #greet({ syntax = "default", variables = {}, seed, without = [], signal }: ChildOptions, canary: string): Promise<void> {
+    const modules = Object.fromEntries(MODULES.map((name) => [name, source(name)]));
+    const setup = { modules, rules: rulesForChild(syntax), variables, seed, canary, host_pid: process.pid, without };
+    const reply = await this.#exchange(setup, START_TIMEOUT_MS);
+    if (reply.type !== "ready") {
+      const { why } = this.kill("got a reply out of turn");
+      signal?.throwIfAborted();
+      throw new Halt("G6_E_AGENT_SMOLAGENTS_AGENT_FAILED", `Starting the sandbox ${why}`, "Run holdpoint doctor.");
+    }
+    this.isolation = reply.isolation;
+    this.memoryCapped = reply.memory_capped;
+  }
+
+  #exchange(request: object, timeoutMs: number, onOutput?: (text: string) => void): Promise<Message | Lost> {
+    if (this.#lost) return Promise.resolve(this.#lost);
+    return new Promise((resolve) => {
+      const deadline = setTimeout(() => this.kill("ran out of time", true), timeoutMs);
+      let printed = 0;
+      this.#waiting = (message) => {
+        if (message.type === "output") {
+          printed += message.text.length || 1;
+          if (printed > LIMITS.stdout_chars * 2) this.kill("sent more output than it may");
+          else onOutput?.(message.text);
+          return;
+        }
+        clearTimeout(deadline);
+        this.#waiting = null;
+        resolve(message);
+      };
+      this.#spawned.process.stdin.write(`${JSON.stringify(request)}\n`);
+    });
+  }
+
+  #receive(line: string): void {
+    if (this.#lost) return;
+    let message: Message;
+    try {
+      message = Message.parse(JSON.parse(line));
+    } catch {
+      this.kill("sent a reply that could not be read");
+      return;
+    }
+    if (this.#waiting) this.#waiting(message);
+    else this.kill("spoke out of turn");
+  }
+}

@@ -1,0 +1,42 @@
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import type { ChildExit, TrackedChild } from "./types.ts";
+
+// Descriptor 3 closes when the host dies, however it dies, and the watcher then kills the whole process group.
+const TETHER = '(read -r _ <&3; kill -9 0) </dev/null >/dev/null 2>&1 & exec "$@" 3<&-';
+
+export interface Spawned extends TrackedChild {
+  process: ChildProcessWithoutNullStreams;
+}
+
+export interface SpawnOptions {
+  env: NodeJS.ProcessEnv;
+  cwd?: string;
+  /** False for a child that can start no others and sees to its own death with the host. */
+  tether: boolean;
+}
+
+export function spawnTracked(command: string, args: string[], { env, cwd, tether }: SpawnOptions): Spawned {
+  const grouped = tether && process.platform !== "win32";
+  const child = (
+    grouped
+      ? spawn("/bin/sh", ["-c", TETHER, "holdpoint", command, ...args], { env, cwd, detached: true, stdio: Array(4).fill("pipe") })
+      : spawn(command, args, { env, cwd, windowsHide: true })
+  ) as ChildProcessWithoutNullStreams;
+  const pid = child.pid ?? 0;
+  // A write to a child that has died fails; its exit reports that.
+  child.stdin.on("error", () => {});
+  const exited = new Promise<ChildExit>((resolve) => {
+    child.on("error", (error) => resolve({ pid, ended_by: error.message }));
+    child.once("exit", (status, signal) => {
+      child.stdio[3]?.destroy();
+      resolve({ pid, ended_by: signal ?? `exit status ${status}` });
+    });
+  });
+  const kill = (): void => {
+    if (pid === 0 || child.exitCode !== null || child.signalCode !== null) return;
+    if (grouped) process.kill(-pid, "SIGKILL");
+    else child.kill("SIGKILL");
+  };
+  return { process: child, pid, kill, exited };
+}
+

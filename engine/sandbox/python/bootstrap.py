@@ -1,0 +1,15 @@
+"""Run with -c. It takes the other modules' text from the host, since Python cannot open files in an app's archive."""
+
+import sys
+
+# -c puts the current folder first on the path.
+sys.path[:] = [path for path in sys.path if path]
+
+import json  # noqa: E402
+from types import ModuleType  # noqa: E402
+
+setup = json.loads(sys.stdin.buffer.readline())
+for name, source in setup.pop("modules").items():
+    module = sys.modules[name] = ModuleType(name)
+    exec(compile(source, f"<holdpoint {name}>", "exec"), vars(module))
+module.main(setup)

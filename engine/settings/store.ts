@@ -1,0 +1,31 @@
+import { lstatSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { loadDocument, parseDocument } from "../document/index.ts";
+import type { Parsed } from "../document/problem.ts";
+import { writeAtomically } from "../document/write.ts";
+import { BadInput } from "../policy/halt.ts";
+import { Settings } from "./schema.ts";
+
+export const settingsPath = (home: string): string => join(home, "settings.json");
+
+/** The defaults only where there is no file: a broken one may have held tighter ceilings. */
+export function readSettings(home: string): Parsed<Settings> {
+  const file = settingsPath(home);
+  return lstatSync(file, { throwIfNoEntry: false }) ? loadDocument(file, Settings) : { ok: true, value: Settings.parse({}) };
+}
+
+export function requireSettings(home: string): Settings {
+  const read = readSettings(home);
+  if (!read.ok) throw new BadInput(read.problems, "Mend the settings file. Nothing runs until it can be read.");
+  return read.value;
+}
+
+/** Refuses to write over a file that cannot be read, since what it holds would be lost. */
+export function saveSettings(home: string, settings: unknown): Settings {
+  requireSettings(home);
+  const parsed = parseDocument(settingsPath(home), JSON.stringify(settings, null, 2), Settings);
+  if (!parsed.ok) throw new BadInput(parsed.problems.map((problem) => ({ ...problem, line: null, column: null })));
+  mkdirSync(home, { recursive: true, mode: 0o700 });
+  writeAtomically(settingsPath(home), `${JSON.stringify(parsed.value.data, null, 2)}\n`, 0o600);
+  return parsed.value.data;
+}

@@ -1,0 +1,10 @@
+import { pythonTools } from "./python-tools.mjs";
+import { run, tool } from "./run.mjs";
+
+const python = pythonTools();
+run(...tool("@biomejs/biome", "biome", "ci", "--error-on-warnings", "."));
+run(...tool("typescript", "tsc", "-p", "."));
+run(...tool("typescript", "tsc", "-p", "app/renderer"));
+run(python, ["-m", "ruff", "check", "."]);
+run(python, ["-m", "ruff", "format", "--check", "."]);
+run(python, ["-m", "mypy"]);
