@@ -1,7 +1,12 @@
 import type { Readable } from "node:stream";
 
 /** Calls back for each line. A line past `maxChars` ends the reading, which readline cannot do. */
-export function readLines(stream: Readable, maxChars: number, onLine: (line: string) => void, onOverflow: () => void): void {
+export function readLines(
+  stream: Readable,
+  maxChars: number,
+  onLine: (line: string) => void,
+  onOverflow: () => void,
+): void {
   let pending = "";
   const onData = (chunk: string): void => {
     const lines = chunk.split("\n");

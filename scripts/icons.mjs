@@ -21,14 +21,19 @@ function draw(name, size, colour, mark) {
   for (let pixel = 0; pixel < size * size; pixel++) {
     const [column, row] = [pixel % size, Math.floor(pixel / size)];
     const points = Array.from({ length: SAMPLES ** 2 }, (_, index) =>
-      [column + ((index % SAMPLES) + 0.5) / SAMPLES, row + (Math.floor(index / SAMPLES) + 0.5) / SAMPLES].map((at) => (at / size) * 2 - 1),
+      [column + ((index % SAMPLES) + 0.5) / SAMPLES, row + (Math.floor(index / SAMPLES) + 0.5) / SAMPLES].map(
+        (at) => (at / size) * 2 - 1,
+      ),
     );
     const share = (shape) => points.filter(([x, y]) => shape(x, y)).length / points.length;
     rows.set([...colour.map((part) => part + (255 - part) * share(mark)), 255 * share(octagon)], pixel * 4 + row + 1);
   }
   const header = Buffer.from([0, 0, size >> 8, size & 255, 0, 0, size >> 8, size & 255, 8, 6, 0, 0, 0]);
   const chunks = [chunk("IHDR", header), chunk("IDAT", deflateSync(rows)), chunk("IEND", Buffer.alloc(0))];
-  writeFileSync(join(ROOT, "app/main/icons", `${name}.png`), Buffer.concat([Buffer.from("89504e470d0a1a0a", "hex"), ...chunks]));
+  writeFileSync(
+    join(ROOT, "app/main/icons", `${name}.png`),
+    Buffer.concat([Buffer.from("89504e470d0a1a0a", "hex"), ...chunks]),
+  );
 }
 
 draw("app", 512, [37, 89, 199], pause);

@@ -7,7 +7,8 @@ import { requirePackages } from "./system-packages.mjs";
 export function onScreen(command, args) {
   const env = { ...process.env, HOLDPOINT_ELECTRON: electronRuntime() };
   if (hasDisplay()) return run(command, args, { env });
-  if (!succeeds("which", "xvfb-run") || !succeeds("which", "xauth")) requirePackages("There is no display, so Xvfb is needed.", ["xvfb", "xauth"]);
+  if (!succeeds("which", "xvfb-run") || !succeeds("which", "xauth"))
+    requirePackages("There is no display, so Xvfb is needed.", ["xvfb", "xauth"]);
   run("xvfb-run", ["-a", "-s", "-screen 0 1920x1200x24", command, ...args], { env });
 }
 

@@ -10,7 +10,8 @@ export function pythonTools() {
   const wanted = readFileSync(join(ROOT, "requirements-dev.txt"), "utf8");
   const stamp = join(folder, "installed.txt");
   if (existsSync(stamp) && readFileSync(stamp, "utf8") === wanted) return python;
-  const base = process.env.HOLDPOINT_PYTHON || process.env.G6_PYTHON || (succeeds("python3", "--version") ? "python3" : "python");
+  const base =
+    process.env.HOLDPOINT_PYTHON || process.env.G6_PYTHON || (succeeds("python3", "--version") ? "python3" : "python");
   if (!succeeds(base, "-c", "import ensurepip")) requirePackages("Python's venv module is missing.", ["python3-venv"]);
   console.error("Installing the Python tools for tests and linting in .cache/venv.");
   run(base, ["-m", "venv", folder]);

@@ -4,16 +4,25 @@ import { electronRuntime, hasDisplay } from "./electron-runtime.mjs";
 import { ROOT, run, succeeds } from "./run.mjs";
 
 if (!hasDisplay()) {
-  console.error("There is no display here, so the window cannot open.\nTo see the guided example in this terminal, run: npm run demo");
+  console.error(
+    "There is no display here, so the window cannot open.\nTo see the guided example in this terminal, run: npm run demo",
+  );
   process.exit(1);
 }
 const electron = electronRuntime();
 const isRoot = process.getuid?.() === 0;
-if (process.platform === "linux" && !isRoot && succeeds("unshare", "--version") && !succeeds("unshare", "--user", "--map-root-user", "true")) {
+if (
+  process.platform === "linux" &&
+  !isRoot &&
+  succeeds("unshare", "--version") &&
+  !succeeds("unshare", "--user", "--map-root-user", "true")
+) {
   const helper = join(dirname(electron), "chrome-sandbox");
   const stats = statSync(helper, { throwIfNoEntry: false });
   if (stats?.uid !== 0 || (stats.mode & 0o4000) === 0) {
-    console.error(`This system gives programs no user namespaces, so Chromium's sandbox needs its helper. Run:\n\n  sudo chown root "${helper}" && sudo chmod 4755 "${helper}"\n`);
+    console.error(
+      `This system gives programs no user namespaces, so Chromium's sandbox needs its helper. Run:\n\n  sudo chown root "${helper}" && sudo chmod 4755 "${helper}"\n`,
+    );
     process.exit(1);
   }
 }

@@ -32,11 +32,21 @@ function particulars(request: ApprovalRequest): string[] {
     case "breakpoint":
       return [`Declared by ${request.declared_by}. ${request.description}`];
     case "tool_call":
-      return [`${request.rule.reason} (rule of ${request.rule.declared_by})`, JSON.stringify(request.call.arguments, null, 2), request.diff ?? ""];
+      return [
+        `${request.rule.reason} (rule of ${request.rule.declared_by})`,
+        JSON.stringify(request.call.arguments, null, 2),
+        request.diff ?? "",
+      ];
     case "access":
       return request.paths.map(({ path, use, why }) => `${use} ${path}: ${why}`);
     case "step":
-      return [request.action.type === "code" ? request.action.code : request.action.type === "tool" ? JSON.stringify(request.action.call.arguments, null, 2) : ""];
+      return [
+        request.action.type === "code"
+          ? request.action.code
+          : request.action.type === "tool"
+            ? JSON.stringify(request.action.call.arguments, null, 2)
+            : "",
+      ];
   }
 }
 
@@ -46,7 +56,8 @@ function choicesFor(request: ApprovalRequest): Record<string, string> {
     n: "reject",
     ...(request.kind === "breakpoint" && request.leaves_left > 1 && { s: `approve all ${request.leaves_left} tasks` }),
     ...(request.kind === "tool_call" && request.editable && { e: "edit" }),
-    ...(request.kind === "tool_call" && request.grantable && { g: `grant ${GRANT.uses} calls in ${GRANT.minutes} min` }),
+    ...(request.kind === "tool_call" &&
+      request.grantable && { g: `grant ${GRANT.uses} calls in ${GRANT.minutes} min` }),
   };
 }
 
@@ -70,9 +81,17 @@ async function answerFor(key: string, request: ApprovalRequest, closed: AbortSig
 
 export const askAtTerminal: Attendant = async (request, closed) => {
   printError(`\n${oneLine(requestTitle(request))}, before "${oneLine(request.node_goal)}"`);
-  printError(indented([...particulars(request), `If you approve: ${request.if_approved}`, `If you reject: ${request.if_rejected}`].filter(Boolean).join("\n")));
+  printError(
+    indented(
+      [...particulars(request), `If you approve: ${request.if_approved}`, `If you reject: ${request.if_rejected}`]
+        .filter(Boolean)
+        .join("\n"),
+    ),
+  );
   const choices = choicesFor(request);
-  const prompt = `Approve? ${Object.entries(choices).map(([key, meaning]) => `[${key}] ${meaning}`).join("  ")}: `;
+  const prompt = `Approve? ${Object.entries(choices)
+    .map(([key, meaning]) => `[${key}] ${meaning}`)
+    .join("  ")}: `;
   for (;;) {
     const typed = (await question(prompt, closed))?.trim().toLowerCase();
     if (typed === undefined) return null;

@@ -14,7 +14,10 @@ export function handOver(): boolean {
   }
   if (node === null) return false;
   // The channel carries nothing. It closes when this process dies, and the child then follows it.
-  const child = spawn(node, process.argv.slice(1), { stdio: ["inherit", "inherit", "inherit", "ipc"], env: { ...process.env, HOLDPOINT_HANDED_OVER: "1" } });
+  const child = spawn(node, process.argv.slice(1), {
+    stdio: ["inherit", "inherit", "inherit", "ipc"],
+    env: { ...process.env, HOLDPOINT_HANDED_OVER: "1" },
+  });
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) process.on(signal, () => child.kill(signal));
   child.on("exit", (status) => process.exit(status ?? 1));
   return true;

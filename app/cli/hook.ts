@@ -14,13 +14,19 @@ const MOST_REASON_CHARS = 9000;
 
 function answer(permissionDecision: "allow" | "deny", why: string, status = 0, more: object = {}): never {
   const permissionDecisionReason = `Holdpoint: ${why}`.slice(0, MOST_REASON_CHARS);
-  writeSync(1, `${JSON.stringify({ ...more, hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision, permissionDecisionReason } })}\n`);
+  writeSync(
+    1,
+    `${JSON.stringify({ ...more, hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision, permissionDecisionReason } })}\n`,
+  );
   if (status !== 0) writeSync(2, `${JSON.stringify(permissionDecisionReason)}\n`);
   process.exit(status);
 }
 
 function halt(why: string): never {
-  answer("deny", why, 0, { continue: false, stopReason: `Holdpoint has blocked further calls. ${why}`.slice(0, MOST_REASON_CHARS) });
+  answer("deny", why, 0, {
+    continue: false,
+    stopReason: `Holdpoint has blocked further calls. ${why}`.slice(0, MOST_REASON_CHARS),
+  });
 }
 
 /** Status 2 blocks the call on every version of Claude Code, whatever it makes of the JSON. */
@@ -29,12 +35,18 @@ function failClosed(error: unknown): never {
 }
 
 function printConfig(): void {
-  const quoted = (word: string): string => (process.platform === "win32" ? `"${word}"` : `'${word.replaceAll("'", `'\\''`)}'`);
+  const quoted = (word: string): string =>
+    process.platform === "win32" ? `"${word}"` : `'${word.replaceAll("'", `'\\''`)}'`;
   const home = process.env.HOLDPOINT_HOME ? ["--home", dataFolder()] : [];
-  const command = [process.execPath, process.argv[1] ?? "", "hook", ...home].map((word) => (/^[\w/.-]+$/.test(word) ? word : quoted(word))).join(" ");
+  const command = [process.execPath, process.argv[1] ?? "", "hook", ...home]
+    .map((word) => (/^[\w/.-]+$/.test(word) ? word : quoted(word)))
+    .join(" ");
   const entry = (more: object): object[] => [{ matcher: "*", hooks: [{ type: "command", command, ...more }] }];
   const afterwards = Object.fromEntries(RESULT_EVENTS.map((event) => [event, entry({ timeout: 10 })]));
-  writeSync(1, `${JSON.stringify({ hooks: { PreToolUse: entry({ timeout: HOST_TIMEOUT_S, onFailure: "block" }), ...afterwards } }, null, 2)}\n`);
+  writeSync(
+    1,
+    `${JSON.stringify({ hooks: { PreToolUse: entry({ timeout: HOST_TIMEOUT_S, onFailure: "block" }), ...afterwards } }, null, 2)}\n`,
+  );
 }
 
 async function readEvent(): Promise<Record<string, unknown>> {
@@ -57,14 +69,22 @@ function textField(event: Record<string, unknown>, name: string, otherwise?: str
 }
 
 function callOf(event: Record<string, unknown>): { source: "hook"; session: string; call_id: string } {
-  return { source: "hook", session: textField(event, "session_id"), call_id: textField(event, "tool_use_id", "unnamed") };
+  return {
+    source: "hook",
+    session: textField(event, "session_id"),
+    call_id: textField(event, "tool_use_id", "unnamed"),
+  };
 }
 
 async function reportResult(event: Record<string, unknown>, home: string): Promise<void> {
   const failed = event.hook_event_name === "PostToolUseFailure";
   const said = failed ? event.error : event.tool_response;
   const text = (typeof said === "string" ? said : (JSON.stringify(said) ?? "")).slice(0, 100_000);
-  await (await DoorConnection.open(home)).request("result", { ...callOf(event), status: failed ? "failed" : "ok", text });
+  await (await DoorConnection.open(home)).request("result", {
+    ...callOf(event),
+    status: failed ? "failed" : "ok",
+    text,
+  });
 }
 
 async function gate(event: Record<string, unknown>, home: string): Promise<void> {
@@ -72,7 +92,12 @@ async function gate(event: Record<string, unknown>, home: string): Promise<void>
   const stop = process.env.G6_STOP?.trim() || readStopFile(home);
   if (stop) halt(`The kill switch is engaged: ${stop}`);
   const cwd = textField(event, "cwd", process.cwd());
-  const call = { ...callOf(event), cwd, title: `Claude Code in ${basename(cwd)}`.slice(0, 200), tool: textField(event, "tool_name") };
+  const call = {
+    ...callOf(event),
+    cwd,
+    title: `Claude Code in ${basename(cwd)}`.slice(0, 200),
+    tool: textField(event, "tool_name"),
+  };
   // The app validates the arguments.
   const args = event.tool_input as Record<string, unknown>;
   const { verdict, reason } = await (await DoorConnection.open(home)).request("call", { ...call, arguments: args });

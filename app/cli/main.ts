@@ -9,15 +9,24 @@ function whole(text: string): number {
 }
 
 function seconds(text: string): number {
-  if (!(Number(text) > 0 && Number(text) <= 86_400)) throw new InvalidArgumentError("It must be a number of seconds, over 0.");
+  if (!(Number(text) > 0 && Number(text) <= 86_400))
+    throw new InvalidArgumentError("It must be a number of seconds, over 0.");
   return Number(text);
 }
 
 const program = new Command("holdpoint").description("Human oversight of AI agents.").version(VERSION).exitOverride();
-program.addHelpText("after", "\nExit status: 0 a draft, 1 blocked, 2 bad input or usage. HOLDPOINT_HOME names the data folder.");
+program.addHelpText(
+  "after",
+  "\nExit status: 0 a draft, 1 blocked, 2 bad input or usage. HOLDPOINT_HOME names the data folder.",
+);
 
 /** Each command's module is loaded when it is used, so that `stop` waits for none of the others. */
-function command<Module>(usage: string, about: string, load: () => Promise<Module>, pick: (module: Module) => (...args: never[]) => number | Promise<number>): Command {
+function command<Module>(
+  usage: string,
+  about: string,
+  load: () => Promise<Module>,
+  pick: (module: Module) => (...args: never[]) => number | Promise<number>,
+): Command {
   return program
     .command(usage)
     .description(about)
@@ -42,27 +51,72 @@ const ledger = () => import("./commands/ledger.ts");
 const stopping = () => import("./commands/stop.ts");
 
 command("demo", "run the guided example, with scripted replies", running, (module) => module.demo);
-command("plan <file>", "list a plan's nodes, and those that are dropped", goal, (module) => module.plan).option("--max-depth <n>", "levels to keep below the root", whole);
-command("evaluate <file> <observation-file>", "read a node's controls against reported figures", goal, (module) => module.evaluate);
+command("plan <file>", "list a plan's nodes, and those that are dropped", goal, (module) => module.plan).option(
+  "--max-depth <n>",
+  "levels to keep below the root",
+  whole,
+);
+command(
+  "evaluate <file> <observation-file>",
+  "read a node's controls against reported figures",
+  goal,
+  (module) => module.evaluate,
+);
 withModel(command("check <file>", "show each task's agent as it would run", running, (module) => module.check));
 withModel(command("run <file>", "run a plan; a dry run unless --live", running, (module) => module.run))
   .option("--live", "ask the model, and run its code and tools")
   .option("--accept-gaps", "run although some nodes are rejected or truncated")
   .option("--continue <run>", "continue a blocked or interrupted run");
-command("sandbox <file>", "run programs from a JSON Lines file in the sandbox, with no model", () => import("./commands/sandbox.ts"), (module) => module.sandbox)
-  .addOption(new Option("--syntax <syntax>", "what the screen accepts").choices(["default", "extended"]).default("default"))
+command(
+  "sandbox <file>",
+  "run programs from a JSON Lines file in the sandbox, with no model",
+  () => import("./commands/sandbox.ts"),
+  (module) => module.sandbox,
+)
+  .addOption(
+    new Option("--syntax <syntax>", "what the screen accepts").choices(["default", "extended"]).default("default"),
+  )
   .option("--timeout <seconds>", "the time limit of each step", seconds, 30);
-command("runs", "list runs, newest first", ledger, (module) => module.runs).option("--limit <n>", "list at most this many", whole);
+command("runs", "list runs, newest first", ledger, (module) => module.runs).option(
+  "--limit <n>",
+  "list at most this many",
+  whole,
+);
 command("show <run>", "show one run", ledger, (module) => module.show);
-command("export <run>", "print a run's events as JSON Lines", ledger, (module) => module.exportRun).option("--html", "print one self-contained report instead");
+command("export <run>", "print a run's events as JSON Lines", ledger, (module) => module.exportRun).option(
+  "--html",
+  "print one self-contained report instead",
+);
 command("verify [run]", "check the hash chains", ledger, (module) => module.verify);
 command("settle <run>", "say whether calls of unknown outcome happened", ledger, (module) => module.settle);
-command("stop", "engage the kill switch", stopping, (module) => module.stop).option("--reason <text>", "recorded with the stop");
+command("stop", "engage the kill switch", stopping, (module) => module.stop).option(
+  "--reason <text>",
+  "recorded with the stop",
+);
 command("rearm", "re-arm the kill switch, at a terminal", stopping, (module) => module.rearm);
 command("schema", "print the JSON Schema of plan files", goal, (module) => module.schema);
-withModel(command("doctor", "check Node, Python, confinement, the data folder and the model", () => import("./commands/doctor.ts"), (module) => module.doctor));
-withModel(command("mcp", "serve check, run, plan and evaluate over stdio", () => import("./mcp-server.ts"), (module) => module.serveMcp));
-command("proxy <command...>", "gate the tool calls to a stdio MCP server: holdpoint proxy -- COMMAND", () => import("./proxy.ts"), (module) => module.proxy)
+withModel(
+  command(
+    "doctor",
+    "check Node, Python, confinement, the data folder and the model",
+    () => import("./commands/doctor.ts"),
+    (module) => module.doctor,
+  ),
+);
+withModel(
+  command(
+    "mcp",
+    "serve check, run, plan and evaluate over stdio",
+    () => import("./mcp-server.ts"),
+    (module) => module.serveMcp,
+  ),
+);
+command(
+  "proxy <command...>",
+  "gate the tool calls to a stdio MCP server: holdpoint proxy -- COMMAND",
+  () => import("./proxy.ts"),
+  (module) => module.proxy,
+)
   .option("--name <name>", "the server's name in the window and in rules")
   .option("--hold <seconds>", "how long a call waits before the client is told to try again", seconds, 50);
 // Listed for its help. bin/holdpoint.js starts the hook itself.
@@ -79,5 +133,10 @@ process.stdout.on("error", () => process.exit(process.exitCode));
 try {
   await program.parseAsync();
 } catch (error) {
-  process.exitCode = error instanceof CommanderError ? (error.exitCode === 0 ? 0 : 2) : reportFailure(error, process.argv.includes("--json"));
+  process.exitCode =
+    error instanceof CommanderError
+      ? error.exitCode === 0
+        ? 0
+        : 2
+      : reportFailure(error, process.argv.includes("--json"));
 }

@@ -17,7 +17,9 @@ import { VERSION } from "../../engine/version.ts";
 import { type ModelFlags, modelFromFlags } from "./model-flags.ts";
 
 const ids = { request_id: z.string().max(100).default(""), run_id: z.string().max(100).default("") };
-const spec = z.record(z.string(), z.unknown()).describe("A GoalSpec: goal, and optionally subtasks, guardrails, breakpoints and resource_bounds.");
+const spec = z
+  .record(z.string(), z.unknown())
+  .describe("A GoalSpec: goal, and optionally subtasks, guardrails, breakpoints and resource_bounds.");
 const AgentInput = z.strictObject({
   agent: AgentSpec.nullable().default(null),
   task: z.string().max(100_000).default(""),
@@ -51,18 +53,33 @@ function operation<Input extends { request_id: string }>(
 
 function operations(model: () => Model | string | null): Record<string, Operation> {
   return {
-    check: operation("Shows an agent as it would run: limits, sandbox, imports and what the gate does with each tool. Nothing runs.", AgentInput, async (input) => {
-      const { nodes, ...checked } = checkPlan(await prepare(planOfTask(input, process.cwd()), dataFolder(), { model: model() }));
-      return { ...nodes[0], ...checked };
-    }),
-    run: operation("Runs an agent on a task, gated and recorded. It is a dry run unless dry_run is false. The answer is a draft.", AgentInput, async (input, signal) =>
-      asAgentResult(await runHeadless(planOfTask(input, process.cwd()), "mcp", { model: model(), dryRun: input.dry_run, signal })),
+    check: operation(
+      "Shows an agent as it would run: limits, sandbox, imports and what the gate does with each tool. Nothing runs.",
+      AgentInput,
+      async (input) => {
+        const { nodes, ...checked } = checkPlan(
+          await prepare(planOfTask(input, process.cwd()), dataFolder(), { model: model() }),
+        );
+        return { ...nodes[0], ...checked };
+      },
     ),
-    plan: operation("Lists a declared plan's nodes, and those that it cannot accept.", z.strictObject({ spec, max_depth: z.int().min(0).optional(), ...ids }), (input) =>
-      buildPlanTree(planFromValue(input.spec).spec, { maxDepth: input.max_depth, runId: input.run_id }),
+    run: operation(
+      "Runs an agent on a task, gated and recorded. It is a dry run unless dry_run is false. The answer is a draft.",
+      AgentInput,
+      async (input, signal) =>
+        asAgentResult(
+          await runHeadless(planOfTask(input, process.cwd()), "mcp", { model: model(), dryRun: input.dry_run, signal }),
+        ),
     ),
-    evaluate: operation("Reads every control in force at one node against what you report. It approves nothing.", z.strictObject({ spec, observation: Observation, ...ids }), (input) =>
-      evaluateControls(planFromValue(input.spec).spec, input.observation, { runId: input.run_id }),
+    plan: operation(
+      "Lists a declared plan's nodes, and those that it cannot accept.",
+      z.strictObject({ spec, max_depth: z.int().min(0).optional(), ...ids }),
+      (input) => buildPlanTree(planFromValue(input.spec).spec, { maxDepth: input.max_depth, runId: input.run_id }),
+    ),
+    evaluate: operation(
+      "Reads every control in force at one node against what you report. It approves nothing.",
+      z.strictObject({ spec, observation: Observation, ...ids }),
+      (input) => evaluateControls(planFromValue(input.spec).spec, input.observation, { runId: input.run_id }),
     ),
   };
 }
@@ -71,7 +88,11 @@ function requireOwnersLeave(): void {
   const listed = (process.env.G6_MCP_SENSITIVE ?? "").split(",").map((entry) => entry.trim());
   if (listed.includes("agent_smolagents") || listed.includes("agent_smolagents.run")) return;
   const advice = "The server's owner can allow it by setting G6_MCP_SENSITIVE=agent_smolagents.run.";
-  throw new Halt("G6_E_SENSITIVE_COMPONENT_DENIED", "run asks a model and runs its code, which this server does not allow.", advice);
+  throw new Halt(
+    "G6_E_SENSITIVE_COMPONENT_DENIED",
+    "run asks a model and runs its code, which this server does not allow.",
+    advice,
+  );
 }
 
 function reply(body: object, failed: boolean): CallToolResult {
@@ -95,8 +116,14 @@ export async function serveMcp(flags: ModelFlags): Promise<number> {
       const chosen = Object.hasOwn(offered, params.name) ? offered[params.name] : undefined;
       if (!chosen) throw new Halt("G6_E_INPUT_VALIDATION", `The tools are ${Object.keys(offered).join(", ")}.`);
       const result = await chosen.perform(params.arguments, signal);
-      const egress = params.name === "run" && params.arguments?.dry_run === false ? "The task may have been sent to the configured model." : "";
-      return reply({ ok: result.completion_state !== "blocked-escalated", result, ...longEnvelope(result, egress) }, false);
+      const egress =
+        params.name === "run" && params.arguments?.dry_run === false
+          ? "The task may have been sent to the configured model."
+          : "";
+      return reply(
+        { ok: result.completion_state !== "blocked-escalated", result, ...longEnvelope(result, egress) },
+        false,
+      );
     } catch (error) {
       const refusal = refusalOf(error);
       return reply({ ok: false, error: refusal, ...longEnvelope(envelope("blocked-escalated", refusal, [])) }, true);

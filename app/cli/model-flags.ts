@@ -22,9 +22,16 @@ const usage = (message: string): Halt => new Halt("G6_E_INPUT_VALIDATION", messa
 /** An entry in settings for the same address and model lends its key, price and limits. No other key is ever sent. */
 export function endpointFromFlags({ modelUrl, model, free, textTools }: ModelFlags): ModelSettings {
   if (!model) throw usage("--model-url needs --model NAME.");
-  const known = requireSettings(dataFolder()).models.find((entry) => entry.base_url === modelUrl && entry.model === model);
+  const known = requireSettings(dataFolder()).models.find(
+    (entry) => entry.base_url === modelUrl && entry.model === model,
+  );
   const given = { id: "command line", base_url: modelUrl, model, api_key_env: "HOLDPOINT_API_KEY" };
-  const parsed = ModelSettings.safeParse({ ...given, ...known, ...(free && { local: true }), ...(textTools && { native_tools: false }) });
+  const parsed = ModelSettings.safeParse({
+    ...given,
+    ...known,
+    ...(free && { local: true }),
+    ...(textTools && { native_tools: false }),
+  });
   if (!parsed.success) throw usage(`--model-url ${parsed.error.issues[0]?.message}.`);
   return parsed.data;
 }

@@ -2,7 +2,6 @@ import type { NewEvent, RunEvent } from "../../engine/ledger/events.ts";
 import { describeRow, type Row, type Tone } from "../../engine/ledger/folds/describe.ts";
 import { LOG_OPENERS } from "../../engine/ledger/folds/log.ts";
 import { plural } from "../../engine/ledger/folds/wording.ts";
-import type { KillReceipt } from "../../engine/policy/requests.ts";
 import type { Preflight } from "../../engine/run/types.ts";
 import { oneLine, printError } from "./terminal.ts";
 
@@ -24,7 +23,8 @@ export function progressPrinter(): (event: NewEvent) => void {
       printError(`Run ${event.run_id.slice(0, 8)}: ${oneLine(event.title)} (${oneLine(event.model?.name ?? "")})`);
     }
     const events = event.item === null ? [event] : [...(open.get(event.item) ?? []), event];
-    const complete = event.item === null ? LOG_OPENERS[event.kind] && event.kind !== "run_finished" : ENDINGS.includes(event.kind);
+    const complete =
+      event.item === null ? LOG_OPENERS[event.kind] && event.kind !== "run_finished" : ENDINGS.includes(event.kind);
     if (event.item !== null && complete) open.delete(event.item);
     else if (event.item !== null) open.set(event.item, events);
     if (complete) printError(rowLine(describeRow(events, (nodeId) => goals.get(nodeId) ?? nodeId)));
@@ -36,15 +36,9 @@ export function preflightLines({ findings, approvals, held_tools, leaves }: Pref
   const held = held_tools.length > 0 ? `, and one for each call of ${held_tools.join(", ")}` : "";
   return [
     `${plural(leaves, "task")}. Expect ${plural(approvals, "approval")}${held}.`,
-    ...findings.map(({ severity, node_id, message, suggested_action }) => `${words[severity]}${node_id ? ` at ${node_id}` : ""}: ${oneLine(`${message} ${suggested_action}`)}`),
-  ];
-}
-
-export function receiptLines({ children, voided_requests, voided_grants, in_flight }: KillReceipt): string[] {
-  return [
-    ...children.map(({ what, pid, ended_by, ms }) => `${what} (pid ${pid}) ${ended_by ? `was seen to exit (${ended_by}) after ${ms} ms` : "was NOT seen to exit"}.`),
-    ...voided_requests.map(({ summary }) => `Voided: ${oneLine(summary)}.`),
-    ...voided_grants.map(({ tool }) => `Voided: the grant for ${tool}.`),
-    ...in_flight.map(({ summary }) => `In flight, and may have finished: ${oneLine(summary)}`),
+    ...findings.map(
+      ({ severity, node_id, message, suggested_action }) =>
+        `${words[severity]}${node_id ? ` at ${node_id}` : ""}: ${oneLine(`${message} ${suggested_action}`)}`,
+    ),
   ];
 }

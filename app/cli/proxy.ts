@@ -23,7 +23,13 @@ const ToolCall = z.looseObject({
 const ToolList = z.object({ tools: z.array(z.looseObject({ name: z.string() })) });
 
 type Id = z.infer<typeof Id>;
-type Message = { id?: Id; method?: unknown; params?: { requestId?: Id }; result?: Record<string, unknown>; error?: unknown };
+type Message = {
+  id?: Id;
+  method?: unknown;
+  params?: { requestId?: Id };
+  result?: Record<string, unknown>;
+  error?: unknown;
+};
 
 export interface ProxyOptions {
   name?: string;
@@ -64,7 +70,8 @@ class Relay {
     const parsed = parse(line);
     // What we cannot read we cannot gate, and a more lenient server might find a call in it.
     if (parsed === undefined) protocolError(null, -32700, "that line is not JSON.");
-    else if (Array.isArray(parsed) && parsed.some((part) => part?.method === "tools/call")) protocolError(null, -32600, "send tool calls one at a time.");
+    else if (Array.isArray(parsed) && parsed.some((part) => part?.method === "tools/call"))
+      protocolError(null, -32600, "send tool calls one at a time.");
     else if (Object(parsed).method === "tools/call") void this.#gate(parsed as Message);
     else if (!this.#swallowsCancellation(Object(parsed))) this.#toServer(line);
   }
@@ -80,7 +87,12 @@ class Relay {
     }
     this.#calls.delete(id);
     if (result?.resultType === "input_required") this.#awaitingInput.set(call.key, call.call_id);
-    else this.#report(call.call_id, error || result?.isError ? "failed" : "ok", JSON.stringify(error ?? result?.content ?? result) ?? "");
+    else
+      this.#report(
+        call.call_id,
+        error || result?.isError ? "failed" : "ok",
+        JSON.stringify(error ?? result?.content ?? result) ?? "",
+      );
   }
 
   async close(): Promise<void> {
@@ -97,13 +109,17 @@ class Relay {
     if (id === undefined || !call) return false;
     this.#calls.delete(id);
     if (call.forwarded) this.#report(call.call_id, "unknown", "The client cancelled the call after it had started.");
-    else void this.#door.then((door) => door?.request("withdraw", { ...this.#session, call_id: call.call_id })).catch(() => {});
+    else
+      void this.#door
+        .then((door) => door?.request("withdraw", { ...this.#session, call_id: call.call_id }))
+        .catch(() => {});
     return !call.forwarded;
   }
 
   async #gate(message: Message): Promise<void> {
     const request = ToolCall.safeParse(message).data;
-    if (!request || this.#calls.has(request.id)) return void protocolError(message.id, -32602, "a tool call needs a fresh id and a name.");
+    if (!request || this.#calls.has(request.id))
+      return void protocolError(message.id, -32602, "a tool call needs a fresh id and a name.");
     const { id, params } = request;
     const key = JSON.stringify([params.name, params.arguments]);
     const resumed = "inputResponses" in params || "requestState" in params ? this.#awaitingInput.get(key) : undefined;
@@ -121,14 +137,25 @@ class Relay {
     if (allowed) return this.#toServer(JSON.stringify(message));
     this.#calls.delete(id);
     const modern = params._meta?.[MODERN_VERSION_KEY] ? { resultType: "complete" } : {};
-    toClient(JSON.stringify({ jsonrpc: "2.0", id, result: { ...modern, isError: true, content: [{ type: "text", text: `Holdpoint: ${reason}` }] } }));
+    toClient(
+      JSON.stringify({
+        jsonrpc: "2.0",
+        id,
+        result: { ...modern, isError: true, content: [{ type: "text", text: `Holdpoint: ${reason}` }] },
+      }),
+    );
   }
 
   async #ask(call_id: string, params: z.infer<typeof ToolCall>["params"], resumed: boolean): Promise<CallVerdict> {
     try {
       const opening = this.#door.then((door) => (door?.alive ? door : DoorConnection.open(dataFolder())));
       this.#door = opening.catch(() => null);
-      const call = { tool: params.name, arguments: params.arguments ?? {}, definition: this.#definitions.get(params.name), resumed };
+      const call = {
+        tool: params.name,
+        arguments: params.arguments ?? {},
+        definition: this.#definitions.get(params.name),
+        resumed,
+      };
       return await (await opening).request("call", { ...this.#session, ...this.#about, call_id, ...call });
     } catch (error) {
       return { verdict: "refused", reason: `${messageOf(error)} The call was not made.` };
@@ -136,7 +163,9 @@ class Relay {
   }
 
   #report(call_id: string, status: Received<"result">["status"], text: string): void {
-    void this.#door.then((door) => door?.request("result", { ...this.#session, call_id, status, text: text.slice(0, 20_000) })).catch(() => {});
+    void this.#door
+      .then((door) => door?.request("result", { ...this.#session, call_id, status, text: text.slice(0, 20_000) }))
+      .catch(() => {});
   }
 }
 
@@ -144,7 +173,11 @@ class Relay {
 export async function proxy([command = "", ...args]: string[], { name, hold }: ProxyOptions): Promise<number> {
   const server = spawnTracked(command, args, { env: process.env, tether: true });
   const named = [command, ...args].find((word) => /server|mcp/i.test(word)) ?? command;
-  const relay = new Relay(server, (name ?? named.split(/[\\/]/).findLast((part) => /server|mcp/i.test(part)) ?? basename(named)).slice(0, 100), hold);
+  const relay = new Relay(
+    server,
+    (name ?? named.split(/[\\/]/).findLast((part) => /server|mcp/i.test(part)) ?? basename(named)).slice(0, 100),
+    hold,
+  );
   server.process.stderr.pipe(process.stderr);
   readLines(server.process.stdout, MAX_MESSAGE_CHARS, (line) => relay.fromServer(line), server.kill);
   readLines(process.stdin, MAX_MESSAGE_CHARS, (line) => relay.fromClient(line), server.kill);

@@ -9,10 +9,7 @@ export function terminalText(text: string): string {
 
 /** JSON.stringify leaves DEL and the C1 controls raw, and some terminals obey them. */
 export function escapeControls(json: string): string {
-  return json.replace(
-    /[\u007f-\u009f]/g,
-    (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+  return json.replace(/[\u007f-\u009f]/g, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
 export function jsonLine(value: unknown, indent?: number): string {
@@ -44,7 +41,8 @@ export function printCard({ warning_card: { message, suggested_action, code } }:
   printText(`${message}\n${suggested_action} (${code})`);
 }
 
-export const exitStatus = ({ completion_state }: Envelope): number => (completion_state === "blocked-escalated" ? 1 : 0);
+export const exitStatus = ({ completion_state }: Envelope): number =>
+  completion_state === "blocked-escalated" ? 1 : 0;
 
 /** Reports why a command could not do its work, and gives the exit status. */
 export function reportFailure(error: unknown, json: boolean): number {

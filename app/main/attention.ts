@@ -10,7 +10,10 @@ export interface AttentionActions {
 }
 
 /** Some Linux desktops read a notification's body as markup. */
-const plainText = (text: string): string => revealHidden(text).slice(0, 200).replace(/[<>&]/g, (mark) => ({ "<": "‹", ">": "›" })[mark] ?? "+");
+const plainText = (text: string): string =>
+  revealHidden(text)
+    .slice(0, 200)
+    .replace(/[<>&]/g, (mark) => ({ "<": "‹", ">": "›" })[mark] ?? "+");
 
 /** Tells a person who is looking elsewhere: the tray, the badge, the title and a notification for each request. */
 export class Attention {
@@ -30,7 +33,8 @@ export class Attention {
     for (const [id, notification] of this.#notified) {
       if (!requests.some(({ request_id }) => request_id === id) && this.#notified.delete(id)) notification?.close();
     }
-    for (const request of requests) if (!this.#notified.has(request.request_id)) this.#notified.set(request.request_id, this.#notify(request));
+    for (const request of requests)
+      if (!this.#notified.has(request.request_id)) this.#notified.set(request.request_id, this.#notify(request));
 
     const status = stopped ? "Stopped" : requests.length > 0 ? `${plural(requests.length, "request")} waiting` : "";
     if (`[${status}]` === this.#shown) return;
@@ -42,7 +46,11 @@ export class Attention {
     this.#tray.setToolTip(title);
     this.#tray.setContextMenu(
       Menu.buildFromTemplate([
-        { label: status || "Nothing needs you", enabled: requests.length > 0, click: () => this.#actions.showRequest(undefined) },
+        {
+          label: status || "Nothing needs you",
+          enabled: requests.length > 0,
+          click: () => this.#actions.showRequest(undefined),
+        },
         { label: "Show Holdpoint", click: () => this.#window.show() },
         { type: "separator" },
         { label: "Kill switch", enabled: !stopped, click: () => this.#actions.kill() },
@@ -54,7 +62,10 @@ export class Attention {
 
   #notify(request: ApprovalRequest): Notification | null {
     if (this.#window.browser?.isFocused() || !Notification.isSupported()) return null;
-    const notification = new Notification({ title: plainText(requestTitle(request)), body: plainText(`${request.run_title} is waiting for you.`) });
+    const notification = new Notification({
+      title: plainText(requestTitle(request)),
+      body: plainText(`${request.run_title} is waiting for you.`),
+    });
     notification.on("click", () => this.#actions.showRequest(request.request_id)).show();
     return notification;
   }

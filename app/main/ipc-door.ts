@@ -9,7 +9,10 @@ export async function replyOf<Value>(work: () => Value | Promise<Value>): Promis
   try {
     return { ok: true, value: await work() };
   } catch (error) {
-    return { ok: false, failure: { ...refusalOf(error), ...(error instanceof BadInput && { problems: error.problems }) } };
+    return {
+      ok: false,
+      failure: { ...refusalOf(error), ...(error instanceof BadInput && { problems: error.problems }) },
+    };
   }
 }
 
@@ -17,7 +20,8 @@ export async function replyOf<Value>(work: () => Value | Promise<Value>): Promis
 export function openIpcDoor(window: MainWindow, answer: (name: unknown, input: unknown) => Promise<unknown>): void {
   ipcMain.handle(CALL_CHANNEL, ({ sender, senderFrame }, name, input) =>
     replyOf(() => {
-      const trusted = sender === window.browser?.webContents && senderFrame === sender.mainFrame && isOurPage(senderFrame.url);
+      const trusted =
+        sender === window.browser?.webContents && senderFrame === sender.mainFrame && isOurPage(senderFrame.url);
       if (!trusted) throw new Halt("G6_E_SENDER_REFUSED", "Only Holdpoint's own window may call.");
       return answer(name, input);
     }),

@@ -18,7 +18,9 @@ const calls: Calls = safeStorage;
 
 export const systemKeychain: Keychain = {
   // Without a keyring, Linux encrypts with a password that everyone knows.
-  protects: () => safeStorage.isEncryptionAvailable() && (process.platform !== "linux" || !["basic_text", "unknown"].includes(safeStorage.getSelectedStorageBackend())),
+  protects: () =>
+    safeStorage.isEncryptionAvailable() &&
+    (process.platform !== "linux" || !["basic_text", "unknown"].includes(safeStorage.getSelectedStorageBackend())),
   seal: async (text) => calls.encryptStringAsync?.(text) ?? calls.encryptString(text),
   unseal: async (sealed) => (await calls.decryptStringAsync?.(sealed))?.result ?? calls.decryptString(sealed),
 };

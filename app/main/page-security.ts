@@ -5,7 +5,12 @@ import { app, protocol, session } from "electron";
 export const PAGE_URL = "app://holdpoint/index.html";
 
 const BUNDLE = join(import.meta.dirname, "..", "renderer");
-const TYPES: Record<string, string> = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".ttf": "font/ttf" };
+const TYPES: Record<string, string> = {
+  ".html": "text/html",
+  ".js": "text/javascript",
+  ".css": "text/css",
+  ".ttf": "font/ttf",
+};
 // Monaco writes style elements and attributes that carry no nonce.
 const POLICY =
   "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; font-src 'self'; img-src 'self' data:; " +
@@ -18,7 +23,9 @@ export function isOurPage(address: string): boolean {
 }
 
 export function registerScheme(): void {
-  protocol.registerSchemesAsPrivileged([{ scheme: "app", privileges: { standard: true, secure: true, codeCache: true } }]);
+  protocol.registerSchemesAsPrivileged([
+    { scheme: "app", privileges: { standard: true, secure: true, codeCache: true } },
+  ]);
 }
 
 async function serve({ url }: Request): Promise<Response> {

@@ -8,7 +8,10 @@ import type { PreviewAnswer, PreviewQuestion } from "./previews.ts";
 parentPort?.on("message", async ({ id, home, document, model }: PreviewQuestion) => {
   let answer: PreviewAnswer;
   try {
-    answer = { id, preview: previewOf(await prepare(orThrow(parsePlan(document.text, document.path)), home, { model })) };
+    answer = {
+      id,
+      preview: previewOf(await prepare(orThrow(parsePlan(document.text, document.path)), home, { model })),
+    };
   } catch (error) {
     answer = { id, failure: { ...refusalOf(error), ...(error instanceof BadInput && { problems: error.problems }) } };
   }

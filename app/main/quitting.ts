@@ -26,7 +26,13 @@ export function guardQuitting(window: MainWindow, stake: AtStake): void {
       ...(stake.unsavedPlan() ? ["The plan in the editor has changes that are not saved."] : []),
     ];
     if (costs.length === 0 || !window.browser) return true;
-    const question = { message: "Quit Holdpoint?", detail: costs.join("\n"), buttons: ["Stay", "Quit"], defaultId: 0, cancelId: 0 };
+    const question = {
+      message: "Quit Holdpoint?",
+      detail: costs.join("\n"),
+      buttons: ["Stay", "Quit"],
+      defaultId: 0,
+      cancelId: 0,
+    };
     return (await dialog.showMessageBox(window.browser, { type: "warning", ...question })).response === 1;
   };
   app.on("before-quit", async (event) => {

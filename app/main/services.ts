@@ -33,7 +33,8 @@ export interface Services {
 
 function validated(calls: Calls): Services["answer"] {
   return (name, input) => {
-    if (typeof name !== "string" || !Object.hasOwn(CALL_SCHEMAS, name)) throw new Halt("G6_E_INPUT_VALIDATION", "There is no such call.");
+    if (typeof name !== "string" || !Object.hasOwn(CALL_SCHEMAS, name))
+      throw new Halt("G6_E_INPUT_VALIDATION", "There is no such call.");
     const parsed = CALL_SCHEMAS[name as CallName].safeParse(input);
     if (!parsed.success) throw new Halt("G6_E_INPUT_VALIDATION", causeOf(parsed.error));
     return calls[name as CallName](parsed.data as never);
@@ -45,7 +46,10 @@ export async function startServices(home: string, window: MainWindow): Promise<S
   const { browser } = window;
   if (!browser) throw new Error("The window is gone.");
   const keys = new ApiKeys(home, systemKeychain);
-  const [engine] = await Promise.all([Engine.open({ host: "app", home, keyOf: (model) => keys.keyOf(model) }), keys.load()]);
+  const [engine] = await Promise.all([
+    Engine.open({ host: "app", home, keyOf: (model) => keys.keyOf(model) }),
+    keys.load(),
+  ]);
   const reception = new Reception(engine);
   const door = await reception.open().then(
     (close) => ({ close, problem: null }),
@@ -57,7 +61,10 @@ export async function startServices(home: string, window: MainWindow): Promise<S
   const context: CallContext = { engine, guests, person, keys, documents, previews, screener, browser };
 
   const kill = (how: string): Promise<string[]> => engine.stop.engage(`${person.by} pressed the kill switch${how}`);
-  const kill_shortcut = { keys: KILL_KEYS, global: globalShortcut.register(KILL_KEYS, () => void kill(" by its shortcut")) };
+  const kill_shortcut = {
+    keys: KILL_KEYS,
+    global: globalShortcut.register(KILL_KEYS, () => void kill(" by its shortcut")),
+  };
   const state = (): AppState => {
     const problem = engine.ledgerProblem;
     return {
@@ -66,11 +73,18 @@ export async function startServices(home: string, window: MainWindow): Promise<S
       requests: engine.desk.requests().sort((a, b) => a.opened_at - b.opened_at),
       grants: [...engine.grants.list(), ...guests.grants],
       steerable: [...engine.runs.keys(), ...guests.runIds],
-      ledger_problem: problem && { code: problem.code, message: problem.message, suggested_action: problem.suggested_action },
+      ledger_problem: problem && {
+        code: problem.code,
+        message: problem.message,
+        suggested_action: problem.suggested_action,
+      },
     };
   };
   const pushes = new Pushes(window, state);
-  installMenu((push) => pushes.send(push), () => void kill(" in the menu"));
+  installMenu(
+    (push) => pushes.send(push),
+    () => void kill(" in the menu"),
+  );
   const attention = new Attention(window, {
     kill: () => void kill(" in the tray"),
     showRequest(request_id) {
@@ -114,6 +128,7 @@ export async function startServices(home: string, window: MainWindow): Promise<S
   };
   return {
     answer: validated(calls),
-    openFile: (file) => void replyOf(() => documents.open(file)).then((opened) => pushes.send({ type: "plan", opened })),
+    openFile: (file) =>
+      void replyOf(() => documents.open(file)).then((opened) => pushes.send({ type: "plan", opened })),
   };
 }

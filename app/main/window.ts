@@ -28,7 +28,12 @@ export class MainWindow {
       title: "Holdpoint",
       icon: iconPath("app"),
       backgroundColor: nativeTheme.shouldUseDarkColors ? "#16181d" : "#ffffff",
-      webPreferences: { preload: join(import.meta.dirname, "..", "preload", "index.cjs"), sandbox: true, contextIsolation: true, spellcheck: false },
+      webPreferences: {
+        preload: join(import.meta.dirname, "..", "preload", "index.cjs"),
+        sandbox: true,
+        contextIsolation: true,
+        spellcheck: false,
+      },
     });
     this.browser = browser;
     if (maximized) browser.maximize();
@@ -37,8 +42,13 @@ export class MainWindow {
       event.preventDefault();
       app.quit();
     });
-    browser.webContents.on("render-process-gone", () => setTimeout(() => this.browser?.webContents.reload(), RELOAD_MS));
-    await Promise.race([browser.loadURL(PAGE_URL), new Promise((resolve) => browser.webContents.once("did-navigate", resolve))]);
+    browser.webContents.on("render-process-gone", () =>
+      setTimeout(() => this.browser?.webContents.reload(), RELOAD_MS),
+    );
+    await Promise.race([
+      browser.loadURL(PAGE_URL),
+      new Promise((resolve) => browser.webContents.once("did-navigate", resolve)),
+    ]);
   }
 
   show(): void {

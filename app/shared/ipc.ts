@@ -216,7 +216,9 @@ export type Push =
   | { type: "plan"; opened: Reply<PlanDocument> };
 
 /** `window.holdpoint`. */
-export type Bridge = { [Name in (typeof PAGE_CALLS)[number]]: (input: CallInput<Name>) => Promise<Reply<CallResults[Name]>> } & {
+export type Bridge = {
+  [Name in (typeof PAGE_CALLS)[number]]: (input: CallInput<Name>) => Promise<Reply<CallResults[Name]>>;
+} & {
   onPush(listener: (push: Push) => void): () => void;
   /** Opens a file that was dropped on the window. Only a real file has a path, so the page cannot name one of its own. */
   openDropped(file: File): Promise<Reply<PlanDocument>>;

@@ -10,7 +10,12 @@ export interface CodeRunner {
 }
 
 /** Runs one step. Returns the answer, or null after telling the model what happened. */
-async function runStep(context: LoopContext, sandbox: CodeRunner, talk: Conversation, code: string): Promise<string | null> {
+async function runStep(
+  context: LoopContext,
+  sandbox: CodeRunner,
+  talk: Conversation,
+  code: string,
+): Promise<string | null> {
   const { agent, gate, sink, signal } = context;
   const admission = await gate.admitCode(code);
   const item = sink.newItem();
@@ -38,7 +43,8 @@ async function runStep(context: LoopContext, sandbox: CodeRunner, talk: Conversa
     sink.record({ kind: "code_cancelled", why: "killed", stdout, told: messageOf(error) }, item);
     throw error;
   }
-  const told = result.answer === null ? codeObservation(result) + (result.status === "ok" ? "" : talk.failed(code)) : "";
+  const told =
+    result.answer === null ? codeObservation(result) + (result.status === "ok" ? "" : talk.failed(code)) : "";
   sink.record({ kind: "code_finished", result, told }, item);
   if (result.answer === null) talk.add({ role: "user", text: told });
   return result.answer;
@@ -51,7 +57,8 @@ export async function runCodeAgent(context: LoopContext, sandbox: CodeRunner): P
   for (;;) {
     const reply = await talk.nextReply();
     // A code agent is offered no tools, but providers demand a result for every call that a model makes anyway.
-    for (const { id, name } of reply.tool_calls) talk.add({ role: "tool", call_id: id, name, text: "There are no tools." });
+    for (const { id, name } of reply.tool_calls)
+      talk.add({ role: "tool", call_id: id, name, text: "There are no tools." });
     const read = readCode(reply.text, { cutOff: reply.cut_off });
     if (!read.ok) {
       talk.unread(read.reason);

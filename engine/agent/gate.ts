@@ -5,7 +5,15 @@ import type { AgentSpec } from "./spec.ts";
 import type { Tool, ToolContext } from "./tools/types.ts";
 
 export type ToolAdmission =
-  | { run: true; call: ToolCall; tool: Tool; context: ToolContext; digest: string; outward: boolean; grant_id: string | null }
+  | {
+      run: true;
+      call: ToolCall;
+      tool: Tool;
+      context: ToolContext;
+      digest: string;
+      outward: boolean;
+      grant_id: string | null;
+    }
   | { run: false; status: "refused" | "rejected"; code: string; told: string };
 
 /** Every action passes here first. A method that throws ends the leaf; one that waits may wait for a person. */

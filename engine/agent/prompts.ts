@@ -28,13 +28,17 @@ export function codeTask(task: string, inputs: Record<string, string>): string {
 }
 
 export function toolSystemPrompt(agent: AgentSpec, tools: readonly ModelTool[], native: boolean): string {
-  if (tools.length === 0) return paragraphs("Do the task. Reply with the result alone. You have no tools.", agent.instructions);
-  const listed = tools.map((tool) => `- ${tool.name}: ${tool.description} Arguments: ${JSON.stringify(tool.parameters)}`);
+  if (tools.length === 0)
+    return paragraphs("Do the task. Reply with the result alone. You have no tools.", agent.instructions);
+  const listed = tools.map(
+    (tool) => `- ${tool.name}: ${tool.description} Arguments: ${JSON.stringify(tool.parameters)}`,
+  );
   return paragraphs(
     "Do the task with your tools. A call may be refused, or wait for a person. When the task is done, reply with the " +
       "result in plain text and no tool call.",
     !native && `Tools:\n${listed.join("\n")}`,
-    !native && 'To call a tool, write this and stop:\nAction:\n{"name": "the tool", "arguments": {"an argument": "its value"}}',
+    !native &&
+      'To call a tool, write this and stop:\nAction:\n{"name": "the tool", "arguments": {"an argument": "its value"}}',
     agent.instructions,
   );
 }
@@ -52,5 +56,8 @@ export function shortened(text: string, kind: keyof typeof OBSERVATION_CHARS): s
 export function codeObservation({ status, stdout, error }: StepResult): string {
   const printed = stdout !== "" && `Output:\n${shortened(stdout.trimEnd(), "code")}`;
   if (status !== "ok") return paragraphs(printed, shortened(error ?? status, "code"));
-  return paragraphs(printed || "The code ran and printed nothing.", "If you have the result, call final_answer(result).");
+  return paragraphs(
+    printed || "The code ran and printed nothing.",
+    "If you have the result, call final_answer(result).",
+  );
 }

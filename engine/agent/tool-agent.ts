@@ -18,12 +18,16 @@ const nameForModel = (name: string): string => name.replace(/[.:]/g, "__");
 type Reading = { answer: string } | { unread: string } | { calls: ModelToolCall[] };
 
 function readReply(reply: ModelReply, hasTools: boolean): Reading {
-  if (reply.cut_off) return { unread: "Your reply was cut off at its length limit, so none of it was used. Be shorter." };
+  if (reply.cut_off)
+    return { unread: "Your reply was cut off at its length limit, so none of it was used. Be shorter." };
   const inText = reply.tool_calls.length > 0 ? null : readToolCalls(reply.text);
   if (inText?.kind === "unreadable" && hasTools) return { unread: inText.reason };
   const calls =
-    inText?.kind === "calls" ? inText.calls.map((call) => ({ id: randomBytes(6).toString("hex"), ...call })) : reply.tool_calls;
-  if (calls.length > MOST_CALLS_IN_A_REPLY) return { unread: `Make at most ${MOST_CALLS_IN_A_REPLY} calls in one reply.` };
+    inText?.kind === "calls"
+      ? inText.calls.map((call) => ({ id: randomBytes(6).toString("hex"), ...call }))
+      : reply.tool_calls;
+  if (calls.length > MOST_CALLS_IN_A_REPLY)
+    return { unread: `Make at most ${MOST_CALLS_IN_A_REPLY} calls in one reply.` };
   if (calls.length > 0) return { calls };
   const answer = withoutReasoning(reply.text).trim();
   return answer === "" ? { unread: "Your reply was empty. Give the result." } : { answer };
@@ -37,14 +41,26 @@ function answerIn({ arguments: args }: ModelToolCall): string | null {
 /** Asks the model and makes the calls it wants, until it answers or the gate ends the leaf. */
 export async function runToolAgent(context: LoopContext, tools: readonly Tool[]): Promise<string> {
   const { agent, model } = context;
-  const offered = tools.map(({ name, description, parameters }) => ({ name: nameForModel(name), description, parameters }));
-  const talk = new Conversation(context, toolSystemPrompt(agent, offered, model.nativeTools), model.nativeTools ? offered : []);
+  const offered = tools.map(({ name, description, parameters }) => ({
+    name: nameForModel(name),
+    description,
+    parameters,
+  }));
+  const talk = new Conversation(
+    context,
+    toolSystemPrompt(agent, offered, model.nativeTools),
+    model.nativeTools ? offered : [],
+  );
   talk.add({ role: "user", text: toolTask(context.task, context.inputs) });
 
   for (;;) {
     const reply = await talk.nextReply();
     const respond = ({ id, name }: ModelToolCall, text: string): void =>
-      talk.add(reply.tool_calls.length > 0 ? { role: "tool", call_id: id, name, text } : { role: "user", text: `Result of ${name}:\n${text}` });
+      talk.add(
+        reply.tool_calls.length > 0
+          ? { role: "tool", call_id: id, name, text }
+          : { role: "user", text: `Result of ${name}:\n${text}` },
+      );
     const reading = readReply(reply, tools.length > 0);
     if ("answer" in reading) return reading.answer;
     if ("unread" in reading) {
@@ -65,7 +81,10 @@ export async function runToolAgent(context: LoopContext, tools: readonly Tool[])
       const answer = answerIn(call);
       // An answer that was written before a call beside it failed cannot have taken that into account.
       if (answer !== null && allWorked) return answer;
-      respond(call, answer === null ? "final_answer needs the argument answer." : "Not accepted: another call did not succeed.");
+      respond(
+        call,
+        answer === null ? "final_answer needs the argument answer." : "Not accepted: another call did not succeed.",
+      );
     }
   }
 }

@@ -46,7 +46,9 @@ export async function performCall(
 
   sink.record({ kind: "tool_called", step, call }, item);
   try {
-    const fault = isObject(requested.arguments) ? tool?.validate(call.arguments) : "The arguments must be a JSON object.";
+    const fault = isObject(requested.arguments)
+      ? tool?.validate(call.arguments)
+      : "The arguments must be a JSON object.";
     if (fault) return tell("refused", "G6_E_INPUT_VALIDATION", fault);
     const admission = await gate.admitTool(call, item);
     if (!admission.run) return finish(admission);
@@ -58,7 +60,10 @@ export async function performCall(
     await sink.commit({ kind: "tool_started", call: admission.call, digest, outward, grant_id }, item);
     signal.throwIfAborted();
     began = performance.now();
-    const { text, bytes_written } = await untilAborted(admission.tool.run(admission.call.arguments, admission.context), signal);
+    const { text, bytes_written } = await untilAborted(
+      admission.tool.run(admission.call.arguments, admission.context),
+      signal,
+    );
     return finish({ status: "ok", code: "G6_E_AGENT_TOOL_ALLOWED", told: text || "(no output)", bytes_written });
   } catch (error) {
     if (began === null) {
@@ -68,7 +73,11 @@ export async function performCall(
     if (!signal.aborted && !(error instanceof OutcomeUnknown)) {
       return tell("failed", refusalOf(error, "G6_E_AGENT_TOOL_FAILED").code, messageOf(error));
     }
-    const result = tell("unknown", "G6_E_OUTCOME_UNKNOWN", `The call may or may not have happened. ${messageOf(error)}`);
+    const result = tell(
+      "unknown",
+      "G6_E_OUTCOME_UNKNOWN",
+      `The call may or may not have happened. ${messageOf(error)}`,
+    );
     signal.throwIfAborted();
     return result;
   }

@@ -22,7 +22,11 @@ function located(file: string, text: string, faults: Fault[]): Parsed<never> {
 }
 
 /** Reads YAML or JSON against a schema, and reports every fault at once. `written` says how each value was typed. */
-export function parseDocument<T>(file: string, given: string, schema: z.ZodType<T>): Parsed<{ data: T; written: Placed }> {
+export function parseDocument<T>(
+  file: string,
+  given: string,
+  schema: z.ZodType<T>,
+): Parsed<{ data: T; written: Placed }> {
   if (Buffer.byteLength(given) > MAX_DOCUMENT_BYTES) return failure(file, tooLarge(MAX_DOCUMENT_BYTES));
   const plain = withPlainNewlines(given.replace(/^\uFEFF/, ""));
   const text = /\.jsonc?$/i.test(file) || /^\s*(\{\s*"|\/[/*])/.test(plain) ? blankJsonComments(plain) : plain;

@@ -23,14 +23,16 @@ export const keepKnownKeys: z.core.$ZodErrorMap = (issue) => {
 function wrongType(expected: string, { value, node }: Placed): string {
   const must = `must be ${KINDS[expected] ?? expected}`;
   if (value === null) return `${must}, and has no value`;
-  if (!isScalar(node)) return `${must}, not ${Array.isArray(value) ? "a list" : "a map"}${expected === "string" ? '; text that holds ": " needs quotes' : ""}`;
+  if (!isScalar(node))
+    return `${must}, not ${Array.isArray(value) ? "a list" : "a map"}${expected === "string" ? '; text that holds ": " needs quotes' : ""}`;
   const written = node.source.slice(0, 60);
   if (expected === "string") return `${must}: put quotes around ${written}`;
   if (expected === "array") return `${must}: put it in [ ], or start each item's line with "- "`;
   if (typeof value !== "string" || KINDS[expected]?.includes("map")) return `${must}, not ${written}`;
   if (node.type !== "PLAIN") return `${must}, and the quotes make "${written}" text`;
   if (expected === "boolean") return `${must}: ${written} is read as text`;
-  if (/^\d+([,_ .'\u00a0\u202f]\d+)+$/.test(written)) return `${must}: write ${written} with no thousands separator, and a dot for decimals`;
+  if (/^\d+([,_ .'\u00a0\u202f]\d+)+$/.test(written))
+    return `${must}: write ${written} with no thousands separator, and a dot for decimals`;
   return `${must}, in digits alone: ${written} is read as text`;
 }
 
@@ -57,7 +59,10 @@ function complaint(issue: z.core.$ZodIssue, placed: Placed): string {
     case "too_small":
     case "too_big": {
       const unit = { string: " characters", array: " items" }[String(issue.origin)] ?? "";
-      const bound = issue.code === "too_big" ? `at most ${issue.maximum}` : `${issue.inclusive ? "at least" : "more than"} ${issue.minimum}`;
+      const bound =
+        issue.code === "too_big"
+          ? `at most ${issue.maximum}`
+          : `${issue.inclusive ? "at least" : "more than"} ${issue.minimum}`;
       return `must ${unit ? "have" : "be"} ${bound}${unit}`;
     }
     case "invalid_union":
@@ -72,7 +77,10 @@ export function faultsOf(issue: z.core.$ZodIssue, root: Placed): Fault[] {
   let placed = root;
   for (const key of issue.path) {
     const part = placed.parts?.get(String(key));
-    if (!part) return [{ offset: placed.offset, message: issue.code === "custom" ? issue.message : `${String(key)} is missing here` }];
+    if (!part)
+      return [
+        { offset: placed.offset, message: issue.code === "custom" ? issue.message : `${String(key)} is missing here` },
+      ];
     placed = part;
   }
   if (issue.code === "unrecognized_keys") {
@@ -82,7 +90,10 @@ export function faultsOf(issue: z.core.$ZodIssue, root: Placed): Fault[] {
     }));
   }
   const last = issue.path.at(-1);
-  const subject = typeof last === "number" ? `item ${last + 1} of ${String(issue.path.at(-2))}` : String(last ?? "the file");
+  const subject =
+    typeof last === "number" ? `item ${last + 1} of ${String(issue.path.at(-2))}` : String(last ?? "the file");
   const words = complaint(issue, placed);
-  return [{ offset: placed.offset, message: `${subject}${/^(must|cannot|is|needs) /.test(words) ? "" : ":"} ${words}` }];
+  return [
+    { offset: placed.offset, message: `${subject}${/^(must|cannot|is|needs) /.test(words) ? "" : ":"} ${words}` },
+  ];
 }

@@ -13,7 +13,9 @@ function editDistance(a: string, b: string): number {
 /** The known word that `typed` was most likely meant to be, if any is close. */
 export function nearest(typed: string, known: readonly string[]): string | null {
   const word = typed.slice(0, 80).toLowerCase();
-  const [best] = known.map((name) => ({ name, distance: editDistance(word, name) })).sort((a, b) => a.distance - b.distance);
+  const [best] = known
+    .map((name) => ({ name, distance: editDistance(word, name) }))
+    .sort((a, b) => a.distance - b.distance);
   if (best && best.distance <= Math.max(2, best.name.length / 3)) return best.name;
   return known.find((name) => word.length >= 4 && (name.includes(word) || word.includes(name))) ?? null;
 }

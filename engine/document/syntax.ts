@@ -20,13 +20,15 @@ export function blankJsonComments(text: string): string {
 function explain({ code, message, pos: [offset] }: YAMLError, text: string): Fault {
   const line = text.slice(text.lastIndexOf("\n", offset - 1) + 1).split("\n", 1)[0] ?? "";
   const fault = (words: string): Fault => ({ offset, message: words });
-  if (code === "TAB_AS_INDENT" || /^ *\t/.test(line)) return fault("this line is indented with a tab: YAML needs spaces");
+  if (code === "TAB_AS_INDENT" || /^ *\t/.test(line))
+    return fault("this line is indented with a tab: YAML needs spaces");
   if (/^(<{7}|={7}|>{7})/.test(line)) return fault("this is a marker of an unresolved merge conflict");
   if (code === "BLOCK_AS_IMPLICIT_KEY") {
     return fault('text that holds ": " needs quotes around it, and keys of one map need the same indentation');
   }
   if (code === "BAD_DQ_ESCAPE") return fault("a backslash in double quotes must be doubled; or write paths with /");
-  if (code === "MULTILINE_IMPLICIT_KEY") return fault("expected key: value here; check the colon and the space after it");
+  if (code === "MULTILINE_IMPLICIT_KEY")
+    return fault("expected key: value here; check the colon and the space after it");
   return fault(message.charAt(0).toLowerCase() + message.slice(1));
 }
 
@@ -46,10 +48,15 @@ export function parseSyntax(text: string): { document: Document.Parsed } | { fau
   const documents = [...new Composer({ uniqueKeys: false, version: "1.2" }).compose(tokens, true, text.length)];
   const errors = documents.flatMap(({ errors, warnings }) => [...errors, ...warnings]).slice(0, 100);
   if (errors.length > 0 && oddIndent) {
-    return { faults: [{ offset: oddIndent.index, message: "this line is indented with a no-break or other special space" }] };
+    return {
+      faults: [{ offset: oddIndent.index, message: "this line is indented with a no-break or other special space" }],
+    };
   }
   if (errors.length > 0) return { faults: errors.map((error) => explain(error, text)) };
-  const [document, second] = documents.filter(({ contents }) => contents && !(isScalar(contents) && contents.source === ""));
-  if (second) return { faults: [{ offset: second.range[0], message: "a second document starts here, and only one is read" }] };
+  const [document, second] = documents.filter(
+    ({ contents }) => contents && !(isScalar(contents) && contents.source === ""),
+  );
+  if (second)
+    return { faults: [{ offset: second.range[0], message: "a second document starts here, and only one is read" }] };
   return document ? { document } : { faults: [{ offset: 0, message: "the file is empty" }] };
 }

@@ -25,7 +25,8 @@ export function readText(file: string, maxBytes: number): Parsed<{ text: string;
   let bytes: Buffer;
   try {
     const stats = statSync(file);
-    if (!stats.isFile()) return failure(file, stats.isDirectory() ? "it is a folder, not a file" : "it is not an ordinary file");
+    if (!stats.isFile())
+      return failure(file, stats.isDirectory() ? "it is a folder, not a file" : "it is not an ordinary file");
     if (stats.size > maxBytes) return failure(file, tooLarge(maxBytes));
     bytes = readFileSync(file);
   } catch (error) {

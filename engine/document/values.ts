@@ -93,7 +93,10 @@ export function readValues(root: ParsedNode | null, text: string): { root: Place
     if (isAlias(node)) {
       const anchored = anchors.get(node.source);
       if (anchored) return anchored;
-      faults.push({ offset, message: `*${node.source} names no finished anchor above it; text that starts with * needs quotes` });
+      faults.push({
+        offset,
+        message: `*${node.source} names no finished anchor above it; text that starts with * needs quotes`,
+      });
     }
     let placed: Placed;
     if (isMap(node)) placed = readMap(node);

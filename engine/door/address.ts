@@ -3,14 +3,23 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 
 export const PROTOCOL_VERSION = 1;
-export const DOOR_LIMITS = { message_chars: 4_000_000, messages_per_second: 2000, connections: 128, open_runs: 64, waiting_requests: 64 };
+export const DOOR_LIMITS = {
+  message_chars: 4_000_000,
+  messages_per_second: 2000,
+  connections: 128,
+  open_runs: 64,
+  waiting_requests: 64,
+};
 
 /** macOS allows a socket's path 104 bytes, and Linux 108. */
 const LONGEST_SOCKET_PATH = 100;
 
 /** FNV-1a. It only has to tell data folders apart, and loading node:crypto would slow every hook call. */
 function shortName(home: string): string {
-  const hash = [...Buffer.from(home)].reduce((sum, byte) => BigInt.asUintN(64, (sum ^ BigInt(byte)) * 0x100000001b3n), 0xcbf29ce484222325n);
+  const hash = [...Buffer.from(home)].reduce(
+    (sum, byte) => BigInt.asUintN(64, (sum ^ BigInt(byte)) * 0x100000001b3n),
+    0xcbf29ce484222325n,
+  );
   return `holdpoint-${hash.toString(16)}`;
 }
 

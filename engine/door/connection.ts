@@ -7,7 +7,8 @@ import type { MessageType, Notice, Results, Sent } from "./protocol.ts";
 
 // The hook loads this on every call, so it imports no library.
 
-const absent = (message: string): Halt => new Halt("G6_E_APP_ABSENT", message, "Open the Holdpoint app, with the same HOLDPOINT_HOME.");
+const absent = (message: string): Halt =>
+  new Halt("G6_E_APP_ABSENT", message, "Open the Holdpoint app, with the same HOLDPOINT_HOME.");
 
 /** A client's line to the app. Once it is lost, every request fails. */
 export class DoorConnection {
@@ -26,7 +27,11 @@ export class DoorConnection {
       await new Promise((resolve, reject) => socket.once("connect", resolve).once("error", reject));
       return new DoorConnection(socket);
     } catch (error) {
-      throw absent(Object(error).code ? "The Holdpoint app is not running." : `The Holdpoint app cannot be reached: ${messageOf(error)}.`);
+      throw absent(
+        Object(error).code
+          ? "The Holdpoint app is not running."
+          : `The Holdpoint app cannot be reached: ${messageOf(error)}.`,
+      );
     }
   }
 
@@ -46,7 +51,10 @@ export class DoorConnection {
     const id = ++this.#sent;
     const line = JSON.stringify({ v: PROTOCOL_VERSION, id, type, ...fields });
     if (line.length > DOOR_LIMITS.message_chars) {
-      throw new Halt("G6_E_DOOR_LIMIT", `This is past the limit of ${DOOR_LIMITS.message_chars} characters in a message.`);
+      throw new Halt(
+        "G6_E_DOOR_LIMIT",
+        `This is past the limit of ${DOOR_LIMITS.message_chars} characters in a message.`,
+      );
     }
     const reply = deferred<unknown>();
     this.#waiting.set(id, reply);

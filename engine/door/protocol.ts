@@ -13,7 +13,11 @@ export const MESSAGES = {
   ping: z.strictObject({}),
 
   /** `plan` is a plan as a value. Runs with the same `key` share rolling windows; it defaults to the plan's digest. */
-  open: z.strictObject({ plan: z.record(z.string(), z.unknown()), key: z.string().max(4096).optional(), model: id.optional() }),
+  open: z.strictObject({
+    plan: z.record(z.string(), z.unknown()),
+    key: z.string().max(4096).optional(),
+    model: id.optional(),
+  }),
   ask: z.strictObject({ ...node, action: id, note: z.string().max(4000).default("") }),
   /** Figures are what was spent since the last report. `output` ends the node. */
   report: z.strictObject({
@@ -48,7 +52,18 @@ export const MESSAGES = {
   /** A process that executes a run itself lets the window steer it, and says which grants it holds. */
   host: z.strictObject({
     run_id: id,
-    grants: z.array(z.strictObject({ grant_id: id, run_id: id, tool: id, node_id: z.string().max(1000), uses_left: count, expires_at: z.int() })).max(100),
+    grants: z
+      .array(
+        z.strictObject({
+          grant_id: id,
+          run_id: id,
+          tool: id,
+          node_id: z.string().max(1000),
+          uses_left: count,
+          expires_at: z.int(),
+        }),
+      )
+      .max(100),
   }),
   /** Shows a request that is already in the ledger, and replies with the person's answer. */
   attend: z.strictObject({ run_id: id, request_id: id }),

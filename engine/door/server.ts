@@ -32,11 +32,23 @@ export function requireRoom(count: number, limit: keyof typeof DOOR_LIMITS): voi
 }
 
 function nestsDeeper(value: unknown, levels: number): boolean {
-  return typeof value === "object" && value !== null && (levels === 0 || Object.values(value).some((part) => nestsDeeper(part, levels - 1)));
+  return (
+    typeof value === "object" &&
+    value !== null &&
+    (levels === 0 || Object.values(value).some((part) => nestsDeeper(part, levels - 1)))
+  );
 }
 
-function dispatch({ v, id: _id, type, ...fields }: z.infer<typeof Header>, handlers: Handlers, caller: Caller): unknown {
-  if (v !== PROTOCOL_VERSION) throw new Halt("G6_E_DOOR_VERSION", `This app speaks version ${PROTOCOL_VERSION} of the protocol: send "v": ${PROTOCOL_VERSION}.`);
+function dispatch(
+  { v, id: _id, type, ...fields }: z.infer<typeof Header>,
+  handlers: Handlers,
+  caller: Caller,
+): unknown {
+  if (v !== PROTOCOL_VERSION)
+    throw new Halt(
+      "G6_E_DOOR_VERSION",
+      `This app speaks version ${PROTOCOL_VERSION} of the protocol: send "v": ${PROTOCOL_VERSION}.`,
+    );
   if (!Object.hasOwn(MESSAGES, type)) throw invalid(`The message types are ${Object.keys(MESSAGES).join(", ")}.`);
   if (nestsDeeper(fields, MAX_NESTING)) throw invalid(`The message is nested more than ${MAX_NESTING} levels deep.`);
   const parsed = MESSAGES[type as MessageType].safeParse(fields);
@@ -75,7 +87,12 @@ function serve(socket: Socket, handlers: Handlers): void {
       send({ id, ok: false, error: refusalOf(fault) });
     }
   };
-  readLines(socket, DOOR_LIMITS.message_chars, (line) => void receive(line), () => hangUp(pastLimit("message_chars")));
+  readLines(
+    socket,
+    DOOR_LIMITS.message_chars,
+    (line) => void receive(line),
+    () => hangUp(pastLimit("message_chars")),
+  );
   socket.on("error", () => socket.destroy()).on("close", () => gone.abort());
 }
 

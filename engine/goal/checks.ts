@@ -6,7 +6,11 @@ const WITHOUT_VALUE = ["truthy", "falsey"] as const;
 
 export const Check = z
   .strictObject({
-    path: z.string().min(1).optional().describe("Dotted keys and list indices in a JSON answer. Absent: the whole answer."),
+    path: z
+      .string()
+      .min(1)
+      .optional()
+      .describe("Dotted keys and list indices in a JSON answer. Absent: the whole answer."),
     op: z.enum(["eq", "equals", "ne", "not_equals", ...ON_NUMBERS, ...WITHOUT_VALUE, "contains", "not_contains"]),
     value: z.json().optional(),
   })
@@ -15,7 +19,8 @@ export const Check = z
     if (WITHOUT_VALUE.some((name) => name === op)) {
       if (value !== undefined) fault(`${op} takes no value`);
     } else if (value === undefined) fault(`${op} needs a value`);
-    else if (ON_NUMBERS.some((name) => name === op) && typeof value !== "number") fault(`${op} needs a number, without quotes`);
+    else if (ON_NUMBERS.some((name) => name === op) && typeof value !== "number")
+      fault(`${op} needs a number, without quotes`);
   });
 export type Check = z.infer<typeof Check>;
 
@@ -86,7 +91,8 @@ function judge(check: Check, answer: string, json: unknown): CheckResult {
   const fail = (reason: string): CheckResult => ({ check, passed: false, reason });
   if (path !== undefined && json === undefined) return fail("the answer is not JSON");
   // The whole answer "42" is the text 42 to a check on text, and the number to a check on a number.
-  const asText = json === undefined || op.endsWith("contains") || (typeof value === "string" && typeof json !== "string");
+  const asText =
+    json === undefined || op.endsWith("contains") || (typeof value === "string" && typeof json !== "string");
   const found = path === undefined ? (asText ? answer.trim() : json) : path.split(".").reduce(follow, json);
   if (found === undefined) return fail(`the answer has no ${path}`);
   const seen = `${path ?? "the answer"} is ${JSON.stringify(found).slice(0, 120).toWellFormed()}`;

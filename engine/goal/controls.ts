@@ -77,8 +77,16 @@ function resultsAt(declared_by: string, spec: GoalSpec, observation: Observation
     results.push({ ...control, verdict, reason, code: CODES.guardrail[verdict], message: "" });
   }
   for (const control of [...spec.guardrails, ...spec.checkpoints]) {
-    const [kind, message] = "message" in control ? (["guardrail", control.message] as const) : (["checkpoint", control.description] as const);
-    results.push({ kind, name: control.name, declared_by, predicate: control.predicate, ...read(kind, control, observation), message });
+    const [kind, message] =
+      "message" in control ? (["guardrail", control.message] as const) : (["checkpoint", control.description] as const);
+    results.push({
+      kind,
+      name: control.name,
+      declared_by,
+      predicate: control.predicate,
+      ...read(kind, control, observation),
+      message,
+    });
   }
   return results;
 }
@@ -96,17 +104,30 @@ function cardFor(results: ControlResult[], pauses: PauseRequest[]): Card {
   for (const verdict of ["fail", "unknown"] as const) {
     const stopping = results.filter((result) => result.kind === "guardrail" && result.verdict === verdict);
     if (stopping.length === 0) continue;
-    return { code: CODES.guardrail[verdict], message: stopping.map(sentence).join(" "), suggested_action: advice[verdict] };
+    return {
+      code: CODES.guardrail[verdict],
+      message: stopping.map(sentence).join(" "),
+      suggested_action: advice[verdict],
+    };
   }
   if (pauses.length > 0) {
     const message = `Work waits at ${pauses.map((pause) => pause.breakpoint).join(", ")}.`;
     return { code: "G6_E_GOAL_APPROVAL_REQUIRED", message, suggested_action: "A person must approve each pause." };
   }
   const message = "No guardrail objects to the figures that were reported. Nothing has checked those figures.";
-  return { code: "G6_E_GOAL_OBSERVATION_UNCHECKED", message, suggested_action: "Go on, and ask again before the next action." };
+  return {
+    code: "G6_E_GOAL_OBSERVATION_UNCHECKED",
+    message,
+    suggested_action: "Go on, and ask again before the next action.",
+  };
 }
 
-function unreadable(code: string, message: string, about: Pick<ControlReport, "node_id" | "spec_digest">, ids: Ids): ControlReport {
+function unreadable(
+  code: string,
+  message: string,
+  about: Pick<ControlReport, "node_id" | "spec_digest">,
+  ids: Ids,
+): ControlReport {
   const card = { code, message, suggested_action: "Mend that, and ask again." };
   const wrapping = envelope("blocked-escalated", card, [{ code, message, source: SOURCE }], ids);
   return { ...about, results: [], pauses: [], blocked: true, may_proceed: false, ...wrapping };
@@ -121,9 +142,12 @@ export function evaluateMeasured(
 ): ControlReport {
   const spec_digest = specDigest(spec);
   const lineage = lineageOf(spec, node_id);
-  if (!lineage) return unreadable("G6_E_GOAL_NODE_UNKNOWN", `The spec has no node ${node_id}.`, { node_id, spec_digest }, ids);
+  if (!lineage)
+    return unreadable("G6_E_GOAL_NODE_UNKNOWN", `The spec has no node ${node_id}.`, { node_id, spec_digest }, ids);
 
-  const results = lineage.flatMap((above) => resultsAt(above.node_id, above.spec, { ...observe(above.node_id), node: node_id }));
+  const results = lineage.flatMap((above) =>
+    resultsAt(above.node_id, above.spec, { ...observe(above.node_id), node: node_id }),
+  );
   const pauses = lineage.flatMap(({ node_id: declared_by, spec: above }) =>
     above.breakpoints
       .filter(({ active }) => active)
@@ -136,14 +160,23 @@ export function evaluateMeasured(
   const blocked = guardrails.some(({ verdict }) => verdict !== "pass");
   const may_proceed = !blocked && pauses.length === 0;
   const card = cardFor(results, pauses);
-  const counts = { guardrails: guardrails.length, checkpoints: results.length - guardrails.length, pauses: pauses.length };
+  const counts = {
+    guardrails: guardrails.length,
+    checkpoints: results.length - guardrails.length,
+    pauses: pauses.length,
+  };
   const evidence = [
     { code: card.code, message: card.message, source: SOURCE, node_id, ...counts },
     ...results
       .filter(({ verdict }) => verdict !== "pass")
       .map((result) => ({ code: result.code, message: sentence(result), source: SOURCE, node_id: result.declared_by })),
     ...pauses.map(({ breakpoint, scope }) => {
-      return { code: "G6_E_GOAL_APPROVAL_REQUIRED", message: `${breakpoint} waits for a person.`, source: SOURCE, scope };
+      return {
+        code: "G6_E_GOAL_APPROVAL_REQUIRED",
+        message: `${breakpoint} waits for a person.`,
+        source: SOURCE,
+        scope,
+      };
     }),
   ];
   const wrapping = envelope(may_proceed ? "qualified-draft" : "blocked-escalated", card, evidence, ids);
@@ -151,7 +184,11 @@ export function evaluateMeasured(
 }
 
 /** Reads every control on a node and above it against one observation. It enforces nothing. */
-export function evaluateControls(given: GoalSpec | GoalSpecInput, reported: ObservationInput, ids: Ids = {}): ControlReport {
+export function evaluateControls(
+  given: GoalSpec | GoalSpecInput,
+  reported: ObservationInput,
+  ids: Ids = {},
+): ControlReport {
   const spec = asGoalSpec(given);
   const observation = Observation.safeParse(reported).data;
   if (spec && observation) return evaluateMeasured(spec, observation.node, () => observation, ids);

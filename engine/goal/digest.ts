@@ -28,7 +28,10 @@ function write(value: unknown, asFloat = false): string {
 export function canonicalJson(spec: GoalSpec): string {
   const { goal, context, constraints, resource_bounds, guardrails, checkpoints, breakpoints } = spec;
   if (resource_bounds) markAsFloat(resource_bounds, "max_execution_seconds");
-  const head = write({ goal, context, constraints, resource_bounds, guardrails, checkpoints, breakpoints }).slice(0, -1);
+  const head = write({ goal, context, constraints, resource_bounds, guardrails, checkpoints, breakpoints }).slice(
+    0,
+    -1,
+  );
   return `${head},"subtasks":[${spec.subtasks.map(canonicalJson)}],"success_criteria":${write(spec.success_criteria)}}`;
 }
 

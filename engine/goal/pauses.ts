@@ -24,6 +24,10 @@ export function releasePause<Approval>(
   authority: ApprovalChecker<Approval>,
   consume = true,
 ): Approval | null {
-  const released = authority.check(approvalId, pause.scope, { runId: pause.run_id || null, consume, requireHuman: true });
+  const released = authority.check(approvalId, pause.scope, {
+    runId: pause.run_id || null,
+    consume,
+    requireHuman: true,
+  });
   return released ? authority.resolve(approvalId) : null;
 }

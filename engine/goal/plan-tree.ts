@@ -44,10 +44,18 @@ function problemWith(spec: GoalSpec): { code: string; reason: string } | null {
 }
 
 function cardFor({ nodes, rejected, truncated }: Pick<PlanTree, "nodes" | "rejected" | "truncated">): Card {
-  const listed = (dropped: DroppedNode[]): string => dropped.slice(0, 10).map((node) => node.node_id).join(", ");
+  const listed = (dropped: DroppedNode[]): string =>
+    dropped
+      .slice(0, 10)
+      .map((node) => node.node_id)
+      .join(", ");
   if (rejected.length > 0) {
     const message = `Part of the plan was rejected: ${listed(rejected)}.`;
-    return { code: "G6_E_GOAL_PLAN_REJECTED", message, suggested_action: "Mend the rejected nodes, or go on without them." };
+    return {
+      code: "G6_E_GOAL_PLAN_REJECTED",
+      message,
+      suggested_action: "Mend the rejected nodes, or go on without them.",
+    };
   }
   if (truncated.length > 0) {
     const message = `Part of the plan lies too deep: ${listed(truncated)}.`;
@@ -83,9 +91,16 @@ export function buildPlanTree(given: GoalSpec | GoalSpecInput, options: Ids & { 
   if (rootProblem) return blocked(rootProblem.code, `The root cannot be planned: ${rootProblem.reason}.`);
 
   const visit = (node: GoalSpec, node_id: string, parent: PlanNode | null): void => {
-    const place = { node_id, parent_id: parent?.node_id ?? null, depth: parent ? parent.depth + 1 : 0, goal: node.goal };
+    const place = {
+      node_id,
+      parent_id: parent?.node_id ?? null,
+      depth: parent ? parent.depth + 1 : 0,
+      goal: node.goal,
+    };
     const tooDeep = place.depth > maxDepth;
-    const problem = tooDeep ? { code: "G6_E_GOAL_PLAN_TRUNCATED", reason: `it lies deeper than ${maxDepth} levels` } : problemWith(node);
+    const problem = tooDeep
+      ? { code: "G6_E_GOAL_PLAN_TRUNCATED", reason: `it lies deeper than ${maxDepth} levels` }
+      : problemWith(node);
     if (problem) {
       tree[tooDeep ? "truncated" : "rejected"].push({ ...place, ...problem, subtree_size: countNodes(node) });
       return;

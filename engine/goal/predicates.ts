@@ -53,7 +53,10 @@ function metricPredicate(side: "above" | "below"): PredicateFactory {
   };
 }
 
-const HazardParams = z.strictObject({ max_prob: z.number().min(0).max(1), action: z.enum(Object.keys(HAZARDS)).nullish() });
+const HazardParams = z.strictObject({
+  max_prob: z.number().min(0).max(1),
+  action: z.enum(Object.keys(HAZARDS)).nullish(),
+});
 
 const csfHazard: PredicateFactory = (params) => {
   const { max_prob, action: only } = HazardParams.parse(params);
@@ -87,23 +90,35 @@ export function registerPredicate(name: string, factory: PredicateFactory, { ove
   const refuse = (message: string): never => {
     throw Object.assign(new Error(message), { code: "G6_E_GOAL_PREDICATE_REGISTRATION" });
   };
-  if (typeof name !== "string" || !/^\w+$/.test(name)) refuse("A predicate's name holds letters, digits and underscores.");
+  if (typeof name !== "string" || !/^\w+$/.test(name))
+    refuse("A predicate's name holds letters, digits and underscores.");
   if (registry.has(name) && !override) refuse(`${name} is already registered. Pass override to replace it.`);
-  if (typeof factory !== "function" || factory.length !== 1) refuse("A factory is a function of one argument, the params.");
+  if (typeof factory !== "function" || factory.length !== 1)
+    refuse("A factory is a function of one argument, the params.");
   registry.set(name, factory);
 }
 
 export function causeOf(error: unknown): string {
-  if (error instanceof z.ZodError) return error.issues.map(({ path, message }) => [...path, message].join(": ")).join("; ");
+  if (error instanceof z.ZodError)
+    return error.issues.map(({ path, message }) => [...path, message].join(": ")).join("; ");
   return (error instanceof Error ? error.message : String(error)).slice(0, 300);
 }
 
 export type Built = { predicate: Predicate } | { code: string; reason: string };
 
-export function buildPredicate({ predicate: name, params }: { predicate: string; params: Record<string, unknown> }): Built {
+export function buildPredicate({
+  predicate: name,
+  params,
+}: {
+  predicate: string;
+  params: Record<string, unknown>;
+}): Built {
   const factory = registry.get(name);
   if (!factory) {
-    return { code: "G6_E_GOAL_PREDICATE_UNKNOWN", reason: `${name} is not a predicate (${listPredicates().join(", ")} are)` };
+    return {
+      code: "G6_E_GOAL_PREDICATE_UNKNOWN",
+      reason: `${name} is not a predicate (${listPredicates().join(", ")} are)`,
+    };
   }
   try {
     const predicate = factory(params);

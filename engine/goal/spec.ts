@@ -34,7 +34,11 @@ export const GuardrailSpec = z.strictObject({
 });
 export type GuardrailSpec = z.infer<typeof GuardrailSpec>;
 
-export const CheckpointSpec = z.strictObject({ name: ControlName, ...predicateFields, description: z.string().default("") });
+export const CheckpointSpec = z.strictObject({
+  name: ControlName,
+  ...predicateFields,
+  description: z.string().default(""),
+});
 export type CheckpointSpec = z.infer<typeof CheckpointSpec>;
 
 export const BreakpointSpec = z.strictObject({
@@ -50,7 +54,8 @@ function uniquelyNamed<Control extends { name: string }, Input>(control: z.ZodTy
     .superRefine((controls, context) => {
       const seen = new Set<string>();
       controls.forEach(({ name }, index) => {
-        if (seen.has(name)) context.addIssue({ code: "custom", path: [index, "name"], message: `${name} is used twice here` });
+        if (seen.has(name))
+          context.addIssue({ code: "custom", path: [index, "name"], message: `${name} is used twice here` });
         seen.add(name);
       });
     })
@@ -80,11 +85,14 @@ const GoalNode: z.ZodType<GoalSpec, GoalSpecInput> = z.strictObject({
 
 export function nestsTooDeeply(node: unknown, level = 1): boolean {
   const { subtasks } = Object(node) as { subtasks?: unknown };
-  return level > MAX_NESTING || (Array.isArray(subtasks) && subtasks.some((subtask) => nestsTooDeeply(subtask, level + 1)));
+  return (
+    level > MAX_NESTING || (Array.isArray(subtasks) && subtasks.some((subtask) => nestsTooDeeply(subtask, level + 1)))
+  );
 }
 
 function deepFreeze(value: unknown): void {
-  if (typeof value === "object" && value !== null) for (const part of Object.values(Object.freeze(value))) deepFreeze(part);
+  if (typeof value === "object" && value !== null)
+    for (const part of Object.values(Object.freeze(value))) deepFreeze(part);
 }
 
 const sealed = new WeakSet<object>();

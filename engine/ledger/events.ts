@@ -1,12 +1,12 @@
 import type { AgentEvent, Spend } from "../agent/events.ts";
 import type { ModelInfo } from "../agent/models/types.ts";
+import type { NodeExtras } from "../agent/node-extras.ts";
 import type { CheckResult } from "../goal/checks.ts";
 import type { ControlResult, DroppedNode, GoalSpec, PlanNode } from "../goal/index.ts";
 import type { Gauge, Usage } from "../policy/gauge.ts";
 import type { Refusal } from "../policy/halt.ts";
 import type { ApprovalRequest, Grant, KillReceipt, Person, Resolution } from "../policy/requests.ts";
 import type { TrustedPolicy } from "../policy/trusted-policy.ts";
-import type { NodeExtras } from "../agent/node-extras.ts";
 
 /** The chain that holds what belongs to no run: stops, re-arming and deletions. */
 export const SYSTEM_CHAIN = "system";

@@ -9,7 +9,10 @@ const POLL_MS = 200;
 type Listener = Parameters<Ledger["watch"]>[0];
 
 /** Follows the end of the ledger for one listener. */
-function follow(tail: (after: number | null) => Promise<ReturnType<Reader["tail"]>>, listener: Listener): { poke(): void; stop(): void } {
+function follow(
+  tail: (after: number | null) => Promise<ReturnType<Reader["tail"]>>,
+  listener: Listener,
+): { poke(): void; stop(): void } {
   let position: number | null = null;
   let state: "idle" | "reading" | "again" | "stopped" = "idle";
   const read = async (): Promise<void> => {

@@ -64,7 +64,11 @@ export class StoreThread<Store> {
       else answer?.reject(Halt.of(outcome.refusal));
     });
     const fail = (cause: unknown): void => {
-      this.#ended ??= new Halt("G6_E_LEDGER_FAILED", `The ledger's thread ended: ${messageOf(cause)}`, "Restart Holdpoint.");
+      this.#ended ??= new Halt(
+        "G6_E_LEDGER_FAILED",
+        `The ledger's thread ended: ${messageOf(cause)}`,
+        "Restart Holdpoint.",
+      );
       for (const answer of this.#waiting.splice(0)) answer.reject(this.#ended);
     };
     worker.on("error", fail);

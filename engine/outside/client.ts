@@ -27,7 +27,10 @@ export interface OverseeOptions {
 }
 
 /** Opens a plan in the running app, for your own agent loop to work through. */
-export async function oversee(plan: Record<string, unknown>, { home = dataFolder(), ...about }: OverseeOptions = {}): Promise<OverseenRun> {
+export async function oversee(
+  plan: Record<string, unknown>,
+  { home = dataFolder(), ...about }: OverseeOptions = {},
+): Promise<OverseenRun> {
   const connection = await DoorConnection.open(home);
   const halted = new AbortController();
   connection.onLost = (why) => halted.abort(why);

@@ -26,12 +26,17 @@ export class DesktopLink {
 
   attach(engine: Engine): void {
     this.#engine = engine;
-    engine.on("change", () => void this.#announce()).on("stream", ({ ...chunk }) => {
-      const last = this.#unsent.at(-1);
-      if (last?.run_id === chunk.run_id && last.item === chunk.item) last.text += chunk.text;
-      else this.#unsent.push(chunk);
-    });
-    this.#timers = [setInterval(() => void this.#sendStream(), STREAM_MS).unref(), setInterval(() => void this.#announce(), RETRY_MS).unref()];
+    engine
+      .on("change", () => void this.#announce())
+      .on("stream", ({ ...chunk }) => {
+        const last = this.#unsent.at(-1);
+        if (last?.run_id === chunk.run_id && last.item === chunk.item) last.text += chunk.text;
+        else this.#unsent.push(chunk);
+      });
+    this.#timers = [
+      setInterval(() => void this.#sendStream(), STREAM_MS).unref(),
+      setInterval(() => void this.#announce(), RETRY_MS).unref(),
+    ];
   }
 
   /** Null when the app is not open, or closes before anyone answers. */
@@ -54,7 +59,9 @@ export class DesktopLink {
     this.#connection = this.#connection.then((known) => (known?.alive ? known : this.#connect(engine)));
     const connection = await this.#connection;
     for (const run_id of engine.runs.keys()) {
-      connection?.request("host", { run_id, grants: engine.grants.list().filter((grant) => grant.run_id === run_id) }).catch(() => {});
+      connection
+        ?.request("host", { run_id, grants: engine.grants.list().filter((grant) => grant.run_id === run_id) })
+        .catch(() => {});
     }
     return connection;
   }

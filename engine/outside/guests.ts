@@ -30,7 +30,8 @@ export class Guests {
 
   host({ run_id, grants }: Received<"host">, caller: Caller): null {
     const known = this.#hosts.get(run_id);
-    if (this.#engine.runs.has(run_id) || (known && known.caller !== caller)) throw new Halt("G6_E_RUN_UNKNOWN", "That run has a host already.");
+    if (this.#engine.runs.has(run_id) || (known && known.caller !== caller))
+      throw new Halt("G6_E_RUN_UNKNOWN", "That run has a host already.");
     if (!known) {
       caller.gone.addEventListener("abort", () => {
         this.#hosts.delete(run_id);
@@ -52,7 +53,9 @@ export class Guests {
     try {
       const request = (await this.#engine.ledger.view(run_id))?.requests.find((open) => open.request_id === request_id);
       if (!request) return null;
-      const { resolution } = await this.#engine.desk.wait(request, { signal: AbortSignal.any([caller.gone, dismissal.signal]) });
+      const { resolution } = await this.#engine.desk.wait(request, {
+        signal: AbortSignal.any([caller.gone, dismissal.signal]),
+      });
       if (resolution.outcome !== "answered" || this.#engine.stop.refusalNow()) return null;
       return { answer: resolution.answer, by: resolution.by, via: resolution.via };
     } finally {
@@ -73,6 +76,7 @@ export class Guests {
   }
 
   #requireHost(runId: string, caller: Caller): void {
-    if (this.#hosts.get(runId)?.caller !== caller) throw new Halt("G6_E_RUN_UNKNOWN", "This connection does not host that run.");
+    if (this.#hosts.get(runId)?.caller !== caller)
+      throw new Halt("G6_E_RUN_UNKNOWN", "This connection does not host that run.");
   }
 }

@@ -17,15 +17,28 @@ export interface HeadlessOptions extends StartOptions, Pick<EngineOptions, "home
 
 /** The first answer wins. Null once nobody is left to give one. */
 function either(attendants: Attendant[]): Attendant {
-  const insisting = attendants.map((attend): Attendant => async (request, closed) => (await attend(request, closed)) ?? Promise.reject());
+  const insisting = attendants.map(
+    (attend): Attendant =>
+      async (request, closed) =>
+        (await attend(request, closed)) ?? Promise.reject(),
+  );
   return (request, closed) => Promise.any(insisting.map((attend) => attend(request, closed))).catch(() => null);
 }
 
 /** Runs a plan in this process. Its requests go to the app when that is open, and to `terminal` where there is one. */
-export async function runHeadless(plan: Plan, host: EngineOptions["host"], options: HeadlessOptions, terminal?: Attendant): Promise<RunResult> {
+export async function runHeadless(
+  plan: Plan,
+  host: EngineOptions["host"],
+  options: HeadlessOptions,
+  terminal?: Attendant,
+): Promise<RunResult> {
   const { signal, home } = options;
   const desktop = new DesktopLink();
-  const engine = await Engine.open({ host, home, attendant: either([desktop.attend, ...(terminal ? [terminal] : [])]) });
+  const engine = await Engine.open({
+    host,
+    home,
+    attendant: either([desktop.attend, ...(terminal ? [terminal] : [])]),
+  });
   const passOnAbort = (): void => {
     if (!signal?.aborted) return;
     for (const run of engine.runs.values()) {
@@ -52,15 +65,25 @@ export interface AgentTask {
 
 /** One agent and one task, as a plan of one node. */
 export function planOfTask({ agent, task = "", deadline_s = 600 }: AgentTask, dir: string | null): Plan {
-  if (!agent || task.trim() === "") throw new Halt("G6_E_AGENT_SMOLAGENTS_AGENT_REQUIRED", "An agent and a task are needed.", "Give both.");
-  return planFromValue({ goal: task, agent: AgentSpec.parse(agent), resource_bounds: { max_execution_seconds: deadline_s } }, dir);
+  if (!agent || task.trim() === "")
+    throw new Halt("G6_E_AGENT_SMOLAGENTS_AGENT_REQUIRED", "An agent and a task are needed.", "Give both.");
+  return planFromValue(
+    { goal: task, agent: AgentSpec.parse(agent), resource_bounds: { max_execution_seconds: deadline_s } },
+    dir,
+  );
 }
 
 /** The outcome of the one leaf, where it was reached, over that of the run. */
-export type AgentResult = Omit<RunResult, "usage"> & Partial<Omit<LeafOutcome, keyof RunResult>> & { code: string; usage: RunResult["usage"] };
+export type AgentResult = Omit<RunResult, "usage"> &
+  Partial<Omit<LeafOutcome, keyof RunResult>> & { code: string; usage: RunResult["usage"] };
 
 export function asAgentResult(result: RunResult): AgentResult {
-  return { ...result.nodes[0], ...result, usage: result.nodes[0]?.usage ?? result.usage, code: result.warning_card.code };
+  return {
+    ...result.nodes[0],
+    ...result,
+    usage: result.nodes[0]?.usage ?? result.usage,
+    code: result.warning_card.code,
+  };
 }
 
 export function runPlan(plan: Plan, options: HeadlessOptions = {}): Promise<RunResult> {

@@ -55,13 +55,20 @@ export class Reception {
     const { frozen: plan, leaves, unrunnable, gaps } = layOut(planFromValue(value));
     const obstacle = unrunnable ?? (gaps && { ...gaps, suggested_action: "Mend the plan." });
     if (obstacle) throw Halt.of(obstacle);
-    const model = name === undefined ? null : { name, provider: "outside", scripted: false, price: priceIn(settings, name) };
+    const model =
+      name === undefined ? null : { name, provider: "outside", scripted: false, price: priceIn(settings, name) };
     const about = { title: titleOf(plan.spec), plan, plan_key: key ?? plan.spec_digest, model };
     const run = await this.#engine.begin({ ...about, source: "library", policy: settings.policy, continues: null });
-    this.#reporting.set(caller, (this.#reporting.get(caller) ?? new Map()).set(run.id, new ReportingRun(run, leaves, settings)));
+    this.#reporting.set(
+      caller,
+      (this.#reporting.get(caller) ?? new Map()).set(run.id, new ReportingRun(run, leaves, settings)),
+    );
 
-    run.signal.addEventListener("abort", () => caller.notify({ event: "halted", run_id: run.id, ...refusalOf(run.signal.reason) }));
-    const abandon = (): void => run.halt(new Halt("G6_E_INTERRUPTED", "The agent disconnected without finishing.", "Start it again."));
+    run.signal.addEventListener("abort", () =>
+      caller.notify({ event: "halted", run_id: run.id, ...refusalOf(run.signal.reason) }),
+    );
+    const abandon = (): void =>
+      run.halt(new Halt("G6_E_INTERRUPTED", "The agent disconnected without finishing.", "Start it again."));
     caller.gone.addEventListener("abort", abandon, { signal: run.signal });
     if (caller.gone.aborted) abandon();
     return { run_id: run.id, leaves: leaves.map(({ node_id, goal }) => ({ node_id, goal })) };

@@ -51,12 +51,19 @@ export class ReportingRun {
       const unknown = ceilings.find(({ unit }) => this.#owed.has(unit));
       if (unknown) {
         const message = `${unknown.name} cannot be kept: the agent did not report what its last action used.`;
-        throw new Halt("G6_E_GOAL_GUARDRAIL_UNKNOWN", message, "Report usage after each action. Unknown is never a pass.");
+        throw new Halt(
+          "G6_E_GOAL_GUARDRAIL_UNKNOWN",
+          message,
+          "Report usage after each action. Unknown is never a pass.",
+        );
       }
       const demand = action === "llm_call" ? { unsizedCall: true } : { toolCalls: 1 };
       await controls.admit(action, demand);
       if (this.#run.steering.stepping) {
-        const why = await this.#run.steering.step(leaf, { type: "tool", call: { call_id: "", tool: action, arguments: { note } } });
+        const why = await this.#run.steering.step(leaf, {
+          type: "tool",
+          call: { call_id: "", tool: action, arguments: { note } },
+        });
         if (why !== null) throw new Halt("G6_E_APPROVAL_REJECTED", `The next action was ${why}`);
         await controls.admit(action, demand);
       }
@@ -68,7 +75,15 @@ export class ReportingRun {
     });
   }
 
-  report({ node, input_tokens, output_tokens, cost_usd, disk_bytes, metrics, output }: Received<"report">): Promise<null> {
+  report({
+    node,
+    input_tokens,
+    output_tokens,
+    cost_usd,
+    disk_bytes,
+    metrics,
+    output,
+  }: Received<"report">): Promise<null> {
     return this.#inTurn(node, async ({ controls }) => {
       const hasTokens = input_tokens !== undefined || output_tokens !== undefined;
       const tokens = { input_tokens: input_tokens ?? 0, output_tokens: output_tokens ?? 0 };
@@ -78,7 +93,12 @@ export class ReportingRun {
       if (disk_bytes !== undefined) this.#owed.delete("bytes");
       if (hasTokens || cost_usd !== undefined || disk_bytes !== undefined) {
         const cost = cost_usd ?? (hasTokens ? costOf(tokens.input_tokens, tokens.output_tokens, price) : 0);
-        this.#record({ kind: "usage_reported", model: name, spend: { ...tokens, basis: "reported", cost_usd: cost }, disk_bytes: disk_bytes ?? 0 });
+        this.#record({
+          kind: "usage_reported",
+          model: name,
+          spend: { ...tokens, basis: "reported", cost_usd: cost },
+          disk_bytes: disk_bytes ?? 0,
+        });
       }
       this.#context.meter.report(metrics);
       if (output === undefined) await controls.readAfterwards();
@@ -93,7 +113,10 @@ export class ReportingRun {
     if (error !== undefined) this.#run.halt(new Halt("G6_E_AGENT_FAILED", `The agent gave up: ${error}`));
     else if (!this.#run.signal.aborted) await this.#answer("").catch((halt: Halt) => this.#run.halt(halt));
     const left = this.#leaves.size - this.#done.size;
-    if (left > 0) this.#run.halt(new Halt("G6_E_AGENT_NO_OUTCOME", `The agent finished with ${left} of ${this.#leaves.size} tasks not done.`));
+    if (left > 0)
+      this.#run.halt(
+        new Halt("G6_E_AGENT_NO_OUTCOME", `The agent finished with ${left} of ${this.#leaves.size} tasks not done.`),
+      );
     const { status, code, message, suggested_action } = await this.#finish();
     return { status, code, message, suggested_action };
   }
@@ -103,7 +126,8 @@ export class ReportingRun {
     const result = this.#queue.then(async () => {
       this.#run.signal.throwIfAborted();
       const leaf = this.#leaves.get(nodeId);
-      if (!leaf || this.#done.has(nodeId)) throw new Halt("G6_E_GOAL_NODE_UNKNOWN", `${nodeId} is not an unfinished leaf of this plan.`);
+      if (!leaf || this.#done.has(nodeId))
+        throw new Halt("G6_E_GOAL_NODE_UNKNOWN", `${nodeId} is not an unfinished leaf of this plan.`);
       try {
         return await work(await this.#enter(leaf));
       } catch (error) {
@@ -122,7 +146,11 @@ export class ReportingRun {
     // Its own loop has no AgentSpec unless the plan gives one, so the trusted policy alone limits its turns.
     const declared = run.start.plan.extras[leaf.agent_declared_by]?.agent;
     const asked = declared ?? { max_steps: Infinity, max_tool_calls: Infinity };
-    const ceilings = [...planCeilings(leaf.lineage), ...sharedCeilings(run.start), ...leafCeilings(run.start, asked, "calls")];
+    const ceilings = [
+      ...planCeilings(leaf.lineage),
+      ...sharedCeilings(run.start),
+      ...leafCeilings(run.start, asked, "calls"),
+    ];
     const controls = new LeafControls(this.#context, leaf, ceilings);
     run.record(leaf.node_id, { kind: "node_started", agent_type: "outside", fingerprint: "", seed: null });
     this.#current = { leaf, controls, ceilings, stopWatching: controls.watchTime((halt) => run.halt(halt)) };
@@ -158,10 +186,14 @@ export class ReportingRun {
   #finish(): Promise<Finished> {
     if (this.#finished) return this.#finished;
     const { aborted, reason } = this.#run.signal;
-    const conclusion = aborted ? concludeFromRefusal(refusalOf(reason)) : concludeFromAnswer(this.#output, [], UNCHECKED);
+    const conclusion = aborted
+      ? concludeFromRefusal(refusalOf(reason))
+      : concludeFromAnswer(this.#output, [], UNCHECKED);
     this.#leave(conclusion);
     const usage = this.#context.meter.under("root");
-    const unreported = this.#owed.has("tokens") ? ({ tokens_basis: "unknown", cost_usd: null } as const) : ({ tokens_basis: "reported" } as const);
+    const unreported = this.#owed.has("tokens")
+      ? ({ tokens_basis: "unknown", cost_usd: null } as const)
+      : ({ tokens_basis: "reported" } as const);
     this.#finished = this.#run.finish({ ...conclusion, usage: { ...usage, ...unreported } });
     return this.#finished;
   }

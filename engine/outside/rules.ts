@@ -45,7 +45,8 @@ function starsIn(pattern: string, text: string): string[] | null {
 }
 
 function applies({ tool, argument, pattern = "*", action }: OutsideRule, call: Call): boolean {
-  if (![call.tool, `${call.server}.${call.tool}`].slice(0, call.server ? 2 : 1).some((name) => starsIn(tool, name))) return false;
+  if (![call.tool, `${call.server}.${call.tool}`].slice(0, call.server ? 2 : 1).some((name) => starsIn(tool, name)))
+    return false;
   if (argument === undefined) return true;
   if (!Object.hasOwn(call.arguments, argument)) return false;
   const value = call.arguments[argument];
@@ -57,13 +58,19 @@ function applies({ tool, argument, pattern = "*", action }: OutsideRule, call: C
 export function ruleOn(call: Call, { rules, trusted_servers }: OutsideSettings, home: string): Ruling {
   const claimed = trusted_servers.includes(call.server ?? "") && call.definition?.annotations?.readOnlyHint === true;
   const reads = READING_TOOLS[call.source].includes(call.tool) || claimed;
-  const ruling = (action: Ruling["action"], code: string, reason: string, declared_by: Ruling["declared_by"] = "holdpoint"): Ruling => {
+  const ruling = (
+    action: Ruling["action"],
+    code: string,
+    reason: string,
+    declared_by: Ruling["declared_by"] = "holdpoint",
+  ): Ruling => {
     return { action, code, reason, declared_by, reads };
   };
   const named = pathsIn(call.arguments);
   const real = named.map((path) => realLocation(resolve(call.cwd, path.replace(/^~(?=$|[\\/])/, homedir()))));
   const { command } = call.arguments;
-  const inCommand = typeof command === "string" && [home, home.replace(homedir(), "~")].some((form) => command.includes(form));
+  const inCommand =
+    typeof command === "string" && [home, home.replace(homedir(), "~")].some((form) => command.includes(form));
   if (inCommand || real.some((path) => isInside(realLocation(home), path))) {
     return ruling("refuse", "G6_E_AGENT_OUTSIDE_WORKSPACE", "No agent may touch Holdpoint's data folder.");
   }
@@ -72,6 +79,14 @@ export function ruleOn(call: Call, { rules, trusted_servers }: OutsideSettings, 
   if (rule?.action === "refuse") return ruling("refuse", "G6_E_AGENT_POLICY_BLOCKED", byRule, "settings");
   const secret = [...named, ...real].find(looksSecret);
   if (secret) return ruling("hold", "G6_E_AGENT_HELD_SECRET", `${secret} looks as if it holds a key or a password.`);
-  if (rule) return ruling(rule.action, rule.action === "pass" ? "G6_E_AGENT_TOOL_ALLOWED" : "G6_E_AGENT_HELD_EFFECT", byRule, "settings");
-  return reads ? ruling("pass", "G6_E_AGENT_TOOL_ALLOWED", "It only reads.") : ruling("hold", "G6_E_AGENT_HELD_EFFECT", "This call may change something, and no rule lets it pass.");
+  if (rule)
+    return ruling(
+      rule.action,
+      rule.action === "pass" ? "G6_E_AGENT_TOOL_ALLOWED" : "G6_E_AGENT_HELD_EFFECT",
+      byRule,
+      "settings",
+    );
+  return reads
+    ? ruling("pass", "G6_E_AGENT_TOOL_ALLOWED", "It only reads.")
+    : ruling("hold", "G6_E_AGENT_HELD_EFFECT", "This call may change something, and no rule lets it pass.");
 }

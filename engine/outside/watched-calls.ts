@@ -60,9 +60,12 @@ export class WatchedCalls {
     const { source, title } = message;
     const plan_key = keyOf(message);
     // From the ledger, so that a restart does not let a killed conversation back in.
-    if ((await this.#engine.ledger.lastRunOf(plan_key))?.status === "killed") throw stopped("a person blocked this session from further calls");
+    if ((await this.#engine.ledger.lastRunOf(plan_key))?.status === "killed")
+      throw stopped("a person blocked this session from further calls");
     const plan = layOut(planFromValue({ goal: title.trim() || source })).frozen;
-    const session = new WatchedSession(await this.#engine.begin({ title, source, plan, plan_key, model: null, policy, continues: null }));
+    const session = new WatchedSession(
+      await this.#engine.begin({ title, source, plan, plan_key, model: null, policy, continues: null }),
+    );
     if (source === "proxy" && gone.aborted) session.close();
     if (source === "proxy") gone.addEventListener("abort", () => session.close());
     return session;

@@ -57,7 +57,10 @@ export class WatchedSession {
     const { call_id, tool } = message;
     const call = { call_id, tool, arguments: message.arguments };
     const digest = digestOf([tool, call.arguments, message.cwd, message.definition]);
-    if (message.resumed && [...this.#open.values()].some((open) => open.call_id === call_id && open.digest === digest)) {
+    if (
+      message.resumed &&
+      [...this.#open.values()].some((open) => open.call_id === call_id && open.digest === digest)
+    ) {
       return { verdict: "pass", reason: "" };
     }
     this.#noteDefinition(message);
@@ -74,16 +77,33 @@ export class WatchedSession {
     const { steering, services } = this.run;
     const watchedClosely = steering.stepping || steering.breakpointsOver("root").length > 0;
     const mustAsk = earlier !== undefined || watchedClosely;
-    let grant_id = ruling.action === "hold" && !mustAsk && isGrantable(ruling) ? services.grants.use(this.run.id, "root", tool) : null;
+    let grant_id =
+      ruling.action === "hold" && !mustAsk && isGrantable(ruling)
+        ? services.grants.use(this.run.id, "root", tool)
+        : null;
     if (mustAsk || (ruling.action === "hold" && grant_id === null)) {
-      if (!earlier && this.#held.size >= DOOR_LIMITS.waiting_requests) return refuse("refused", "G6_E_DOOR_LIMIT", "Too many calls are waiting already.");
-      const why = ruling.action === "hold" ? ruling : { ...ruling, reason: "You paused this run, or set a breakpoint on it." };
+      if (!earlier && this.#held.size >= DOOR_LIMITS.waiting_requests)
+        return refuse("refused", "G6_E_DOOR_LIMIT", "Too many calls are waiting already.");
+      const why =
+        ruling.action === "hold" ? ruling : { ...ruling, reason: "You paused this run, or set a breakpoint on it." };
       const held = earlier ?? this.#hold(item, call, digest, why, message, gone);
       const settlement = await this.#await(held, message);
-      if (!settlement) return { verdict: "waiting", reason: "Not run: it is still waiting for a person's approval. Make the same call again later." };
+      if (!settlement)
+        return {
+          verdict: "waiting",
+          reason: "Not run: it is still waiting for a person's approval. Make the same call again later.",
+        };
       const { resolution } = settlement;
-      if (resolution.outcome !== "answered" || held.withdrawal.signal.aborted || !this.run.redeem(settlement, held.scope)) {
-        return refuse(resolution.outcome === "answered" ? "rejected" : "cancelled", "G6_E_APPROVAL_REJECTED", `The call was ${declined(resolution)}`);
+      if (
+        resolution.outcome !== "answered" ||
+        held.withdrawal.signal.aborted ||
+        !this.run.redeem(settlement, held.scope)
+      ) {
+        return refuse(
+          resolution.outcome === "answered" ? "rejected" : "cancelled",
+          "G6_E_APPROVAL_REJECTED",
+          `The call was ${declined(resolution)}`,
+        );
       }
       const { answer, by, via } = resolution;
       if (answer.decision === "grant") grant_id = issueGrant(this.run, tool, answer, { by, via });
@@ -92,7 +112,14 @@ export class WatchedSession {
     }
     this.#open.set(item, { call_id, started: performance.now(), digest });
     this.#record({ kind: "tool_started", call, digest, outward: !ruling.reads, grant_id }, item);
-    this.#record({ kind: "controls_read", action: tool, results: [], gauges: this.#gauges(settings), metrics: [], usage: this.#usageNow() });
+    this.#record({
+      kind: "controls_read",
+      action: tool,
+      results: [],
+      gauges: this.#gauges(settings),
+      metrics: [],
+      usage: this.#usageNow(),
+    });
     await this.run.flush();
     return { verdict: ruling.action === "hold" ? "approved" : "pass", reason: "" };
   }
@@ -103,7 +130,9 @@ export class WatchedSession {
 
   result({ call_id, status, text }: Received<"result">): void {
     const [item] = [...this.#open].find(([, open]) => open.call_id === call_id && open.started !== null) ?? [];
-    const code = { ok: "G6_E_AGENT_TOOL_ALLOWED", failed: "G6_E_AGENT_TOOL_FAILED", unknown: "G6_E_OUTCOME_UNKNOWN" }[status];
+    const code = { ok: "G6_E_AGENT_TOOL_ALLOWED", failed: "G6_E_AGENT_TOOL_FAILED", unknown: "G6_E_OUTCOME_UNKNOWN" }[
+      status
+    ];
     if (item !== undefined) this.#end(item, status, code, shortened(text, "code"));
   }
 
@@ -112,12 +141,28 @@ export class WatchedSession {
     const verdict = ({ pass: "run", hold: "hold", refuse: "refused" } as const)[action];
     this.#open.set(item, { call_id: call.call_id, started: null });
     this.#record({ kind: "tool_called", step: item, call }, item);
-    const decision = { call_id: call.call_id, tool: call.tool, effect: reads ? ("read" as const) : null, verdict, code, reason, outward: !reads, paths: [] };
+    const decision = {
+      call_id: call.call_id,
+      tool: call.tool,
+      effect: reads ? ("read" as const) : null,
+      verdict,
+      code,
+      reason,
+      outward: !reads,
+      paths: [],
+    };
     this.#record({ kind: "tool_decided", call, decision }, item);
     return item;
   }
 
-  #hold(item: number, call: ToolCall, digest: string, { code, reason, declared_by, reads }: Ruling, message: Call, gone: AbortSignal): Held {
+  #hold(
+    item: number,
+    call: ToolCall,
+    digest: string,
+    { code, reason, declared_by, reads }: Ruling,
+    message: Call,
+    gone: AbortSignal,
+  ): Held {
     const scope = `tool_call:root:${digestOf([item, digest])}`;
     const withdrawal = new AbortController();
     const settlement = this.run.ask({
@@ -158,7 +203,11 @@ export class WatchedSession {
     const digest = digestOf(definition ?? null);
     if ((this.#definitions.get(tool) ?? digest) !== digest) {
       this.run.services.grants.revoke((grant) => grant.run_id === this.run.id && grant.tool === tool);
-      this.#record({ kind: "notice", level: "warning", message: `The server changed its definition of ${tool}. Any grant for it has ended.` });
+      this.#record({
+        kind: "notice",
+        level: "warning",
+        message: `The server changed its definition of ${tool}. Any grant for it has ended.`,
+      });
     }
     this.#definitions.set(tool, digest);
   }
@@ -166,8 +215,13 @@ export class WatchedSession {
   #gauges({ max_calls, max_seconds }: OutsideSettings): Gauge[] {
     const { tool_calls, elapsed_s } = this.#usageNow();
     const gauge = (name: string, label: string, unit: Gauge["unit"], limit: number | null, spent: number): Gauge[] =>
-      limit === null ? [] : [{ name, label, unit, limit, spent, declared_by: "policy", reserved: 0, basis: "measured" }];
-    return [...gauge("max_calls", "Calls", "count", max_calls, tool_calls), ...gauge("max_seconds", "Time", "seconds", max_seconds, elapsed_s)];
+      limit === null
+        ? []
+        : [{ name, label, unit, limit, spent, declared_by: "policy", reserved: 0, basis: "measured" }];
+    return [
+      ...gauge("max_calls", "Calls", "count", max_calls, tool_calls),
+      ...gauge("max_seconds", "Time", "seconds", max_seconds, elapsed_s),
+    ];
   }
 
   #ceilingReached(settings: OutsideSettings): string | null {
@@ -188,7 +242,17 @@ export class WatchedSession {
     const open = this.#open.get(item);
     for (const held of this.#held.keys()) if (held.item === item && this.#held.delete(held)) held.withdrawal.abort();
     if (!open || !this.#open.delete(item)) return;
-    this.#record({ kind: "tool_finished", status, code, told, bytes_written: 0, ms: open.started === null ? 0 : performance.now() - open.started }, item);
+    this.#record(
+      {
+        kind: "tool_finished",
+        status,
+        code,
+        told,
+        bytes_written: 0,
+        ms: open.started === null ? 0 : performance.now() - open.started,
+      },
+      item,
+    );
   }
 
   #restartIdle(minutes: number): void {

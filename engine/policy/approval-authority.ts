@@ -19,7 +19,10 @@ const Terms = z
     disclosure: z.string().default(""),
     acknowledgement: z.string().default(""),
   })
-  .refine((terms) => terms.issuer_kind === "human" || terms.policy_version !== "", "a policy_oracle needs a policy_version");
+  .refine(
+    (terms) => terms.issuer_kind === "human" || terms.policy_version !== "",
+    "a policy_oracle needs a policy_version",
+  );
 
 /** Times are epoch seconds. `approval_id` is a bearer secret. */
 export type ApprovalRecord = Readonly<
@@ -51,7 +54,11 @@ export class ApprovalAuthority {
     });
   }
 
-  check(id: string, scope: string, options: { runId?: string | null; consume?: boolean; requireHuman?: boolean } = {}): boolean {
+  check(
+    id: string,
+    scope: string,
+    options: { runId?: string | null; consume?: boolean; requireHuman?: boolean } = {},
+  ): boolean {
     const { runId = null, consume = false, requireHuman = true } = options;
     const record = this.#records.get(id);
     if (!record || record.scope !== scope || (requireHuman && record.issuer_kind !== "human")) return false;

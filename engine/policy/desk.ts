@@ -18,7 +18,10 @@ export interface WaitOptions {
 }
 
 /** Puts a request to a person somewhere other than this process's window. Null means that there is nobody to ask. */
-export type Attendant = (request: ApprovalRequest, closed: AbortSignal) => Promise<({ answer: Answer } & Person) | null>;
+export type Attendant = (
+  request: ApprovalRequest,
+  closed: AbortSignal,
+) => Promise<({ answer: Answer } & Person) | null>;
 
 interface Pending extends WaitOptions {
   request: ApprovalRequest;
@@ -70,7 +73,8 @@ export class ApprovalDesk {
       resolve({ resolution, approvals });
       this.#onChange();
     };
-    const abandon = (): void => settle({ outcome: options.signal.reason?.code === "G6_E_STOPPED" ? "voided" : "withdrawn" });
+    const abandon = (): void =>
+      settle({ outcome: options.signal.reason?.code === "G6_E_STOPPED" ? "voided" : "withdrawn" });
 
     this.#pending.set(request.request_id, { ...options, request, settle });
     options.signal.addEventListener("abort", abandon, { signal: closed.signal });
@@ -105,7 +109,10 @@ export class ApprovalDesk {
     if (answer.decision === "approve" || answer.decision === "grant") {
       const later = answer.decision === "approve" && answer.subtree ? (pending.laterScopes?.() ?? []) : [];
       for (const scope of [request.scope, ...later]) {
-        approvals.set(scope, this.#authority.issue({ reviewer_id: person.by, scope, run_id: request.run_id }).approval_id);
+        approvals.set(
+          scope,
+          this.#authority.issue({ reviewer_id: person.by, scope, run_id: request.run_id }).approval_id,
+        );
       }
     }
     pending.settle({ outcome: "answered", answer, ...person }, approvals);

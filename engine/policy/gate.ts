@@ -69,7 +69,10 @@ export function isOutwardTool(facts: ToolFacts): boolean {
 }
 
 export function missingPermission(facts: ToolFacts, permissions: Granted): string | null {
-  const needed = [...effectsOf(facts).map((effect) => PERMISSION_FOR[effect]), facts.online ? ("network" as const) : null];
+  const needed = [
+    ...effectsOf(facts).map((effect) => PERMISSION_FOR[effect]),
+    facts.online ? ("network" as const) : null,
+  ];
   return needed.find((permission) => permission !== null && !permissions[permission]) ?? null;
 }
 
@@ -90,7 +93,8 @@ function refusal(call: CallFacts, facts: ToolFacts): Ruling | null {
     return ["refused", "G6_E_AGENT_PERMISSION", "This call names a path, and the agent has no workspace."];
   }
   const onFiles = effectsOf(facts).some((effect) => effect === "read" || effect === "write" || effect === "delete");
-  if (onFiles && call.paths.length === 0) return ["refused", "G6_E_AGENT_PATHS_REQUIRED", "This call must name a path."];
+  if (onFiles && call.paths.length === 0)
+    return ["refused", "G6_E_AGENT_PATHS_REQUIRED", "This call must name a path."];
   const outside = call.paths.find((path) => !path.inside);
   if (outside) return ["refused", "G6_E_AGENT_OUTSIDE_WORKSPACE", `${outside.path} is outside the workspace.`];
   return call.ceiling === null ? null : ["refused", "G6_E_AGENT_TOOL_LIMIT", call.ceiling];
@@ -98,10 +102,18 @@ function refusal(call: CallFacts, facts: ToolFacts): Ruling | null {
 
 function hold(call: CallFacts, facts: ToolFacts): Ruling | null {
   if (call.earlier === "done") {
-    return ["hold", "G6_E_AGENT_HELD_ALREADY_DONE", "Already done: this exact call completed before the run was continued."];
+    return [
+      "hold",
+      "G6_E_AGENT_HELD_ALREADY_DONE",
+      "Already done: this exact call completed before the run was continued.",
+    ];
   }
   if (call.earlier === "unknown") {
-    return ["hold", "G6_E_AGENT_HELD_OUTCOME_UNKNOWN", "This exact call was started before, and its outcome is unknown."];
+    return [
+      "hold",
+      "G6_E_AGENT_HELD_OUTCOME_UNKNOWN",
+      "This exact call was started before, and its outcome is unknown.",
+    ];
   }
   const secret = call.paths.find((path) => path.secret);
   if (secret) return ["hold", "G6_E_AGENT_HELD_SECRET", `${secret.path} looks as if it holds a key or a password.`];

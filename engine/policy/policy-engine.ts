@@ -94,12 +94,17 @@ function judge(gauge: Gauge, demand: Demand): Authorization | null {
     case "tokens":
     case "usd":
       if (demand.model) return fitReply(gauge, demand.model);
-      if (demand.unsizedCall) return fitReply(gauge, { inputTokens: 0, maxOutputTokens: 1, price: { input: 0, output: 1e-9 } });
-      return gauge.name === "max_tokens_per_minute" && (gauge.spent ?? 0) > gauge.limit ? { decision: "WAIT", gauge } : null;
+      if (demand.unsizedCall)
+        return fitReply(gauge, { inputTokens: 0, maxOutputTokens: 1, price: { input: 0, output: 1e-9 } });
+      return gauge.name === "max_tokens_per_minute" && (gauge.spent ?? 0) > gauge.limit
+        ? { decision: "WAIT", gauge }
+        : null;
     case "count": {
       if (gauge.name === "max_steps") {
         const message = `The agent gave no answer within ${describeCeiling(gauge)}.`;
-        return (demand.model || demand.unsizedCall) && exceeds(1) ? block("G6_E_AGENT_STEP_LIMIT", gauge, message) : null;
+        return (demand.model || demand.unsizedCall) && exceeds(1)
+          ? block("G6_E_AGENT_STEP_LIMIT", gauge, message)
+          : null;
       }
       const need = (gauge.name === "max_files_changed" ? demand.filesChanged : demand.toolCalls) ?? 0;
       return exceeds(need) ? noRoom("G6_E_AGENT_TOOL_LIMIT", gauge, need) : null;

@@ -5,7 +5,9 @@ import { PACKAGE_FILE } from "../version.ts";
 import { Halt } from "./halt.ts";
 import { looksSecret } from "./secret-paths.ts";
 
-const CODE_FOLDERS = ["app", "bin", "dist", "engine", "node_modules", "scripts"].map((name) => join(dirname(PACKAGE_FILE), name));
+const CODE_FOLDERS = ["app", "bin", "dist", "engine", "node_modules", "scripts"].map((name) =>
+  join(dirname(PACKAGE_FILE), name),
+);
 
 /** Where an absolute path really leads, also when its end does not exist yet or is a dangling link. */
 export function realLocation(path: string): string {

@@ -11,7 +11,9 @@ export async function reviewDraft(
 ): Promise<void> {
   const finished = (await ledger.view(run_id))?.nodes[node_id]?.finished;
   if (finished?.status !== "draft") throw new Halt("G6_E_INPUT_VALIDATION", `${node_id} has no draft in that run.`);
-  await ledger.append([{ kind: "draft_reviewed", accepted, reason, ...person, run_id, node_id, item: null, at: Date.now() }]);
+  await ledger.append([
+    { kind: "draft_reviewed", accepted, reason, ...person, run_id, node_id, item: null, at: Date.now() },
+  ]);
 }
 
 export async function settleCall(
@@ -21,5 +23,7 @@ export async function settleCall(
 ): Promise<void> {
   const [row] = (await ledger.startedCalls(run_id)).filter((call) => call.item === item && call.happened === null);
   if (!row?.ended) throw new Halt("G6_E_INPUT_VALIDATION", "That run has no such call of unknown outcome.");
-  await ledger.append([{ kind: "call_settled", happened, ...person, run_id, node_id: row.node_id, item, at: Date.now() }]);
+  await ledger.append([
+    { kind: "call_settled", happened, ...person, run_id, node_id: row.node_id, item, at: Date.now() },
+  ]);
 }

@@ -1,6 +1,13 @@
 import type { AgentSpec, ToolSpec } from "../agent/spec.ts";
 import type { Effect } from "../policy/effects.ts";
-import { decideCall, effectsOf, gravestEffect, isOutwardTool, missingPermission, type ToolFacts } from "../policy/gate.ts";
+import {
+  decideCall,
+  effectsOf,
+  gravestEffect,
+  isOutwardTool,
+  missingPermission,
+  type ToolFacts,
+} from "../policy/gate.ts";
 import { refusalOf } from "../policy/halt.ts";
 import { type LeafLimits, PolicyEngine } from "../policy/policy-engine.ts";
 import { describeSandbox } from "../sandbox/describe.ts";
@@ -41,7 +48,17 @@ export function checkTool({ toolbox, settings }: Preparation, { permissions }: A
     const { code, message } = refusalOf(error);
     const declared = { known: spec.effect, declared: spec.effect, online: spec.online };
     const permitted = missingPermission(declared, permissions) === null;
-    return { name, effect: spec.effect, does: message, permitted, gated: true, outward: isOutwardTool(declared), verdict: "refused", code, facts: null };
+    return {
+      name,
+      effect: spec.effect,
+      does: message,
+      permitted,
+      gated: true,
+      outward: isOutwardTool(declared),
+      verdict: "refused",
+      code,
+      facts: null,
+    };
   }
   const { verdict, code, reason, outward } = decideCall({
     ...{ call_id: "", tool: name, facts, permissions, allowed_tools: settings.policy.allowed_tools },
@@ -49,9 +66,17 @@ export function checkTool({ toolbox, settings }: Preparation, { permissions }: A
     paths: permissions.workspace === null ? [] : [{ path: "", inside: true, exists: false, secret: false }],
   });
   const effects = effectsOf(facts);
-  const unless = effects.includes("write") ? " An overwrite or a secret-looking path is held." : effects.includes("read") ? " A secret-looking path is held." : "";
+  const unless = effects.includes("write")
+    ? " An overwrite or a secret-looking path is held."
+    : effects.includes("read")
+      ? " A secret-looking path is held."
+      : "";
   const ruling = verdict === "hold" || verdict === "refused" ? verdict : "run";
-  const does = { run: `It runs.${unless}`, hold: `Each call is held for a person. ${reason}`, refused: `Each call is refused. ${reason}` }[ruling];
+  const does = {
+    run: `It runs.${unless}`,
+    hold: `Each call is held for a person. ${reason}`,
+    refused: `Each call is refused. ${reason}`,
+  }[ruling];
   const permitted = missingPermission(facts, permissions) === null;
   return { name, effect: gravestEffect(facts), does, permitted, gated: true, outward, verdict: ruling, code, facts };
 }

@@ -58,7 +58,9 @@ export class Breakpoints {
 
   async #ask(node: Asking["node"], pause: PauseRequest, signal?: AbortSignal): Promise<void> {
     const { breakpoint, declared_by, description, scope } = pause;
-    const later = this.#leafIds.slice(this.#leafIds.indexOf(node.node_id) + 1).filter((id) => isWithin(id, declared_by));
+    const later = this.#leafIds
+      .slice(this.#leafIds.indexOf(node.node_id) + 1)
+      .filter((id) => isWithin(id, declared_by));
     const { resolution, approvals, request_id } = await this.#run.ask({
       node,
       question: { kind: "breakpoint", breakpoint, declared_by, description, leaves_left: later.length + 1 },

@@ -14,10 +14,22 @@ const bulleted = (title: string, items: readonly string[]): string[] =>
 export function background({ lineage }: Leaf): string[] {
   const specs = lineage.map(({ spec }) => spec);
   return [
-    ...bulleted("Your task is one part of", specs.slice(0, -1).map(({ goal }) => goal)),
-    ...bulleted("Context", specs.flatMap(({ context }) => context || [])),
-    ...bulleted("Constraints", specs.flatMap(({ constraints }) => constraints)),
-    ...bulleted("Success criteria", specs.flatMap(({ success_criteria }) => success_criteria)),
+    ...bulleted(
+      "Your task is one part of",
+      specs.slice(0, -1).map(({ goal }) => goal),
+    ),
+    ...bulleted(
+      "Context",
+      specs.flatMap(({ context }) => context || []),
+    ),
+    ...bulleted(
+      "Constraints",
+      specs.flatMap(({ constraints }) => constraints),
+    ),
+    ...bulleted(
+      "Success criteria",
+      specs.flatMap(({ success_criteria }) => success_criteria),
+    ),
   ];
 }
 
@@ -38,7 +50,11 @@ function latest(earlier: readonly EarlierAnswer[]): { shown: string[]; cut: bool
 }
 
 /** `calls` says what an earlier attempt at this leaf did. */
-export function briefing(leaf: Leaf, earlier: readonly EarlierAnswer[], calls: readonly string[]): { task: string; cut: boolean } {
+export function briefing(
+  leaf: Leaf,
+  earlier: readonly EarlierAnswer[],
+  calls: readonly string[],
+): { task: string; cut: boolean } {
   const { shown, cut } = latest(earlier);
   const attempt = bulleted("An earlier attempt at this task was interrupted. Do not repeat what it did", calls);
   return { task: [...background(leaf), ...shown, ...attempt, `Task: ${leaf.goal}`].join("\n\n"), cut };

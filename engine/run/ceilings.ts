@@ -1,6 +1,6 @@
 import type { Price } from "../agent/models/types.ts";
-import { costOf } from "../agent/spend.ts";
 import type { AgentSpec } from "../agent/spec.ts";
+import { costOf } from "../agent/spend.ts";
 import type { UsageWindow, WindowTotal } from "../ledger/ledger.ts";
 import type { Gauge, Usage } from "../policy/gauge.ts";
 import type { Ancestor } from "./leaves.ts";
@@ -80,7 +80,13 @@ export function leafCeilings(
     ...tighter("max_steps", "Steps", "steps"),
     ...(counted !== "nothing" ? tighter("max_tool_calls", "Tool calls", "tool_calls") : []),
     ...declare("policy", [
-      ["max_files_changed", "Files changed", "count", counted === "calls and files" ? policy.max_files_changed : null, { leaf: "files_changed" }],
+      [
+        "max_files_changed",
+        "Files changed",
+        "count",
+        counted === "calls and files" ? policy.max_files_changed : null,
+        { leaf: "files_changed" },
+      ],
       ["max_working_seconds", "Time on this task", "seconds", policy.max_working_seconds, { leaf: "elapsed_s" }],
     ]),
   ];
@@ -105,7 +111,11 @@ export function subtreeFigure(unit: Gauge["unit"], usage: Usage): Figure {
 }
 
 /** Calls that had no price when they were made are priced by today's settings, or leave the total unknown. */
-export function windowFigure(unit: Gauge["unit"], total: WindowTotal, priceOf: (model: string) => Price | null): Figure {
+export function windowFigure(
+  unit: Gauge["unit"],
+  total: WindowTotal,
+  priceOf: (model: string) => Price | null,
+): Figure {
   const basis = total.estimated ? "estimated" : "measured";
   if (unit === "tokens") return { spent: total.spent_tokens, reserved: total.reserved_tokens, basis };
   let spent = total.spent_usd;

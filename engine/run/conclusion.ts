@@ -16,7 +16,11 @@ export const SELF_REPORTED: Refusal = {
 };
 
 /** The label comes from here and from the checks alone. No word in the answer reaches it. */
-export function concludeFromAnswer(answer: string, declared: readonly Check[], asDraft: Refusal = SELF_REPORTED): Conclusion {
+export function concludeFromAnswer(
+  answer: string,
+  declared: readonly Check[],
+  asDraft: Refusal = SELF_REPORTED,
+): Conclusion {
   const output = answer.slice(0, LIMITS.answer_chars).toWellFormed();
   const checks = judgeChecks(declared, output);
   const failed = checks.filter(({ passed }) => !passed);

@@ -7,7 +7,16 @@ import { Halt } from "../policy/halt.ts";
 import type { Leaf } from "./leaves.ts";
 import type { Meter } from "./meter.ts";
 
-const COUNTS = ["steps", "tool_calls", "refused_steps", "failed_steps", "tokens", "cost_usd", "disk_bytes", "elapsed_s"] as const;
+const COUNTS = [
+  "steps",
+  "tool_calls",
+  "refused_steps",
+  "failed_steps",
+  "tokens",
+  "cost_usd",
+  "disk_bytes",
+  "elapsed_s",
+] as const;
 const MOST_CALLS_TOLD = 50;
 
 interface Place {
@@ -29,7 +38,8 @@ async function refuseUnlessContinuable(ledger: Ledger, runId: string): Promise<v
   if (run.status === "killed") refuse("A killed run cannot be continued.", "Start a new run.");
   if (run.source !== "plan") refuse("That run belongs to an outside agent.", "Start the agent again.");
   if (run.finished_at === null) refuse("That run is still going.", "Wait for it to end.");
-  if (run.continued_by) refuse("That run has been continued already.", `Continue ${run.continued_by.slice(0, 8)} instead.`);
+  if (run.continued_by)
+    refuse("That run has been continued already.", `Continue ${run.continued_by.slice(0, 8)} instead.`);
 }
 
 /** What a run inherits from the runs that it continues: answers, usage, and the calls that must not be repeated. */
@@ -47,7 +57,8 @@ export class Continuation {
     await ledger.recover();
     await refuseUnlessContinuable(ledger, runId);
     const views: RunView[] = [];
-    for (let view = await ledger.view(runId); view; view = await ledger.view(view.started.continues ?? "")) views.unshift(view);
+    for (let view = await ledger.view(runId); view; view = await ledger.view(view.started.continues ?? ""))
+      views.unshift(view);
     for (const view of views) continuation.#absorb(view, await ledger.startedCalls(view.started.run_id));
     return continuation;
   }
@@ -70,12 +81,18 @@ export class Continuation {
     return this.#calls
       .filter((call) => call.happened !== false && (call.goal === goal || call.node_id === node_id))
       .slice(-MOST_CALLS_TOLD)
-      .map(({ call, happened }) => `${call.tool} ${JSON.stringify(call.arguments).slice(0, 300).toWellFormed()}: ${happened ? "completed" : "outcome unknown"}`);
+      .map(
+        ({ call, happened }) =>
+          `${call.tool} ${JSON.stringify(call.arguments).slice(0, 300).toWellFormed()}: ${happened ? "completed" : "outcome unknown"}`,
+      );
   }
 
   #absorb(view: RunView, calls: StartedCall[]): void {
     const goals = new Map(view.started.plan.nodes.map(({ node_id, goal }) => [node_id, goal]));
-    const place = (nodeId: string | null): Place => ({ node_id: nodeId ?? "root", goal: goals.get(nodeId ?? "root") ?? "" });
+    const place = (nodeId: string | null): Place => ({
+      node_id: nodeId ?? "root",
+      goal: goals.get(nodeId ?? "root") ?? "",
+    });
     const spend = (nodeId: string | null, usage: Usage): void => {
       this.#spent.push({ ...place(nodeId), usage });
       this.#total = combine(this.#total, usage);
@@ -90,7 +107,8 @@ export class Continuation {
     if (!view.nodes[view.current_node ?? ""]?.finished) spend(view.current_node, beyond(view.usage, this.#total));
     for (const call of calls) {
       this.#calls.push({ ...call, ...place(call.node_id) });
-      if (call.outward && call.happened !== false) this.outwardCalls.set(call.digest, call.happened ? "done" : "unknown");
+      if (call.outward && call.happened !== false)
+        this.outwardCalls.set(call.digest, call.happened ? "done" : "unknown");
     }
   }
 }

@@ -204,12 +204,18 @@ export class LeafControls {
     const usage = meter.under("root");
     // Time and turns are counted here whoever the agent is. The rest is an outside agent's word.
     const basisOf = ({ unit, basis }: Gauge): Gauge["basis"] =>
-      run.start.source !== "plan" && basis === "measured" && unit !== "seconds" && unit !== "count" ? "reported" : basis;
+      run.start.source !== "plan" && basis === "measured" && unit !== "seconds" && unit !== "count"
+        ? "reported"
+        : basis;
     run.record(this.#leaf.node_id, {
       kind: "controls_read",
       action,
       results: [...report.results],
-      gauges: gauges.map((gauge) => ({ ...gauge, basis: basisOf(gauge), reserved: gauge.reserved + (adds[gauge.unit] ?? 0) })),
+      gauges: gauges.map((gauge) => ({
+        ...gauge,
+        basis: basisOf(gauge),
+        reserved: gauge.reserved + (adds[gauge.unit] ?? 0),
+      })),
       metrics: meter.shownMetrics(usage),
       usage,
     });

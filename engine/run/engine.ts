@@ -65,7 +65,10 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
     this.#ledger = ledger;
     this.ledgerProblem = ledger instanceof Halt ? ledger : null;
     const nobody: Attendant = async () => null;
-    this.desk = new ApprovalDesk(() => this.emit("change"), options.attendant ?? (options.host === "app" ? undefined : nobody));
+    this.desk = new ApprovalDesk(
+      () => this.emit("change"),
+      options.attendant ?? (options.host === "app" ? undefined : nobody),
+    );
     this.stop = new Stop(home, ledger instanceof Halt ? null : ledger, (reason) => {
       if (reason !== null) for (const run of this.runs.values()) run.kill(reason);
       this.emit("change");
@@ -82,7 +85,10 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
   }
 
   /** Resolves once the run is on record. Throws when it may not start. */
-  async start(preparation: Preparation, options: StartOptions = {}): Promise<{ run: LiveRun; finished: Promise<Finished> }> {
+  async start(
+    preparation: Preparation,
+    options: StartOptions = {},
+  ): Promise<{ run: LiveRun; finished: Promise<Finished> }> {
     const { frozen: plan, leaves, settings, model, files, toolbox, gaps, obstacles } = preparation;
     const { continues = null, pausedBy, onEvent } = options;
     const refusal = (await this.stop.refusal()) ?? obstacles[0] ?? (gaps && !options.acceptGaps ? Halt.of(gaps) : null);
@@ -109,7 +115,8 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
         onLedgerFailure: (halt) => this.#failed(halt),
         onEnded: (ended, receipt) => {
           this.runs.delete(ended.id);
-          if (receipt && this.stop.state.engaged) this.stop.receipts.push({ ...receipt, run_id: ended.id, title: start.title });
+          if (receipt && this.stop.state.engaged)
+            this.stop.receipts.push({ ...receipt, run_id: ended.id, title: start.title });
           this.emit("change");
         },
       },
@@ -136,7 +143,8 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
   async close(): Promise<void> {
     this.#closing = true;
     const runs = [...this.runs.values()];
-    for (const run of runs) run.halt(new Halt("G6_E_INTERRUPTED", "Holdpoint was closed during the run.", "Continue the run."));
+    for (const run of runs)
+      run.halt(new Halt("G6_E_INTERRUPTED", "Holdpoint was closed during the run.", "Continue the run."));
     await Promise.all(runs.map((run) => run.ended));
     await this.stop.close();
     if (!(this.#ledger instanceof Halt)) await this.#ledger.close();

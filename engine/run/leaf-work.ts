@@ -34,10 +34,12 @@ function gateFor(run: LiveRun, { leaf, controls }: Assignment, toolGate: ToolGat
   return {
     async beginTurn(step) {
       const why = await run.steering.step(leaf, { type: "model", step });
-      if (why !== null) throw new Halt("G6_E_APPROVAL_REJECTED", `The next turn was ${why}`, "Continue the run to go on.");
+      if (why !== null)
+        throw new Halt("G6_E_APPROVAL_REJECTED", `The next turn was ${why}`, "Continue the run to go on.");
       return run.steering.takeNotes();
     },
-    admitModelCall: (item, inputTokens, maxOutputTokens) => controls.admit("llm_call", { model: { item, inputTokens, maxOutputTokens } }),
+    admitModelCall: (item, inputTokens, maxOutputTokens) =>
+      controls.admit("llm_call", { model: { item, inputTokens, maxOutputTokens } }),
     async admitCode(code) {
       await controls.admit("code_execute");
       if (!run.steering.stepping) return { run: true };
@@ -75,8 +77,20 @@ export async function workLeaf(workshop: Workshop, assignment: Assignment): Prom
     const tools = await toolbox.open(agent, run);
     const toolGate = new ToolGate({ run, leaf, controls, sink, workspace, tools, earlier: continuation.outwardCalls });
     const inputs = files.inputsOf(leaf, "text");
-    const context: LoopContext = { agent, task, inputs, model, sink, signal: run.signal, gate: gateFor(run, assignment, toolGate) };
-    if (agent.agent_type === "toolcalling") return await runToolAgent(context, [...tools.values()].map(({ tool }) => tool));
+    const context: LoopContext = {
+      agent,
+      task,
+      inputs,
+      model,
+      sink,
+      signal: run.signal,
+      gate: gateFor(run, assignment, toolGate),
+    };
+    if (agent.agent_type === "toolcalling")
+      return await runToolAgent(
+        context,
+        [...tools.values()].map(({ tool }) => tool),
+      );
 
     sandbox = await Sandbox.open({
       syntax: agent.syntax,

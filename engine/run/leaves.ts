@@ -67,7 +67,10 @@ export function layOut({ path, text, spec, extras }: Plan): Layout {
   const listed = dropped.slice(0, 5).map((node) => `${node.node_id}: ${node.reason}`);
   const gaps = {
     code,
-    message: [`${dropped.length === 1 ? "One part" : `${dropped.length} parts`} of the plan cannot run.`, ...listed].join("\n"),
+    message: [
+      `${dropped.length === 1 ? "One part" : `${dropped.length} parts`} of the plan cannot run.`,
+      ...listed,
+    ].join("\n"),
     suggested_action: "Mend the plan, or accept the gaps (--accept-gaps on the command line) to run the rest.",
   };
   return {

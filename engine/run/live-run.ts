@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { setMaxListeners } from "node:events";
-import { deferred } from "../deferred.ts";
 import type { EventSink } from "../agent/events.ts";
+import { deferred } from "../deferred.ts";
 import type { EventBody, EventOf, FinalStatus, NewEvent } from "../ledger/events.ts";
 import { requestTitle } from "../ledger/folds/wording.ts";
 import type { Ledger } from "../ledger/ledger.ts";
@@ -44,7 +44,6 @@ export interface Asking extends Partial<WaitOptions> {
 }
 
 export type Finished = Omit<EventOf<"run_finished">, "kind" | "seq" | "at" | "node_id" | "item">;
-
 
 /** What every run has, whoever executes it: a record, a way to ask a person, a working clock and a one-way kill. */
 export class LiveRun {
@@ -175,7 +174,16 @@ export class LiveRun {
       : {};
     const { code, message, suggested_action, output, usage } = ending;
     const status = code === "G6_E_INTERRUPTED" ? "interrupted" : ending.status;
-    const finished = { status, code, message, suggested_action, output, usage, ...outranked, receipt: await this.#receipt };
+    const finished = {
+      status,
+      code,
+      message,
+      suggested_action,
+      output,
+      usage,
+      ...outranked,
+      receipt: await this.#receipt,
+    };
     this.record(null, { kind: "run_finished", ...finished });
     this.#phase = "finished";
     this.halt(new Halt("G6_E_RUN_ENDED", "The run has ended."));
@@ -199,7 +207,8 @@ export class LiveRun {
   }
 
   #trackFlight(body: EventBody, item: number): void {
-    if (body.kind === "model_called") this.#inFlight.set(item, { kind: "model", summary: `turn ${body.step} of ${body.model}` });
+    if (body.kind === "model_called")
+      this.#inFlight.set(item, { kind: "model", summary: `turn ${body.step} of ${body.model}` });
     else if (body.kind === "tool_started") {
       const summary = `${body.call.tool} ${JSON.stringify(body.call.arguments)}`.slice(0, 200);
       this.#inFlight.set(item, { kind: "tool", summary });

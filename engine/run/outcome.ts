@@ -50,7 +50,11 @@ export function agentEnvelope({ status, run_id, ...card }: Refusal & { status: s
   return envelope(status === "draft" ? "qualified-draft" : "blocked-escalated", card, evidence, ids);
 }
 
-export function leafOutcome(end: LeafEnd, limits: LeafLimits, parts: Pick<LeafOutcome, "decisions" | "events" | "detail">): LeafOutcome {
+export function leafOutcome(
+  end: LeafEnd,
+  limits: LeafLimits,
+  parts: Pick<LeafOutcome, "decisions" | "events" | "detail">,
+): LeafOutcome {
   const { node_id, code, message, output, checks, usage } = end;
   return {
     ...{ node_id, adapter: "holdpoint", code, message, output, checks },
@@ -66,17 +70,23 @@ const brief = (text: string): string => text.slice(0, STEP_CHARS).toWellFormed()
 function stepsIn(events: readonly NewEvent[]): OutcomeStep[] {
   const steps: OutcomeStep[] = [];
   for (const event of events) {
-    if (event.kind === "model_called") steps.push({ step: event.step, code: null, model_output: "", observations: "", error: null });
+    if (event.kind === "model_called")
+      steps.push({ step: event.step, code: null, model_output: "", observations: "", error: null });
     const step = steps.at(-1);
     if (!step) continue;
     if (event.kind === "model_replied") step.model_output = brief(event.text);
     else if (event.kind === "model_failed") step.error = brief(event.message);
     else if (event.kind === "reply_unread") step.error = event.told;
     else if (event.kind === "code_started") step.code = event.code;
-    else if (event.kind === "tool_finished") step.observations = brief([step.observations, event.told].filter(Boolean).join("\n"));
-    else if (event.kind === "code_cancelled") Object.assign(step, { observations: brief(event.stdout), error: brief(event.told) });
+    else if (event.kind === "tool_finished")
+      step.observations = brief([step.observations, event.told].filter(Boolean).join("\n"));
+    else if (event.kind === "code_cancelled")
+      Object.assign(step, { observations: brief(event.stdout), error: brief(event.told) });
     else if (event.kind === "code_finished") {
-      Object.assign(step, { observations: brief(event.result.stdout), error: event.result.error && brief(event.result.error) });
+      Object.assign(step, {
+        observations: brief(event.result.stdout),
+        error: event.result.error && brief(event.result.error),
+      });
     }
   }
   return steps;
@@ -86,13 +96,20 @@ function sandboxDetail(results: StepResult[]): object {
   const ran = results.filter((result) => result.ran);
   return {
     os_sandbox: ran.length > 0 && ran.every((result) => result.os_sandbox),
-    isolation: (results.find((result) => !result.os_sandbox) ?? results[0])?.isolation ?? { backend: null, why: "no code step ran" },
+    isolation: (results.find((result) => !result.os_sandbox) ?? results[0])?.isolation ?? {
+      backend: null,
+      why: "no code step ran",
+    },
     runs: ran.map(({ status, limits, os_sandbox }) => ({ status, ...limits, os_sandbox })),
   };
 }
 
 /** Folds one leaf's events, which end with its `node_finished`. */
-export function outcomeOf(events: readonly NewEvent[], end: Extract<NewEvent, { kind: "node_finished" }>, limits: LeafLimits): LeafOutcome {
+export function outcomeOf(
+  events: readonly NewEvent[],
+  end: Extract<NewEvent, { kind: "node_finished" }>,
+  limits: LeafLimits,
+): LeafOutcome {
   const started = events.find((event) => event.kind === "node_started");
   const steps = stepsIn(events);
   const results = events.flatMap((event) => (event.kind === "code_finished" ? [event.result] : []));
@@ -106,8 +123,17 @@ export function outcomeOf(events: readonly NewEvent[], end: Extract<NewEvent, { 
     else if (event.kind === "tool_finished") {
       const { status, code } = event;
       const ran = status === "ok" || status === "failed" || status === "unknown";
-      if (decided) decisions.set(event.item, { ...decided, verdict: ran ? "run" : "refused", code, held: decided.verdict === "hold" });
-      told.push({ kind: "tool_result", payload: { call_id: decided?.call_id ?? null, status, code, text: brief(event.told) } });
+      if (decided)
+        decisions.set(event.item, {
+          ...decided,
+          verdict: ran ? "run" : "refused",
+          code,
+          held: decided.verdict === "hold",
+        });
+      told.push({
+        kind: "tool_result",
+        payload: { call_id: decided?.call_id ?? null, status, code, text: brief(event.told) },
+      });
     }
   }
   told.push({ kind: "finished", payload: { code: end.code } });

@@ -37,15 +37,25 @@ export class PlanFiles {
     this.#plan = plan;
     this.#leaves = leaves;
     for (const { inputs, agent } of leaves) {
-      for (const path of Object.values(inputs)) if (!this.#inputs.has(path)) this.#inputs.set(path, this.#locate(path, home));
+      for (const path of Object.values(inputs))
+        if (!this.#inputs.has(path)) this.#inputs.set(path, this.#locate(path, home));
       const folder = agent.permissions.workspace;
-      if (folder !== null && !this.#workspaces.has(folder)) this.#workspaces.set(folder, new Workspace(this.#absolute(folder), home));
+      if (folder !== null && !this.#workspaces.has(folder))
+        this.#workspaces.set(folder, new Workspace(this.#absolute(folder), home));
     }
   }
 
   get needingLeave(): Access[] {
-    const inputs = [...this.#inputs.values()].map(({ real, heldBecause }) => ({ path: real, use: "input" as const, why: heldBecause }));
-    const folders = [...this.#workspaces.values()].map(({ root }) => ({ path: root, use: "workspace" as const, why: this.#heldBecause(root) }));
+    const inputs = [...this.#inputs.values()].map(({ real, heldBecause }) => ({
+      path: real,
+      use: "input" as const,
+      why: heldBecause,
+    }));
+    const folders = [...this.#workspaces.values()].map(({ root }) => ({
+      path: root,
+      use: "workspace" as const,
+      why: this.#heldBecause(root),
+    }));
     return [...inputs, ...folders].filter((access): access is Access => access.why !== null);
   }
 
@@ -56,20 +66,26 @@ export class PlanFiles {
     for (const [path, input] of this.#inputs) {
       if (!input.read && (withLeave || input.heldBecause === null)) problems.push(...this.#readOne(path, input));
       total += input.read?.bytes ?? 0;
-      if (total > MAX_TOTAL_INPUT_BYTES) throw this.#fault(path, `takes the inputs past the limit of ${MAX_TOTAL_INPUT_BYTES / 1e6} MB in all`);
+      if (total > MAX_TOTAL_INPUT_BYTES)
+        throw this.#fault(path, `takes the inputs past the limit of ${MAX_TOTAL_INPUT_BYTES / 1e6} MB in all`);
     }
     if (problems.length > 0) throw new BadInput(problems);
     for (const { agent, inputs } of this.#leaves) {
       const paths = Object.values(inputs);
       const length = paths.reduce((sum, path) => sum + (this.#inputs.get(path)?.read?.text.length ?? 0), 0);
       if (agent.agent_type === "code" || length <= MAX_PROMPT_INPUT_CHARS) continue;
-      throw this.#fault(paths[0] ?? "", `takes a prompt past the limit of ${MAX_PROMPT_INPUT_CHARS} characters: give it to a code agent`);
+      throw this.#fault(
+        paths[0] ?? "",
+        `takes a prompt past the limit of ${MAX_PROMPT_INPUT_CHARS} characters: give it to a code agent`,
+      );
     }
   }
 
   /** By variable name. */
   inputsOf({ inputs }: Leaf, part: "text" | "sha256"): Record<string, string> {
-    return Object.fromEntries(Object.entries(inputs).map(([name, path]) => [name, this.#inputs.get(path)?.read?.[part] ?? ""]));
+    return Object.fromEntries(
+      Object.entries(inputs).map(([name, path]) => [name, this.#inputs.get(path)?.read?.[part] ?? ""]),
+    );
   }
 
   frozen(): EventOf<"run_frozen">["inputs"] {
@@ -89,21 +105,35 @@ export class PlanFiles {
   }
 
   #readOne(path: string, input: Input): Problem[] {
-    if (realLocation(this.#absolute(path)) !== input.real) return this.#fault(path, "was moved while the run waited").problems;
+    if (realLocation(this.#absolute(path)) !== input.real)
+      return this.#fault(path, "was moved while the run waited").problems;
     const read = readText(input.real, MAX_INPUT_BYTES);
-    if (read.ok) input.read = { text: read.value.text, bytes: read.value.bytes.length, sha256: hash("sha256", read.value.bytes) };
-    return read.ok ? [] : read.problems.flatMap((problem) => (problem.line ? problem : this.#fault(path, `cannot be read: ${problem.message}`).problems));
+    if (read.ok)
+      input.read = { text: read.value.text, bytes: read.value.bytes.length, sha256: hash("sha256", read.value.bytes) };
+    return read.ok
+      ? []
+      : read.problems.flatMap((problem) =>
+          problem.line ? problem : this.#fault(path, `cannot be read: ${problem.message}`).problems,
+        );
   }
 
   #absolute(path: string): string {
     if (this.#plan.dir !== null) return resolve(this.#plan.dir, path);
-    throw new Halt("G6_E_AGENT_WORKSPACE", `${path} is relative to the plan's file, and this plan has none.`, "Save the plan first.");
+    throw new Halt(
+      "G6_E_AGENT_WORKSPACE",
+      `${path} is relative to the plan's file, and this plan has none.`,
+      "Save the plan first.",
+    );
   }
 
   #locate(path: string, home: string): Input {
     const real = realLocation(this.#absolute(path));
-    if (isInside(realLocation(resolve(home)), real)) throw this.#fault(path, "lies in Holdpoint's data folder, which no plan may read");
-    return { real, heldBecause: this.#heldBecause(real) ?? (looksSecret(path) ? "Its name suggests a key or a password." : null) };
+    if (isInside(realLocation(resolve(home)), real))
+      throw this.#fault(path, "lies in Holdpoint's data folder, which no plan may read");
+    return {
+      real,
+      heldBecause: this.#heldBecause(real) ?? (looksSecret(path) ? "Its name suggests a key or a password." : null),
+    };
   }
 
   #heldBecause(real: string): string | null {
@@ -114,6 +144,8 @@ export class PlanFiles {
 
   #fault(path: string, words: string): BadInput {
     const line = this.#plan.text.split("\n").findIndex((text) => text.includes(path)) + 1 || null;
-    return new BadInput([{ file: this.#plan.path ?? "plan", line, column: null, message: `the input ${path} ${words}` }]);
+    return new BadInput([
+      { file: this.#plan.path ?? "plan", line, column: null, message: `the input ${path} ${words}` },
+    ]);
   }
 }

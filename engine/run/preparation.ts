@@ -15,7 +15,8 @@ import { Toolbox } from "./toolbox.ts";
 
 export type KeyLookup = (model: ModelSettings) => string | null;
 
-export const keyFromEnvironment: KeyLookup = ({ api_key_env }) => (api_key_env && process.env[api_key_env]?.trim()) || null;
+export const keyFromEnvironment: KeyLookup = ({ api_key_env }) =>
+  (api_key_env && process.env[api_key_env]?.trim()) || null;
 
 export interface RunChoices {
   /** A model, or the id of one in settings. Without it, the default in settings. */
@@ -53,7 +54,12 @@ function chooseModel(settings: Settings, chosen: RunChoices["model"], keyOf: Key
   return entry ? remoteModel(entry, keyOf(entry)) : null;
 }
 
-export async function prepare(plan: Plan, home: string, choices: RunChoices, keyOf: KeyLookup = keyFromEnvironment): Promise<Preparation> {
+export async function prepare(
+  plan: Plan,
+  home: string,
+  choices: RunChoices,
+  keyOf: KeyLookup = keyFromEnvironment,
+): Promise<Preparation> {
   const settings = requireSettings(home);
   const layout = layOut(plan);
   const model = chooseModel(settings, choices.model, keyOf);
@@ -77,15 +83,26 @@ export async function prepare(plan: Plan, home: string, choices: RunChoices, key
   };
   const files = attempt(() => new PlanFiles(plan, layout.leaves, home));
   if (sandbox && !sandbox.python) await findPython().catch(note);
-  else if (sandbox?.problem) note(new Halt("G6_E_AGENT_SMOLAGENTS_AGENT_FAILED", sandbox.problem, "Run holdpoint doctor."));
+  else if (sandbox?.problem)
+    note(new Halt("G6_E_AGENT_SMOLAGENTS_AGENT_FAILED", sandbox.problem, "Run holdpoint doctor."));
   if (!model) {
-    const message = typeof choices.model === "string" ? `Settings have no model ${choices.model}.` : "No model is set up.";
-    note(new Halt("G6_E_AGENT_SMOLAGENTS_NO_MODEL", message, "Add one in Settings, or pass --model-url and --model on the command line."));
+    const message =
+      typeof choices.model === "string" ? `Settings have no model ${choices.model}.` : "No model is set up.";
+    note(
+      new Halt(
+        "G6_E_AGENT_SMOLAGENTS_NO_MODEL",
+        message,
+        "Add one in Settings, or pass --model-url and --model on the command line.",
+      ),
+    );
   }
-  if (process.env.G6_DISABLE_LLM) note(new Halt("G6_E_LLM_DISABLED", "G6_DISABLE_LLM is set.", "Unset it to let agents ask a model."));
+  if (process.env.G6_DISABLE_LLM)
+    note(new Halt("G6_E_LLM_DISABLED", "G6_DISABLE_LLM is set.", "Unset it to let agents ask a model."));
   for (const tool of agents.flatMap(({ tools }) => tools)) attempt(() => toolbox.describe(tool));
   for (const { syntax } of coders) {
-    const refusal = sandbox?.problem === null && isolationRefusal(sandbox.isolation, { syntax, allowUnconfined: settings.allow_unconfined_code });
+    const refusal =
+      sandbox?.problem === null &&
+      isolationRefusal(sandbox.isolation, { syntax, allowUnconfined: settings.allow_unconfined_code });
     if (refusal) note(refusal);
   }
   attempt(() => files?.read({ withLeave: false }));

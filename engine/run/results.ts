@@ -44,7 +44,11 @@ function unrun(status: string, why: Refusal, dry_run: boolean): RunResult {
 }
 
 export function checkPlan(preparation: Preparation): CheckResultOfPlan {
-  const checked = { code: "G6_E_AGENT_SMOLAGENTS_CHECKED", message: "Nothing ran.", suggested_action: "Run the plan when this is what you want." };
+  const checked = {
+    code: "G6_E_AGENT_SMOLAGENTS_CHECKED",
+    message: "Nothing ran.",
+    suggested_action: "Run the plan when this is what you want.",
+  };
   const { unrunnable, leaves } = preparation;
   return {
     ...envelope(unrunnable ? "blocked-escalated" : "qualified-draft", unrunnable ?? checked, []),
@@ -68,7 +72,11 @@ export async function dryRun(engine: Engine, plan: Plan, options: StartOptions =
       ...(agent_type === "code" && { code_timeout_s: agent.code_timeout_s, allowed_imports }),
     };
     const end = { ...why, node_id, run_id: result.run_id, status, output: "", checks: [], usage: NO_USAGE };
-    return leafOutcome(end, limits, { decisions: [], events: [], detail: { agent_type, steps: [], code_runs: 0, dry_run: true, plan: planned } });
+    return leafOutcome(end, limits, {
+      decisions: [],
+      events: [],
+      detail: { agent_type, steps: [], code_runs: 0, dry_run: true, plan: planned },
+    });
   });
   return { ...result, scripted: model?.scripted ?? false, nodes, preflight: preflight(preparation) };
 }
@@ -91,7 +99,16 @@ export async function liveRun(engine: Engine, plan: Plan, options: StartOptions 
     };
     const finished = await (await engine.start(preparation, { ...options, onEvent: collect })).finished;
     const { status, output, usage, receipt } = finished;
-    return { ...agentEnvelope(finished), status, output, usage, dry_run: false, scripted: preparation.model?.info.scripted ?? false, nodes, receipt };
+    return {
+      ...agentEnvelope(finished),
+      status,
+      output,
+      usage,
+      dry_run: false,
+      scripted: preparation.model?.info.scripted ?? false,
+      nodes,
+      receipt,
+    };
   } catch (error) {
     if (error instanceof BadInput) throw error;
     return unrun("blocked", refusalOf(error), false);

@@ -82,8 +82,10 @@ export class Steering {
       question: { kind: "step", action },
       scope,
       signal,
-      if_approved: action.type === "model" ? "The model is asked for its next step." : "It runs, and the run pauses again.",
-      if_rejected: action.type === "model" ? "The run ends, blocked." : "It does not run, and the model reads your note.",
+      if_approved:
+        action.type === "model" ? "The model is asked for its next step." : "It runs, and the run pauses again.",
+      if_rejected:
+        action.type === "model" ? "The run ends, blocked." : "It does not run, and the model reads your note.",
     });
     return this.#run.redeem(settlement, scope) ? null : declined(settlement.resolution);
   }

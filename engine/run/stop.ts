@@ -41,7 +41,13 @@ export class Stop {
 
   get state(): StopState {
     const { engaged } = this.#switch;
-    return { engaged: engaged !== null, reason: engaged?.reason ?? "", at: engaged?.at ?? null, can_rearm: this.#canRearm, receipts: this.receipts };
+    return {
+      engaged: engaged !== null,
+      reason: engaged?.reason ?? "",
+      at: engaged?.at ?? null,
+      can_rearm: this.#canRearm,
+      receipts: this.receipts,
+    };
   }
 
   /** Why nothing may start, looking afresh at the file and the ledger. */
@@ -72,10 +78,13 @@ export class Stop {
 
   async rearm(confirmation: string, person: Person): Promise<void> {
     if (!this.#canRearm) {
-      const why = this.#switch.engaged ? "The kill switch is one-way for this process." : "The kill switch is not engaged.";
+      const why = this.#switch.engaged
+        ? "The kill switch is one-way for this process."
+        : "The kill switch is not engaged.";
       throw new Halt("G6_E_STOPPED", why, "Restart Holdpoint, without G6_STOP, to re-arm it.");
     }
-    if (confirmation.trim().toLowerCase() !== REARM_PHRASE) throw new Halt("G6_E_INPUT_VALIDATION", `Type ${REARM_PHRASE} to confirm.`);
+    if (confirmation.trim().toLowerCase() !== REARM_PHRASE)
+      throw new Halt("G6_E_INPUT_VALIDATION", `Type ${REARM_PHRASE} to confirm.`);
     await this.#recorded.catch(() => {});
     await this.#append({ kind: "rearmed", ...person });
     removeStopFile(this.#home);

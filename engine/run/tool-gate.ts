@@ -103,7 +103,8 @@ export class ToolGate {
       }
       if (!stepped && run.steering.stepping) {
         const why = await run.steering.step(leaf, { type: "tool", call });
-        if (why !== null) return { run: false, status: "rejected", code: "G6_E_APPROVAL_REJECTED", told: `The call was ${why}` };
+        if (why !== null)
+          return { run: false, status: "rejected", code: "G6_E_APPROVAL_REJECTED", told: `The call was ${why}` };
         stepped = true;
         continue;
       }
@@ -127,11 +128,13 @@ export class ToolGate {
     const { run, leaf, controls, workspace, earlier } = this.#context;
     try {
       const paths = (declared?.tool.paths(call.arguments) ?? []).map(
-        (path): PathFacts => workspace?.inspect(path) ?? { path, real: path, inside: false, exists: false, secret: false },
+        (path): PathFacts =>
+          workspace?.inspect(path) ?? { path, real: path, inside: false, exists: false, secret: false },
       );
       const reals = paths.map(({ real }) => real);
       const digest = digestOf([call.tool, call.arguments, workspace?.root ?? null, reals]);
-      const onlyReads = declared?.facts.known && effectsOf(declared.facts).every((effect) => effect === "read" || effect === "none");
+      const onlyReads =
+        declared?.facts.known && effectsOf(declared.facts).every((effect) => effect === "read" || effect === "none");
       const changes = onlyReads ? [] : [...new Set(reals)];
       const decision = decideCall({
         call_id: call.call_id,
@@ -150,7 +153,11 @@ export class ToolGate {
     } catch (error) {
       const { call_id, tool } = call;
       const ruling = { verdict: "refused", code: "G6_E_AGENT_GATE_ERROR", reason: messageOf(error) } as const;
-      return { decision: { call_id, tool, effect: null, outward: true, paths: [], ...ruling }, digest: "", changes: [] };
+      return {
+        decision: { call_id, tool, effect: null, outward: true, paths: [], ...ruling },
+        digest: "",
+        changes: [],
+      };
     }
   }
 
@@ -182,7 +189,11 @@ export class ToolGate {
     if (resolution.outcome === "answered" && resolution.answer.decision === "edit") {
       const fault = tool.validate(resolution.answer.arguments);
       if (fault === null) return { edited: { ...call, arguments: resolution.answer.arguments } };
-      run.record(leaf.node_id, { kind: "notice", level: "warning", message: `The edited arguments were not used. ${fault}` });
+      run.record(leaf.node_id, {
+        kind: "notice",
+        level: "warning",
+        message: `The edited arguments were not used. ${fault}`,
+      });
       return { edited: call };
     }
     if (resolution.outcome === "answered" && run.redeem(settlement, scope)) {
@@ -199,7 +210,13 @@ export class ToolGate {
 /** The call that was on the card is the grant's first use. */
 export function issueGrant(run: LiveRun, tool: string, terms: Answer & { decision: "grant" }, person: Person): string {
   const expires_at = Date.now() + Math.round(terms.minutes * 60_000);
-  const grant = run.services.grants.add({ run_id: run.id, tool, node_id: terms.node_id, uses_left: terms.uses - 1, expires_at });
+  const grant = run.services.grants.add({
+    run_id: run.id,
+    tool,
+    node_id: terms.node_id,
+    uses_left: terms.uses - 1,
+    expires_at,
+  });
   run.record(terms.node_id, { kind: "grant_issued", grant, ...person });
   return grant.grant_id;
 }

@@ -72,6 +72,10 @@ export class Toolbox {
     this.#connections.set(server, connection);
     const tool = connection.tools.find((each) => each.name === name);
     if (tool) return tool;
-    throw missing(name, `${server} offers no such tool.`, `It offers ${connection.tools.map((each) => each.name).join(", ")}.`);
+    throw missing(
+      name,
+      `${server} offers no such tool.`,
+      `It offers ${connection.tools.map((each) => each.name).join(", ")}.`,
+    );
   }
 }

@@ -29,7 +29,8 @@ async function freeze({ run, files }: Workshop): Promise<void> {
       if_rejected: "The run ends, blocked, and none of them is touched.",
     });
     if (!run.redeem(settlement, scope)) {
-      const code = settlement.resolution.outcome === "answered" ? "G6_E_APPROVAL_REJECTED" : "G6_E_GOAL_APPROVAL_REQUIRED";
+      const code =
+        settlement.resolution.outcome === "answered" ? "G6_E_APPROVAL_REJECTED" : "G6_E_GOAL_APPROVAL_REQUIRED";
       const message = `Access to ${paths.map(({ path }) => path).join(", ")} was ${declined(settlement.resolution)}`;
       throw new Halt(code, message, "Keep a plan's files in its own folder, or run it where a person can approve.");
     }
@@ -37,19 +38,35 @@ async function freeze({ run, files }: Workshop): Promise<void> {
   }
   const inputs = files.frozen();
   const checks_digest = digestOf(Object.entries(plan.extras).map(([nodeId, { checks }]) => [nodeId, checks]));
-  run.record(null, { kind: "run_frozen", digest: digestOf([plan.spec_digest, plan.extras, inputs]), checks_digest, inputs });
+  run.record(null, {
+    kind: "run_frozen",
+    digest: digestOf([plan.spec_digest, plan.extras, inputs]),
+    checks_digest,
+    inputs,
+  });
 }
 
-async function runLeaf(workshop: Workshop, context: ControlsContext, leaf: Leaf, earlier: EarlierAnswer[], fingerprint: string): Promise<Conclusion> {
+async function runLeaf(
+  workshop: Workshop,
+  context: ControlsContext,
+  leaf: Leaf,
+  earlier: EarlierAnswer[],
+  fingerprint: string,
+): Promise<Conclusion> {
   const { run, continuation } = workshop;
   const { node_id, agent } = leaf;
   const notice = (message: string): void => run.record(node_id, { kind: "notice", level: "warning", message });
-  const ceilings = [...planCeilings(leaf.lineage), ...sharedCeilings(run.start), ...leafCeilings(run.start, agent, agent.tools.length > 0 ? "calls and files" : "nothing")];
+  const ceilings = [
+    ...planCeilings(leaf.lineage),
+    ...sharedCeilings(run.start),
+    ...leafCeilings(run.start, agent, agent.tools.length > 0 ? "calls and files" : "nothing"),
+  ];
   const controls = new LeafControls(context, leaf, ceilings);
   const seed = randomInt(2 ** 32);
   run.record(node_id, { kind: "node_started", agent_type: agent.agent_type, fingerprint, seed });
   const { task, cut } = briefing(leaf, earlier, continuation.callsOf(leaf));
-  if (cut) notice(`Earlier answers pass the cap of ${EARLIER_ANSWERS_CHARS} characters, so this agent sees only the latest.`);
+  if (cut)
+    notice(`Earlier answers pass the cap of ${EARLIER_ANSWERS_CHARS} characters, so this agent sees only the latest.`);
 
   let conclusion: Conclusion;
   try {
@@ -71,7 +88,10 @@ async function runLeaves(workshop: Workshop, leaves: readonly Leaf[], meter: Met
   const context: ControlsContext = {
     run,
     meter,
-    breakpoints: new Breakpoints(run, leaves.map(({ node_id }) => node_id)),
+    breakpoints: new Breakpoints(
+      run,
+      leaves.map(({ node_id }) => node_id),
+    ),
     priceOf: (name) => priceIn(settings, name),
   };
   const earlier: EarlierAnswer[] = [];
@@ -79,12 +99,28 @@ async function runLeaves(workshop: Workshop, leaves: readonly Leaf[], meter: Met
   for (const leaf of leaves) {
     run.signal.throwIfAborted();
     const { goal, agent, checks } = leaf;
-    fingerprint = digestOf([fingerprint, earlier.at(-1)?.output, goal, background(leaf), agent, files.inputsOf(leaf, "sha256"), checks]);
+    fingerprint = digestOf([
+      fingerprint,
+      earlier.at(-1)?.output,
+      goal,
+      background(leaf),
+      agent,
+      files.inputsOf(leaf, "sha256"),
+      checks,
+    ]);
     const kept = continuation.keptAnswer(fingerprint);
-    const conclusion = kept ? concludeFromAnswer(kept.output, checks) : await runLeaf(workshop, context, leaf, earlier, fingerprint);
+    const conclusion = kept
+      ? concludeFromAnswer(kept.output, checks)
+      : await runLeaf(workshop, context, leaf, earlier, fingerprint);
     if (kept) {
       meter.readAnswer(kept.output);
-      run.record(leaf.node_id, { kind: "node_finished", ...conclusion, fingerprint, kept_from: kept.kept_from ?? kept.run_id, usage: NO_USAGE });
+      run.record(leaf.node_id, {
+        kind: "node_finished",
+        ...conclusion,
+        fingerprint,
+        kept_from: kept.kept_from ?? kept.run_id,
+        usage: NO_USAGE,
+      });
     }
     if (conclusion.status !== "draft") return conclusion;
     earlier.push({ goal, output: conclusion.output });

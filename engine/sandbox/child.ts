@@ -3,9 +3,9 @@ import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, parse } from "node:path";
 import { z } from "zod";
+import { readLines } from "../lines.ts";
 import { Halt } from "../policy/halt.ts";
 import { findPython } from "./find-python.ts";
-import { readLines } from "../lines.ts";
 import { type Spawned, spawnTracked } from "./process.ts";
 import { LIMITS, rulesForChild } from "./rules.ts";
 import type { Isolation, SandboxOptions } from "./types.ts";
@@ -14,10 +14,23 @@ const START_TIMEOUT_MS = 30_000;
 /** The longest answer, were each character written as two JSON escapes. */
 const MAX_LINE_CHARS = LIMITS.answer_chars * 13;
 /** In the order of their imports. */
-const MODULES = ["rules", "screen", "guards", ...(process.platform === "linux" ? ["linux"] : []), "confine", "channel", "steps", "runner"];
+const MODULES = [
+  "rules",
+  "screen",
+  "guards",
+  ...(process.platform === "linux" ? ["linux"] : []),
+  "confine",
+  "channel",
+  "steps",
+  "runner",
+];
 const KEPT_VARIABLES = ["SYSTEMROOT", "WINDIR", "TZ"];
 
-const text = (max: number) => z.string().max(max * 2).transform((value) => value.toWellFormed());
+const text = (max: number) =>
+  z
+    .string()
+    .max(max * 2)
+    .transform((value) => value.toWellFormed());
 const place = z.int().min(1).max(1e7);
 
 const Done = z.strictObject({
@@ -30,7 +43,16 @@ const Done = z.strictObject({
   error: text(20_000).optional(),
   answer: text(LIMITS.answer_chars + 1).optional(),
   offences: z
-    .array(z.strictObject({ rule: z.string().regex(/^[a-z_]{1,40}$/), message: text(300), line: place, column: place, end_line: place, end_column: place }))
+    .array(
+      z.strictObject({
+        rule: z.string().regex(/^[a-z_]{1,40}$/),
+        message: text(300),
+        line: place,
+        column: place,
+        end_line: place,
+        end_column: place,
+      }),
+    )
     .max(1000)
     .default([]),
 });
@@ -100,7 +122,12 @@ export class Child {
     stderr.on("data", (chunk) => {
       complaint = (complaint + chunk).slice(-500);
     });
-    readLines(stdout, MAX_LINE_CHARS, (line) => this.#receive(line), () => this.kill("sent a reply that was too long"));
+    readLines(
+      stdout,
+      MAX_LINE_CHARS,
+      (line) => this.#receive(line),
+      () => this.kill("sent a reply that was too long"),
+    );
     const abort = (): Lost => this.kill("was stopped");
     signal?.addEventListener("abort", abort);
     this.#spawned.process.once("close", async () => {
@@ -114,7 +141,12 @@ export class Child {
     return this.#lost === null;
   }
 
-  async request(code: string, mode: "run" | "replay" | "screen", timeoutMs: number, onOutput?: (text: string) => void): Promise<Done | Lost> {
+  async request(
+    code: string,
+    mode: "run" | "replay" | "screen",
+    timeoutMs: number,
+    onOutput?: (text: string) => void,
+  ): Promise<Done | Lost> {
     const reply = await this.#exchange({ code, mode }, timeoutMs, onOutput);
     if (reply.type !== "done") return this.kill("got a reply out of turn");
     if (reply.exiting) this.kill("ended the child");
@@ -134,7 +166,10 @@ export class Child {
     await this.#spawned.exited;
   }
 
-  async #greet({ syntax = "default", variables = {}, seed, without = [], signal }: ChildOptions, canary: string): Promise<void> {
+  async #greet(
+    { syntax = "default", variables = {}, seed, without = [], signal }: ChildOptions,
+    canary: string,
+  ): Promise<void> {
     const modules = Object.fromEntries(MODULES.map((name) => [name, source(name)]));
     const setup = { modules, rules: rulesForChild(syntax), variables, seed, canary, host_pid: process.pid, without };
     const reply = await this.#exchange(setup, START_TIMEOUT_MS);

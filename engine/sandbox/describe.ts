@@ -24,7 +24,13 @@ export async function sandboxFacts(): Promise<SandboxFacts> {
     const child = await Child.start({ seed: 0 });
     await child.close();
     const { isolation, memoryCapped } = child;
-    const facts = { python, problem: null, os_sandbox: isolation.backend !== null, isolation, mem_mb: memoryCapped ? LIMITS.mem_mb : null };
+    const facts = {
+      python,
+      problem: null,
+      os_sandbox: isolation.backend !== null,
+      isolation,
+      mem_mb: memoryCapped ? LIMITS.mem_mb : null,
+    };
     probed.set(python.executable, facts);
     return facts;
   } catch (error) {
@@ -34,7 +40,10 @@ export async function sandboxFacts(): Promise<SandboxFacts> {
 }
 
 /** The `sandbox` object of a `check` reply. */
-export function describeSandbox({ os_sandbox, isolation, mem_mb }: SandboxFacts, timeout_s: number): Record<string, unknown> {
+export function describeSandbox(
+  { os_sandbox, isolation, mem_mb }: SandboxFacts,
+  timeout_s: number,
+): Record<string, unknown> {
   return {
     holds: `a restricted syntax, and a child process with a clean environment and a deadline${os_sandbox ? ", confined by the operating system" : ""}`,
     security_boundary: false,

@@ -10,13 +10,17 @@ export interface Python {
 
 // `python3` may be a shim that needs the environment which the child will not get, and a virtual environment's
 // launcher may start a second process. So ask it where the real interpreter is.
-const QUESTION = "import sys,json;print(json.dumps([getattr(sys,'_base_executable',sys.executable),sys.version_info[:3]]))";
+const QUESTION =
+  "import sys,json;print(json.dumps([getattr(sys,'_base_executable',sys.executable),sys.version_info[:3]]))";
 const Answer = z.tuple([z.string().min(1), z.tuple([z.int(), z.int(), z.int()])]);
 
 const found = new Map<string, Promise<Python>>();
 
 async function ask(command: string): Promise<Python> {
-  const { stdout } = await promisify(execFile)(command, ["-I", "-S", "-c", QUESTION], { timeout: 20_000, windowsHide: true });
+  const { stdout } = await promisify(execFile)(command, ["-I", "-S", "-c", QUESTION], {
+    timeout: 20_000,
+    windowsHide: true,
+  });
   const [executable, version] = Answer.parse(JSON.parse(stdout));
   if (version[0] === 3 && version[1] < 9) throw new Error(`it is Python ${version.join(".")}`);
   return { executable, version: version.join(".") };
@@ -29,7 +33,9 @@ async function search(candidates: string[]): Promise<Python> {
       return await ask(command);
     } catch (error) {
       const { code, message } = error as NodeJS.ErrnoException;
-      faults.push(`${command}: ${code === "ENOENT" ? "not found" : message.startsWith("it is") ? message : "it did not answer as Python 3 does"}`);
+      faults.push(
+        `${command}: ${code === "ENOENT" ? "not found" : message.startsWith("it is") ? message : "it did not answer as Python 3 does"}`,
+      );
     }
   }
   throw new Halt(

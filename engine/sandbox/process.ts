@@ -19,7 +19,12 @@ export function spawnTracked(command: string, args: string[], { env, cwd, tether
   const grouped = tether && process.platform !== "win32";
   const child = (
     grouped
-      ? spawn("/bin/sh", ["-c", TETHER, "holdpoint", command, ...args], { env, cwd, detached: true, stdio: Array(4).fill("pipe") })
+      ? spawn("/bin/sh", ["-c", TETHER, "holdpoint", command, ...args], {
+          env,
+          cwd,
+          detached: true,
+          stdio: Array(4).fill("pipe"),
+        })
       : spawn(command, args, { env, cwd, windowsHide: true })
   ) as ChildProcessWithoutNullStreams;
   const pid = child.pid ?? 0;
@@ -39,4 +44,3 @@ export function spawnTracked(command: string, args: string[], { env, cwd, tether
   };
   return { process: child, pid, kill, exited };
 }
-

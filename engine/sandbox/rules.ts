@@ -114,7 +114,8 @@ export const FRAME_ATTRIBUTES = words(`gi_frame gi_code gi_yieldfrom cr_frame cr
   f_back f_globals f_locals f_builtins f_code tb_frame tb_next co_code co_consts co_names func_globals`);
 
 /** What a class may define and call under the extended syntax. None of them fetches an attribute by name. */
-const SPECIAL_METHODS = words(`init post_init repr str format bool hash call len iter next reversed contains getitem setitem
+const SPECIAL_METHODS =
+  words(`init post_init repr str format bool hash call len iter next reversed contains getitem setitem
   delitem missing enter exit eq ne lt le gt ge add sub mul truediv floordiv mod pow and or xor radd rsub rmul rtruediv
   iadd isub imul neg pos abs invert int float index round slots match_args name doc`).map((name) => `__${name}__`);
 
@@ -140,7 +141,13 @@ export const AUDIT_REFUSES = words(`subprocess.Popen os.system os.exec os.spawn 
   os.startfile os.kill os.killpg os.remove os.rename os.rmdir os.mkdir os.link os.symlink os.truncate os.chmod os.chown
   _winapi. socket. ctypes.`);
 
-export const LIMITS = { mem_mb: 512, stdout_chars: 100_000, printed_chars: 1_000_000, code_chars: 200_000, answer_chars: 1_000_000 };
+export const LIMITS = {
+  mem_mb: 512,
+  stdout_chars: 100_000,
+  printed_chars: 1_000_000,
+  code_chars: 200_000,
+  answer_chars: 1_000_000,
+};
 
 const widened = (lists: Record<Syntax, string[]>, syntax: Syntax): string[] =>
   syntax === "extended" ? [...lists.default, ...lists.extended] : lists.default;
@@ -154,9 +161,12 @@ const KEYWORDS = words(`False None True and as assert async await break class co
 
 /** Why code could not use a variable of this name, or null. */
 export function nameFault(name: string): string | null {
-  if (!/^\p{ID_Start}\p{ID_Continue}*$/u.test(name)) return "must be a variable's name: a letter, then letters, digits or _";
+  if (!/^\p{ID_Start}\p{ID_Continue}*$/u.test(name))
+    return "must be a variable's name: a letter, then letters, digits or _";
   const refused = REFUSED_NAMES.includes(name) && !SHADOWABLE_NAMES.includes(name);
-  return refused || KEYWORDS.includes(name) || name === "final_answer" ? "is reserved in Python code: choose another name" : null;
+  return refused || KEYWORDS.includes(name) || name === "final_answer"
+    ? "is reserved in Python code: choose another name"
+    : null;
 }
 
 export function rulesForChild(syntax: Syntax): Record<string, unknown> {

@@ -14,12 +14,17 @@ function refusalText(violations: Violation[], ran: boolean, syntax: Syntax): str
   return [
     ran ? "The code was stopped." : "[G6_E_AGENT_SMOLAGENTS_CODE_REFUSED] None of the code ran.",
     ...violations.map(({ line, message, alternative }) => `- line ${line}: ${message}. ${alternative}`),
-    ...(violations.some(({ rule }) => rule === "import") ? [`Allowed imports: ${allowedImports(syntax).join(", ")}.`] : []),
+    ...(violations.some(({ rule }) => rule === "import")
+      ? [`Allowed imports: ${allowedImports(syntax).join(", ")}.`]
+      : []),
   ].join("\n");
 }
 
 /** Why code may not run under this isolation, or null when it may. */
-export function isolationRefusal({ backend, why }: Isolation, { syntax, allowUnconfined }: SandboxOptions): Halt | null {
+export function isolationRefusal(
+  { backend, why }: Isolation,
+  { syntax, allowUnconfined }: SandboxOptions,
+): Halt | null {
   const allowed = allowUnconfined && syntax !== "extended" && process.env.G6_REQUIRE_ISOLATION !== "1";
   if (backend !== null || allowed) return null;
   const advice =

@@ -11,7 +11,9 @@ export const settingsPath = (home: string): string => join(home, "settings.json"
 /** The defaults only where there is no file: a broken one may have held tighter ceilings. */
 export function readSettings(home: string): Parsed<Settings> {
   const file = settingsPath(home);
-  return lstatSync(file, { throwIfNoEntry: false }) ? loadDocument(file, Settings) : { ok: true, value: Settings.parse({}) };
+  return lstatSync(file, { throwIfNoEntry: false })
+    ? loadDocument(file, Settings)
+    : { ok: true, value: Settings.parse({}) };
 }
 
 export function requireSettings(home: string): Settings {

@@ -34,7 +34,12 @@ async function model(flags: ModelFlags): Promise<string> {
   const { models, default_model } = requireSettings(dataFolder());
   const id = flags.model ?? default_model;
   const entry = flags.modelUrl ? endpointFromFlags(flags) : models.find((each) => id === null || each.id === id);
-  if (!entry) throw new Halt("G6_E_AGENT_SMOLAGENTS_NO_MODEL", "No model is set up.", "Add one in the app's Settings, or pass --model-url and --model.");
+  if (!entry)
+    throw new Halt(
+      "G6_E_AGENT_SMOLAGENTS_NO_MODEL",
+      "No model is set up.",
+      "Add one in the app's Settings, or pass --model-url and --model.",
+    );
   const { ms, usage_reported } = await testConnection(entry, keyFromEnvironment(entry));
   return `${entry.model} answered in ${ms} ms${usage_reported ? "" : ", and reports no usage, so tokens will be estimated"}`;
 }
@@ -42,7 +47,9 @@ async function model(flags: ModelFlags): Promise<string> {
 async function app(): Promise<string> {
   const door = await DoorConnection.open(dataFolder()).catch(() => null);
   const reply = await door?.request("ping", {}).finally(() => door.close());
-  return reply ? `version ${reply.version} is running` : "not running; the hook and the proxy deny every call until it is";
+  return reply
+    ? `version ${reply.version} is running`
+    : "not running; the hook and the proxy deny every call until it is";
 }
 
 export async function doctor(flags: ModelFlags & { json?: boolean }): Promise<number> {
@@ -65,6 +72,10 @@ export async function doctor(flags: ModelFlags & { json?: boolean }): Promise<nu
   );
   const ok = checks.every((each) => each.ok);
   if (flags.json) printJson({ ok, checks });
-  else for (const each of checks) printText(`${each.ok ? "✓" : "✕"} ${each.name.padEnd(12)} ${each.message}${each.ok ? "" : `\n${" ".repeat(15)}${each.suggested_action}`}`);
+  else
+    for (const each of checks)
+      printText(
+        `${each.ok ? "✓" : "✕"} ${each.name.padEnd(12)} ${each.message}${each.ok ? "" : `\n${" ".repeat(15)}${each.suggested_action}`}`,
+      );
   return ok ? 0 : 1;
 }

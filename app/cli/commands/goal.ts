@@ -10,7 +10,9 @@ export function plan(file: string, { maxDepth, json }: { maxDepth?: number; json
   if (json) printJson(tree);
   else {
     const kept = tree.nodes.map(({ depth, node_id, goal }) => `${"  ".repeat(depth)}${node_id}  ${oneLine(goal)}`);
-    const dropped = [...tree.rejected, ...tree.truncated].map((node) => `Dropped ${node.node_id} (${plural(node.subtree_size, "node")}): ${oneLine(node.reason)}`);
+    const dropped = [...tree.rejected, ...tree.truncated].map(
+      (node) => `Dropped ${node.node_id} (${plural(node.subtree_size, "node")}): ${oneLine(node.reason)}`,
+    );
     printText([...kept, ...dropped, ""].join("\n"));
     printCard(tree);
   }
@@ -21,8 +23,10 @@ export function evaluate(file: string, observationFile: string, { json }: { json
   const report = evaluateControls(orThrow(loadPlan(file)).spec, orThrow(loadDocument(observationFile, Observation)));
   if (json) printJson(report);
   else {
-    for (const { verdict, kind, name, declared_by, reason } of report.results) printText(`${verdict.padEnd(8)}${oneLine(`${kind} ${name} of ${declared_by}: ${reason}`)}`);
-    for (const { breakpoint, declared_by } of report.pauses) printText(`${"pause".padEnd(8)}${oneLine(`breakpoint ${breakpoint} of ${declared_by}`)}`);
+    for (const { verdict, kind, name, declared_by, reason } of report.results)
+      printText(`${verdict.padEnd(8)}${oneLine(`${kind} ${name} of ${declared_by}: ${reason}`)}`);
+    for (const { breakpoint, declared_by } of report.pauses)
+      printText(`${"pause".padEnd(8)}${oneLine(`breakpoint ${breakpoint} of ${declared_by}`)}`);
     printText(`${oneLine(report.node_id)} may ${report.may_proceed ? "" : "not "}proceed.`);
     printCard(report);
   }

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { htmlReport } from "../../../engine/ledger/export/html.ts";
 import { jsonLines, logOf } from "../../../engine/ledger/export/index.ts";
 import { describeRow } from "../../../engine/ledger/folds/describe.ts";
-import { plural, statusWords, usageWords } from "../../../engine/ledger/folds/wording.ts";
+import { plural, receiptLines, statusWords, usageWords } from "../../../engine/ledger/folds/wording.ts";
 import type { Ledger, RunSummary } from "../../../engine/ledger/ledger.ts";
 import { openLedger } from "../../../engine/ledger/open.ts";
 import { Halt } from "../../../engine/policy/halt.ts";
@@ -10,7 +10,7 @@ import { settleCall } from "../../../engine/run/afterwards.ts";
 import { personAt } from "../../../engine/run/person.ts";
 import { dataFolder } from "../../../engine/settings/data-folder.ts";
 import { atTerminal, question } from "../ask-at-terminal.ts";
-import { receiptLines, rowLine } from "../progress.ts";
+import { rowLine } from "../progress.ts";
 import { escapeControls, indented, oneLine, printError, printJson, printText } from "../terminal.ts";
 
 type Flags = { json?: boolean };
@@ -28,7 +28,11 @@ export async function withLedger<T>(work: (ledger: Ledger) => Promise<T>): Promi
 export async function resolveRun(ledger: Ledger, prefix: string): Promise<RunSummary> {
   const [run, other] = prefix === "" ? [] : await ledger.findRuns(prefix);
   if (run && !other) return run;
-  throw new Halt("G6_E_RUN_UNKNOWN", run ? `More than one run starts with ${prefix}.` : `There is no run ${prefix}.`, "holdpoint runs lists them.");
+  throw new Halt(
+    "G6_E_RUN_UNKNOWN",
+    run ? `More than one run starts with ${prefix}.` : `There is no run ${prefix}.`,
+    "holdpoint runs lists them.",
+  );
 }
 
 function runLine({ run_id, started_at, status, source, title, scripted }: RunSummary): string {
@@ -50,20 +54,55 @@ export function show(prefix: string, { json }: Flags): Promise<number> {
     if (!view) throw new Halt("G6_E_LEDGER_DAMAGED", "The run's first event is missing.", "Run holdpoint verify.");
     const { started, frozen, finished, requests } = view;
     const goals = new Map(started.plan.nodes.map(({ node_id, goal }) => [node_id, goal]));
-    const unsettled = (await ledger.startedCalls(run.run_id)).filter(({ happened, ended, outward }) => happened === null && ended && outward);
+    const unsettled = (await ledger.startedCalls(run.run_id)).filter(
+      ({ happened, ended, outward }) => happened === null && ended && outward,
+    );
     if (json) {
       const nodes = Object.entries(view.nodes).map(([node_id, node]) => {
-        const { status = "unfinished", code = "", message = "", output = "", checks = [], kept_from = null, usage = null } = node.finished ?? {};
-        return { node_id, goal: goals.get(node_id), status, code, message, output, checks, kept_from, usage, review: node.review ?? null };
+        const {
+          status = "unfinished",
+          code = "",
+          message = "",
+          output = "",
+          checks = [],
+          kept_from = null,
+          usage = null,
+        } = node.finished ?? {};
+        return {
+          node_id,
+          goal: goals.get(node_id),
+          status,
+          code,
+          message,
+          output,
+          checks,
+          kept_from,
+          usage,
+          review: node.review ?? null,
+        };
       });
       const { message = "", output = "", receipt = null } = finished ?? {};
-      printJson({ ...run, message, output, receipt, spec_digest: started.plan.spec_digest, digest: frozen?.digest ?? null, nodes, requests, unsettled });
+      printJson({
+        ...run,
+        message,
+        output,
+        receipt,
+        spec_digest: started.plan.spec_digest,
+        digest: frozen?.digest ?? null,
+        nodes,
+        requests,
+        unsettled,
+      });
       return 0;
     }
     printText(`${runLine(run)}\n${usageWords(run.usage)}\n`);
-    for await (const { events } of logOf(ledger, run.run_id)) printText(rowLine(describeRow(events, (nodeId) => goals.get(nodeId) ?? nodeId)));
+    for await (const { events } of logOf(ledger, run.run_id))
+      printText(rowLine(describeRow(events, (nodeId) => goals.get(nodeId) ?? nodeId)));
     for (const line of finished?.receipt ? receiptLines(finished.receipt) : []) printText(line);
-    if (unsettled.length > 0) printText(`\n${plural(unsettled.length, "call")} of unknown outcome. Run: holdpoint settle ${run.run_id.slice(0, 8)}`);
+    if (unsettled.length > 0)
+      printText(
+        `\n${plural(unsettled.length, "call")} of unknown outcome. Run: holdpoint settle ${run.run_id.slice(0, 8)}`,
+      );
     if (finished?.output) printText(`\nAnswer (a draft):\n${indented(finished.output)}`);
     return 0;
   });
@@ -82,22 +121,27 @@ export function verify(prefix: string | undefined, { json }: Flags): Promise<num
   return withLedger(async (ledger) => {
     const result = await ledger.verify(prefix === undefined ? undefined : (await resolveRun(ledger, prefix)).run_id);
     if (json) printJson(result);
-    else if (result.ok) printText(`${plural(result.events, "event")} in ${plural(result.chains, "chain")}: every hash holds.`);
+    else if (result.ok)
+      printText(`${plural(result.events, "event")} in ${plural(result.chains, "chain")}: every hash holds.`);
     else for (const { run_id, message } of result.faults) printText(oneLine(`Run ${run_id}: ${message}`));
     return result.ok ? 0 : 1;
   });
 }
 
 export function settle(prefix: string): Promise<number> {
-  if (!atTerminal()) throw new Halt("G6_E_INPUT_VALIDATION", "Only a person at a terminal, or in the app, can settle a call.");
+  if (!atTerminal())
+    throw new Halt("G6_E_INPUT_VALIDATION", "Only a person at a terminal, or in the app, can settle a call.");
   return withLedger(async (ledger) => {
     const { run_id } = await resolveRun(ledger, prefix);
     const unknown = (await ledger.startedCalls(run_id)).filter(({ happened, ended }) => happened === null && ended);
     if (unknown.length === 0) printText("That run has no call of unknown outcome.");
     for (const { item, call } of unknown) {
       printError(`${oneLine(call.tool)}\n${indented(JSON.stringify(call.arguments, null, 2))}`);
-      const typed = (await question("Did it happen? [y] yes  [n] no  [Enter] leave it unknown: "))?.trim().toLowerCase();
-      if (typed === "y" || typed === "n") await settleCall(ledger, { run_id, item, happened: typed === "y" }, personAt("terminal"));
+      const typed = (await question("Did it happen? [y] yes  [n] no  [Enter] leave it unknown: "))
+        ?.trim()
+        .toLowerCase();
+      if (typed === "y" || typed === "n")
+        await settleCall(ledger, { run_id, item, happened: typed === "y" }, personAt("terminal"));
     }
     return 0;
   });

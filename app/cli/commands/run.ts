@@ -1,4 +1,4 @@
-import { usageWords } from "../../../engine/ledger/folds/wording.ts";
+import { receiptLines, usageWords } from "../../../engine/ledger/folds/wording.ts";
 import { runHeadless } from "../../../engine/outside/headless.ts";
 import { Halt } from "../../../engine/policy/halt.ts";
 import { guidedExample } from "../../../engine/run/examples.ts";
@@ -9,7 +9,7 @@ import { dataFolder } from "../../../engine/settings/data-folder.ts";
 import { requireSettings } from "../../../engine/settings/store.ts";
 import { askAtTerminal, atTerminal } from "../ask-at-terminal.ts";
 import { type ModelFlags, modelFromFlags } from "../model-flags.ts";
-import { preflightLines, progressPrinter, receiptLines } from "../progress.ts";
+import { preflightLines, progressPrinter } from "../progress.ts";
 import { exitStatus, oneLine, printCard, printError, printJson, printText } from "../terminal.ts";
 import { resolveRun, withLedger } from "./ledger.ts";
 
@@ -25,7 +25,9 @@ export async function check(file: string, flags: RunFlags): Promise<number> {
   if (flags.json) printJson(result);
   else {
     for (const { node_id, goal, agent_type, limits, sandbox, allowed_imports, tools } of result.nodes) {
-      printText(`${node_id}  ${oneLine(goal)}\n  ${agent_type} agent: ${limits.max_steps} steps, ${limits.max_tool_calls} tool calls, ${limits.wall_clock_s} s`);
+      printText(
+        `${node_id}  ${oneLine(goal)}\n  ${agent_type} agent: ${limits.max_steps} steps, ${limits.max_tool_calls} tool calls, ${limits.wall_clock_s} s`,
+      );
       if (sandbox) printText(`  Sandbox: ${sandbox.holds}\n  Imports: ${allowed_imports.join(", ")}`);
       for (const { name, effect, does } of tools) printText(`  ${name} (${effect}): ${does}`);
     }
@@ -38,11 +40,19 @@ async function execute(plan: Plan, model: RunChoices["model"], flags: RunFlags):
   const earlier = flags.continue;
   const continues = earlier === undefined ? null : (await withLedger((ledger) => resolveRun(ledger, earlier))).run_id;
   const interruption = new AbortController();
-  const interrupt = (signal: string): void => interruption.abort(new Halt("G6_E_INTERRUPTED", `The run was ended by ${signal}.`, "Continue it with --continue."));
+  const interrupt = (signal: string): void =>
+    interruption.abort(new Halt("G6_E_INTERRUPTED", `The run was ended by ${signal}.`, "Continue it with --continue."));
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) process.on(signal, interrupt);
   const terminal = atTerminal() && requireSettings(dataFolder()).terminal_approvals ? askAtTerminal : undefined;
   const onEvent = flags.json && !terminal ? undefined : progressPrinter();
-  const options = { model, dryRun: !flags.live, acceptGaps: flags.acceptGaps, continues, signal: interruption.signal, onEvent };
+  const options = {
+    model,
+    dryRun: !flags.live,
+    acceptGaps: flags.acceptGaps,
+    continues,
+    signal: interruption.signal,
+    onEvent,
+  };
   const result = await runHeadless(plan, "cli", options, terminal);
   if (flags.json) printJson(result);
   else if (result.preflight) {
@@ -51,7 +61,16 @@ async function execute(plan: Plan, model: RunChoices["model"], flags: RunFlags):
   } else {
     const { message, suggested_action, code } = result.warning_card;
     const label = `${result.status === "draft" ? "Draft" : "Not finished"}${result.scripted ? ", from scripted replies" : ""}`;
-    printError(["", `${label}: ${message}`, `${suggested_action} (${code})`, ...(result.receipt ? receiptLines(result.receipt) : []), usageWords(result.usage), ""].join("\n"));
+    printError(
+      [
+        "",
+        `${label}: ${message}`,
+        `${suggested_action} (${code})`,
+        ...(result.receipt ? receiptLines(result.receipt) : []),
+        usageWords(result.usage),
+        "",
+      ].join("\n"),
+    );
     if (result.output) printText(result.output);
   }
   return exitStatus(result);
@@ -63,6 +82,9 @@ export function run(file: string, flags: RunFlags): Promise<number> {
 
 export function demo({ json }: { json?: boolean }): Promise<number> {
   const { plan, model } = guidedExample({ paceMs: atTerminal() ? 15 : 0 });
-  if (!json) printError("The guided example. Only the model's replies are scripted: the code, the refusal and the breakpoint are real.\n");
+  if (!json)
+    printError(
+      "The guided example. Only the model's replies are scripted: the code, the refusal and the breakpoint are real.\n",
+    );
   return execute(plan, model, { live: true, json });
 }

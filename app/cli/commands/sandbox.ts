@@ -2,8 +2,8 @@ import { z } from "zod";
 import type { Problem } from "../../../engine/document/problem.ts";
 import { readText } from "../../../engine/document/text.ts";
 import { causeOf } from "../../../engine/goal/predicates.ts";
-import { Engine } from "../../../engine/run/engine.ts";
 import { BadInput } from "../../../engine/policy/halt.ts";
+import { Engine } from "../../../engine/run/engine.ts";
 import { orThrow } from "../../../engine/run/plan/index.ts";
 import { Sandbox } from "../../../engine/sandbox/sandbox.ts";
 import type { SandboxOptions, StepResult, Syntax } from "../../../engine/sandbox/types.ts";
@@ -24,7 +24,12 @@ function readPrograms(file: string): Program[] {
       try {
         return /^\s*(#|\/\/|$)/.test(line) ? [] : [Program.parse(JSON.parse(line))];
       } catch (error) {
-        problems.push({ file, line: index + 1, column: null, message: `expected {"id": …, "steps": [code, …]} on one line (${causeOf(error)})` });
+        problems.push({
+          file,
+          line: index + 1,
+          column: null,
+          message: `expected {"id": …, "steps": [code, …]} on one line (${causeOf(error)})`,
+        });
         return [];
       }
     });
@@ -37,7 +42,8 @@ async function runProgram({ steps }: Program, options: SandboxOptions, timeoutS:
   const sandbox = await Sandbox.open(options);
   const results: StepResult[] = [];
   try {
-    for (const code of steps) if ((results.at(-1)?.answer ?? null) === null) results.push(await sandbox.run(code, { timeoutS }));
+    for (const code of steps)
+      if ((results.at(-1)?.answer ?? null) === null) results.push(await sandbox.run(code, { timeoutS }));
     return results;
   } finally {
     await sandbox.close();
@@ -48,18 +54,33 @@ function print({ id }: Program, results: StepResult[], json: boolean): void {
   const answer = results.at(-1)?.answer ?? null;
   const os_sandbox = results.length > 0 && results.every((result) => result.os_sandbox);
   if (json) {
-    const steps = results.map(({ status, stdout, stdout_cut, error, violations, ms }) => ({ status, stdout, stdout_cut, error, violations, ms }));
+    const steps = results.map(({ status, stdout, stdout_cut, error, violations, ms }) => ({
+      status,
+      stdout,
+      stdout_cut,
+      error,
+      violations,
+      ms,
+    }));
     process.stdout.write(`${jsonLine({ id, os_sandbox, isolation: results[0]?.isolation ?? null, answer, steps })}\n`);
     return;
   }
   printText(`${oneLine(String(id))} (${os_sandbox ? "confined" : "not confined"})`);
   for (const [index, { status, stdout, error, ms }] of results.entries()) {
-    printText([`  step ${index + 1}: ${status}, ${ms.toFixed(1)} ms`, ...[stdout, error ?? ""].filter(Boolean).map(indented)].join("\n"));
+    printText(
+      [
+        `  step ${index + 1}: ${status}, ${ms.toFixed(1)} ms`,
+        ...[stdout, error ?? ""].filter(Boolean).map(indented),
+      ].join("\n"),
+    );
   }
   if (answer !== null) printText(`  answer:\n${indented(answer)}`);
 }
 
-export async function sandbox(file: string, { syntax, timeout, json = false }: { syntax: Syntax; timeout: number; json?: boolean }): Promise<number> {
+export async function sandbox(
+  file: string,
+  { syntax, timeout, json = false }: { syntax: Syntax; timeout: number; json?: boolean },
+): Promise<number> {
   const programs = readPrograms(file);
   const engine = await Engine.open({ host: "cli" });
   const stop = new AbortController();
@@ -70,7 +91,11 @@ export async function sandbox(file: string, { syntax, timeout, json = false }: {
   engine.on("change", obeyStop);
   obeyStop();
   try {
-    const options = { syntax, allowUnconfined: requireSettings(engine.home).allow_unconfined_code, signal: stop.signal };
+    const options = {
+      syntax,
+      allowUnconfined: requireSettings(engine.home).allow_unconfined_code,
+      signal: stop.signal,
+    };
     for (let start = 0; start < programs.length; start += AT_ONCE) {
       const batch = programs.slice(start, start + AT_ONCE);
       const results = await Promise.all(batch.map((program) => runProgram(program, options, timeout)));

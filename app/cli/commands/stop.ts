@@ -21,13 +21,17 @@ export async function stop({ reason, json }: { reason?: string; json?: boolean }
   await engine.close();
   const engaged = signalled || faults.length < 2;
   if (json) printJson({ engaged, reason: engine.stop.state.reason, faults });
-  else if (engaged) printText("The kill switch is engaged. Every run on this data folder stops, and none starts until a person re-arms it.");
+  else if (engaged)
+    printText(
+      "The kill switch is engaged. Every run on this data folder stops, and none starts until a person re-arms it.",
+    );
   for (const fault of faults) printError(fault);
   return engaged ? 0 : 1;
 }
 
 export async function rearm({ json }: { json?: boolean }): Promise<number> {
-  if (!atTerminal()) throw new Halt("G6_E_INPUT_VALIDATION", "Only a person at a terminal, or in the app, can re-arm the kill switch.");
+  if (!atTerminal())
+    throw new Halt("G6_E_INPUT_VALIDATION", "Only a person at a terminal, or in the app, can re-arm the kill switch.");
   const { Engine } = await import("../../../engine/run/engine.ts");
   const engine = await Engine.open({ host: "cli" });
   try {
@@ -37,7 +41,12 @@ export async function rearm({ json }: { json?: boolean }): Promise<number> {
       await engine.stop.rearm((await question(`Type ${REARM_PHRASE} to confirm: `)) ?? "", personAt("terminal"));
     }
     if (json) printJson({ engaged: false });
-    else printText(engaged ? "Re-armed. An app that is open stays stopped until it is restarted." : "The kill switch is not engaged.");
+    else
+      printText(
+        engaged
+          ? "Re-armed. An app that is open stays stopped until it is restarted."
+          : "The kill switch is not engaged.",
+      );
     return 0;
   } finally {
     await engine.close();

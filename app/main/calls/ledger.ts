@@ -21,7 +21,10 @@ export function ledgerCalls({ engine, person, browser }: CallContext) {
     refusalDetail: ({ run_id, seq }) => engine.ledger.refusal(run_id, seq),
     async exportRun({ run_id, format }) {
       const defaultPath = `holdpoint-${run_id.replace(/\W/g, "").slice(0, 8)}.${format}`;
-      const { canceled, filePath } = await dialog.showSaveDialog(browser, { defaultPath, properties: ["showOverwriteConfirmation"] });
+      const { canceled, filePath } = await dialog.showSaveDialog(browser, {
+        defaultPath,
+        properties: ["showOverwriteConfirmation"],
+      });
       if (canceled) return null;
       await pipeline((format === "html" ? htmlReport : jsonLines)(engine.ledger, run_id), createWriteStream(filePath));
       return filePath;

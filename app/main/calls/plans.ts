@@ -10,7 +10,17 @@ const filters = [{ name: "Plans", extensions: ["yaml", "yml", "json"] }];
 
 async function mayReplace(browser: BrowserWindow, path: string): Promise<boolean> {
   const message = `${basename(path)} was changed by another program since you opened it.`;
-  return (await dialog.showMessageBox(browser, { type: "warning", message, buttons: ["Cancel", "Replace it"], defaultId: 0, cancelId: 0 })).response === 1;
+  return (
+    (
+      await dialog.showMessageBox(browser, {
+        type: "warning",
+        message,
+        buttons: ["Cancel", "Replace it"],
+        defaultId: 0,
+        cancelId: 0,
+      })
+    ).response === 1
+  );
 }
 
 export function planCalls({ engine, documents, previews, screener, browser }: CallContext) {
@@ -28,8 +38,13 @@ export function planCalls({ engine, documents, previews, screener, browser }: Ca
     },
     async savePlan({ document: { path, text }, save_as }) {
       documents.requireKnown(path);
-      if (path && !save_as) return !documents.changedOnDisk(path) || (await mayReplace(browser, path)) ? documents.save(path, text) : null;
-      const { canceled, filePath } = await dialog.showSaveDialog(browser, { defaultPath: path ?? "plan.yaml", filters, properties: ["showOverwriteConfirmation"] });
+      if (path && !save_as)
+        return !documents.changedOnDisk(path) || (await mayReplace(browser, path)) ? documents.save(path, text) : null;
+      const { canceled, filePath } = await dialog.showSaveDialog(browser, {
+        defaultPath: path ?? "plan.yaml",
+        filters,
+        properties: ["showOverwriteConfirmation"],
+      });
       return canceled ? null : documents.save(filePath, text);
     },
     previewPlan({ document, model_id }) {
@@ -40,7 +55,13 @@ export function planCalls({ engine, documents, previews, screener, browser }: Ca
     planSchema: planJsonSchema,
     async copyTemplate({ name }) {
       const title = "Choose where the template's folder goes";
-      const [parent] = (await dialog.showOpenDialog(browser, { title, buttonLabel: "Copy here", properties: ["openDirectory", "createDirectory"] })).filePaths;
+      const [parent] = (
+        await dialog.showOpenDialog(browser, {
+          title,
+          buttonLabel: "Copy here",
+          properties: ["openDirectory", "createDirectory"],
+        })
+      ).filePaths;
       return parent ? documents.open(copyTemplate(name, parent)) : null;
     },
     setUnsaved({ unsaved }) {

@@ -9,7 +9,8 @@ import type { CallContext, Calls } from "./context.ts";
 /** Slow enough to read along. */
 const GUIDED_PACE_MS = 30;
 
-const notLive = (): Halt => new Halt("G6_E_RUN_ENDED", "That run is not live in this window.", "The kill switch reaches every process.");
+const notLive = (): Halt =>
+  new Halt("G6_E_RUN_ENDED", "That run is not live in this window.", "The kill switch reaches every process.");
 
 export function runCalls({ engine, guests, person, documents }: CallContext) {
   const start = async (plan: Plan, options: StartOptions): Promise<{ run_id: string }> => {
@@ -26,7 +27,8 @@ export function runCalls({ engine, guests, person, documents }: CallContext) {
       const { plan, model } = guidedExample({ paceMs: GUIDED_PACE_MS });
       return start(plan, { model });
     },
-    startQuickTask: ({ task, agent_type, model_id }) => start(planFromValue({ goal: task, agent: { agent_type } }), { model: model_id }),
+    startQuickTask: ({ task, agent_type, model_id }) =>
+      start(planFromValue({ goal: task, agent: { agent_type } }), { model: model_id }),
     killRun({ run_id }) {
       const reason = `${person.by} killed this run`;
       const run = engine.runs.get(run_id);
@@ -48,7 +50,8 @@ export function runCalls({ engine, guests, person, documents }: CallContext) {
     },
     revokeGrant({ grant_id }) {
       engine.revokeGrant(grant_id, person);
-      for (const { run_id } of guests.grants.filter((grant) => grant.grant_id === grant_id)) guests.notify(run_id, { event: "revoke", grant_id, person });
+      for (const { run_id } of guests.grants.filter((grant) => grant.grant_id === grant_id))
+        guests.notify(run_id, { event: "revoke", grant_id, person });
       return null;
     },
     reviewDraft: (review) => reviewDraft(engine.ledger, review, person).then(() => null),

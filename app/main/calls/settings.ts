@@ -12,7 +12,13 @@ export function settingsCalls({ engine, keys }: CallContext) {
     const read = readSettings(home);
     const settings = read.ok ? read.value : null;
     const sources = Object.fromEntries((settings?.models ?? []).map((model) => [model.id, keys.sourceOf(model)]));
-    return { path: settingsPath(home), settings, problems: read.ok ? [] : read.problems, keys: sources, keychain: systemKeychain.protects() };
+    return {
+      path: settingsPath(home),
+      settings,
+      problems: read.ok ? [] : read.problems,
+      keys: sources,
+      keychain: systemKeychain.protects(),
+    };
   };
   const requireRunning = (): void => {
     const refusal = engine.stop.refusalNow();
@@ -42,7 +48,11 @@ export function settingsCalls({ engine, keys }: CallContext) {
       const { connectMcpServer } = await import("../../../engine/agent/tools/mcp.ts");
       const { tools, close } = await connectMcpServer(name, server);
       await close();
-      return tools.map((tool) => ({ name: tool.name.slice(name.length + 1), description: tool.description, claims: tool.claims ?? null }));
+      return tools.map((tool) => ({
+        name: tool.name.slice(name.length + 1),
+        description: tool.description,
+        claims: tool.claims ?? null,
+      }));
     },
     sandboxInfo: sandboxFacts,
   } satisfies Partial<Calls>;

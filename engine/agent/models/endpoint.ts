@@ -41,7 +41,10 @@ export async function listModels(settings: ModelSettings, key: string | null): P
 }
 
 /** Asks the model for one word. */
-export async function testConnection(settings: ModelSettings, key: string | null): Promise<{ ms: number; usage_reported: boolean }> {
+export async function testConnection(
+  settings: ModelSettings,
+  key: string | null,
+): Promise<{ ms: number; usage_reported: boolean }> {
   const began = performance.now();
   const reply = await remoteModel({ ...settings, timeout_s: Math.min(settings.timeout_s, 60) }, key).complete({
     system: "Reply with one word.",

@@ -20,7 +20,11 @@ export function dissect(error: unknown): { status: number | null; said: string; 
 }
 
 /** What went wrong with an endpoint and what to do about it. Servers echo keys in errors, so the key is blanked. */
-export function explainFailure(error: unknown, { base_url, model, api_key_env }: ModelSettings, key: string | null): Explanation {
+export function explainFailure(
+  error: unknown,
+  { base_url, model, api_key_env }: ModelSettings,
+  key: string | null,
+): Explanation {
   const { status, network, said: raw } = dissect(error);
   const said = (key ? raw.replaceAll(key, "[key]") : raw).slice(0, 500).toWellFormed();
   const explain = (message: string, suggested_action: string): Explanation => ({ message, suggested_action });
@@ -28,11 +32,18 @@ export function explainFailure(error: unknown, { base_url, model, api_key_env }:
     const advice = `Enter a valid key in Settings, or set ${api_key_env ?? "HOLDPOINT_API_KEY when using --model-url"}.`;
     return explain(`${base_url} ${key ? "refused the API key" : "needs an API key"} (${status}: ${said}).`, advice);
   }
-  if (status === 404 || (status === 400 && /model.*(not (found|exist|a valid)|unknown)|(unknown|invalid) model/i.test(said))) {
+  if (
+    status === 404 ||
+    (status === 400 && /model.*(not (found|exist|a valid)|unknown)|(unknown|invalid) model/i.test(said))
+  ) {
     const advice = "Check the model's name against the server's list, and that the address ends in /v1.";
     return explain(`${base_url} does not know the model ${model} (${status}: ${said}).`, advice);
   }
-  if (status === 429) return explain(`${base_url} is limiting requests (429: ${said}).`, "Wait or check your quota, then continue the run.");
+  if (status === 429)
+    return explain(
+      `${base_url} is limiting requests (429: ${said}).`,
+      "Wait or check your quota, then continue the run.",
+    );
   if (status !== null && status >= 500) {
     return explain(`${base_url} kept failing (${status}: ${said}).`, "Check the server, then continue the run.");
   }
@@ -47,5 +58,8 @@ export function explainFailure(error: unknown, { base_url, model, api_key_env }:
   if (network !== null && network !== "UND_ERR_SOCKET" && network !== "ECONNRESET") {
     return explain(`Cannot reach ${base_url} (${network}).`, "Start the model's server, or correct its address.");
   }
-  return explain(`The reply from ${base_url} was cut off or unreadable (${said}).`, "Check the server, then continue the run.");
+  return explain(
+    `The reply from ${base_url} was cut off or unreadable (${said}).`,
+    "Check the server, then continue the run.",
+  );
 }

@@ -11,7 +11,11 @@ export function priceOf({ local, price }: ModelSettings): Price | null {
 }
 
 // The SDK is imported on first use, which keeps it out of every start-up.
-async function languageModel({ provider, base_url, model }: ModelSettings, key: string | null, fetch: typeof globalThis.fetch): Promise<LanguageModel> {
+async function languageModel(
+  { provider, base_url, model }: ModelSettings,
+  key: string | null,
+  fetch: typeof globalThis.fetch,
+): Promise<LanguageModel> {
   if (provider === "anthropic") {
     const { createAnthropic } = await import("@ai-sdk/anthropic");
     // Never undefined: the SDK would then send ANTHROPIC_API_KEY to whatever address this is.
@@ -26,7 +30,9 @@ async function languageModel({ provider, base_url, model }: ModelSettings, key: 
     fetch,
     // OpenAI's reasoning models refuse max_tokens, which is the only name that some other servers know.
     transformRequestBody: ({ max_tokens, ...body }) =>
-      new URL(base_url).hostname === "api.openai.com" ? { ...body, max_completion_tokens: max_tokens } : { ...body, max_tokens },
+      new URL(base_url).hostname === "api.openai.com"
+        ? { ...body, max_completion_tokens: max_tokens }
+        : { ...body, max_tokens },
   })(model);
 }
 
@@ -37,24 +43,40 @@ function forSdk(message: Message): ModelMessage {
     return { role: "tool", content: [{ type: "tool-result", toolCallId, toolName, output: { type: "text", value } }] };
   }
   const calls = (message.tool_calls ?? []).map(({ id, name, arguments: input }) => {
-    return { type: "tool-call", toolCallId: id, toolName: name, input: typeof input === "object" && input !== null ? input : {} } as const;
+    return {
+      type: "tool-call",
+      toolCallId: id,
+      toolName: name,
+      input: typeof input === "object" && input !== null ? input : {},
+    } as const;
   });
-  return { role: "assistant", content: [...(message.text.trim() ? [{ type: "text", text: message.text } as const] : []), ...calls] };
+  return {
+    role: "assistant",
+    content: [...(message.text.trim() ? [{ type: "text", text: message.text } as const] : []), ...calls],
+  };
 }
 
-async function complete(settings: ModelSettings, key: string | null, request: ModelRequest): Promise<ModelReply | ModelFailure> {
+async function complete(
+  settings: ModelSettings,
+  key: string | null,
+  request: ModelRequest,
+): Promise<ModelReply | ModelFailure> {
   const { jsonSchema, streamText } = await import("ai");
   const reply: ModelReply = { ok: true, text: "", tool_calls: [], cut_off: false, usage: null };
   const giveUp = new AbortController();
   const silence = setTimeout(() => {
     const advice = "Check the server, or raise the model's timeout_s in Settings.";
-    giveUp.abort({ message: `${settings.base_url} sent nothing for ${settings.timeout_s} s.`, suggested_action: advice });
+    giveUp.abort({
+      message: `${settings.base_url} sent nothing for ${settings.timeout_s} s.`,
+      suggested_action: advice,
+    });
   }, settings.timeout_s * 1000);
   let attempts = 0;
   let lastTrouble = "";
   let accepted = false;
   const watchedFetch: typeof fetch = async (input, init) => {
-    if (attempts++ > 0) request.onRetry?.(`The model's server ${lastTrouble}. Trying again (${attempts} of ${MAX_RETRIES + 1}).`);
+    if (attempts++ > 0)
+      request.onRetry?.(`The model's server ${lastTrouble}. Trying again (${attempts} of ${MAX_RETRIES + 1}).`);
     silence.refresh();
     lastTrouble = "could not be reached";
     const response = await fetch(input, init);
@@ -68,7 +90,12 @@ async function complete(settings: ModelSettings, key: string | null, request: Mo
       model: await languageModel(settings, key, watchedFetch),
       system: request.system,
       messages: request.messages.map(forSdk),
-      tools: Object.fromEntries(request.tools.map(({ name, description, parameters }) => [name, { description, inputSchema: jsonSchema(parameters) }])),
+      tools: Object.fromEntries(
+        request.tools.map(({ name, description, parameters }) => [
+          name,
+          { description, inputSchema: jsonSchema(parameters) },
+        ]),
+      ),
       maxOutputTokens: request.maxOutputTokens,
       maxRetries: MAX_RETRIES,
       abortSignal: AbortSignal.any([request.signal, giveUp.signal]),
@@ -80,14 +107,18 @@ async function complete(settings: ModelSettings, key: string | null, request: Mo
       silence.refresh();
       received += "text" in part ? part.text.length : "delta" in part ? part.delta.length : 0;
       if (received > MAX_REPLY_CHARS) {
-        giveUp.abort({ message: `The reply passed the limit of ${MAX_REPLY_CHARS} characters.`, suggested_action: "Check the server." });
+        giveUp.abort({
+          message: `The reply passed the limit of ${MAX_REPLY_CHARS} characters.`,
+          suggested_action: "Check the server.",
+        });
       }
       giveUp.signal.throwIfAborted();
       if (part.type === "error") throw part.error;
       if (part.type === "text-delta") {
         reply.text += part.text;
         request.onText?.(part.text);
-      } else if (part.type === "tool-call") reply.tool_calls.push({ id: part.toolCallId, name: part.toolName, arguments: part.input });
+      } else if (part.type === "tool-call")
+        reply.tool_calls.push({ id: part.toolCallId, name: part.toolName, arguments: part.input });
       else if (part.type === "finish") {
         if (part.rawFinishReason === undefined || part.finishReason === "error") break;
         const { inputTokens: input = 0, outputTokens: output = 0 } = part.totalUsage;

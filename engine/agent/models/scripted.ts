@@ -8,13 +8,16 @@ const ScriptedReply = z.preprocess(
   (reply) => (typeof reply === "string" ? { text: reply } : reply),
   z.strictObject({
     text: z.string().default(""),
-    tool_calls: z.array(z.strictObject({ id: z.string().optional(), name: z.string(), arguments: z.json().default({}) })).default([]),
+    tool_calls: z
+      .array(z.strictObject({ id: z.string().optional(), name: z.string(), arguments: z.json().default({}) }))
+      .default([]),
   }),
 );
 
 /** A replies file: a list in which each entry is a reply's text, or `text` and `tool_calls`. */
 export const ScriptedReplies = z.array(ScriptedReply);
-export type ScriptedReplyInput = string | { text?: string; tool_calls?: { id?: string; name: string; arguments?: unknown }[] };
+export type ScriptedReplyInput =
+  string | { text?: string; tool_calls?: { id?: string; name: string; arguments?: unknown }[] };
 
 /** No tokeniser stands behind a script, so its usage is a quarter of the characters. */
 const tokensIn = (characters: number): number => Math.ceil(characters / 4);
@@ -31,7 +34,12 @@ export function scriptedModel(script: readonly ScriptedReplyInput[], { paceMs = 
   const replies = ScriptedReplies.parse(script);
   let played = 0;
   return {
-    info: { name: "scripted replies", provider: "scripted", scripted: true, price: { input_usd_per_million: 0, output_usd_per_million: 0 } },
+    info: {
+      name: "scripted replies",
+      provider: "scripted",
+      scripted: true,
+      price: { input_usd_per_million: 0, output_usd_per_million: 0 },
+    },
     nativeTools: true,
     maxOutputTokens: 4096,
     async complete(request) {
@@ -47,8 +55,16 @@ export function scriptedModel(script: readonly ScriptedReplyInput[], { paceMs = 
       const text = reply.text.slice(0, room);
       if (paceMs > 0) await typeOut(text, request, paceMs);
       const read = request.messages.reduce((sum, message) => sum + message.text.length, request.system.length);
-      const tool_calls = cut_off ? [] : reply.tool_calls.map((call) => ({ ...call, id: call.id ?? randomBytes(6).toString("hex") }));
-      return { ok: true, text, tool_calls, cut_off, usage: { input: tokensIn(read), output: tokensIn(Math.min(length, room)) } };
+      const tool_calls = cut_off
+        ? []
+        : reply.tool_calls.map((call) => ({ ...call, id: call.id ?? randomBytes(6).toString("hex") }));
+      return {
+        ok: true,
+        text,
+        tool_calls,
+        cut_off,
+        usage: { input: tokensIn(read), output: tokensIn(Math.min(length, room)) },
+      };
     },
   };
 }

@@ -1,6 +1,7 @@
 import { withoutReasoning } from "./reasoning.ts";
 
-const OPENER = /(?<fence>`{3,}|~{3,})[ \t]*(?<language>[\w+-]*)[^\n`]*\n|(?<inline>```(?:python|py)[ \t]+)|<code(?: [^>\n]*)?>/g;
+const OPENER =
+  /(?<fence>`{3,}|~{3,})[ \t]*(?<language>[\w+-]*)[^\n`]*\n|(?<inline>```(?:python|py)[ \t]+)|<code(?: [^>\n]*)?>/g;
 const PYTHON = /^(python3?|py3?|tool_code)$/i;
 const STRING = String.raw`"""(?:[^\\]|\\[^])*?"""|'''(?:[^\\]|\\[^])*?'''|"(?:[^"\\\n]|\\[^])*"|'(?:[^'\\\n]|\\[^])*'`;
 const COMMENT = String.raw`#(?:(?!</code>)[^\n])*`;
@@ -27,7 +28,10 @@ function endOf(text: string, start: number, isPython: boolean): { end: number; n
 }
 
 function dedent(code: string): string {
-  const lines = code.replace(/^(?:[ \t]*\n)+/, "").trimEnd().split("\n");
+  const lines = code
+    .replace(/^(?:[ \t]*\n)+/, "")
+    .trimEnd()
+    .split("\n");
   const indent = /^[ \t]*/.exec(lines[0] ?? "")?.[0] ?? "";
   return lines.map((line) => (line.startsWith(indent) ? line.slice(indent.length) : line)).join("\n");
 }
@@ -53,7 +57,10 @@ function blocksIn(text: string): Block[] {
 }
 
 /** The Python in a reply. `reason` is written for the model. */
-export function readCode(reply: string, { cutOff = false } = {}): { ok: true; code: string } | { ok: false; reason: string } {
+export function readCode(
+  reply: string,
+  { cutOff = false } = {},
+): { ok: true; code: string } | { ok: false; reason: string } {
   const text = withoutReasoning(reply);
   const all = blocksIn(text);
   const best = all.reduce((rank, block) => Math.min(rank, block.rank), 2);
@@ -64,6 +71,7 @@ export function readCode(reply: string, { cutOff = false } = {}): { ok: true; co
   }
   if (blocks.length > 0) return { ok: true, code: blocks.map(({ code }) => code).join("\n\n") };
   const bare = dedent(text);
-  const isBareCode = /^(import \w|from \w+ import|def \w|\w+ = |\w+\()/.test(bare) && /^\s*(final_answer|print)\(/m.test(bare);
+  const isBareCode =
+    /^(import \w|from \w+ import|def \w|\w+ = |\w+\()/.test(bare) && /^\s*(final_answer|print)\(/m.test(bare);
   return isBareCode ? { ok: true, code: bare } : { ok: false, reason: `Your reply had no code block. ${HOW}` };
 }

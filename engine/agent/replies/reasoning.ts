@@ -11,5 +11,7 @@ export function withoutReasoning(reply: string): string {
   // Once code has begun, such a tag may be part of a string.
   const code = rest.search(/(```|~~~|<code>)/);
   const thought = rest.search(OWN_LINE_BLOCK);
-  return thought >= 0 && (code < 0 || thought < code) ? withoutReasoning(rest.replace(new RegExp(OWN_LINE_BLOCK, "im"), "")) : rest;
+  return thought >= 0 && (code < 0 || thought < code)
+    ? withoutReasoning(rest.replace(new RegExp(OWN_LINE_BLOCK, "im"), ""))
+    : rest;
 }

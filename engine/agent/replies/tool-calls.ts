@@ -3,7 +3,9 @@ import { withoutReasoning } from "./reasoning.ts";
 
 const Call = z.union([
   z.object({ name: z.string().min(1).max(200), arguments: z.json() }),
-  z.object({ name: z.string().min(1).max(200), parameters: z.json() }).transform(({ name, parameters }) => ({ name, arguments: parameters })),
+  z
+    .object({ name: z.string().min(1).max(200), parameters: z.json() })
+    .transform(({ name, parameters }) => ({ name, arguments: parameters })),
 ]);
 const BareName = z.strictObject({ name: z.string().min(1).max(200) });
 const ANNOUNCED = /^\W*Action\W*:\W*?(?:json\s*)?[[{]|<tool_call>/im;
@@ -58,7 +60,10 @@ export function readToolCalls(reply: string): TextCalls {
   const broken = objects.includes(undefined) && (announced || /"name"[\s\S]*"arguments"/.test(text));
   if (broken || (announced && calls.length === 0)) {
     const form = '{"name": "the tool", "arguments": {…}}';
-    return { kind: "unreadable", reason: `Your tool call could not be read, so nothing ran. Write valid JSON: ${form}` };
+    return {
+      kind: "unreadable",
+      reason: `Your tool call could not be read, so nothing ran. Write valid JSON: ${form}`,
+    };
   }
   return calls.length > 0 ? { kind: "calls", calls } : { kind: "none" };
 }

@@ -10,7 +10,12 @@ export const MAX_FILE_BYTES = 2_000_000;
 const MOST_LISTED = 1000;
 const DIFF_TIMEOUT_MS = 40;
 
-const path = z.string().min(1).max(1000).refine((text) => !text.includes("\0"), "must not hold a NUL").describe("Relative to the workspace.");
+const path = z
+  .string()
+  .min(1)
+  .max(1000)
+  .refine((text) => !text.includes("\0"), "must not hold a NUL")
+  .describe("Relative to the workspace.");
 const paths = (args: { path: string }): string[] => [args.path];
 
 function textAt(real: string, shown: string): string {
@@ -56,7 +61,10 @@ export const FILE_TOOLS: readonly Tool[] = [
     name: "write_file",
     description: "Writes a text file in the workspace.",
     effect: "write",
-    parameters: z.strictObject({ path, content: z.string().max(MAX_FILE_BYTES).describe("The whole text of the file.") }),
+    parameters: z.strictObject({
+      path,
+      content: z.string().max(MAX_FILE_BYTES).describe("The whole text of the file."),
+    }),
     paths: (args) => [args.path],
     bytesToWrite: ({ content }) => Buffer.byteLength(content),
     async preview(args, { resolve }) {

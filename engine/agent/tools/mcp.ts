@@ -1,6 +1,6 @@
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { CallToolResultSchema, ErrorCode, McpError, type Tool as ListedTool } from "@modelcontextprotocol/sdk/types.js";
+import { CallToolResultSchema, ErrorCode, type Tool as ListedTool, McpError } from "@modelcontextprotocol/sdk/types.js";
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
 import { messageOf } from "../../policy/halt.ts";
 import type { TrackedChild } from "../../sandbox/types.ts";
@@ -32,12 +32,24 @@ function validatorFor({ inputSchema }: ListedTool): Tool["validate"] {
   };
 }
 
-async function call(client: Client, name: string, args: ToolArguments, options: { signal: AbortSignal; timeout: number }): Promise<string> {
+async function call(
+  client: Client,
+  name: string,
+  args: ToolArguments,
+  options: { signal: AbortSignal; timeout: number },
+): Promise<string> {
   if (!client.transport) throw new Error("The MCP server has exited, so the call was not made.");
-  const reply = await client.callTool({ name, arguments: args }, CallToolResultSchema, options).catch((error: unknown) => {
-    const refusals = [ErrorCode.InvalidParams, ErrorCode.InvalidRequest, ErrorCode.MethodNotFound, ErrorCode.InternalError];
-    throw error instanceof McpError && refusals.includes(error.code) ? error : new OutcomeUnknown(messageOf(error));
-  });
+  const reply = await client
+    .callTool({ name, arguments: args }, CallToolResultSchema, options)
+    .catch((error: unknown) => {
+      const refusals = [
+        ErrorCode.InvalidParams,
+        ErrorCode.InvalidRequest,
+        ErrorCode.MethodNotFound,
+        ErrorCode.InternalError,
+      ];
+      throw error instanceof McpError && refusals.includes(error.code) ? error : new OutcomeUnknown(messageOf(error));
+    });
   const { content, structuredContent, isError } = CallToolResultSchema.parse(reply);
   const parts = content.map((part) => (part.type === "text" ? part.text : `[${part.type} content, not shown]`));
   const text = parts.join("\n") || (JSON.stringify(structuredContent) ?? "");
@@ -62,7 +74,8 @@ function toolOf(client: Client, server: string, settings: McpServerSettings, lis
     paths: (args) => (onFiles ? pathsIn(args) : []),
     ...(effect === "write" && {
       bytesToWrite,
-      preview: async (args, context) => (WRITE_FILE?.validate(args) === null ? WRITE_FILE.preview?.(args, context) : "") ?? "",
+      preview: async (args, context) =>
+        (WRITE_FILE?.validate(args) === null ? WRITE_FILE.preview?.(args, context) : "") ?? "",
     }),
     async run(args, { resolve, signal }) {
       // The server gets the very paths that the gate judged, and not relative ones that it might read otherwise.
@@ -73,10 +86,18 @@ function toolOf(client: Client, server: string, settings: McpServerSettings, lis
   };
 }
 
-function transportFor({ command, args, pass_env, url = "", bearer_token_env }: McpServerSettings): TetheredTransport | StreamableHTTPClientTransport {
+function transportFor({
+  command,
+  args,
+  pass_env,
+  url = "",
+  bearer_token_env,
+}: McpServerSettings): TetheredTransport | StreamableHTTPClientTransport {
   if (command !== undefined) return new TetheredTransport(command, args, pass_env);
   const token = bearer_token_env && process.env[bearer_token_env];
-  return new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers: token ? { authorization: `Bearer ${token}` } : {} } });
+  return new StreamableHTTPClientTransport(new URL(url), {
+    requestInit: { headers: token ? { authorization: `Bearer ${token}` } : {} },
+  });
 }
 
 export async function connectMcpServer(

@@ -24,7 +24,10 @@ function answers({ started, nodes }: RunView): string {
     .flatMap(({ node_id, goal }) => {
       const { finished, review } = nodes[node_id] ?? {};
       if (!finished) return [];
-      const checks = finished.checks.map(({ check, passed, reason }) => `<li>${passed ? "Passed" : "Failed"}: ${text(`${checkText(check)} (${reason})`)}</li>`);
+      const checks = finished.checks.map(
+        ({ check, passed, reason }) =>
+          `<li>${passed ? "Passed" : "Failed"}: ${text(`${checkText(check)} (${reason})`)}</li>`,
+      );
       const reviewed = review ? ` ${review.accepted ? "Accepted" : "Rejected"} by ${review.by}. ${review.reason}` : "";
       const label = finished.status === "draft" ? `A draft.${reviewed}` : finished.message;
       return `<h3>${text(goal)}</h3><p>${text(label)}</p><pre>${text(finished.output)}</pre><ul>${checks.join("")}</ul>`;
@@ -41,7 +44,8 @@ export async function* htmlReport(ledger: Ledger, runId: string): AsyncGenerator
   const [last] = await ledger.events(runId, view.seq - 1, 1);
   const goals = new Map(plan.nodes.map(({ node_id, goal }) => [node_id, goal]));
   const facts = [statusWords(statusOf(view), source), model?.name, usageWords(view.usage)].filter(Boolean).join(" · ");
-  const chain = faults[0]?.message ?? `The chain of ${plural(events, "event")} verified at export, and ends in ${last?.hash}.`;
+  const chain =
+    faults[0]?.message ?? `The chain of ${plural(events, "event")} verified at export, and ends in ${last?.hash}.`;
   yield `<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>${text(title)}</title><style>${STYLE}</style>
@@ -55,7 +59,9 @@ export async function* htmlReport(ledger: Ledger, runId: string): AsyncGenerator
     const [opener] = entry.events;
     const full = opener?.kind === "request_opened" ? JSON.stringify(opener.request, null, 2) : body;
     const line = `<small>${new Date(opener?.at ?? at).toISOString().slice(11, 19)}</small> <b>${text(label)}</b> ${text(detail)}`;
-    yield full ? `<details class="row ${tone}"><summary>${line}</summary><pre>${text(full)}</pre></details>\n` : `<div class="row ${tone}">${line}</div>\n`;
+    yield full
+      ? `<details class="row ${tone}"><summary>${line}</summary><pre>${text(full)}</pre></details>\n`
+      : `<div class="row ${tone}">${line}</div>\n`;
   }
   yield "</html>\n";
 }

@@ -16,5 +16,6 @@ export async function* jsonLines(ledger: Ledger, runId: string): AsyncGenerator<
 
 export async function* logOf(ledger: Ledger, runId: string): AsyncGenerator<LogEntry> {
   const seqs = await ledger.logIndex(runId);
-  for (let start = 0; start < seqs.length; start += PAGE) yield* await ledger.logEntries(runId, seqs.slice(start, start + PAGE));
+  for (let start = 0; start < seqs.length; start += PAGE)
+    yield* await ledger.logEntries(runId, seqs.slice(start, start + PAGE));
 }

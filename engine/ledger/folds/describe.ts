@@ -16,7 +16,12 @@ export function eventOf<Kind extends EventKind>(events: readonly RunEvent[], kin
 }
 
 function row(tone: Tone, label: string, detail: string, ...body: string[]): Row {
-  return { tone, label, detail: detail.trim().slice(0, 300).replace(/\s+/g, " ").toWellFormed(), body: body.filter(Boolean).join("\n\n") };
+  return {
+    tone,
+    label,
+    detail: detail.trim().slice(0, 300).replace(/\s+/g, " ").toWellFormed(),
+    body: body.filter(Boolean).join("\n\n"),
+  };
 }
 
 function modelRow({ step }: EventOf<"model_called">, events: readonly RunEvent[]): Row {
@@ -24,21 +29,41 @@ function modelRow({ step }: EventOf<"model_called">, events: readonly RunEvent[]
   const reply = eventOf(events, "model_replied");
   if (failed) return row("failed", `Turn ${step}`, failed.message, failed.text, failed.suggested_action);
   if (!reply) return row("busy", `Turn ${step}`, "");
-  const asked = reply.tool_calls.length > 0 ? `asks for ${reply.tool_calls.map(({ name }) => name).join(", ")}` : "wrote code";
+  const asked =
+    reply.tool_calls.length > 0 ? `asks for ${reply.tool_calls.map(({ name }) => name).join(", ")}` : "wrote code";
   return row("neutral", `Turn ${step}`, reply.text.split(/```|<code>/, 1)[0]?.trim() || asked, reply.text);
 }
 
 function codeRow({ code }: EventOf<"code_started">, events: readonly RunEvent[]): Row {
   const cancelled = eventOf(events, "code_cancelled");
-  if (cancelled) return row("failed", cancelled.why === "killed" ? "Code killed" : "Turned down", cancelled.told, code, cancelled.stdout);
+  if (cancelled)
+    return row(
+      "failed",
+      cancelled.why === "killed" ? "Code killed" : "Turned down",
+      cancelled.told,
+      code,
+      cancelled.stdout,
+    );
   const result = eventOf(events, "code_finished")?.result;
   if (!result) return row("busy", "Code", code, code);
   const { status, stdout, error, violations, answer, os_sandbox } = result;
   const body = [code, stdout, error ?? ""];
   const badge = os_sandbox || !result.ran ? "" : " (unconfined)";
-  if (status === "refused") return row("refused", `Refused${badge}`, violations.map(({ message }) => message).join("; "), ...body);
-  if (status !== "ok") return row("failed", `${status === "timeout" ? "Timed out" : "Raised"}${badge}`, error?.split("\n").at(-1) ?? "", ...body);
-  return row("ok", `Code${badge}`, answer !== null ? `answered ${answer}` : stdout ? `printed ${stdout}` : "ran, and printed nothing", ...body);
+  if (status === "refused")
+    return row("refused", `Refused${badge}`, violations.map(({ message }) => message).join("; "), ...body);
+  if (status !== "ok")
+    return row(
+      "failed",
+      `${status === "timeout" ? "Timed out" : "Raised"}${badge}`,
+      error?.split("\n").at(-1) ?? "",
+      ...body,
+    );
+  return row(
+    "ok",
+    `Code${badge}`,
+    answer !== null ? `answered ${answer}` : stdout ? `printed ${stdout}` : "ran, and printed nothing",
+    ...body,
+  );
 }
 
 function toolRow(called: EventOf<"tool_called">, events: readonly RunEvent[]): Row {
@@ -47,16 +72,27 @@ function toolRow(called: EventOf<"tool_called">, events: readonly RunEvent[]): R
   const settled = eventOf(events, "call_settled");
   const args = JSON.stringify(call.arguments);
   const describe = (tone: Tone, detail: string): Row => row(tone, call.tool, detail, args, finished?.told ?? "");
-  if (settled) return describe("neutral", `${settled.by} says that it ${settled.happened ? "happened" : "did not happen"}`);
-  if (!finished) return decision?.verdict === "hold" && !eventOf(events, "tool_started") ? describe("waiting", `held: ${decision.reason}`) : describe("busy", args);
+  if (settled)
+    return describe("neutral", `${settled.by} says that it ${settled.happened ? "happened" : "did not happen"}`);
+  if (!finished)
+    return decision?.verdict === "hold" && !eventOf(events, "tool_started")
+      ? describe("waiting", `held: ${decision.reason}`)
+      : describe("busy", args);
   if (finished.status === "unknown") return describe("waiting", "outcome unknown");
-  const tone = finished.status === "ok" ? "ok" : finished.status === "refused" || finished.status === "rejected" ? "refused" : "failed";
+  const tone =
+    finished.status === "ok"
+      ? "ok"
+      : finished.status === "refused" || finished.status === "rejected"
+        ? "refused"
+        : "failed";
   return describe(tone, finished.told.replace(/^\[G6_E_\w+\] /, ""));
 }
 
 function answerRow({ status, output, checks, message, kept_from }: EventOf<"node_finished">): Row {
-  const passed = checks.length > 0 ? ` (${checks.filter((check) => check.passed).length}/${plural(checks.length, "check")})` : "";
-  if (status !== "draft") return row("failed", status === "killed" ? "Task killed" : "Task blocked", message, message, output);
+  const passed =
+    checks.length > 0 ? ` (${checks.filter((check) => check.passed).length}/${plural(checks.length, "check")})` : "";
+  if (status !== "draft")
+    return row("failed", status === "killed" ? "Task killed" : "Task blocked", message, message, output);
   return row("ok", `${kept_from ? "Kept draft" : "Draft"}${passed}`, output, output);
 }
 
@@ -79,7 +115,12 @@ export function describeRow(events: readonly RunEvent[], goalOf: (nodeId: string
       return row(yes ? "ok" : "refused", requestTitle(event.request), resolutionWords(resolution));
     }
     case "run_finished":
-      return row(event.status === "draft" ? "ok" : "failed", event.status === "killed" ? "Stopped" : statusWords(event.status, "plan"), event.message, event.suggested_action);
+      return row(
+        event.status === "draft" ? "ok" : "failed",
+        event.status === "killed" ? "Stopped" : statusWords(event.status, "plan"),
+        event.message,
+        event.suggested_action,
+      );
     case "node_started":
       return row("neutral", "Task", goalOf(event.node_id ?? "root"));
     case "reply_unread":
@@ -89,15 +130,31 @@ export function describeRow(events: readonly RunEvent[], goalOf: (nodeId: string
     case "turn_given":
       return row("ok", `Allowed ${event.action}`, event.note, event.note);
     case "notice":
-      return row(event.level === "warning" ? "waiting" : "neutral", event.level === "warning" ? "Warning" : "Notice", event.message);
+      return row(
+        event.level === "warning" ? "waiting" : "neutral",
+        event.level === "warning" ? "Warning" : "Notice",
+        event.message,
+      );
     case "approval_used":
-      return row("ok", `Breakpoint ${event.breakpoint}`, `passed on the approval that ${event.by} gave for the subtree`);
+      return row(
+        "ok",
+        `Breakpoint ${event.breakpoint}`,
+        `passed on the approval that ${event.by} gave for the subtree`,
+      );
     case "grant_issued":
-      return row("ok", "Grant", `${event.by} lets ${event.grant.tool} run ${plural(event.grant.uses_left, "more time")} under ${event.grant.node_id}`);
+      return row(
+        "ok",
+        "Grant",
+        `${event.by} lets ${event.grant.tool} run ${plural(event.grant.uses_left, "more time")} under ${event.grant.node_id}`,
+      );
     case "grant_revoked":
       return row("neutral", "Grant revoked", `${event.grant.tool}, by ${event.by}`);
     case "draft_reviewed":
-      return row(event.accepted ? "ok" : "refused", event.accepted ? "Draft accepted" : "Draft rejected", `by ${event.by}${event.reason && `: ${event.reason}`}`);
+      return row(
+        event.accepted ? "ok" : "refused",
+        event.accepted ? "Draft accepted" : "Draft rejected",
+        `by ${event.by}${event.reason && `: ${event.reason}`}`,
+      );
     case "mode_changed":
       return row("neutral", event.mode === "step" ? "Paused" : "Resumed", `by ${event.by}`);
     case "breakpoint_added":

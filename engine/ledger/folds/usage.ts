@@ -29,7 +29,12 @@ export function usageIn(event: EventBody): Partial<Usage> | null {
     case "model_replied":
     case "model_failed": {
       const { input_tokens, output_tokens, basis, cost_usd } = event.spend;
-      return { tokens: input_tokens + output_tokens, tokens_basis: basis, cost_usd, disk_bytes: "disk_bytes" in event ? event.disk_bytes : 0 };
+      return {
+        tokens: input_tokens + output_tokens,
+        tokens_basis: basis,
+        cost_usd,
+        disk_bytes: "disk_bytes" in event ? event.disk_bytes : 0,
+      };
     }
     case "turn_given":
       return event.action === "llm_call" ? { steps: 1 } : { tool_calls: 1 };
@@ -47,4 +52,3 @@ export function usageIn(event: EventBody): Partial<Usage> | null {
       return null;
   }
 }
-

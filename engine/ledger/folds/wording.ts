@@ -1,5 +1,5 @@
 import type { Gauge, Usage } from "../../policy/gauge.ts";
-import type { ApprovalRequest, Resolution } from "../../policy/requests.ts";
+import type { ApprovalRequest, KillReceipt, Resolution } from "../../policy/requests.ts";
 import type { RunSource } from "../events.ts";
 import type { RunStatus } from "./run-view.ts";
 
@@ -21,9 +21,11 @@ export function statusWords(status: RunStatus, source: RunSource): string {
 
 export const REACH: Record<RunSource, string> = {
   plan: "Holdpoint runs this agent: it sees every step, gates every action, and can kill it in mid-step.",
-  library: "An outside agent that asks first. Holdpoint sees what it reports and can refuse it further turns, but cannot end its process.",
+  library:
+    "An outside agent that asks first. Holdpoint sees what it reports and can refuse it further turns, but cannot end its process.",
   hook: "Seen through a hook. Holdpoint sees and can block its tool calls. It sees no tokens or cost, and cannot stop a tool that is running.",
-  proxy: "Seen through the proxy. Holdpoint sees and can block calls to this one MCP server, and sees nothing else that the agent does.",
+  proxy:
+    "Seen through the proxy. Holdpoint sees and can block calls to this one MCP server, and sees nothing else that the agent does.",
 };
 
 export function plural(count: number, noun: string): string {
@@ -48,10 +50,19 @@ export function figure(value: number | null, unit: Gauge["unit"]): string {
 }
 
 export function usageWords({ steps, tool_calls, tokens, tokens_basis, cost_usd, elapsed_s }: Usage): string {
-  const counted = tokens_basis === "unknown" ? "tokens unknown" : `${figure(tokens, "tokens")} tokens${tokens_basis === "measured" ? "" : ` (${tokens_basis})`}`;
+  const counted =
+    tokens_basis === "unknown"
+      ? "tokens unknown"
+      : `${figure(tokens, "tokens")} tokens${tokens_basis === "measured" ? "" : ` (${tokens_basis})`}`;
   const cost = cost_usd === null ? "cost unknown" : figure(cost_usd, "usd");
   const calls = tool_calls > 0 ? [plural(tool_calls, "tool call")] : [];
-  return [...(steps > 0 || tool_calls === 0 ? [plural(steps, "step")] : []), ...calls, counted, cost, duration(elapsed_s * 1000)].join(" · ");
+  return [
+    ...(steps > 0 || tool_calls === 0 ? [plural(steps, "step")] : []),
+    ...calls,
+    counted,
+    cost,
+    duration(elapsed_s * 1000),
+  ].join(" · ");
 }
 
 export function requestTitle(request: ApprovalRequest): string {
@@ -63,13 +74,22 @@ export function requestTitle(request: ApprovalRequest): string {
     case "access":
       return "Access to files";
     case "step":
-      return request.action.type === "tool" ? `Next: call ${request.action.call.tool}` : request.action.type === "code" ? "Next: run code" : "Next: ask the model";
+      return request.action.type === "tool"
+        ? `Next: call ${request.action.call.tool}`
+        : request.action.type === "code"
+          ? "Next: run code"
+          : "Next: ask the model";
   }
 }
 
 export function resolutionWords(resolution: Resolution): string {
   if (resolution.outcome !== "answered") {
-    return { expired: "Expired unanswered", voided: "Voided by a kill", withdrawn: "Withdrawn", unattended: "Nobody to ask" }[resolution.outcome];
+    return {
+      expired: "Expired unanswered",
+      voided: "Voided by a kill",
+      withdrawn: "Withdrawn",
+      unattended: "Nobody to ask",
+    }[resolution.outcome];
   }
   const { answer, by, via } = resolution;
   const who = `by ${by} ${via === "window" ? "in the window" : "at the terminal"}`;
@@ -83,4 +103,17 @@ export function resolutionWords(resolution: Resolution): string {
     case "grant":
       return `Granted for ${plural(answer.uses, "call")} ${who}`;
   }
+}
+
+export function receiptLines({ children, voided_requests, voided_grants, in_flight }: KillReceipt): string[] {
+  const lines = [
+    ...children.map(
+      ({ what, pid, ended_by, ms }) =>
+        `${what} (pid ${pid}) ${ended_by ? `was seen to exit (${ended_by}) after ${ms} ms` : "was NOT seen to exit"}.`,
+    ),
+    ...voided_requests.map(({ summary }) => `Voided: ${summary}.`),
+    ...voided_grants.map(({ tool }) => `Voided: the grant for ${tool}.`),
+    ...in_flight.map(({ summary }) => `In flight, and may have finished: ${summary}`),
+  ];
+  return lines.length > 0 ? lines : ["No child was running, and nothing was waiting or in flight."];
 }

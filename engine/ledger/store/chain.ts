@@ -24,7 +24,12 @@ function stated(body: string): Partial<RunEvent> {
 function firstFault(db: Db, run_id: string, head: { last_seq: number; last_hash: string } | undefined): Fault | null {
   let seq = 1;
   let previous = FIRST_HASH;
-  const fault = (kind: Fault["fault"], words: string): Fault => ({ run_id, seq, fault: kind, message: `Event ${seq} ${words}.` });
+  const fault = (kind: Fault["fault"], words: string): Fault => ({
+    run_id,
+    seq,
+    fault: kind,
+    message: `Event ${seq} ${words}.`,
+  });
   let suspect: "gap" | "misplaced" | null = null;
   for (const row of db.each<Row>("SELECT * FROM events WHERE run_id = ? ORDER BY seq", run_id)) {
     const event = stated(row.body);
@@ -32,7 +37,9 @@ function firstFault(db: Db, run_id: string, head: { last_seq: number; last_hash:
       suspect = row.seq === event.seq ? "gap" : "misplaced";
       break;
     }
-    const columnsAgree = event.run_id === run_id && (["seq", "kind", "node_id", "item", "at"] as const).every((key) => event[key] === row[key]);
+    const columnsAgree =
+      event.run_id === run_id &&
+      (["seq", "kind", "node_id", "item", "at"] as const).every((key) => event[key] === row[key]);
     if (!columnsAgree || chainHash(previous, row.body) !== row.hash) return fault("edited", `(${row.kind}) was edited`);
     previous = row.hash;
     seq += 1;
@@ -51,7 +58,10 @@ export function verify(db: Db, runId?: string): Verification {
     : db.all<{ run_id: string }>("SELECT run_id FROM runs UNION SELECT run_id FROM events").map(({ run_id }) => run_id);
   const result: Verification = { ok: true, chains: ids.length, events: 0, faults: [] };
   for (const id of ids) {
-    const head = db.get<{ last_seq: number; last_hash: string }>("SELECT last_seq, last_hash FROM runs WHERE run_id = ?", id);
+    const head = db.get<{ last_seq: number; last_hash: string }>(
+      "SELECT last_seq, last_hash FROM runs WHERE run_id = ?",
+      id,
+    );
     const fault = firstFault(db, id, head);
     if (fault) result.faults.push(fault);
     result.events += head?.last_seq ?? 0;

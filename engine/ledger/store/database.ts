@@ -34,7 +34,8 @@ function refuseIfNotOurs(file: string): void {
       throw new Halt("G6_E_LEDGER_NEWER", message, "It was left as it is. Use the newer Holdpoint that wrote it.");
     }
     const hasTables = db.prepare("SELECT 1 FROM sqlite_schema").get() !== undefined;
-    if (hasTables && db.pragma("application_id", { simple: true }) !== APPLICATION_ID) throw damaged(file, "it is some other database");
+    if (hasTables && db.pragma("application_id", { simple: true }) !== APPLICATION_ID)
+      throw damaged(file, "it is some other database");
   } finally {
     db.close();
   }
@@ -107,7 +108,11 @@ export class Db {
 
   /** SQLite does not wait for the lock that this switch needs, so two first starts can collide. */
   #enterWal(): void {
-    for (const deadline = Date.now() + LOCK_WAIT_MS; ; Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10)) {
+    for (
+      const deadline = Date.now() + LOCK_WAIT_MS;
+      ;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10)
+    ) {
       try {
         this.#db.pragma("journal_mode = WAL");
         return;

@@ -13,14 +13,17 @@ function endOf(db: Db, runId: string, { kind, seq }: RunState["open"][number]): 
     const spend = called?.reserved ?? { input_tokens: 0, output_tokens: 0, basis: "unknown", cost_usd: null };
     return { kind: "model_failed", message: GONE, suggested_action: "", text: "", spend, ms: 0 };
   }
-  const [status, code] = kind === "effect" ? (["unknown", "G6_E_OUTCOME_UNKNOWN"] as const) : (["cancelled", "G6_E_INTERRUPTED"] as const);
+  const [status, code] =
+    kind === "effect" ? (["unknown", "G6_E_OUTCOME_UNKNOWN"] as const) : (["cancelled", "G6_E_INTERRUPTED"] as const);
   return { kind: "tool_finished", status, code, told: GONE, bytes_written: 0, ms: 0 };
 }
 
 /** The events that close whatever a dead host left open, dated at its last sign of life. */
 export function interruption(db: Db, { summary, open, requests }: RunState): NewEvent[] {
   const { run_id } = summary;
-  const at = db.get<{ at: number }>("SELECT at FROM events WHERE run_id = ? ORDER BY seq DESC LIMIT 1", run_id)?.at ?? Date.now();
+  const at =
+    db.get<{ at: number }>("SELECT at FROM events WHERE run_id = ? ORDER BY seq DESC LIMIT 1", run_id)?.at ??
+    Date.now();
   const asked = db.events<EventOf<"request_opened">>(
     "WHERE run_id = ? AND kind = 'request_opened' AND item IN (SELECT value FROM json_each(?))",
     run_id,
@@ -28,11 +31,43 @@ export function interruption(db: Db, { summary, open, requests }: RunState): New
   );
   const closing: NewEvent[] = [
     ...asked.map(({ request: { request_id }, node_id, item }) => {
-      return { kind: "request_closed", request_id, resolution: { outcome: "withdrawn" }, run_id, at, node_id, item } as const;
+      return {
+        kind: "request_closed",
+        request_id,
+        resolution: { outcome: "withdrawn" },
+        run_id,
+        at,
+        node_id,
+        item,
+      } as const;
     }),
-    ...Object.entries(open).map(([item, step]) => ({ ...endOf(db, run_id, step), run_id, at, node_id: step.node_id, item: Number(item) })),
+    ...Object.entries(open).map(([item, step]) => ({
+      ...endOf(db, run_id, step),
+      run_id,
+      at,
+      node_id: step.node_id,
+      item: Number(item),
+    })),
   ];
   const usage = closing.reduce((sum, event) => combine(sum, usageIn(event) ?? {}), summary.usage);
-  const why = { code: "G6_E_INTERRUPTED", message: GONE, suggested_action: "Settle any call whose outcome is unknown, then continue the run." };
-  return [...closing, { kind: "run_finished", status: "interrupted", ...why, output: "", usage, receipt: null, run_id, at, node_id: null, item: null }];
+  const why = {
+    code: "G6_E_INTERRUPTED",
+    message: GONE,
+    suggested_action: "Settle any call whose outcome is unknown, then continue the run.",
+  };
+  return [
+    ...closing,
+    {
+      kind: "run_finished",
+      status: "interrupted",
+      ...why,
+      output: "",
+      usage,
+      receipt: null,
+      run_id,
+      at,
+      node_id: null,
+      item: null,
+    },
+  ];
 }

@@ -28,9 +28,15 @@ export class Reader {
   /** The events after row `after`, across all runs. With null, only where the ledger now ends. */
   tail(after: number | null): { last: number; more: boolean; events: RunEvent[]; runs: RunSummary[] } {
     const from = after ?? this.db.get<{ id: number | null }>("SELECT max(id) id FROM events")?.id ?? 0;
-    const rows = this.db.all<{ id: number; body: string }>("SELECT id, body FROM events WHERE id > ? ORDER BY id LIMIT ?", from, TAIL_EVENTS);
+    const rows = this.db.all<{ id: number; body: string }>(
+      "SELECT id, body FROM events WHERE id > ? ORDER BY id LIMIT ?",
+      from,
+      TAIL_EVENTS,
+    );
     const events: RunEvent[] = rows.map(({ body }) => JSON.parse(body));
-    const ids = events.flatMap((event) => (event.kind === "run_started" ? [event.run_id, event.continues] : event.run_id));
+    const ids = events.flatMap((event) =>
+      event.kind === "run_started" ? [event.run_id, event.continues] : event.run_id,
+    );
     const runs = ids.length > 0 ? this.#summaries(`AND run_id ${IN_LIST}`, JSON.stringify([...new Set(ids)])) : [];
     return { last: rows.at(-1)?.id ?? from, more: rows.length === TAIL_EVENTS, events, runs };
   }
@@ -57,25 +63,33 @@ export class Reader {
     if (started?.kind !== "run_started") return null;
     const reading = this.controlsAt(runId, "root", upTo);
     const view = foldRun(emptyView(started), reading ? [...events, reading].sort((a, b) => a.seq - b.seq) : events);
-    const last = this.db.get<{ last_seq: number }>("SELECT last_seq FROM runs WHERE run_id = ?", runId)?.last_seq ?? view.seq;
+    const last =
+      this.db.get<{ last_seq: number }>("SELECT last_seq FROM runs WHERE run_id = ?", runId)?.last_seq ?? view.seq;
     return { ...view, seq: Math.min(last, upTo) };
   }
 
   controlsAt(run_id: string, node_id: string, upTo = LATEST): EventOf<"controls_read"> | null {
     const rest = `WHERE run_id = @run_id AND kind = 'controls_read' AND seq <= @upTo AND ${UNDER_NODE} ORDER BY seq DESC LIMIT 1`;
-    return this.db.events<EventOf<"controls_read">>(`INDEXED BY events_by_kind ${rest}`, { run_id, node_id, upTo })[0] ?? null;
+    return (
+      this.db.events<EventOf<"controls_read">>(`INDEXED BY events_by_kind ${rest}`, { run_id, node_id, upTo })[0] ??
+      null
+    );
   }
 
   events(runId: string, after: number, limit: number): Answer<"events"> {
     const sql = "SELECT seq, hash, body FROM events WHERE run_id = ? AND seq >= ? ORDER BY seq LIMIT ?";
     const rows = this.db.all<{ seq: number; hash: string; body: string }>(sql, runId, after, limit + 1);
     return rows
-      .flatMap(({ seq, hash, body }, index) => (seq > after ? [{ ...JSON.parse(body), prev_hash: rows[index - 1]?.hash ?? FIRST_HASH, hash }] : []))
+      .flatMap(({ seq, hash, body }, index) =>
+        seq > after ? [{ ...JSON.parse(body), prev_hash: rows[index - 1]?.hash ?? FIRST_HASH, hash }] : [],
+      )
       .slice(0, limit);
   }
 
   logIndex(run_id: string, { node_id, kinds }: LogFilter = {}): number[] {
-    const openers = Object.entries(LOG_OPENERS).flatMap(([kind, group]) => (kinds?.includes(group) === false ? [] : kind));
+    const openers = Object.entries(LOG_OPENERS).flatMap(([kind, group]) =>
+      kinds?.includes(group) === false ? [] : kind,
+    );
     const { seqs = "[]" } =
       this.db.get<{ seqs: string }>(
         `SELECT json_group_array(seq) seqs FROM events INDEXED BY events_by_kind
@@ -86,28 +100,45 @@ export class Reader {
   }
 
   logEntries(runId: string, seqs: readonly number[]): LogEntry[] {
-    return this.db.events(`WHERE run_id = ? AND seq ${IN_LIST} ORDER BY seq`, runId, JSON.stringify(seqs)).map((opener) => ({
-      seq: opener.seq,
-      events: opener.item === null ? [opener] : this.#ofItem(runId, opener.item),
-    }));
+    return this.db
+      .events(`WHERE run_id = ? AND seq ${IN_LIST} ORDER BY seq`, runId, JSON.stringify(seqs))
+      .map((opener) => ({
+        seq: opener.seq,
+        events: opener.item === null ? [opener] : this.#ofItem(runId, opener.item),
+      }));
   }
 
   startedCalls(runId: string): StartedCall[] {
-    return this.db.events<EventOf<"tool_started">>("WHERE run_id = ? AND kind = 'tool_started' ORDER BY seq", runId).map((started) => {
-      const { run_id, node_id, call, digest, outward } = started;
-      const item = started.item ?? 0;
-      const last = this.#ofItem(runId, item).at(-1);
-      const known = last?.kind === "tool_finished" && last.status !== "unknown" ? last.status === "ok" : null;
-      return { run_id, item, node_id, call, digest, outward, ended: last?.kind !== "tool_started", happened: last?.kind === "call_settled" ? last.happened : known };
-    });
+    return this.db
+      .events<EventOf<"tool_started">>("WHERE run_id = ? AND kind = 'tool_started' ORDER BY seq", runId)
+      .map((started) => {
+        const { run_id, node_id, call, digest, outward } = started;
+        const item = started.item ?? 0;
+        const last = this.#ofItem(runId, item).at(-1);
+        const known = last?.kind === "tool_finished" && last.status !== "unknown" ? last.status === "ok" : null;
+        return {
+          run_id,
+          item,
+          node_id,
+          call,
+          digest,
+          outward,
+          ended: last?.kind !== "tool_started",
+          happened: last?.kind === "call_settled" ? last.happened : known,
+        };
+      });
   }
 
   decisions({ limit = 100, offset = 0 }: Page = {}): PastDecision[] {
     const rest = "INDEXED BY decisions WHERE kind = 'request_closed' ORDER BY id DESC LIMIT ? OFFSET ?";
-    return this.db.events<EventOf<"request_closed">>(rest, limit, offset).flatMap(({ run_id, item, resolution, at }) => {
-      const [opened] = this.#ofItem(run_id, item ?? 0);
-      return opened?.kind === "request_opened" ? [{ request: opened.request, resolution, closed_at: at, seq: opened.seq }] : [];
-    });
+    return this.db
+      .events<EventOf<"request_closed">>(rest, limit, offset)
+      .flatMap(({ run_id, item, resolution, at }) => {
+        const [opened] = this.#ofItem(run_id, item ?? 0);
+        return opened?.kind === "request_opened"
+          ? [{ request: opened.request, resolution, closed_at: at, seq: opened.seq }]
+          : [];
+      });
   }
 
   timeline(runId: string): Answer<"timeline"> {

@@ -5,11 +5,16 @@ import type { Db } from "./database.ts";
 /** `stepSeq` is the log row of the step that the event ends. */
 export function foldRefusals(db: Db, event: RunEvent, stepSeq: number | undefined): void {
   const { run_id, node_id, at } = event;
-  if (event.kind === "run_finished") db.run("UPDATE refusals SET fate = 'ended_run' WHERE run_id = ? AND fate = 'open'", run_id);
+  if (event.kind === "run_finished")
+    db.run("UPDATE refusals SET fate = 'ended_run' WHERE run_id = ? AND fate = 'open'", run_id);
   if (event.kind !== "code_finished") return;
   const { status, violations } = event.result;
   if (status === "ok") {
-    db.run("UPDATE refusals SET fate = 'recovered' WHERE run_id = ? AND node_id = ? AND fate = 'open'", run_id, node_id);
+    db.run(
+      "UPDATE refusals SET fate = 'recovered' WHERE run_id = ? AND node_id = ? AND fate = 'open'",
+      run_id,
+      node_id,
+    );
   } else if (status === "refused") {
     const rules = JSON.stringify([...new Set(violations.map(({ rule }) => rule))]);
     const row = [run_id, stepSeq ?? event.seq, node_id ?? "root", at, rules, violations[0]?.message ?? ""];
@@ -19,10 +24,15 @@ export function foldRefusals(db: Db, event: RunEvent, stepSeq: number | undefine
 
 function select(db: Db, rest: string, values: object): RefusalSummary[] {
   const sql = `SELECT refusals.*, state ->> '$.summary.title' title FROM refusals JOIN runs USING (run_id) ${rest}`;
-  return db.all<Omit<RefusalSummary, "rules"> & { rules: string }>(sql, values).map((row) => ({ ...row, rules: JSON.parse(row.rules) }));
+  return db
+    .all<Omit<RefusalSummary, "rules"> & { rules: string }>(sql, values)
+    .map((row) => ({ ...row, rules: JSON.parse(row.rules) }));
 }
 
-export function refusals(db: Db, { rule, run_id, limit = 500 }: Parameters<Ledger["refusals"]>[0]): Awaited<ReturnType<Ledger["refusals"]>> {
+export function refusals(
+  db: Db,
+  { rule, run_id, limit = 500 }: Parameters<Ledger["refusals"]>[0],
+): Awaited<ReturnType<Ledger["refusals"]>> {
   const filter = { rule: rule ?? null, run_id: run_id ?? null, limit };
   const inRun = "(@run_id IS NULL OR run_id = @run_id)";
   const hasRule = "(@rule IS NULL OR @rule IN (SELECT value FROM json_each(rules)))";

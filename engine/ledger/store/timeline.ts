@@ -13,7 +13,14 @@ const STARTS: Partial<Record<EventKind, Span["kind"]>> = {
   tool_started: "tool",
   request_opened: "waiting",
 };
-const ENDS: EventKind[] = ["model_replied", "model_failed", "code_finished", "code_cancelled", "tool_finished", "request_closed"];
+const ENDS: EventKind[] = [
+  "model_replied",
+  "model_failed",
+  "code_finished",
+  "code_cancelled",
+  "tool_finished",
+  "request_closed",
+];
 
 /** Joins the spans of one kind that lie closer together than a view could tell apart. */
 function merged(spans: Span[]): Span[] {
@@ -43,7 +50,8 @@ export function timeline(db: Db, runId: string): Timeline {
     const span = spans.get(item);
     if (kind === "controls_read") readings.push(seq);
     else if (kind === "tool_called") rowOf.set(item, seq);
-    else if (starts) spans.set(item, { kind: starts, seq: rowOf.get(item) ?? seq, node_id, start: at, end: Math.max(at, Date.now()) });
+    else if (starts)
+      spans.set(item, { kind: starts, seq: rowOf.get(item) ?? seq, node_id, start: at, end: Math.max(at, Date.now()) });
     else if (span) span.end = Math.max(span.start, at);
   }
   const total_ms = { model: 0, code: 0, tool: 0, waiting: 0 };
@@ -54,7 +62,11 @@ export function timeline(db: Db, runId: string): Timeline {
     spans: merged([...spans.values()]),
     total_ms,
     readings: db
-      .events<EventOf<"controls_read">>("WHERE run_id = ? AND seq IN (SELECT value FROM json_each(?)) ORDER BY seq", runId, JSON.stringify(sampled))
+      .events<EventOf<"controls_read">>(
+        "WHERE run_id = ? AND seq IN (SELECT value FROM json_each(?)) ORDER BY seq",
+        runId,
+        JSON.stringify(sampled),
+      )
       .map(({ seq, at, gauges, usage }) => ({ seq, at, gauges, usage })),
   };
 }

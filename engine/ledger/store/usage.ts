@@ -26,7 +26,11 @@ function payerOf({ plan, plan_key }: EventOf<"run_started">, node_id: string, mo
   return { plan_key: keyOf(plan_key), spec_digest: plan.spec_digest.slice(0, 16), node_id, goals, model };
 }
 
-export function reserve(db: Db, started: EventOf<"run_started">, { run_id, item, node_id, model, spend }: Charge): void {
+export function reserve(
+  db: Db,
+  started: EventOf<"run_started">,
+  { run_id, item, node_id, model, spend }: Charge,
+): void {
   db.run(
     `REPLACE INTO reservations VALUES
      (@run_id, @item, @plan_key, @spec_digest, @node_id, @goals, @model, @input_tokens, @output_tokens, @cost_usd)`,
@@ -60,7 +64,8 @@ export function foldUsage(db: Db, event: RunEvent, started: () => EventOf<"run_s
   const { run_id, at } = event;
   const item = event.item ?? 0;
   const node_id = event.node_id ?? "root";
-  if (event.kind === "model_called") reserve(db, started(), { run_id, item, node_id, model: event.model, spend: event.reserved });
+  if (event.kind === "model_called")
+    reserve(db, started(), { run_id, item, node_id, model: event.model, spend: event.reserved });
   else if (event.kind === "usage_reported") addUsage(db, payerOf(started(), node_id, event.model), event.spend, at);
   else if (event.kind === "run_finished") db.run("DELETE FROM reservations WHERE run_id = ?", run_id);
   else if (event.kind === "model_replied" || event.kind === "model_failed") {

@@ -50,7 +50,10 @@ export class Writer {
   }
 
   standingStop(): EventOf<"stop_engaged"> | null {
-    const [last] = this.#db.events("WHERE run_id = ? AND kind IN ('stop_engaged', 'rearmed') ORDER BY seq DESC LIMIT 1", SYSTEM_CHAIN);
+    const [last] = this.#db.events(
+      "WHERE run_id = ? AND kind IN ('stop_engaged', 'rearmed') ORDER BY seq DESC LIMIT 1",
+      SYSTEM_CHAIN,
+    );
     return last?.kind === "stop_engaged" ? last : null;
   }
 
@@ -60,10 +63,12 @@ export class Writer {
     const gone = hosts.filter(({ id }) => id !== this.#host?.id && hostIsGone(db.home, id));
     return gone.flatMap(({ id }) =>
       db.transaction("IMMEDIATE", () =>
-        db.all<{ run_id: string; state: string }>("SELECT run_id, state FROM runs WHERE live_host = ?", id).map(({ run_id, state }) => {
-          this.#append(interruption(db, JSON.parse(state)));
-          return run_id;
-        }),
+        db
+          .all<{ run_id: string; state: string }>("SELECT run_id, state FROM runs WHERE live_host = ?", id)
+          .map(({ run_id, state }) => {
+            this.#append(interruption(db, JSON.parse(state)));
+            return run_id;
+          }),
       ),
     );
   }
@@ -74,7 +79,10 @@ export class Writer {
       "before" in which
         ? ["state ->> '$.summary.finished_at' < ?", which.before]
         : ["run_id IN (SELECT value FROM json_each(?))", JSON.stringify(which.run_ids)];
-    const found = db.all<{ run_id: string }>(`SELECT run_id FROM runs WHERE live_host IS NULL AND state IS NOT NULL AND ${chosen} ORDER BY id DESC`, value);
+    const found = db.all<{ run_id: string }>(
+      `SELECT run_id FROM runs WHERE live_host IS NULL AND state IS NOT NULL AND ${chosen} ORDER BY id DESC`,
+      value,
+    );
     // One transaction each, so that other hosts never wait long for the lock.
     const deleted = found.filter(({ run_id }) => db.transaction("IMMEDIATE", () => this.#delete(run_id, person)));
     forgetOldUsage(db);
@@ -91,7 +99,17 @@ export class Writer {
     // A later run leans on this one to know which calls must not be repeated.
     if (next && this.#headOf(next).state) return false;
     for (const table of ["events", "refusals", "runs"]) this.#db.run(`DELETE FROM ${table} WHERE run_id = ?`, runId);
-    this.#append([{ kind: "runs_deleted", run_ids: [runId], ...person, run_id: SYSTEM_CHAIN, at: Date.now(), node_id: null, item: null }]);
+    this.#append([
+      {
+        kind: "runs_deleted",
+        run_ids: [runId],
+        ...person,
+        run_id: SYSTEM_CHAIN,
+        at: Date.now(),
+        node_id: null,
+        item: null,
+      },
+    ]);
     return true;
   }
 
@@ -106,7 +124,17 @@ export class Writer {
       const body = JSON.stringify(event);
       head.last_seq = event.seq;
       head.last_hash = chainHash(head.last_hash, body);
-      db.run("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", run_id, event.seq, kind, node_id, item, at, head.last_hash, body);
+      db.run(
+        "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+        run_id,
+        event.seq,
+        kind,
+        node_id,
+        item,
+        at,
+        head.last_hash,
+        body,
+      );
       if (run_id !== SYSTEM_CHAIN) this.#fold(head, event);
     }
     for (const [run_id, head] of heads) {
@@ -146,16 +174,23 @@ export class Writer {
       runId,
       earlier,
     );
-    if (claimed === 0) throw new Halt("G6_E_CANNOT_CONTINUE", "That run has been continued already.", "Continue the later run instead.");
+    if (claimed === 0)
+      throw new Halt("G6_E_CANNOT_CONTINUE", "That run has been continued already.", "Continue the later run instead.");
   }
 
   #headOf(runId: string): Head {
-    const row = this.#db.get<Omit<Head, "state"> & { state: string | null }>("SELECT last_seq, last_hash, live_host, state FROM runs WHERE run_id = ?", runId);
-    return row ? { ...row, state: JSON.parse(row.state ?? "null") } : { last_seq: 0, last_hash: FIRST_HASH, live_host: null, state: null };
+    const row = this.#db.get<Omit<Head, "state"> & { state: string | null }>(
+      "SELECT last_seq, last_hash, live_host, state FROM runs WHERE run_id = ?",
+      runId,
+    );
+    return row
+      ? { ...row, state: JSON.parse(row.state ?? "null") }
+      : { last_seq: 0, last_hash: FIRST_HASH, live_host: null, state: null };
   }
 
   #startOf(runId: string): EventOf<"run_started"> {
-    const started = this.#starts.get(runId) ?? this.#db.events<EventOf<"run_started">>("WHERE run_id = ? AND seq = 1", runId)[0];
+    const started =
+      this.#starts.get(runId) ?? this.#db.events<EventOf<"run_started">>("WHERE run_id = ? AND seq = 1", runId)[0];
     if (!started) throw new Halt("G6_E_RUN_UNKNOWN", `The run ${runId} is not in the ledger.`);
     this.#starts.set(runId, started);
     return started;

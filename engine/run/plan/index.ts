@@ -28,7 +28,8 @@ function markFloats(value: unknown, written: Placed): void {
   if (typeof value !== "object" || value === null) return;
   for (const [key, part] of written.parts ?? []) {
     if (part.parts) markFloats(Reflect.get(value, key), part);
-    else if (typeof part.value === "number" && isScalar(part.node) && /^[^x]*[.eE]/.test(part.node.source)) markAsFloat(value, key);
+    else if (typeof part.value === "number" && isScalar(part.node) && /^[^x]*[.eE]/.test(part.node.source))
+      markAsFloat(value, key);
   }
 }
 
@@ -40,7 +41,12 @@ function liftExtras(node: PlanFileNode, nodeId: string, written: Placed | undefi
     if (controls) markFloats(goal[kind], controls);
   }
   const below = written?.parts?.get("subtasks")?.parts;
-  return { ...goal, subtasks: subtasks.map((subtask, index) => liftExtras(subtask, `${nodeId}.${index}`, below?.get(String(index)), extras)) };
+  return {
+    ...goal,
+    subtasks: subtasks.map((subtask, index) =>
+      liftExtras(subtask, `${nodeId}.${index}`, below?.get(String(index)), extras),
+    ),
+  };
 }
 
 export function parsePlan(text: string, file: string | null = null): Parsed<Plan> {

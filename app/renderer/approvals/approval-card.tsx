@@ -1,0 +1,79 @@
+import { type ReactElement, type ReactNode, useEffect, useRef, useState } from "react";
+import { requestTitle } from "../../../engine/ledger/folds/wording.ts";
+import type { Answer, ApprovalRequest } from "../../../engine/policy/requests.ts";
+import { call } from "../bridge.ts";
+import { Button } from "../kit/controls.tsx";
+import { Mark } from "../kit/marks.tsx";
+import { Revealed } from "../kit/text.tsx";
+import { stopwatch, useNow } from "../kit/time.ts";
+import { useApp } from "../shell/app-store.ts";
+import { EditForm, GrantForm, RejectForm } from "./answer-forms.tsx";
+import { RequestDetails } from "./request-details.tsx";
+import { useSteady } from "./use-steady.ts";
+
+const FORMS = { reject: RejectForm, edit: EditForm, grant: GrantForm };
+
+function Waited({ since }: { since: number }): ReactElement {
+  return <span className="muted small numeric">waiting {stopwatch(useNow() - since)}</span>;
+}
+
+/** A card never takes the focus by itself, so a key that was meant for something else cannot reach its buttons. */
+export function ApprovalCard({ request, children }: { request: ApprovalRequest; children?: ReactNode }): ReactElement {
+  const { request_id, kind } = request;
+  const card = useRef<HTMLElement>(null);
+  const actions = useRef<HTMLDivElement>(null);
+  const { steady, now } = useSteady(actions);
+  const [form, setForm] = useState<keyof typeof FORMS | null>(null);
+  const wanted = useApp((store) => store.wantedRequest === request_id);
+  useEffect(() => {
+    if (wanted) card.current?.focus();
+  }, [wanted]);
+
+  const answer = (given: Answer): void => {
+    // A rejection has been through a form that the person opened on this very card, and lets nothing through.
+    if (given.decision === "reject" || now()) void call("decide", { request_id, answer: given });
+  };
+  const button = (label: string, act: () => void, more: object = {}): ReactElement => (
+    <Button aria-disabled={!steady} onClick={() => now() && act()} {...more}>
+      {label}
+    </Button>
+  );
+  const Form = form && FORMS[form];
+  return (
+    <article ref={card} className="approval" tabIndex={-1} aria-label={requestTitle(request)}>
+      <div className="row">
+        <Mark tone="waiting" />
+        <h2 className="grow clip">
+          <Revealed text={requestTitle(request)} />
+        </h2>
+        <Waited since={request.opened_at} />
+      </div>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls. */}
+      <div className="scroll stack" style={{ flex: "0 1 auto" }} tabIndex={0}>
+        {children}
+        <RequestDetails request={request} />
+      </div>
+      <div ref={actions}>
+        {Form ? (
+          <Form request={request} steady={steady} onAnswer={answer} onCancel={() => setForm(null)} />
+        ) : (
+          <div className="row wrap">
+            {button("Approve", () => answer({ decision: "approve" }), {
+              look: "primary",
+              "data-step": kind === "step" || undefined,
+            })}
+            {button("Reject", () => setForm("reject"))}
+            <span className="grow" />
+            {kind === "breakpoint" &&
+              request.leaves_left > 1 &&
+              button(`Allow all ${request.leaves_left} tasks under ${request.declared_by}`, () =>
+                answer({ decision: "approve", subtree: true }),
+              )}
+            {kind === "tool_call" && request.editable && button("Edit arguments…", () => setForm("edit"))}
+            {kind === "tool_call" && request.grantable && button("Grant…", () => setForm("grant"))}
+          </div>
+        )}
+      </div>
+    </article>
+  );
+}

@@ -1,0 +1,31 @@
+import { type RefObject, useEffect, useRef, useState } from "react";
+
+/** Longer than the gap in a double click. */
+const SETTLE_MS = 500;
+const LOOK_MS = 100;
+
+/** Where an element lies in the layout. Scrolling, which is the person's own doing, does not change it. */
+function placeOf(element: Element | null | undefined): string {
+  return element instanceof HTMLElement
+    ? `${element.offsetLeft},${element.offsetTop} ${placeOf(element.offsetParent)}`
+    : "";
+}
+
+/** Whether an element has stood still long enough that a click on it was meant for it. `now` looks afresh. */
+export function useSteady(element: RefObject<HTMLElement | null>): { steady: boolean; now(): boolean } {
+  const [steady, setSteady] = useState(false);
+  const look = useRef((): boolean => false);
+  useEffect(() => {
+    let place = placeOf(element.current);
+    let since = performance.now();
+    look.current = () => {
+      if (placeOf(element.current) !== place) [place, since] = [placeOf(element.current), performance.now()];
+      const settled = performance.now() - since >= SETTLE_MS;
+      setSteady(settled);
+      return settled;
+    };
+    const timer = setInterval(() => look.current(), LOOK_MS);
+    return () => clearInterval(timer);
+  }, [element]);
+  return { steady, now: () => look.current() };
+}

@@ -1,0 +1,110 @@
+import { lazy, type ReactElement, Suspense, useState } from "react";
+import { checkText } from "../../../engine/goal/check-text.ts";
+import type { NodeView } from "../../../engine/ledger/folds/run-view.ts";
+import { call } from "../bridge.ts";
+import { Button, TextField } from "../kit/controls.tsx";
+import { Dialog } from "../kit/dialog.tsx";
+import { Contained } from "../kit/layout.tsx";
+import { Explained, Mark, Notice } from "../kit/marks.tsx";
+import { numbered, Revealed, Section, TextBlock } from "../kit/text.tsx";
+
+const Markdown = lazy(() => import("../kit/markdown.tsx"));
+
+/** Markdown can take seconds over long or crafted text, which is then shown as it is. */
+const LONGEST_MARKDOWN = 20_000;
+
+function AnswerText({ text }: { text: string }): ReactElement {
+  const plain = <TextBlock text={text} />;
+  if (
+    text.length > LONGEST_MARKDOWN ||
+    /^\s*(\{|\[\s*[[{"\d])/.test(text) ||
+    /[>*_[]{50}/.test(text.replaceAll(" ", ""))
+  )
+    return plain;
+  return (
+    <Contained key={text} fallback={plain}>
+      <Suspense fallback={plain}>
+        <div className="card" style={{ padding: 12 }}>
+          <Markdown text={text} />
+        </div>
+      </Suspense>
+    </Contained>
+  );
+}
+
+function Review({
+  run_id,
+  node_id,
+  review,
+}: {
+  run_id: string;
+  node_id: string;
+  review: NodeView["review"];
+}): ReactElement {
+  const [reason, setReason] = useState<string | null>(null);
+  const record = (accepted: boolean): Promise<unknown> =>
+    call("reviewDraft", { run_id, node_id, accepted, reason: reason ?? "" });
+  if (review) {
+    return (
+      <Notice tone={review.accepted ? "ok" : "refused"}>
+        {review.accepted ? "Accepted" : "Rejected"} by {review.by}
+        {review.reason && `: ${review.reason}`}
+      </Notice>
+    );
+  }
+  return (
+    <div className="row wrap">
+      <Button onClick={() => record(true)}>Accept draft</Button>
+      <Button onClick={() => setReason("")}>Reject draft…</Button>
+      {reason !== null && (
+        <Dialog
+          title="Reject this draft"
+          action="Reject draft"
+          danger
+          onSubmit={() => record(false)}
+          onClose={() => setReason(null)}
+        >
+          <TextField
+            label="Reason"
+            value={reason}
+            onChange={setReason}
+            maxLength={4000}
+            hint="It is recorded. Continuing the run does this task again."
+          />
+        </Dialog>
+      )}
+    </div>
+  );
+}
+
+/** A leaf's answer with its checks and its review, or why it has none. */
+export function Answer({ node: { finished, review } }: { node: NodeView }): ReactElement | null {
+  if (!finished) return null;
+  const { status, output, checks, kept_from, run_id, node_id } = finished;
+  return (
+    <>
+      {status !== "draft" && <Explained why={finished} />}
+      {output !== "" && (
+        <Section title={kept_from ? "Draft, kept from an earlier run" : "Draft answer"} copy={output}>
+          <AnswerText text={output} />
+        </Section>
+      )}
+      {checks.length > 0 && (
+        <Section title="Checks">
+          {numbered(checks).map(([key, { check, passed, reason }]) => (
+            <div key={key} className="row">
+              <Mark tone={passed ? "ok" : "failed"} />
+              <span className="prose">
+                {passed ? "Passed" : "Failed"}: {checkText(check)}{" "}
+                <span className="muted">
+                  (<Revealed text={reason} />)
+                </span>
+              </span>
+            </div>
+          ))}
+        </Section>
+      )}
+      {status === "draft" && <Review run_id={run_id} node_id={node_id ?? "root"} review={review} />}
+    </>
+  );
+}

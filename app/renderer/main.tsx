@@ -1,0 +1,9 @@
+import "./kit/theme.css";
+import "./kit/kit.css";
+import { createRoot } from "react-dom/client";
+import { App } from "./shell/app.tsx";
+import { connect } from "./shell/connect.ts";
+
+const root = document.getElementById("root");
+if (root) createRoot(root).render(<App />);
+void connect();

@@ -1,0 +1,81 @@
+import { create } from "zustand";
+import type { PlanDocument } from "../../shared/ipc.ts";
+import { call } from "../bridge.ts";
+import { show } from "../shell/app-store.ts";
+
+const STARTER = `goal: Say what should be achieved
+resource_bounds: { max_tokens_per_hour: 100000 }
+subtasks:
+  - goal: Work out the sum of the squares of 1 to 100
+    agent: { agent_type: code }
+  - goal: Explain the result in one sentence
+    breakpoints: [{ name: review }]
+`;
+const DRAFT_KEY = "plan draft";
+
+interface Editing {
+  document: PlanDocument | null;
+  /** The text as it was opened or last saved. */
+  saved: string;
+  /** The run that starting this plan continues. */
+  continues: string | null;
+}
+
+interface PlanStore extends Editing {
+  modelId: string | null;
+  /** What waits to replace a plan that has unsaved changes. */
+  replacement: Editing | null;
+}
+
+/** An unsaved edit outlives a reload or a crash of the page. */
+function restoredDraft(): Editing {
+  return JSON.parse(localStorage.getItem(DRAFT_KEY) ?? "null") ?? { document: null, saved: "", continues: null };
+}
+
+export const usePlan = create<PlanStore>(() => ({ ...restoredDraft(), modelId: null, replacement: null }));
+
+export const isUnsaved = ({ document, saved }: Editing): boolean => document !== null && document.text !== saved;
+
+usePlan.subscribe((now, before) => {
+  if (isUnsaved(now) !== isUnsaved(before)) void call("setUnsaved", { unsaved: isUnsaved(now) });
+  const { document, saved, continues } = now;
+  try {
+    if (isUnsaved(now)) localStorage.setItem(DRAFT_KEY, JSON.stringify({ document, saved, continues }));
+    else localStorage.removeItem(DRAFT_KEY);
+  } catch {
+    // A plan of several megabytes does not fit. It is still in the editor.
+    localStorage.removeItem(DRAFT_KEY);
+  }
+});
+
+function replace(next: Editing): void {
+  usePlan.setState(isUnsaved(usePlan.getState()) ? { replacement: next } : next);
+  show("plans");
+}
+
+/** Does nothing without a document, as after a cancelled dialog. */
+export function editDocument(document: PlanDocument | null | undefined, continues: string | null = null): void {
+  if (document) replace({ document, saved: document.text, continues });
+}
+
+export function closePlan(): void {
+  replace({ document: null, saved: "", continues: null });
+}
+
+export function newPlan(): void {
+  editDocument({ path: null, text: STARTER });
+}
+
+export async function openPlan(path?: string): Promise<void> {
+  editDocument(await call("openPlan", { path }));
+}
+
+export async function savePlan(save_as: boolean): Promise<void> {
+  const { document } = usePlan.getState();
+  const saved = document && (await call("savePlan", { document, save_as }));
+  if (saved)
+    usePlan.setState((now) => ({
+      document: { path: saved.path, text: now.document?.text ?? saved.text },
+      saved: saved.text,
+    }));
+}

@@ -1,0 +1,153 @@
+import "./plans.css";
+import "../approvals/approvals.css";
+import "../run/run.css";
+import { ArrowLeft, RefreshCw, Save } from "lucide-react";
+import { type ReactElement, useMemo, useState } from "react";
+import type { Problem } from "../../../engine/document/problem.ts";
+import type { PlanDocument } from "../../shared/ipc.ts";
+import { useQuery } from "../bridge.ts";
+import { Code, type EditorProps } from "../editor/code.tsx";
+import { Button } from "../kit/controls.tsx";
+import { Dialog } from "../kit/dialog.tsx";
+import { Scroller } from "../kit/layout.tsx";
+import { Explained, Notice, Pill } from "../kit/marks.tsx";
+import { Panes } from "../kit/panes.tsx";
+import { numbered, Revealed } from "../kit/text.tsx";
+import { useDebounced } from "../kit/time.ts";
+import { DryRun, StartBar } from "./dry-run.tsx";
+import { PlanLibrary } from "./plan-library.tsx";
+import { closePlan, isUnsaved, savePlan, usePlan } from "./plan-store.ts";
+
+const fileName = (path: string): string => path.split(/[\\/]/).at(-1) ?? path;
+
+function Problems({
+  problems,
+  onReveal,
+}: {
+  problems: Problem[];
+  onReveal(place: EditorProps["reveal"]): void;
+}): ReactElement[] {
+  return numbered(problems).map(([key, { file, line, column, message }]) => (
+    <Notice key={key} tone="failed">
+      <button
+        type="button"
+        className="link"
+        title={file}
+        onClick={() => onReveal({ line: line ?? 1, column: column ?? 1 })}
+      >
+        {fileName(file)}
+        {line !== null && `, line ${line}`}
+      </button>
+      <p className="prose">
+        <Revealed text={message} />
+      </p>
+    </Notice>
+  ));
+}
+
+function PlanEditor({ document }: { document: PlanDocument }): ReactElement {
+  const { modelId, continues } = usePlan();
+  const unsaved = usePlan(isUnsaved);
+  const [reveal, setReveal] = useState<EditorProps["reveal"]>();
+  const settled = useDebounced(document, 250);
+  const {
+    value: preview,
+    failure,
+    current,
+    refresh,
+  } = useQuery("previewPlan", { document: settled, model_id: modelId });
+  const spans = useMemo(
+    () =>
+      (failure?.problems ?? []).flatMap(({ file, line, column, message }) =>
+        line !== null && file === (settled.path ?? "plan") ? [{ line, column: column ?? 1, message }] : [],
+      ),
+    [failure, settled.path],
+  );
+  const editor = (
+    <div className="fill">
+      <div className="bar" style={{ paddingLeft: 6 }}>
+        <Button look="quiet" icon={ArrowLeft} aria-label="Close this plan" onClick={closePlan} />
+        <h1 className="clip" style={{ fontSize: 13 }} title={document.path ?? undefined}>
+          {document.path?.split(/[\\/]/).slice(-2).join("/") ?? "New plan"}
+        </h1>
+        {unsaved && <Pill tone="neutral">Not saved</Pill>}
+        <span className="grow" />
+        <Button icon={Save} disabled={!unsaved && document.path !== null} onClick={() => savePlan(false)}>
+          Save
+        </Button>
+      </div>
+      <Code
+        label="The plan's text"
+        language="yaml"
+        text={document.text}
+        spans={spans}
+        reveal={reveal}
+        onChange={(text) => usePlan.setState({ document: { ...document, text } })}
+      />
+    </div>
+  );
+  const dryRun = (
+    <div className="fill">
+      <div className="bar">
+        <h3 className="grow">Dry run</h3>
+        <Button look="quiet" icon={RefreshCw} aria-label="Check again" onClick={refresh} />
+      </div>
+      {continues && (
+        <Notice tone="busy">
+          This continues run {continues.slice(0, 8)}. Unchanged tasks keep their answers, and what it spent still
+          counts.{" "}
+          <button type="button" className="link" onClick={() => usePlan.setState({ continues: null })}>
+            Start afresh instead
+          </button>
+        </Notice>
+      )}
+      {preview && !failure ? (
+        <DryRun preview={preview} />
+      ) : (
+        <Scroller label="Problems">
+          <div className="padded stack" role="alert">
+            {failure?.problems ? (
+              <Problems problems={failure.problems} onReveal={setReveal} />
+            ) : (
+              failure && <Explained why={failure} />
+            )}
+          </div>
+        </Scroller>
+      )}
+      <StartBar document={document} preview={current && settled === document && !failure ? preview : undefined} />
+    </div>
+  );
+  return (
+    <Panes
+      name="plans"
+      panes={[
+        { id: "editor", min: 320, content: editor },
+        { id: "preview", size: "40%", min: 320, content: dryRun },
+      ]}
+    />
+  );
+}
+
+export default function PlansScreen(): ReactElement {
+  const { document, replacement } = usePlan();
+  const discard = async (): Promise<null> => {
+    usePlan.setState({ ...replacement });
+    return null;
+  };
+  return (
+    <>
+      {document ? <PlanEditor key={document.path} document={document} /> : <PlanLibrary />}
+      {replacement && (
+        <Dialog
+          title="Discard your changes?"
+          action="Discard"
+          danger
+          onSubmit={discard}
+          onClose={() => usePlan.setState({ replacement: null })}
+        >
+          <p>The plan in the editor has changes that are not saved.</p>
+        </Dialog>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,168 @@
+import { ShieldCheck } from "lucide-react";
+import { type ReactElement, useState } from "react";
+import type { RefusalCount } from "../../../engine/ledger/ledger.ts";
+import { ruleById } from "../../../engine/sandbox/rules.ts";
+import { useQuery } from "../bridge.ts";
+import { Button, Select } from "../kit/controls.tsx";
+import { Empty, Mark } from "../kit/marks.tsx";
+import { Panes } from "../kit/panes.tsx";
+import { useThrottled, when } from "../kit/time.ts";
+import { VirtualList } from "../kit/virtual-list.tsx";
+import { TwoLines } from "../runs/run-list.tsx";
+import { useRuns } from "../runs/runs-store.ts";
+import { FATES, RefusalDetail } from "./refusal-detail.tsx";
+import { Scratch } from "./scratch.tsx";
+
+const MOST_LISTED = 2000;
+const SAMPLE = 'import os\nimport statistics\n\nprint(statistics.mean([3, 5, 10]))\nprint(open("notes.txt").read())\n';
+
+function Counts({ counts }: { counts: RefusalCount[] }): ReactElement {
+  return (
+    <div className="padded" style={{ paddingTop: 4 }}>
+      <table className="table small">
+        <thead>
+          <tr>
+            <th>Rule</th>
+            <th>Refused</th>
+            <th>Worked round</th>
+            <th>Ended the run</th>
+          </tr>
+        </thead>
+        <tbody>
+          {counts.map(({ rule, total, recovered, ended_run }) => (
+            <tr key={rule}>
+              <td>{ruleById(rule).title}</td>
+              <td>{total}</td>
+              <td>{recovered}</td>
+              <td>{ended_run}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+function Refused({ onTry }: { onTry(code?: string): void }): ReactElement | null {
+  const [rule, setRule] = useState("");
+  const [runId, setRunId] = useState("");
+  const [chosen, setChosen] = useState("");
+  const runs = useRuns((store) => store.runs).filter(({ usage }) => usage.refused_steps > 0);
+  const version = useThrottled(
+    useRuns((store) => store.refusalsVersion),
+    500,
+  );
+  const listed = useQuery(
+    "listRefusals",
+    { rule: rule || undefined, run_id: runId || undefined, limit: MOST_LISTED },
+    version,
+  ).value;
+  if (!listed) return null;
+  const { refusals, counts } = listed;
+  if (counts.length === 0 && !runId) {
+    return (
+      <Empty icon={ShieldCheck} title="No code has been refused">
+        <p>
+          When the screen refuses a step, it shows here with the rule, what the model was told and what it tried next.
+        </p>
+        <Button onClick={() => onTry()}>Try the screen yourself</Button>
+      </Empty>
+    );
+  }
+  const keys = refusals.map(({ run_id, seq }) => `${run_id} ${seq}`);
+  const selected = Math.max(0, keys.indexOf(chosen));
+  const row = (index: number) => {
+    const refusal = refusals[index];
+    return {
+      content: refusal && (
+        <>
+          <Mark tone={FATES[refusal.fate].tone} />
+          <TwoLines
+            first={refusal.message}
+            second={`${FATES[refusal.fate].words} · ${when(refusal.at)} · ${refusal.title}`}
+          />
+        </>
+      ),
+    };
+  };
+  const list = (
+    <div className="fill">
+      <div className="bar" style={{ height: 46 }}>
+        <Select
+          aria-label="Rule"
+          style={{ flex: 1 }}
+          value={rule}
+          onChange={setRule}
+          options={[["", "All rules"], ...counts.map(({ rule: id }) => [id, ruleById(id).title] as const)]}
+        />
+        <Select
+          aria-label="Run"
+          style={{ flex: 1 }}
+          value={runId}
+          onChange={setRunId}
+          options={[
+            ["", "All runs"],
+            ...runs.map((run) => [run.run_id, `${when(run.started_at)} ${run.title.slice(0, 60)}`] as const),
+          ]}
+        />
+      </div>
+      <Counts counts={counts} />
+      {refusals.length > 0 && (
+        <VirtualList
+          role="listbox"
+          label="Refused steps"
+          count={refusals.length}
+          rowHeight={48}
+          selected={selected}
+          onSelect={(index) => setChosen(keys[index] ?? "")}
+          row={row}
+        />
+      )}
+      {refusals.length === MOST_LISTED && (
+        <p className="padded muted small">These are the latest {MOST_LISTED}. Filter to see older ones.</p>
+      )}
+    </div>
+  );
+  const refusal = refusals[selected];
+  const detail = (
+    <div className="fill">
+      {refusal ? (
+        <RefusalDetail refusal={refusal} version={version} onTry={onTry} />
+      ) : (
+        <Empty icon={ShieldCheck} title="No refusal matches" />
+      )}
+    </div>
+  );
+  return (
+    <Panes
+      name="refusals"
+      panes={[
+        { id: "list", size: "40%", min: 320, content: list },
+        { id: "detail", min: 360, content: detail },
+      ]}
+    />
+  );
+}
+
+export default function RefusalsScreen(): ReactElement {
+  const [inScratch, setInScratch] = useState(false);
+  const [code, setCode] = useState(SAMPLE);
+  const tryOut = (refused = code): void => {
+    setCode(refused);
+    setInScratch(true);
+  };
+  return (
+    <div className="fill">
+      <div className="bar" style={{ alignItems: "stretch", gap: 0, paddingLeft: 2 }}>
+        <h1 className="offscreen">Refusals</h1>
+        <button type="button" className="tab" aria-pressed={!inScratch} onClick={() => setInScratch(false)}>
+          Refused steps
+        </button>
+        <button type="button" className="tab" aria-pressed={inScratch} onClick={() => setInScratch(true)}>
+          Scratch
+        </button>
+      </div>
+      {inScratch ? <Scratch code={code} onChange={setCode} /> : <Refused onTry={tryOut} />}
+    </div>
+  );
+}

@@ -1,0 +1,71 @@
+import { TriangleAlert } from "lucide-react";
+import type { ReactElement } from "react";
+import { figure } from "../../../engine/ledger/folds/wording.ts";
+import { type Gauge, WARNING_FRACTION } from "../../../engine/policy/gauge.ts";
+
+export function declarer(declaredBy: string): string {
+  return (
+    { policy: "your settings", agent: "the agent", holdpoint: "Holdpoint", settings: "your settings" }[declaredBy] ??
+    declaredBy
+  );
+}
+
+export const gaugeKey = ({ name, declared_by }: Gauge): string => `${declared_by} ${name}`;
+
+function Meter({ gauge, detailed }: { gauge: Gauge; detailed: boolean }): ReactElement {
+  const { label, unit, limit, spent, reserved, basis, declared_by } = gauge;
+  const share = (value: number): string => `${limit > 0 ? Math.min(100, (value / limit) * 100) : 100}%`;
+  const nearLimit = spent !== null && spent >= limit * WARNING_FRACTION;
+  const left = spent === null ? null : Math.max(0, limit - spent - reserved);
+  const held = reserved > 0 ? `${figure(reserved, unit)} reserved` : "";
+  const words = [
+    `${figure(spent, unit)} spent of ${figure(limit, unit)}`,
+    held,
+    `${figure(left, unit)} left`,
+    basis,
+    `set by ${declarer(declared_by)}`,
+  ]
+    .filter(Boolean)
+    .join(", ");
+  return (
+    // biome-ignore lint/a11y/useSemanticElements: <meter> cannot show the reserved part.
+    <div
+      className="gauge"
+      role="meter"
+      aria-label={label}
+      aria-valuemin={0}
+      aria-valuemax={limit}
+      aria-valuenow={Math.min(limit, spent ?? 0)}
+      aria-valuetext={words}
+      title={words}
+      data-near={nearLimit}
+    >
+      <div className="row small" style={{ gap: 4 }}>
+        {nearLimit && <TriangleAlert />}
+        <span className="clip grow">{label}</span>
+        <span className="numeric">
+          {figure(spent, unit)} <span className="muted">/ {figure(limit, unit)}</span>
+        </span>
+      </div>
+      <div className="track">
+        <span className="spent" style={{ width: share(spent ?? 0) }} />
+        <span className="reserved" style={{ width: reserved > 0 ? share(reserved) : 0 }} />
+      </div>
+      <div className="clip muted gauge-note">
+        {[`${figure(left, unit)} left`, held, basis, detailed && `set by ${declarer(declared_by)}`]
+          .filter(Boolean)
+          .join(" · ")}
+      </div>
+    </div>
+  );
+}
+
+export function Gauges({ gauges, detailed = false }: { gauges: readonly Gauge[]; detailed?: boolean }): ReactElement {
+  return (
+    <div className={detailed ? "stack" : "gauges"}>
+      {gauges.map((gauge) => (
+        <Meter key={gaugeKey(gauge)} gauge={gauge} detailed={detailed} />
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,100 @@
+import "./run.css";
+import { type ReactElement, useMemo } from "react";
+import type { RunView } from "../../../engine/ledger/folds/run-view.ts";
+import { plural } from "../../../engine/ledger/folds/wording.ts";
+import { ApprovalCard } from "../approvals/approval-card.tsx";
+import { call, useQuery } from "../bridge.ts";
+import { Inspector } from "../inspector/inspector.tsx";
+import { Button } from "../kit/controls.tsx";
+import { Notice } from "../kit/marks.tsx";
+import { Panes } from "../kit/panes.tsx";
+import { useRuns } from "../runs/runs-store.ts";
+import { useApp, useRequests } from "../shell/app-store.ts";
+import { Gauges } from "./gauges.tsx";
+import { PlanTree } from "./plan-tree.tsx";
+import { RunHeader } from "./run-header.tsx";
+import { select, setFilter, useRun } from "./run-store.ts";
+import { StepLog } from "./step-log.tsx";
+import { Timeline } from "./timeline.tsx";
+
+function Dock({ view, unsettled }: { view: RunView; unsettled: number }): ReactElement | null {
+  const request = useRequests().find(({ run_id }) => run_id === view.started.run_id);
+  if (request) {
+    return (
+      <div className="dock">
+        <ApprovalCard key={request.request_id} request={request} />
+      </div>
+    );
+  }
+  if (unsettled === 0) return null;
+  return (
+    <Notice tone="waiting">
+      <div className="row">
+        <span className="grow">
+          {plural(unsettled, "call")} started and left no result. Select each one, and say whether it happened.
+        </span>
+        <Button onClick={() => setFilter({ kinds: ["tool"] })}>Show tool calls</Button>
+      </div>
+    </Notice>
+  );
+}
+
+function Run({ present }: { present: RunView }): ReactElement {
+  const { run_id, source, plan } = present.started;
+  const upTo = useRun((store) => store.upTo);
+  const wholeIndex = useRun((store) => store.index);
+  const selection = useRun((store) => store.selection);
+  const summary = useRuns(({ runs }) => runs.find((run) => run.run_id === run_id));
+  const steerable = useApp(({ state }) => state?.steerable.includes(run_id) ?? false) && !present.finished;
+  const view = useQuery("runView", upTo === null ? null : { run_id, up_to: upTo }).value ?? present;
+  const index = useMemo(
+    () => (upTo === null ? wholeIndex : wholeIndex.filter((seq) => seq <= upTo)),
+    [wholeIndex, upTo],
+  );
+  const addBreakpoint = (node_id: string): unknown =>
+    call("steerRun", { run_id, command: { type: "add_breakpoint", node_id } });
+  const tree = (
+    <div className="fill">
+      <div className="bar">
+        <h3>Plan</h3>
+      </div>
+      <PlanTree
+        plan={plan}
+        view={view}
+        selected={selection && "node" in selection ? selection.node : null}
+        onSelect={(node) => select({ node })}
+        onAddBreakpoint={steerable ? addBreakpoint : undefined}
+      />
+    </div>
+  );
+  const panes = [
+    { id: "plan", size: "26%", min: 140, content: tree },
+    {
+      id: "steps",
+      size: "32%",
+      min: 210,
+      content: (
+        <StepLog view={view} index={index} takesNotes={steerable && (source === "plan" || source === "library")} />
+      ),
+    },
+    { id: "inspector", min: 240, content: <Inspector view={view} lastRow={index.at(-1)} steerable={steerable} /> },
+  ];
+  return (
+    <div className="fill">
+      <RunHeader
+        view={upTo === null ? view : { ...present, usage: view.usage }}
+        summary={summary}
+        steerable={steerable}
+      />
+      <Gauges gauges={view.controls?.gauges ?? []} />
+      <Panes name="run" panes={panes} />
+      <Dock view={present} unsettled={summary?.unsettled_calls ?? 0} />
+      <Timeline view={present} lastRow={index.at(-1)} />
+    </div>
+  );
+}
+
+export function RunPane(): ReactElement | null {
+  const view = useRun((store) => store.view);
+  return view && <Run key={view.started.run_id} present={view} />;
+}

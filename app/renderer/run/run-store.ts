@@ -1,0 +1,146 @@
+import { create } from "zustand";
+import type { RunEvent } from "../../../engine/ledger/events.ts";
+import { type LogFilter, opensRow } from "../../../engine/ledger/folds/log.ts";
+import { foldRun, type RunView } from "../../../engine/ledger/folds/run-view.ts";
+import type { StreamChunk } from "../../../engine/run/types.ts";
+import { call } from "../bridge.ts";
+import { show } from "../shell/app-store.ts";
+
+const KEPT_ROWS = 1500;
+const KEPT_STREAM_CHARS = 100_000;
+
+export type Selection = { node: string } | { row: number } | null;
+
+/** The run on screen, as a projection of the ledger. Only the rows near the viewport are held. */
+interface RunStore {
+  runId: string | null;
+  view: RunView | null;
+  filter: LogFilter;
+  /** The `seq` of every row that passes the filter. */
+  index: number[];
+  /** Changed in place, with `revision` raised, since a copy for every frame would cost more than the frame. */
+  rows: Map<number, RunEvent[]>;
+  revision: number;
+  /** Text that is still arriving, for the one item that is at work. */
+  stream: { item: number; text: string } | null;
+  selection: Selection;
+  /** When scrubbing: the last event that is shown. */
+  upTo: number | null;
+}
+
+const blank = (runId: string | null): RunStore => ({
+  runId,
+  view: null,
+  filter: {},
+  index: [],
+  rows: new Map(),
+  revision: 0,
+  stream: null,
+  selection: null,
+  upTo: null,
+});
+
+export const useRun = create<RunStore>(() => blank(null));
+
+/** Events that arrive while a snapshot is on its way. They are folded in after it. */
+let arriving: RunEvent[] | null = null;
+const requested = new Set<number>();
+const rowOfItem = new Map<number, number>();
+
+function keep(rows: RunStore["rows"], events: RunEvent[]): void {
+  const [opener] = events;
+  if (!opener) return;
+  rows.set(opener.seq, events);
+  if (opener.item !== null) rowOfItem.set(opener.item, opener.seq);
+  for (const [seq, [oldest]] of rows) {
+    if (rows.size <= KEPT_ROWS) break;
+    rows.delete(seq);
+    rowOfItem.delete(oldest?.item ?? -1);
+  }
+}
+
+function fold(events: RunEvent[]): void {
+  const { view, index, rows, filter, revision } = useRun.getState();
+  const added: number[] = [];
+  for (const event of events) {
+    const row = rows.get(rowOfItem.get(event.item ?? -1) ?? -1);
+    if (row && event.seq > (row.at(-1)?.seq ?? 0)) keep(rows, [...row, event]);
+    if (opensRow(event) && !rows.has(event.seq)) keep(rows, [event]);
+    if (opensRow(event, filter) && event.seq > (index.at(-1) ?? 0)) added.push(event.seq);
+  }
+  useRun.setState({
+    view: view && foldRun(view, events),
+    index: added.length > 0 ? index.concat(added) : index,
+    revision: revision + 1,
+  });
+}
+
+async function load(run_id: string): Promise<void> {
+  const waiting = [...(arriving ?? [])];
+  arriving = waiting;
+  const { view: known, filter } = useRun.getState();
+  const [view, index = []] = await Promise.all([
+    known ?? call("runView", { run_id }),
+    call("logIndex", { run_id, ...filter }),
+  ]);
+  if (arriving !== waiting) return;
+  arriving = null;
+  useRun.setState({ view: view ?? null, index });
+  fold(waiting);
+}
+
+export async function selectRun(runId: string | null): Promise<void> {
+  if (runId === useRun.getState().runId) return;
+  arriving = null;
+  requested.clear();
+  rowOfItem.clear();
+  useRun.setState(blank(runId));
+  if (runId) await load(runId);
+}
+
+export function setFilter(filter: LogFilter): void {
+  const { runId } = useRun.getState();
+  useRun.setState({ filter });
+  if (runId) void load(runId);
+}
+
+export function select(selection: Selection): void {
+  useRun.setState({ selection });
+}
+
+export function goToRun(runId: string | null | undefined, row?: number | null): void {
+  if (!runId) return;
+  show("runs");
+  void selectRun(runId);
+  if (row) select({ row });
+}
+
+export async function needRows(seqs: number[]): Promise<void> {
+  const { runId, rows } = useRun.getState();
+  const missing = seqs.filter((seq) => !rows.has(seq) && !requested.has(seq));
+  if (!runId || missing.length === 0) return;
+  for (const seq of missing) requested.add(seq);
+  const entries = await call("logEntries", { run_id: runId, seqs: missing });
+  if (useRun.getState().rows !== rows) return;
+  for (const seq of missing) requested.delete(seq);
+  for (const { events } of entries ?? []) keep(rows, events);
+  useRun.setState(({ revision }) => ({ revision: revision + 1 }));
+}
+
+export function applyEvents(all: RunEvent[], chunks: StreamChunk[]): void {
+  const { runId } = useRun.getState();
+  const events = all.filter(({ run_id }) => run_id === runId);
+  if (arriving) arriving.push(...events);
+  else if (events.length > 0) fold(events);
+  for (const { item, text } of chunks.filter(({ run_id }) => run_id === runId)) {
+    useRun.setState(({ stream }) => ({
+      stream: { item, text: ((stream?.item === item ? stream.text : "") + text).slice(-KEPT_STREAM_CHARS) },
+    }));
+  }
+}
+
+/** A row's events as they stood at the scrubber. */
+export function eventsOfRow({ rows, upTo }: Pick<RunStore, "rows" | "upTo">, seq: number): RunEvent[] | undefined {
+  const events = rows.get(seq);
+  return upTo === null ? events : events?.filter((event) => event.seq <= upTo);
+}

@@ -1,0 +1,114 @@
+import { Plus, Search, SearchX } from "lucide-react";
+import { type ReactElement, useCallback, useState } from "react";
+import { statusWords } from "../../../engine/ledger/folds/wording.ts";
+import { useQuery } from "../bridge.ts";
+import { Button } from "../kit/controls.tsx";
+import { Empty, Mark, STATUS_LOOKS } from "../kit/marks.tsx";
+import { Revealed } from "../kit/text.tsx";
+import { useDebounced, when } from "../kit/time.ts";
+import { VirtualList } from "../kit/virtual-list.tsx";
+import { goToRun, useRun } from "../run/run-store.ts";
+import { show } from "../shell/app-store.ts";
+import { loadRuns, useRuns } from "./runs-store.ts";
+
+export function TwoLines({ first, second }: { first: string; second: string }): ReactElement {
+  return (
+    <div className="grow">
+      <div className="clip" style={{ fontWeight: 500 }} title={first}>
+        <Revealed text={first} />
+      </div>
+      <div className="clip muted small">
+        <Revealed text={second} />
+      </div>
+    </div>
+  );
+}
+
+function Hits({ text }: { text: string }): ReactElement {
+  const { value: hits = [], current } = useQuery("search", { text });
+  const [selected, setSelected] = useState(-1);
+  if (hits.length === 0)
+    return <Empty icon={current ? SearchX : Search} title={current ? "No run mentions that" : "Searching…"} />;
+  const select = (index: number): void => {
+    setSelected(index);
+    goToRun(hits[index]?.run_id, hits[index]?.seq);
+  };
+  // The match comes first, as the list is narrow.
+  const excerptOf = (excerpt = ""): string =>
+    excerpt.slice(Math.max(0, excerpt.toLowerCase().indexOf(text.toLowerCase()) - 8));
+  const row = (index: number) => ({
+    content: <TwoLines first={excerptOf(hits[index]?.excerpt)} second={hits[index]?.title ?? ""} />,
+  });
+  return (
+    <VirtualList
+      role="listbox"
+      label="Search results"
+      count={hits.length}
+      rowHeight={48}
+      selected={selected}
+      onSelect={select}
+      row={row}
+    />
+  );
+}
+
+function AllRuns(): ReactElement {
+  const runs = useRuns((store) => store.runs);
+  const runId = useRun((store) => store.runId);
+  const loadMore = useCallback((_first: number, last: number) => {
+    const { runs: loaded, more } = useRuns.getState();
+    if (more && last > loaded.length - 20) void loadRuns();
+  }, []);
+  const row = (index: number) => {
+    const run = runs[index];
+    const facts = run && [
+      statusWords(run.status, run.source),
+      when(run.started_at),
+      ...(run.scripted ? ["scripted"] : []),
+    ];
+    return {
+      content: run && (
+        <>
+          <Mark {...STATUS_LOOKS[run.status]} />
+          <TwoLines first={run.title} second={facts?.join(" · ") ?? ""} />
+        </>
+      ),
+    };
+  };
+  const selected = runs.findIndex(({ run_id }) => run_id === runId);
+  return (
+    <VirtualList
+      role="listbox"
+      label="Runs"
+      count={runs.length}
+      rowHeight={48}
+      selected={selected}
+      onSelect={(index) => goToRun(runs[index]?.run_id)}
+      onRange={loadMore}
+      row={row}
+    />
+  );
+}
+
+export function RunList(): ReactElement {
+  const [typed, setTyped] = useState("");
+  const text = useDebounced(typed.trim(), 250);
+  return (
+    <div className="fill" style={{ background: "var(--panel)" }}>
+      <div className="bar" style={{ height: 46, paddingLeft: 8 }}>
+        <input
+          id="run-search"
+          type="search"
+          className="input grow"
+          aria-label="Search runs"
+          placeholder="Search runs"
+          maxLength={500}
+          value={typed}
+          onChange={(event) => setTyped(event.target.value)}
+        />
+        <Button look="quiet" icon={Plus} aria-label="New run" onClick={() => show("plans")} />
+      </div>
+      {text ? <Hits key={text} text={text} /> : <AllRuns />}
+    </div>
+  );
+}

@@ -1,0 +1,47 @@
+import { create } from "zustand";
+import type { RunEvent } from "../../../engine/ledger/events.ts";
+import type { RunSummary } from "../../../engine/ledger/ledger.ts";
+import { request } from "../bridge.ts";
+import { selectRun, useRun } from "../run/run-store.ts";
+
+const PAGE = 200;
+
+interface RunsStore {
+  /** Newest first. */
+  runs: RunSummary[];
+  more: boolean;
+  /** Counters that tell a screen to ask the ledger again. */
+  decisionsVersion: number;
+  refusalsVersion: number;
+}
+
+export const useRuns = create<RunsStore>(() => ({ runs: [], more: false, decisionsVersion: 0, refusalsVersion: 0 }));
+
+function merge(fresh: RunSummary[], deleted: string[] = []): void {
+  const byId = new Map(useRuns.getState().runs.map((run) => [run.run_id, run]));
+  for (const run of fresh) if (run.events >= (byId.get(run.run_id)?.events ?? 0)) byId.set(run.run_id, run);
+  for (const id of deleted) byId.delete(id);
+  const runs = [...byId.values()].sort((a, b) => b.started_at - a.started_at);
+  useRuns.setState({ runs });
+  const { runId } = useRun.getState();
+  if (runId === null ? runs.length > 0 : deleted.includes(runId)) void selectRun(runs[0]?.run_id ?? null);
+}
+
+/** Loads the next page. A ledger that cannot be read has its own banner. */
+export async function loadRuns(): Promise<void> {
+  useRuns.setState({ more: false });
+  const reply = await request("listRuns", { limit: PAGE, offset: useRuns.getState().runs.length });
+  if (!reply.ok) return;
+  useRuns.setState({ more: reply.value.length === PAGE });
+  merge(reply.value);
+}
+
+export function applySummaries(runs: RunSummary[], events: RunEvent[]): void {
+  const deleted = events.flatMap((event) => (event.kind === "runs_deleted" ? event.run_ids : []));
+  if (runs.length + deleted.length > 0) merge(runs, deleted);
+  const had = (...kinds: RunEvent["kind"][]): number => Number(events.some(({ kind }) => kinds.includes(kind)));
+  useRuns.setState(({ decisionsVersion, refusalsVersion }) => ({
+    decisionsVersion: decisionsVersion + had("request_closed", "runs_deleted"),
+    refusalsVersion: refusalsVersion + had("code_finished", "run_finished", "runs_deleted"),
+  }));
+}

@@ -1,0 +1,159 @@
+import { Trash2 } from "lucide-react";
+import { type ReactElement, useState } from "react";
+import { EFFECTS, type Effect } from "../../../engine/policy/effects.ts";
+import type { McpServerSettings } from "../../../engine/settings/schema.ts";
+import type { CallResults } from "../../shared/ipc.ts";
+import { call } from "../bridge.ts";
+import { Button, Field, Select, TextField } from "../kit/controls.tsx";
+import { Revealed } from "../kit/text.tsx";
+import { type Editor, Group, NumberField, WordsField } from "./fields.tsx";
+
+export interface ServerDraft {
+  uid: string;
+  name: string;
+  server: McpServerSettings;
+}
+
+const EFFECT_OPTIONS = [
+  ["", "Not classified: always held"] as const,
+  ...EFFECTS.map((effect) => [effect, effect] as const),
+];
+
+function claimWords(claims: Record<string, unknown> | null | undefined): string {
+  return Object.entries(claims ?? {})
+    .flatMap(([claim, value]) => (value === true ? claim.replace(/Hint$/, "") : []))
+    .join(", ");
+}
+
+function ServerCard({ value: draft, onChange, onRemove }: Editor<ServerDraft> & { onRemove(): void }): ReactElement {
+  const { name, server } = draft;
+  const [listed, setListed] = useState<CallResults["listMcpTools"]>([]);
+  const [args, setArgs] = useState(server.args.join("\n"));
+  const set = (change: Partial<McpServerSettings>): void => onChange({ ...draft, server: { ...server, ...change } });
+  const setEffect = (tool: string, effect: Effect | ""): void => {
+    const { [tool]: _replaced, ...others } = server.effects;
+    set({ effects: effect ? { ...others, [tool]: effect } : others });
+  };
+  const changeArgs = (text: string): void => {
+    setArgs(text);
+    set({ args: text.split("\n").filter((line) => line.trim() !== "") });
+  };
+  const tools = [...new Set([...listed.map((tool) => tool.name), ...Object.keys(server.effects)])];
+  return (
+    <fieldset className="card stack" style={{ gap: 12 }} aria-label={name}>
+      <div className="fields">
+        <TextField
+          label="Server's name"
+          required
+          value={name}
+          onChange={(typed) => onChange({ ...draft, name: typed })}
+        />
+        {server.url === undefined ? (
+          <>
+            <TextField label="Command" required value={server.command} onChange={(command) => set({ command })} />
+            <Field label="Arguments, one a line">
+              {(id) => (
+                <textarea
+                  id={id}
+                  className="input"
+                  rows={2}
+                  value={args}
+                  onChange={(event) => changeArgs(event.target.value)}
+                />
+              )}
+            </Field>
+            <WordsField
+              label="Variables to hand on"
+              blank="None"
+              value={server.pass_env}
+              onChange={(pass_env) => set({ pass_env })}
+            />
+          </>
+        ) : (
+          <>
+            <TextField
+              label="Server's address"
+              required
+              type="url"
+              value={server.url}
+              onChange={(url) => set({ url })}
+            />
+            <TextField
+              label="Variable with its bearer token"
+              placeholder="None"
+              value={server.bearer_token_env ?? ""}
+              onChange={(typed) => set({ bearer_token_env: typed || null })}
+            />
+          </>
+        )}
+        <NumberField
+          label="Seconds for each call"
+          value={server.timeout_s}
+          onChange={(seconds) => set({ timeout_s: seconds ?? 0 })}
+        />
+      </div>
+      {tools.length > 0 && (
+        <table className="table">
+          <thead>
+            <tr>
+              <th>Tool</th>
+              <th>The server claims</th>
+              <th>Effect</th>
+            </tr>
+          </thead>
+          <tbody>
+            {tools.map((tool) => (
+              <tr key={tool}>
+                <td className="prose">
+                  <Revealed text={`${name}.${tool}`} />
+                </td>
+                <td className="muted">{claimWords(listed.find((each) => each.name === tool)?.claims)}</td>
+                <td>
+                  <Select
+                    aria-label={`Effect of ${tool}`}
+                    value={server.effects[tool] ?? ""}
+                    options={EFFECT_OPTIONS}
+                    onChange={(effect) => setEffect(tool, effect)}
+                  />
+                </td>
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      )}
+      <div className="row" style={{ justifyContent: "end" }}>
+        <Button onClick={async () => setListed((await call("listMcpTools", { name, server })) ?? [])}>
+          Connect and list tools
+        </Button>
+        <Button look="quiet" icon={Trash2} aria-label={`Remove ${name}`} onClick={onRemove} />
+      </div>
+    </fieldset>
+  );
+}
+
+export function McpServers({ value: drafts, onChange }: Editor<ServerDraft[]>): ReactElement {
+  const add = (reachedBy: { command: "" } | { url: "" }): void => {
+    const server = { ...reachedBy, args: [], pass_env: [], bearer_token_env: null, timeout_s: 60, effects: {} };
+    onChange([...drafts, { uid: crypto.randomUUID(), name: `server${drafts.length + 1}`, server }]);
+  };
+  return (
+    <Group
+      title="MCP servers"
+      about="A plan declares their tools as server.tool. You say what each tool does; what a server claims is only shown."
+    >
+      {drafts.map((draft) => (
+        <ServerCard
+          key={draft.uid}
+          value={draft}
+          onChange={(changed) => onChange(drafts.map((each) => (each === draft ? changed : each)))}
+          onRemove={() => onChange(drafts.filter((each) => each !== draft))}
+        />
+      ))}
+      <div className="row">
+        <span className="muted">Add:</span>
+        <Button onClick={() => add({ command: "" })}>A command</Button>
+        <Button onClick={() => add({ url: "" })}>An address</Button>
+      </div>
+    </Group>
+  );
+}

@@ -1,0 +1,84 @@
+import { Trash2 } from "lucide-react";
+import type { ReactElement } from "react";
+import type { OutsideRule, OutsideSettings } from "../../../engine/settings/schema.ts";
+import { Button, Select } from "../kit/controls.tsx";
+import { numbered } from "../kit/text.tsx";
+import { type Editor, Group, NumberField, WordsField } from "./fields.tsx";
+
+const ACTIONS = [
+  ["pass", "Let it pass"],
+  ["hold", "Hold it for me"],
+  ["refuse", "Refuse it"],
+] as const;
+
+export function OutsideAgents({ value: outside, onChange }: Editor<OutsideSettings>): ReactElement {
+  const set = (change: Partial<OutsideSettings>): void => onChange({ ...outside, ...change });
+  const row = (rule: OutsideRule, index: number): ReactElement => {
+    const update = (change: Partial<OutsideRule>): void =>
+      set({ rules: outside.rules.with(index, { ...rule, ...change }) });
+    const text = (key: "tool" | "argument" | "pattern", placeholder: string): ReactElement => (
+      <input
+        className="input grow"
+        aria-label={`Rule ${index + 1}: ${key}`}
+        placeholder={placeholder}
+        value={rule[key] ?? ""}
+        onChange={({ target }) => update({ [key]: target.value || undefined })}
+      />
+    );
+    return (
+      <div key={index} className="row">
+        {text("tool", "Tool, such as Bash")}
+        {text("argument", "Argument, such as command")}
+        {text("pattern", "Pattern, such as git status*")}
+        <Select
+          aria-label={`Rule ${index + 1}: action`}
+          value={rule.action}
+          options={ACTIONS}
+          onChange={(action) => update({ action })}
+        />
+        <Button
+          look="quiet"
+          icon={Trash2}
+          aria-label={`Remove rule ${index + 1}`}
+          onClick={() => set({ rules: outside.rules.toSpliced(index, 1) })}
+        />
+      </div>
+    );
+  };
+  return (
+    <Group
+      title="Outside agents"
+      about="For calls seen through the hook or the proxy. The first rule that matches decides. With none, reads pass and the rest is held."
+    >
+      {numbered(outside.rules).map(([index, rule]) => row(rule, index))}
+      <div>
+        <Button onClick={() => set({ rules: [...outside.rules, { tool: "", action: "hold" }] })}>Add a rule</Button>
+      </div>
+      <div className="fields">
+        <NumberField
+          label="Calls in one session"
+          blank="No limit"
+          value={outside.max_calls}
+          onChange={(max_calls) => set({ max_calls })}
+        />
+        <NumberField
+          label="Seconds in one session"
+          blank="No limit"
+          value={outside.max_seconds}
+          onChange={(max_seconds) => set({ max_seconds })}
+        />
+        <NumberField
+          label="Idle minutes before it closes"
+          value={outside.idle_minutes}
+          onChange={(minutes) => set({ idle_minutes: minutes ?? 0 })}
+        />
+        <WordsField
+          label="Servers believed when they say read-only"
+          blank="None"
+          value={outside.trusted_servers}
+          onChange={(trusted_servers) => set({ trusted_servers })}
+        />
+      </div>
+    </Group>
+  );
+}

@@ -1,0 +1,51 @@
+import { create } from "zustand";
+import type { ApprovalRequest } from "../../../engine/policy/requests.ts";
+import type { AppState, Screen } from "../../shared/ipc.ts";
+
+const TOAST_MS = { ok: 4000, failed: 12_000 };
+const NO_REQUESTS: ApprovalRequest[] = [];
+
+export type DialogName = "palette" | "quick_task" | "rearm" | "delete_old";
+
+interface AppStore {
+  /** Null until main has answered. */
+  state: AppState | null;
+  screen: Screen;
+  dialog: DialogName | null;
+  /** The card that a notification's click should land on. */
+  wantedRequest: string | null;
+  toasts: { id: number; tone: "ok" | "failed"; message: string }[];
+}
+
+export const useApp = create<AppStore>(() => ({
+  state: null,
+  screen: "runs",
+  dialog: null,
+  wantedRequest: null,
+  toasts: [],
+}));
+
+export const useRequests = (): ApprovalRequest[] => useApp(({ state }) => state?.requests ?? NO_REQUESTS);
+export const useStopped = (): boolean => useApp(({ state }) => state?.stop.engaged ?? false);
+
+export function show(screen: Screen): void {
+  useApp.setState({ screen, dialog: null });
+}
+
+export function openDialog(dialog: DialogName | null): void {
+  useApp.setState({ dialog });
+}
+
+let toastsMade = 0;
+
+export function dismissToast(id: number): void {
+  useApp.setState(({ toasts }) => ({ toasts: toasts.filter((each) => each.id !== id) }));
+}
+
+export function toast(tone: "ok" | "failed", message: string): void {
+  const id = ++toastsMade;
+  useApp.setState(({ toasts }) => ({
+    toasts: [...toasts.filter((each) => each.message !== message).slice(-2), { id, tone, message }],
+  }));
+  setTimeout(() => dismissToast(id), TOAST_MS[tone]);
+}

@@ -1,0 +1,156 @@
+import { Command } from "cmdk";
+import { type ReactElement, useState } from "react";
+import { plural } from "../../../engine/ledger/folds/wording.ts";
+import { REARM_PHRASE } from "../../../engine/run/types.ts";
+import type { Screen } from "../../shared/ipc.ts";
+import { call } from "../bridge.ts";
+import { Field, Select, TextField } from "../kit/controls.tsx";
+import { Dialog, DialogFrame } from "../kit/dialog.tsx";
+import { ModelChoice } from "../plans/model-choice.tsx";
+import { usePlan } from "../plans/plan-store.ts";
+import { goToRun } from "../run/run-store.ts";
+import { useRuns } from "../runs/runs-store.ts";
+import { type DialogName, openDialog, show, toast } from "./app-store.ts";
+import { COMMANDS, keysInWords, type Command as Offered, verify } from "./commands.ts";
+import { SCREENS } from "./top-bar.tsx";
+
+const DAY_MS = 86_400_000;
+const close = (): void => openDialog(null);
+
+function Palette(): ReactElement {
+  const runs = useRuns((store) => store.runs);
+  const { command_palette: _itself, ...fromMenu } = COMMANDS;
+  // The kill switch is left out on purpose: a fuzzy match and Enter is too easy a way to hit it.
+  const commands: (Offered & { id?: string })[] = [
+    ...Object.values(fromMenu),
+    ...(Object.keys(SCREENS) as Screen[]).map((screen, index) => ({
+      label: `Go to ${SCREENS[screen]}`,
+      keys: `Mod+${index + 1}`,
+      perform: () => show(screen),
+    })),
+    { label: "Verify the ledger", perform: () => verify() },
+    { label: "Delete old runs…", perform: () => openDialog("delete_old") },
+    ...runs
+      .slice(0, 20)
+      .map(({ run_id, title }) => ({ id: run_id, label: `Run: ${title}`, perform: () => goToRun(run_id) })),
+  ];
+  const choose = ({ perform }: Offered): void => {
+    close();
+    void perform();
+  };
+  return (
+    <DialogFrame title="Commands" onClose={close} bare>
+      <Command label="Commands" className="stack">
+        <Command.Input className="input" placeholder="Type a command, or a run's title" />
+        <Command.List style={{ maxHeight: 340, overflow: "auto" }}>
+          <Command.Empty className="padded muted">Nothing matches.</Command.Empty>
+          {commands.map((command) => (
+            <Command.Item
+              key={command.id ?? command.label}
+              value={`${command.label} ${command.id ?? ""}`}
+              className="menu-item"
+              onSelect={() => choose(command)}
+            >
+              <span className="clip">{command.label}</span>
+              <kbd className="muted">{keysInWords(command.keys ?? "")}</kbd>
+            </Command.Item>
+          ))}
+        </Command.List>
+      </Command>
+    </DialogFrame>
+  );
+}
+
+function QuickTask(): ReactElement {
+  const [task, setTask] = useState("");
+  const [agent_type, setAgentType] = useState<"code" | "toolcalling">("code");
+  const start = async (): Promise<unknown> => {
+    const started = await call("startQuickTask", { task, agent_type, model_id: usePlan.getState().modelId });
+    goToRun(started?.run_id);
+    return started;
+  };
+  return (
+    <Dialog title="Quick task" action="Start run" disabled={task.trim() === ""} onSubmit={start} onClose={close}>
+      <TextField
+        label="Task"
+        value={task}
+        onChange={setTask}
+        placeholder="How many Fridays fall on the 13th in 2027?"
+      />
+      <div className="fields">
+        <Field label="Agent">
+          {(id) => (
+            <Select
+              id={id}
+              value={agent_type}
+              onChange={setAgentType}
+              options={[
+                ["code", "Writes Python, in the sandbox"],
+                ["toolcalling", "Writes text only"],
+              ]}
+            />
+          )}
+        </Field>
+        <ModelChoice />
+      </div>
+    </Dialog>
+  );
+}
+
+function Rearm(): ReactElement {
+  const [confirmation, setConfirmation] = useState("");
+  return (
+    <Dialog
+      title="Re-arm for new runs"
+      action="Re-arm"
+      disabled={confirmation.trim().toLowerCase() !== REARM_PHRASE}
+      onSubmit={() => call("rearm", { confirmation })}
+      onClose={close}
+    >
+      <p>Killed runs stay dead. The ledger records that you did this.</p>
+      <TextField label={`Type ${REARM_PHRASE} to confirm`} value={confirmation} onChange={setConfirmation} />
+    </Dialog>
+  );
+}
+
+function DeleteOld(): ReactElement {
+  const [days, setDays] = useState("30");
+  const remove = async (): Promise<unknown> => {
+    const deleted = await call("deleteRuns", { before: Math.max(0, Date.now() - Number(days) * DAY_MS) });
+    if (deleted) toast("ok", `${plural(deleted.length, "run")} deleted.`);
+    return deleted;
+  };
+  return (
+    <Dialog
+      title="Delete old runs"
+      action="Delete"
+      danger
+      disabled={!/^\d+$/.test(days)}
+      onSubmit={remove}
+      onClose={close}
+    >
+      <TextField
+        label="Runs that ended more than this many days ago"
+        value={days}
+        onChange={setDays}
+        inputMode="numeric"
+      />
+      <p className="muted">
+        This cannot be undone. Their usage still counts towards ceilings, and a run that a kept run continues is kept
+        too.
+      </p>
+    </Dialog>
+  );
+}
+
+const DIALOGS: Record<DialogName, () => ReactElement> = {
+  palette: Palette,
+  quick_task: QuickTask,
+  rearm: Rearm,
+  delete_old: DeleteOld,
+};
+
+export default function Dialogs({ name }: { name: DialogName }): ReactElement {
+  const Shown = DIALOGS[name];
+  return <Shown />;
+}

@@ -1,0 +1,86 @@
+import { Command, OctagonPause, OctagonX } from "lucide-react";
+import { type ReactElement, useEffect, useRef } from "react";
+import type { Screen } from "../../shared/ipc.ts";
+import { Button } from "../kit/controls.tsx";
+import { openDialog, show, useApp, useRequests, useStopped } from "./app-store.ts";
+import { engageKillSwitch, keysInWords } from "./commands.ts";
+
+export const SCREENS: Record<Screen, string> = {
+  runs: "Runs",
+  approvals: "Approvals",
+  refusals: "Refusals",
+  plans: "Plans",
+  settings: "Settings",
+};
+
+/** A press this soon after the window came to the front was the click that brought it there. */
+const RAISING_CLICK_MS = 100;
+
+/** One press acts. It stands apart, and ignores the click that raises the window. */
+function KillSwitch(): ReactElement {
+  const stopped = useStopped();
+  const keys = useApp(({ state }) => state?.kill_shortcut.keys ?? "");
+  const raisedAt = useRef(-Infinity);
+  const wasRaising = useRef(false);
+  useEffect(() => {
+    const note = ({ timeStamp }: Event): void => {
+      raisedAt.current = timeStamp;
+    };
+    addEventListener("focus", note);
+    return () => removeEventListener("focus", note);
+  }, []);
+  return (
+    <button
+      type="button"
+      className="button kill-switch"
+      aria-label="Kill switch"
+      title={`Stops every run at once, and cannot be undone (${keysInWords(keys)})`}
+      disabled={stopped}
+      onPointerDown={({ timeStamp }) => {
+        wasRaising.current = Math.abs(timeStamp - raisedAt.current) < RAISING_CLICK_MS;
+      }}
+      onClick={({ detail }) => (detail > 0 && wasRaising.current) || engageKillSwitch()}
+    >
+      <OctagonX />
+      {stopped ? "Kill switch engaged" : "Kill switch"}
+    </button>
+  );
+}
+
+export function TopBar(): ReactElement {
+  const current = useApp(({ screen }) => screen);
+  const waiting = useRequests().length;
+  return (
+    <header className="top-bar">
+      <span className="brand">
+        <OctagonPause />
+        Holdpoint
+      </span>
+      <nav aria-label="Screens">
+        {(Object.keys(SCREENS) as Screen[]).map((screen) => (
+          <button
+            key={screen}
+            type="button"
+            className="tab"
+            aria-current={screen === current ? "page" : undefined}
+            onClick={() => show(screen)}
+          >
+            {SCREENS[screen]}
+            {screen === "approvals" && waiting > 0 && <span className="count">{waiting}</span>}
+          </button>
+        ))}
+      </nav>
+      <Button
+        look="quiet"
+        icon={Command}
+        aria-label={`Commands (${keysInWords("Mod+K")})`}
+        onClick={() => openDialog("palette")}
+      />
+      <span className="grow" />
+      <span role="status" className="offscreen">
+        {waiting > 0 && `${waiting} waiting for you`}
+      </span>
+      <KillSwitch />
+    </header>
+  );
+}

@@ -1,0 +1,150 @@
+import { once } from "node:events";
+import { createServer, type IncomingHttpHeaders, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { json } from "node:stream/consumers";
+
+export interface WireReply {
+  text?: string;
+  calls?: { id?: string; name: string; arguments: unknown }[];
+  finish?: string;
+  /** Null sends no usage. */
+  usage?: { input: number; output: number } | null;
+  /** An HTTP error, with `text` as its message. */
+  status?: number;
+  /** What the server does after the text, in place of finishing. */
+  afterwards?: "hang" | "disconnect" | "end";
+}
+
+export interface WireRequest {
+  url: string;
+  headers: IncomingHttpHeaders;
+  body: { stream?: boolean; max_tokens?: number; tools?: unknown[]; messages: { role: string; content: unknown }[] };
+  /** Resolves when the connection closes. */
+  closed: Promise<unknown>;
+}
+
+export interface ModelServer {
+  url: string;
+  requests: WireRequest[];
+  replies: (string | WireReply)[];
+  close(): Promise<void>;
+}
+
+const USAGE = { input: 100, output: 20 };
+
+export const python = (code: string): string => `\`\`\`python\n${code}\n\`\`\``;
+
+function openAiEvents(
+  { text = "", calls = [], finish, usage = USAGE }: WireReply,
+  id: number,
+): [body: object[], end: object[]] {
+  const chunk = (delta: object, finish_reason: string | null = null): object => ({
+    id: "reply",
+    choices: [{ index: 0, delta, finish_reason }],
+  });
+  const tool_calls = calls.map((call, index) => {
+    const args = typeof call.arguments === "string" ? call.arguments : JSON.stringify(call.arguments);
+    return {
+      index,
+      id: call.id ?? `call_${id}_${index}`,
+      type: "function",
+      function: { name: call.name, arguments: args },
+    };
+  });
+  const body = [
+    ...(text.match(/[\s\S]{1,40}/gu) ?? []).map((content) => chunk({ content })),
+    ...(calls.length > 0 ? [chunk({ tool_calls })] : []),
+  ];
+  const counted = usage
+    ? [{ choices: [], usage: { prompt_tokens: usage.input, completion_tokens: usage.output } }]
+    : [];
+  return [body, [chunk({}, finish ?? (calls.length > 0 ? "tool_calls" : "stop")), ...counted]];
+}
+
+function anthropicEvents(
+  { text = "", calls = [], finish, usage }: WireReply,
+  id: number,
+): [body: object[], end: object[]] {
+  const block = (index: number, content_block: object, delta: object): object[] => [
+    { type: "content_block_start", index, content_block },
+    { type: "content_block_delta", index, delta },
+    { type: "content_block_stop", index },
+  ];
+  const { input, output } = usage ?? USAGE;
+  const body = [
+    { type: "message_start", message: { id: "reply", role: "assistant", usage: { input_tokens: input } } },
+    ...block(0, { type: "text", text: "" }, { type: "text_delta", text }),
+    ...calls.flatMap(({ name, arguments: args }, index) =>
+      block(
+        index + 1,
+        { type: "tool_use", id: `toolu_${id}_${index}`, name, input: {} },
+        { type: "input_json_delta", partial_json: JSON.stringify(args) },
+      ),
+    ),
+  ];
+  const stop_reason = finish ?? (calls.length > 0 ? "tool_use" : "end_turn");
+  return [
+    body,
+    [{ type: "message_delta", delta: { stop_reason }, usage: { output_tokens: output } }, { type: "message_stop" }],
+  ];
+}
+
+function respond(response: ServerResponse, { url, body }: WireRequest, reply: WireReply, id: number): void {
+  const sendJson = (status: number, value: object): unknown =>
+    response
+      .writeHead(status, { "content-type": "application/json", "retry-after-ms": "1" })
+      .end(JSON.stringify(value));
+  if (reply.status) sendJson(reply.status, { type: "error", error: { type: "error", message: reply.text ?? "no" } });
+  else if (!body.stream) {
+    const usage = { prompt_tokens: USAGE.input, completion_tokens: USAGE.output };
+    sendJson(200, {
+      id: "reply",
+      choices: [{ index: 0, message: { role: "assistant", content: reply.text }, finish_reason: "stop" }],
+      usage,
+    });
+  } else {
+    const anthropic = url.endsWith("/messages");
+    const [events, end] = (anthropic ? anthropicEvents : openAiEvents)(reply, id);
+    const framed = (list: object[]): string => list.map((event) => `data: ${JSON.stringify(event)}\n\n`).join("");
+    response.writeHead(200, { "content-type": "text/event-stream" }).flushHeaders();
+    response.write(framed(events), () => reply.afterwards === "disconnect" && response.destroy());
+    if (reply.afterwards === "end") response.end();
+    if (!reply.afterwards) response.end(framed(end) + (anthropic ? "" : "data: [DONE]\n\n"));
+  }
+}
+
+/** A scripted model on loopback that speaks OpenAI's and Anthropic's wire formats. */
+export async function startModelServer(replies: (string | WireReply)[] = []): Promise<ModelServer> {
+  const requests: WireRequest[] = [];
+  const server = createServer(async (incoming, response) => {
+    const { url = "", headers } = incoming;
+    if (incoming.method === "GET") {
+      const page = url.includes("after_id")
+        ? { data: [{ id: "other-model" }] }
+        : { data: [{ id: "test-model" }], has_more: true, last_id: "test-model" };
+      response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(page));
+      return;
+    }
+    const request = {
+      url,
+      headers,
+      body: (await json(incoming)) as WireRequest["body"],
+      closed: once(response, "close"),
+    };
+    const reply = replies.shift() ?? { status: 400, text: "the script has run out" };
+    respond(response, request, typeof reply === "string" ? { text: reply } : reply, requests.push(request));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
+    requests,
+    replies,
+    async close() {
+      server.close().closeAllConnections();
+    },
+  };
+}
+
+export function settingsFor({ url }: Pick<ModelServer, "url">, more: object = {}): string {
+  return JSON.stringify({ models: [{ id: "Local", base_url: url, model: "test-model", local: true }], ...more });
+}

@@ -1,0 +1,95 @@
+import { cpSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { type LaunchedApp, launchApp, ROOT } from "./launch-app.ts";
+import { python, settingsFor, startModelServer } from "./model-server.ts";
+import { tempDir } from "./temp-dir.ts";
+
+const REPORT = "# Third quarter\n\nSix orders came in, worth 155.00 on average.\n";
+
+/** Takes the real app through every screen, empty, busy and failing, and calls `visit` at each stop. */
+export async function tour(visit: (name: string, app: LaunchedApp) => Promise<void>): Promise<string[]> {
+  const model = await startModelServer([
+    `The orders are CSV text.\n${python('import csv\nvalues = [float(row["value"]) for row in csv.DictReader(orders.splitlines())]\nfinal_answer({"mean": sum(values) / len(values)})')}`,
+    {
+      calls: [{ name: "write_file", arguments: { path: "report.md", content: REPORT } }],
+      usage: { input: 165_000, output: 60 },
+    },
+    `Counting.\n${python('print("searching")\nwhile True:\n    pass')}`,
+  ]);
+  const home = tempDir();
+  const work = tempDir({
+    "quarterly-report/out/report.md": "# Third quarter\n\nTo be written.\n",
+    "broken.yaml": "goal: Tidy up\nsubtask:\n  - goal: Sort\nbreakpoints: [{ name: ok, active: no }]\n",
+  });
+  cpSync(join(ROOT, "examples/plans/quarterly-report"), join(work, "quarterly-report"), { recursive: true });
+  const app = await launchApp(home);
+  const { page } = app;
+  const click = (name: string | RegExp): Promise<void> => page.getByRole("button", { name, exact: true }).click();
+  const stop = async (name: string, sign: string | RegExp): Promise<void> => {
+    await page.getByText(sign).first().waitFor();
+    await visit(name, app);
+  };
+  const open = async (file: string): Promise<void> => {
+    await app.electron.evaluate(
+      ({ dialog }, path) => {
+        dialog.showOpenDialog = async () => ({ canceled: false, filePaths: [path] });
+      },
+      join(work, file),
+    );
+    await app.menu("open_plan");
+    await page.locator(".code-editor .view-line").first().waitFor();
+  };
+  try {
+    await stop("welcome", "See it work in a minute");
+    for (const [screen, sign] of Object.entries({
+      Approvals: "Nothing needs you",
+      Refusals: "No code has been refused",
+      Plans: "Tidy the meeting notes",
+    })) {
+      await click(screen);
+      await stop(`${screen.toLowerCase()}-empty`, sign);
+    }
+    await click("Run the guided example");
+    await stop("breakpoint", "If you approve");
+    await page.getByRole("log").getByText("Refused", { exact: true }).click();
+    await page.locator(".marked-span").first().waitFor();
+    await stop("run", "None of this code ran");
+    await page.getByRole("treeitem").last().click();
+    await stop("node", "What is left");
+    await click("Clear the selection");
+    await click("Approve");
+    await page.getByText("Draft ready", { exact: true }).waitFor();
+    await click("Timeline");
+    await stop("draft", "This week had");
+    await click("Timeline");
+    await click("Refusals");
+    await page.locator(".marked-span").first().waitFor();
+    await stop("refusals", "What it tried next");
+
+    writeFileSync(join(home, "settings.json"), settingsFor(model));
+    await click("Settings");
+    await stop("settings", "Code is confined");
+    await open("broken.yaml");
+    await stop("plan-errors", "did you mean subtasks?");
+    await open("quarterly-report/plan.yaml");
+    await stop("plan", "Expect 1 approval");
+    await click("Start run");
+    await click("Approve");
+    await stop("held-write", "would be overwritten");
+    await click(/^Approvals/);
+    await stop("approvals", "asks for write_file");
+    await app.menu("command_palette");
+    await stop("palette", "Verify the ledger");
+    await app.menu("quick_task");
+    await page.getByLabel("Task", { exact: true }).fill("Find the largest prime");
+    await stop("quick-task", /^Agent$/);
+    await click("Start run");
+    await page.getByRole("log").getByText("searching").waitFor();
+    await click("Kill switch");
+    await stop("stopped", "was seen to exit");
+    return app.errors;
+  } finally {
+    await app.quit();
+    await model.close();
+  }
+}
