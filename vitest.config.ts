@@ -3,6 +3,8 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     include: ["{engine,app,scripts,testing}/**/*.test.ts"],
+    reporters: ["dot"],
+    maxWorkers: 2,
     setupFiles: ["testing/setup.ts"],
     // Generous, because no test asserts speed: these only end a hang.
     testTimeout: 60_000,

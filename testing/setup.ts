@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { afterAll } from "vitest";
 import { removeTempDirs, tempDir } from "./temp-dir.ts";
 

@@ -58,7 +58,7 @@ export async function tour(visit: (name: string, app: LaunchedApp) => Promise<vo
     await stop("node", "What is left");
     await click("Clear the selection");
     await click("Approve");
-    await page.getByText("Draft ready", { exact: true }).waitFor();
+    await page.getByText("Draft ready", { exact: true }).first().waitFor();
     await click("Timeline");
     await stop("draft", "This week had");
     await click("Timeline");

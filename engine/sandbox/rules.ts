@@ -101,7 +101,7 @@ const NODES = {
     FunctionDef Return arguments arg Try ExceptHandler Raise Assert Delete Nonlocal
     Lambda BoolOp BinOp UnaryOp Compare Call keyword IfExp Dict Set List Tuple ListComp SetComp DictComp GeneratorExp
     comprehension Constant Name Attribute Subscript Slice Starred JoinedStr FormattedValue NamedExpr Yield YieldFrom`),
-  extended: words("ClassDef With withitem Match Global"),
+  extended: words("ClassDef With Match Global"),
 };
 
 export const REFUSED_NAMES = words(`exec eval compile open __import__ globals locals vars getattr setattr delattr

@@ -42,22 +42,28 @@ function Meter({ gauge, detailed }: { gauge: Gauge; detailed: boolean }): ReactE
     >
       <div className="row small" style={{ gap: 4 }}>
         {nearLimit && <TriangleAlert />}
-        <span className="clip grow">{label}</span>
-        <span className="numeric">
-          {figure(spent, unit)} <span className="muted">/ {figure(limit, unit)}</span>
-        </span>
+        <span className="grow numeric">{label}</span>
+        <span className="muted gauge-note">{detailed ? `${basis}, set by ${declarer(declared_by)}` : basis}</span>
       </div>
       <div className="track">
         <span className="spent" style={{ width: share(spent ?? 0) }} />
         <span className="reserved" style={{ width: reserved > 0 ? share(reserved) : 0 }} />
       </div>
-      <div className="clip muted gauge-note">
-        {[`${figure(left, unit)} left`, held, basis, detailed && `set by ${declarer(declared_by)}`]
-          .filter(Boolean)
-          .join(" · ")}
+      <div className="clip gauge-note numeric">
+        {figure(spent, unit)} of {figure(limit, unit)}{" "}
+        <span className="muted">· {[held, `${figure(left, unit)} left`].filter(Boolean).join(" · ")}</span>
       </div>
     </div>
   );
+}
+
+const IN_A_ROW = 5;
+
+/** A crowded header leaves out the policy's limits on one task until they are half used. The inspector has them all. */
+export function headline(gauges: readonly Gauge[]): readonly Gauge[] {
+  const isDistant = ({ name, spent, limit }: Gauge): boolean =>
+    (name === "max_files_changed" || name === "max_working_seconds") && spent !== null && spent < limit / 2;
+  return gauges.length > IN_A_ROW ? gauges.filter((gauge) => !isDistant(gauge)) : gauges;
 }
 
 export function Gauges({ gauges, detailed = false }: { gauges: readonly Gauge[]; detailed?: boolean }): ReactElement {

@@ -10,7 +10,7 @@ import { Notice } from "../kit/marks.tsx";
 import { Panes } from "../kit/panes.tsx";
 import { useRuns } from "../runs/runs-store.ts";
 import { useApp, useRequests } from "../shell/app-store.ts";
-import { Gauges } from "./gauges.tsx";
+import { Gauges, headline } from "./gauges.tsx";
 import { PlanTree } from "./plan-tree.tsx";
 import { RunHeader } from "./run-header.tsx";
 import { select, setFilter, useRun } from "./run-store.ts";
@@ -86,7 +86,7 @@ function Run({ present }: { present: RunView }): ReactElement {
         summary={summary}
         steerable={steerable}
       />
-      <Gauges gauges={view.controls?.gauges ?? []} />
+      <Gauges gauges={headline(view.controls?.gauges ?? [])} />
       <Panes name="run" panes={panes} />
       <Dock view={present} unsettled={summary?.unsettled_calls ?? 0} />
       <Timeline view={present} lastRow={index.at(-1)} />

@@ -32,7 +32,7 @@ function NoteBox({ run_id }: { run_id: string }): ReactElement {
       <input
         className="input grow"
         aria-label="Note for the agent's next step"
-        placeholder="Note for the agent's next step"
+        placeholder="Note to the agent"
         maxLength={4000}
         value={text}
         onChange={(event) => setText(event.target.value)}

@@ -1,4 +1,4 @@
-import { Command, OctagonPause, OctagonX } from "lucide-react";
+import { OctagonPause, OctagonX, Search } from "lucide-react";
 import { type ReactElement, useEffect, useRef } from "react";
 import type { Screen } from "../../shared/ipc.ts";
 import { Button } from "../kit/controls.tsx";
@@ -70,12 +70,9 @@ export function TopBar(): ReactElement {
           </button>
         ))}
       </nav>
-      <Button
-        look="quiet"
-        icon={Command}
-        aria-label={`Commands (${keysInWords("Mod+K")})`}
-        onClick={() => openDialog("palette")}
-      />
+      <Button look="quiet" icon={Search} onClick={() => openDialog("palette")}>
+        Commands <kbd>{keysInWords("Mod+K")}</kbd>
+      </Button>
       <span className="grow" />
       <span role="status" className="offscreen">
         {waiting > 0 && `${waiting} waiting for you`}

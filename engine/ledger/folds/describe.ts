@@ -1,5 +1,5 @@
 import type { EventKind, EventOf, RunEvent } from "../events.ts";
-import { plural, requestTitle, resolutionWords, statusWords } from "./wording.ts";
+import { plural, requestTitle, resolutionWords } from "./wording.ts";
 
 export type Tone = "busy" | "ok" | "refused" | "failed" | "waiting" | "neutral";
 
@@ -40,7 +40,7 @@ function codeRow({ code }: EventOf<"code_started">, events: readonly RunEvent[])
     return row(
       "failed",
       cancelled.why === "killed" ? "Code killed" : "Turned down",
-      cancelled.told,
+      cancelled.why === "killed" ? code : cancelled.told,
       code,
       cancelled.stdout,
     );
@@ -117,7 +117,7 @@ export function describeRow(events: readonly RunEvent[], goalOf: (nodeId: string
     case "run_finished":
       return row(
         event.status === "draft" ? "ok" : "failed",
-        event.status === "killed" ? "Stopped" : statusWords(event.status, "plan"),
+        event.status === "draft" ? "Run finished" : event.status === "killed" ? "Run stopped" : `Run ${event.status}`,
         event.message,
         event.suggested_action,
       );

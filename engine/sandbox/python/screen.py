@@ -20,8 +20,10 @@ CONSTRUCT_WORDS = {
     "TypeAlias": "type",
     **CONSTRUCT_RULES,
 }
-# These occur only inside a match statement, which is judged as a whole.
-PATTERNS = {"match_case"} | {"Match" + kind for kind in "Value Singleton Sequence Mapping Class Star As Or".split()}
+# These occur only inside a match or a with statement, which is judged as a whole.
+PARTS = {"match_case", "withitem"} | {
+    "Match" + kind for kind in "Value Singleton Sequence Mapping Class Star As Or".split()
+}
 NAME_FIELDS = {
     "Name": "id",
     "arg": "arg",
@@ -107,7 +109,7 @@ class Screening:
 
     def _judge(self, node: ast.AST) -> None:
         kind = type(node).__name__
-        if kind not in self.rules.nodes and kind not in PATTERNS:
+        if kind not in self.rules.nodes and kind not in PARTS:
             message = f"`{CONSTRUCT_WORDS.get(kind, kind)}` is outside the restricted syntax"
             self._add(CONSTRUCT_RULES.get(kind, "construct"), message, node)
         if kind in NAME_FIELDS:

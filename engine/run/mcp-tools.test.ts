@@ -1,0 +1,120 @@
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
+import { expect, onTestFinished, test } from "vitest";
+import { awkwardServer } from "../../testing/awkward-mcp-server.ts";
+import { openHarness, toolCall } from "../../testing/harness.ts";
+import { AWKWARD_SERVER, FILESYSTEM_SERVER, isAlive } from "../../testing/processes.ts";
+import { tempDir } from "../../testing/temp-dir.ts";
+
+const planWith = (names, permissions) => ({
+  goal: "Use tools",
+  agent: { tools: names.map((name) => ({ name, effect: "none" })), permissions },
+});
+const awkward = (more) => ({
+  mcp_servers: {
+    odd: {
+      command: process.execPath,
+      args: [AWKWARD_SERVER],
+      effects: { pid: "none", hang: "none", die: "none", fail: "none" },
+      ...more,
+    },
+  },
+});
+
+test("the real filesystem server works behind the gate", async () => {
+  const dir = tempDir({ "out/note.txt": "hello", "beside.txt": "not for the agent" });
+  const server = {
+    command: process.execPath,
+    args: [FILESYSTEM_SERVER, dir],
+    effects: { read_text_file: "read", write_file: "write" },
+  };
+  const h = await openHarness({ dir, settings: { mcp_servers: { fs: server } } });
+  const { finished, model, id } = await h.start(
+    planWith(["fs.read_text_file", "fs.write_file", "fs.list_directory"], {
+      workspace: "out",
+      read_files: true,
+      write_files: true,
+    }),
+    [
+      toolCall("fs__read_text_file", { path: "note.txt" }),
+      toolCall("fs__read_text_file", { path: "../beside.txt" }),
+      toolCall("fs__read_text_file", { path: 5 }),
+      toolCall("fs__write_file", { path: "note.txt", content: "changed" }),
+      toolCall("fs__list_directory", { path: "." }),
+      "Done",
+    ],
+  );
+  expect(await h.answer()).toMatchObject({ effect: "write", diff: expect.stringContaining("+changed") });
+  expect(await h.answer()).toMatchObject({
+    effect: null,
+    rule: { code: "G6_E_AGENT_HELD_UNCLASSIFIED" },
+    claims: { readOnlyHint: true },
+  });
+  expect((await finished).status).toBe("draft");
+  expect(model.asked[0].tools.map(({ name }) => name)).toContain("fs__read_text_file");
+  expect((await h.events(id, "tool_finished")).map(({ told }) => told)).toEqual([
+    "hello",
+    expect.stringContaining("OUTSIDE_WORKSPACE"),
+    expect.stringContaining("INPUT_VALIDATION"),
+    expect.stringContaining("note.txt"),
+    expect.stringContaining("note.txt"),
+  ]);
+  expect(readFileSync(join(dir, "out/note.txt"), "utf8")).toBe("changed");
+});
+
+test("paged lists are read, and a failure, a time-out and a death each end as one result", async () => {
+  const h = await openHarness({ settings: awkward({ timeout_s: 4 }) });
+  const names = ["fail", "hang", "die", "pid"];
+  const { status, id } = await h.run(planWith(names.map((name) => `odd.${name}`)), [
+    ...names.map((name) => toolCall(`odd__${name}`, {})),
+    "Done",
+  ]);
+  expect((await h.events(id, "tool_finished")).map((event) => event.status)).toEqual([
+    "failed",
+    "unknown",
+    "unknown",
+    "failed",
+  ]);
+  expect(status).toBe("draft");
+});
+
+test("a kill ends the server, and lists the call that was in flight", async () => {
+  const h = await openHarness({ settings: awkward() });
+  const killAtCall = (event) => event.kind === "tool_started" && setImmediate(() => h.engine.stop.engage("test"));
+  const { receipt } = await h.run(planWith(["odd.hang"]), [toolCall("odd__hang", {})], { onEvent: killAtCall });
+  expect(receipt).toMatchObject({
+    children: [{ what: "MCP server odd", ended_by: "SIGKILL" }],
+    in_flight: [{ kind: "tool" }],
+  });
+  expect(isAlive(receipt.children[0].pid)).toBe(false);
+});
+
+test("a server that cannot start, or lacks the tool, blocks before the model is asked", async () => {
+  for (const [more, name] of [
+    [{ command: "/no/such/server" }, "odd.pid"],
+    [{}, "odd.absent"],
+  ]) {
+    const { code, model } = await (await openHarness({ settings: awkward(more) })).run(planWith([name]), ["Done"]);
+    expect([code, model.asked.length]).toEqual(["G6_E_AGENT_SMOLAGENTS_TOOL_MISSING", 0]);
+  }
+});
+
+test("a server over streamable HTTP works too", async () => {
+  const http = createServer(async (request, response) => {
+    const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: undefined });
+    await awkwardServer().connect(transport);
+    await transport.handleRequest(request, response);
+  }).listen(0, "127.0.0.1");
+  await once(http, "listening");
+  onTestFinished(() => http.close().closeAllConnections());
+  const h = await openHarness({
+    settings: {
+      mcp_servers: { web: { url: `http://127.0.0.1:${http.address().port}/mcp`, effects: { pid: "none" } } },
+    },
+  });
+  const { id } = await h.run(planWith(["web.pid"]), [toolCall("web__pid", {}), "Done"]);
+  expect(await h.events(id, "tool_finished")).toMatchObject([{ status: "ok", told: String(process.pid) }]);
+});

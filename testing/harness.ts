@@ -1,0 +1,110 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
+import { stringify } from "yaml";
+import { type ScriptedReplyInput, scriptedModel } from "../engine/agent/models/scripted.ts";
+import type { Model, ModelRequest } from "../engine/agent/models/types.ts";
+import type { EventKind, EventOf, RunEvent } from "../engine/ledger/events.ts";
+import type { Answer, ApprovalRequest } from "../engine/policy/requests.ts";
+import { Engine, type StartOptions } from "../engine/run/engine.ts";
+import { loadPlan, orThrow } from "../engine/run/plan/index.ts";
+import { tempDir } from "./temp-dir.ts";
+
+export const PERSON = { by: "tester", via: "window" } as const;
+export const APPROVE: Answer = { decision: "approve" };
+
+export async function until<T>(read: () => T | Promise<T>): Promise<NonNullable<T>> {
+  for (
+    const deadline = Date.now() + 30_000;
+    Date.now() < deadline;
+    await new Promise((resolve) => setTimeout(resolve, 5))
+  ) {
+    const value = await read();
+    if (value) return value;
+  }
+  throw new Error(`Gave up waiting for ${read}`);
+}
+
+/** A scripted model that keeps what it was asked. */
+export function listeningModel(
+  replies: ScriptedReplyInput[],
+  info: Partial<Model["info"]> = {},
+): Model & { asked: ModelRequest[]; heard(): string } {
+  const scripted = scriptedModel(replies);
+  const asked: ModelRequest[] = [];
+  return {
+    ...scripted,
+    info: { ...scripted.info, ...info },
+    asked,
+    heard: () => asked.flatMap(({ system, messages }) => [system, ...messages.map(({ text }) => text)]).join("\n"),
+    complete(request) {
+      asked.push({ ...request, messages: [...request.messages] });
+      return scripted.complete(request);
+    },
+  };
+}
+
+export const toolCall = (name: string, args: object, id?: string): ScriptedReplyInput => ({
+  tool_calls: [{ id, name, arguments: args }],
+});
+
+export const FILE_AGENT = {
+  max_steps: 20,
+  tools: Object.entries({ list_files: "read", read_file: "read", write_file: "write", delete_file: "delete" }).map(
+    ([name, effect]) => ({ name, effect }),
+  ),
+  permissions: { workspace: "out", read_files: true, write_files: true },
+};
+
+/** A real engine on a temporary data folder, with the test as the person at its window. */
+export async function openHarness({
+  settings,
+  files,
+  home = tempDir(),
+  dir = tempDir(files),
+}: {
+  settings?: object;
+  files?: Record<string, string>;
+  home?: string;
+  dir?: string;
+} = {}) {
+  if (settings) writeFileSync(join(home, "settings.json"), JSON.stringify(settings));
+  const engine = await Engine.open({ host: "app", home });
+  onTestFinished(() => engine.close());
+  const planOf = (value: object) => {
+    writeFileSync(join(dir, "plan.yaml"), stringify(value));
+    return orThrow(loadPlan(join(dir, "plan.yaml")));
+  };
+  const start = async (
+    value: object,
+    script: ScriptedReplyInput[] | ReturnType<typeof listeningModel>,
+    options: StartOptions = {},
+  ) => {
+    const model = Array.isArray(script) ? listeningModel(script) : script;
+    const started = await engine.start(await engine.prepare(planOf(value), { model, ...options }), options);
+    return { ...started, model, id: started.run.id };
+  };
+  const request = (): Promise<ApprovalRequest> => until(() => engine.desk.requests()[0]);
+  const allEvents = (runId: string): Promise<RunEvent[]> => engine.ledger.events(runId, 0, 100_000);
+  return {
+    engine,
+    home,
+    dir,
+    planOf,
+    start,
+    request,
+    allEvents,
+    async run(...args: Parameters<typeof start>) {
+      const { finished, model, id } = await start(...args);
+      return { ...(await finished), model, id };
+    },
+    /** Answers the next request, and returns it. */
+    async answer(answer: Answer = APPROVE): Promise<ApprovalRequest> {
+      const waiting = await request();
+      engine.desk.decide(waiting.request_id, answer, PERSON);
+      return waiting;
+    },
+    events: async <Kind extends EventKind>(runId: string, kind: Kind) =>
+      (await allEvents(runId)).filter((event) => event.kind === kind) as EventOf<Kind>[],
+  };
+}
