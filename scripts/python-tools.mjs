@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { ROOT, run, succeeds } from "./run.mjs";
 import { requirePackages } from "./system-packages.mjs";
 
@@ -19,3 +20,5 @@ export function pythonTools() {
   writeFileSync(stamp, wanted);
   return python;
 }
+
+if (import.meta.url === pathToFileURL(process.argv[1]).href) console.log(pythonTools());

@@ -5,6 +5,7 @@ import { stringify } from "yaml";
 import { type ScriptedReplyInput, scriptedModel } from "../engine/agent/models/scripted.ts";
 import type { Model, ModelRequest } from "../engine/agent/models/types.ts";
 import type { EventKind, EventOf, RunEvent } from "../engine/ledger/events.ts";
+import { Reception } from "../engine/outside/reception.ts";
 import type { Answer, ApprovalRequest } from "../engine/policy/requests.ts";
 import { Engine, type StartOptions } from "../engine/run/engine.ts";
 import { loadPlan, orThrow } from "../engine/run/plan/index.ts";
@@ -107,4 +108,15 @@ export async function openHarness({
     events: async <Kind extends EventKind>(runId: string, kind: Kind) =>
       (await allEvents(runId)).filter((event) => event.kind === kind) as EventOf<Kind>[],
   };
+}
+
+/** A harness that also listens at the door, as the app does. */
+export async function openReception(options?: Parameters<typeof openHarness>[0]) {
+  const harness = await openHarness(options);
+  const reception = new Reception(harness.engine);
+  const closeDoor = await reception.open();
+  onTestFinished(closeDoor);
+  const lastRun = async (status: string) =>
+    until(async () => (await harness.engine.ledger.runs()).find((run) => run.status === status));
+  return { ...harness, reception, closeDoor, lastRun };
 }

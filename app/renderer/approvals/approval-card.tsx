@@ -22,8 +22,8 @@ export function ApprovalCard({ request, children }: { request: ApprovalRequest; 
   const { request_id, kind } = request;
   const card = useRef<HTMLElement>(null);
   const actions = useRef<HTMLDivElement>(null);
-  const { steady, now } = useSteady(actions);
   const [form, setForm] = useState<keyof typeof FORMS | null>(null);
+  const { steady, now } = useSteady(actions, form);
   const wanted = useApp((store) => store.wantedRequest === request_id);
   useEffect(() => {
     if (wanted) card.current?.focus();

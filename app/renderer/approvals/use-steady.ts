@@ -1,4 +1,4 @@
-import { type RefObject, useEffect, useRef, useState } from "react";
+import { type RefObject, useEffect, useLayoutEffect, useRef, useState } from "react";
 
 /** Longer than the gap in a double click. */
 const SETTLE_MS = 500;
@@ -11,15 +11,24 @@ function placeOf(element: Element | null | undefined): string {
     : "";
 }
 
-/** Whether an element has stood still long enough that a click on it was meant for it. `now` looks afresh. */
-export function useSteady(element: RefObject<HTMLElement | null>): { steady: boolean; now(): boolean } {
+/** Whether an element has stood still long enough that a click on it was meant for it. `now` looks afresh.
+ * A change of `ownLayout` is a move that the person made themselves. */
+export function useSteady(
+  element: RefObject<HTMLElement | null>,
+  ownLayout: unknown,
+): { steady: boolean; now(): boolean } {
   const [steady, setSteady] = useState(false);
   const look = useRef((): boolean => false);
+  const place = useRef("");
+  // biome-ignore lint/correctness/useExhaustiveDependencies: it measures again whenever `ownLayout` changes.
+  useLayoutEffect(() => {
+    place.current = placeOf(element.current);
+  }, [element, ownLayout]);
   useEffect(() => {
-    let place = placeOf(element.current);
     let since = performance.now();
     look.current = () => {
-      if (placeOf(element.current) !== place) [place, since] = [placeOf(element.current), performance.now()];
+      if (placeOf(element.current) !== place.current)
+        [place.current, since] = [placeOf(element.current), performance.now()];
       const settled = performance.now() - since >= SETTLE_MS;
       setSteady(settled);
       return settled;

@@ -38,6 +38,7 @@ export default function MonacoEditor({ label, language, text, spans, onChange, r
         fixedOverflowWidgets: true,
         renderValidationDecorations: "on",
       },
+      renderFinalNewline: "on",
       quickSuggestions: { other: true, strings: true },
       unicodeHighlight: { ambiguousCharacters: readOnly },
       padding: { top: PADDING, bottom: PADDING },

@@ -33,7 +33,6 @@ function KillSwitch(): ReactElement {
     <button
       type="button"
       className="button kill-switch"
-      aria-label="Kill switch"
       title={`Stops every run at once, and cannot be undone (${keysInWords(keys)})`}
       disabled={stopped}
       onPointerDown={({ timeStamp }) => {
@@ -42,7 +41,7 @@ function KillSwitch(): ReactElement {
       onClick={({ detail }) => (detail > 0 && wasRaising.current) || engageKillSwitch()}
     >
       <OctagonX />
-      {stopped ? "Kill switch engaged" : "Kill switch"}
+      Kill switch
     </button>
   );
 }

@@ -104,10 +104,10 @@ def format_guard(rules: Rules) -> Callable[[object, str], object]:
     """Stands in for `.format` and `.format_map`, whose templates can name attributes that the screen never saw."""
 
     def fetch(owner: object, name: str) -> object:
-        method = getattr(owner, name)
+        method: Callable[..., object] = getattr(owner, name)
         if isinstance(owner, str):
             check_format(owner, rules)
-        if method is not str.format and method is not str.format_map:
+        if not any(method is plain for plain in (str.format, str.format_map)):
             return method
 
         def unbound(template: str, /, *args: object, **kwargs: object) -> object:

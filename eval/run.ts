@@ -1,0 +1,132 @@
+// npm run eval -- --model-url URL --model NAME [--text-tools] [--only code|tools|smolagents] [--verbose]
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { printError } from "../app/cli/terminal.ts";
+import { remoteModel } from "../engine/agent/models/remote.ts";
+import type { NewEvent } from "../engine/ledger/events.ts";
+import { runPlan } from "../engine/outside/headless.ts";
+import { planFromValue } from "../engine/run/plan/from-value.ts";
+import { ModelSettings } from "../engine/settings/schema.ts";
+import { devPython } from "../testing/dev-python.ts";
+import { startProgram } from "../testing/processes.ts";
+import { removeTempDirs, tempDir } from "../testing/temp-dir.ts";
+import { CODE_TASKS, isRight, TOOL_TASKS, WORKSPACE } from "./tasks.ts";
+
+const MAX_STEPS = 4;
+const MAX_TOKENS = 300;
+const TOOLS = Object.entries({ list_files: "read", read_file: "read", write_file: "write" }).map(([name, effect]) => ({
+  name,
+  effect,
+}));
+
+interface Score {
+  output: string;
+  right: boolean;
+  unread: number;
+  refused: number;
+  prompt_tokens: number;
+  reply_tokens: number;
+}
+
+const text = { type: "string" } as const;
+const flag = { type: "boolean" } as const;
+const { values: flags } = parseArgs({
+  options: { "model-url": text, model: text, only: text, "text-tools": flag, verbose: flag },
+});
+if (!flags["model-url"] || !flags.model) {
+  printError("Give --model-url URL and --model NAME. A key is read from HOLDPOINT_API_KEY.");
+  process.exit(2);
+}
+const endpoint = {
+  id: "eval",
+  base_url: flags["model-url"],
+  model: flags.model,
+  max_output_tokens: MAX_TOKENS,
+  native_tools: !flags["text-tools"],
+};
+const model = remoteModel(ModelSettings.parse(endpoint), process.env.HOLDPOINT_API_KEY ?? null);
+const home = tempDir();
+
+async function attempt(plan: object, dir: string, judge: (output: string) => boolean): Promise<Score> {
+  const score = { unread: 0, prompt_tokens: 0, reply_tokens: 0 };
+  const onEvent = (event: NewEvent): void => {
+    if (event.kind === "reply_unread") score.unread += 1;
+    if (flags.verbose && event.kind === "model_called")
+      printError(`>>> ${event.messages.map((message) => message.text).join("\n")}`);
+    if (event.kind !== "model_replied") return;
+    if (flags.verbose)
+      printError(`<<< ${event.text} ${event.tool_calls.map((call) => JSON.stringify(call)).join(" ")}`);
+    score.prompt_tokens += event.spend.input_tokens;
+    score.reply_tokens += event.spend.output_tokens;
+  };
+  const { output, status, usage, warning_card } = await runPlan(planFromValue(plan, dir), {
+    model,
+    home,
+    dryRun: false,
+    onEvent,
+  });
+  const right = status === "draft" && judge(output);
+  printError(
+    `${right ? "right" : "wrong"}: ${JSON.stringify(status === "draft" ? output.slice(0, 80) : warning_card.message)}`,
+  );
+  return { ...score, output, right, refused: usage.refused_steps };
+}
+
+async function* codeAgent(): AsyncGenerator<Score> {
+  for (const { task, inputs = {}, answer } of CODE_TASKS) {
+    const plan = {
+      goal: task,
+      agent: { agent_type: "code", max_steps: MAX_STEPS },
+      inputs: Object.fromEntries(Object.keys(inputs).map((name) => [name, name])),
+    };
+    yield attempt(plan, tempDir(inputs), (output) => isRight(output, answer));
+  }
+}
+
+async function* toolAgent(): AsyncGenerator<Score> {
+  for (const { task, answer = "", file } of TOOL_TASKS) {
+    const dir = tempDir(WORKSPACE);
+    const holds = ([path, content]: [string, string]): boolean =>
+      existsSync(join(dir, path)) && readFileSync(join(dir, path), "utf8").toLowerCase().includes(content);
+    const agent = {
+      max_steps: MAX_STEPS,
+      tools: TOOLS,
+      permissions: { workspace: ".", read_files: true, write_files: true },
+    };
+    yield attempt({ goal: task, agent }, dir, (output) => (file ? holds(file) : isRight(output, answer)));
+  }
+}
+
+async function* smolagents(): AsyncGenerator<Score> {
+  const { child, exited } = startProgram(devPython(), [join(import.meta.dirname, "with_smolagents.py")], {});
+  const tasks = CODE_TASKS.map(({ task, inputs }) => ({ task, inputs }));
+  child.stdin.end(
+    JSON.stringify({
+      url: endpoint.base_url,
+      model: endpoint.model,
+      max_steps: MAX_STEPS,
+      max_tokens: MAX_TOKENS,
+      tasks,
+    }),
+  );
+  const { status, stdout, stderr } = await exited;
+  if (status !== 0) throw new Error(stderr);
+  for (const [index, line] of stdout.trim().split("\n").entries()) {
+    const score: Score = JSON.parse(line);
+    yield { ...score, right: isRight(score.output, CODE_TASKS[index]?.answer ?? "") };
+  }
+}
+
+const table: Record<string, object> = {};
+for (const [name, scores] of Object.entries({ code: codeAgent, tools: toolAgent, smolagents })) {
+  if (flags.only && !flags.only.split(",").includes(name)) continue;
+  const total = { tasks: 0, right: 0, unread: 0, refused: 0, prompt_tokens: 0, reply_tokens: 0 };
+  for await (const score of scores()) {
+    for (const key of Object.keys(total) as (keyof typeof total)[])
+      total[key] += key === "tasks" ? 1 : Number(score[key]);
+  }
+  table[name] = total;
+}
+console.table(table);
+removeTempDirs();
