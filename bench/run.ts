@@ -1,5 +1,6 @@
 import { availableParallelism, cpus } from "node:os";
 import { parseArgs } from "node:util";
+import { removeTempDirs } from "../testing/temp-dir.ts";
 import type { BenchOptions, Figure } from "./figure.ts";
 
 const BENCHMARKS = ["sandbox", "oversight", "plans", "ledger", "crashes", "outside", "window"];
@@ -17,4 +18,5 @@ for (const name of named.length > 0 ? named : BENCHMARKS) {
     console.log(`  ${figure}: ${measured}${verdict}`);
     if (target && !target.met) process.exitCode = 1;
   }
+  removeTempDirs();
 }

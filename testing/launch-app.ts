@@ -34,13 +34,10 @@ export function appEnvironment(home: string): Record<string, string> {
   };
 }
 
-export async function launchApp(
-  home: string,
-  { args = [], packaged }: { args?: string[]; packaged?: string } = {},
-): Promise<LaunchedApp> {
+export async function launchApp(home: string, { args = [] }: { args?: string[] } = {}): Promise<LaunchedApp> {
   const electron = await _electron.launch({
-    executablePath: packaged ?? electronPath(),
-    args: [...(packaged ? [] : [ROOT]), "--password-store=basic", ...args],
+    executablePath: electronPath(),
+    args: [ROOT, "--password-store=basic", ...args],
     env: appEnvironment(home),
   });
   const page = await electron.firstWindow();

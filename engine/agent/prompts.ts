@@ -9,11 +9,11 @@ const PREVIEW = { lines: 3, chars: 300 };
 
 const paragraphs = (...parts: (string | false)[]): string => parts.filter(Boolean).join("\n\n");
 
+// It shows no worked example: small models copy one, and give its answer to every task.
 export function codeSystemPrompt(agent: AgentSpec): string {
   return paragraphs(
     "You solve the task by writing Python. Each reply holds one ```python block, which is run; you then see what it " +
       "printed. Variables persist between steps. When you have the result, call final_answer(result) in the block.",
-    "Example reply:\n```python\ntotal = sum(range(5))\nfinal_answer(total)\n```",
     rulesForPrompt(agent.syntax),
     agent.instructions,
   );
@@ -24,7 +24,7 @@ export function codeTask(task: string, inputs: Record<string, string>): string {
     const start = text.slice(0, PREVIEW.chars).split("\n").slice(0, PREVIEW.lines).join("\n");
     return `The variable \`${name}\` is already defined: a str of ${text.length} characters that starts:\n${start}`;
   });
-  return paragraphs(...described, task);
+  return paragraphs(...described, task, "Write Python that works this out and prints it.");
 }
 
 export function toolSystemPrompt(agent: AgentSpec, tools: readonly ModelTool[], native: boolean): string {

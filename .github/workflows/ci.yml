@@ -1,0 +1,47 @@
+name: CI
+on:
+  push:
+    branches: [main]
+  pull_request:
+permissions:
+  contents: read
+
+jobs:
+  test-and-package:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 40
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 20
+          cache: npm
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - if: runner.os != 'Windows'
+        run: .ci/run
+      # The other tests need confinement, pseudo-terminals and POSIX signals.
+      - if: runner.os == 'Windows'
+        run: |
+          npm ci
+          npm run lint
+          npm exec -- vitest run engine/goal engine/run/plan engine/agent/models engine/sandbox/screen app/renderer
+      - run: npm run package
+        env:
+          CSC_IDENTITY_AUTO_DISCOVERY: "false"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: holdpoint-${{ matrix.os }}
+          path: |
+            release/*.deb
+            release/*.AppImage
+            release/*.dmg
+            release/*.exe

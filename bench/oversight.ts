@@ -1,0 +1,102 @@
+import { decideCall } from "../engine/policy/gate.ts";
+import { Engine } from "../engine/run/engine.ts";
+import { python } from "../testing/model-server.ts";
+import { tempDir } from "../testing/temp-dir.ts";
+import { atMost, type Figure, median, percentile, ratioAtMost, samples, short } from "./figure.ts";
+import { startScripted } from "./scripted-run.ts";
+import { smolagentsTimes } from "./smolagents.ts";
+
+const KILLS = 100;
+const BUSY_RUNS = 10;
+const STEP = "x = 1 + 2\nprint(x)";
+const STEPS = 7;
+
+/** From the call that engages the stop until the last child has been seen to exit. */
+async function killTime(): Promise<number> {
+  const engine = await Engine.open({ host: "app", home: tempDir() });
+  const gone: Promise<number>[] = [];
+  const spinning = new Promise<void>((resolve) => {
+    const runs = new Set<string>();
+    engine.on("stream", ({ run_id }) => runs.add(run_id).size === BUSY_RUNS && resolve());
+  });
+  const start = async (): Promise<void> => {
+    const { run } = await startScripted(engine, { goal: "Spin", agent: { agent_type: "code" } }, [
+      python("print(1)\nwhile True: pass"),
+    ]);
+    const track = run.children.track.bind(run.children);
+    run.children.track = (child, what) => {
+      gone.push(child.exited.then(() => performance.now()));
+      track(child, what);
+    };
+  };
+  await Promise.all([...Array.from({ length: BUSY_RUNS }, start), spinning]);
+  if (gone.length !== BUSY_RUNS) throw new Error(`Only ${gone.length} children were seen.`);
+  const began = performance.now();
+  void engine.stop.engage("benchmark");
+  const ms = Math.max(...(await Promise.all(gone))) - began;
+  await engine.close();
+  return ms;
+}
+
+async function gateMicroseconds(): Promise<number> {
+  const permissions = { workspace: "out", read_files: true, write_files: true, shell: false, network: false };
+  const call = {
+    ...{
+      call_id: "1",
+      tool: "write_file",
+      reused: false,
+      stopped: false,
+      allowed_tools: [],
+      permissions,
+      ceiling: null,
+      earlier: null,
+      dry_run: false,
+    },
+    facts: { known: "write", declared: "write", online: false } as const,
+  };
+  const thousand = (): unknown =>
+    Array.from({ length: 1000 }, (_, n) =>
+      decideCall({ ...call, paths: [{ path: `${n}.txt`, inside: true, exists: n % 2 === 0, secret: false }] }),
+    );
+  return median(await samples(100, thousand));
+}
+
+/** The time from one model turn to the next, which holds the gate, the sandbox and two durable writes. */
+async function agentSteps(runs: number): Promise<number[]> {
+  const engine = await Engine.open({ host: "app", home: tempDir() });
+  const steps: number[] = [];
+  for (let round = 0; round < runs; round++) {
+    const turns: number[] = [];
+    const replies = [...Array(STEPS).fill(python(STEP)), python("final_answer(1)")];
+    await (
+      await startScripted(engine, { goal: "Count", agent: { agent_type: "code" } }, replies, {
+        onEvent: ({ kind }) => kind === "model_replied" && turns.push(performance.now()),
+      })
+    ).finished;
+    steps.push(...turns.slice(1).map((at, turn) => at - (turns[turn] ?? 0)));
+  }
+  await engine.close();
+  return steps;
+}
+
+export async function run(): Promise<Figure[]> {
+  const step = ratioAtMost(
+    "a whole agent step against smolagents'",
+    median(await agentSteps(150)),
+    median(smolagentsTimes({ kind: "agent", code: STEP, steps: STEPS, times: 150 })),
+    3,
+  );
+  const kills: number[] = [];
+  while (kills.length < KILLS) kills.push(await killTime());
+  return [
+    atMost(
+      `kill to every child gone, ${BUSY_RUNS} busy runs, p99 of ${KILLS}`,
+      percentile(kills, 0.99),
+      100,
+      "ms",
+      `median ${short(median(kills))} ms`,
+    ),
+    atMost("a gate decision", await gateMicroseconds(), 50, "µs"),
+    step,
+  ];
+}

@@ -1,0 +1,57 @@
+import { once } from "node:events";
+import { scriptedModel } from "../engine/agent/models/scripted.ts";
+import { Engine } from "../engine/run/engine.ts";
+import { orThrow, parsePlan } from "../engine/run/plan/index.ts";
+import { tempDir } from "../testing/temp-dir.ts";
+import { atMost, type Figure, heapMegabytes, median, short, timed } from "./figure.ts";
+import { largePlan } from "./large-plan.ts";
+
+/** From the plan's text until its first task waits at the breakpoint. */
+async function start(nodes: number): Promise<{ ms: number; megabytes: number }> {
+  const engine = await Engine.open({ host: "app", home: tempDir() });
+  const text = largePlan(nodes);
+  const before = heapMegabytes();
+  const ms = await timed(async () => {
+    await engine.start(await engine.prepare(orThrow(parsePlan(text)), { model: scriptedModel([]) }));
+    while (engine.desk.requests().length === 0) await once(engine, "change");
+  });
+  const megabytes = heapMegabytes() - before;
+  await engine.close();
+  return { ms, megabytes };
+}
+
+async function typical(nodes: number): Promise<{ ms: number; megabytes: number }> {
+  const rounds = [];
+  while (rounds.length < 5) rounds.push(await start(nodes));
+  return { ms: median(rounds.map(({ ms }) => ms)), megabytes: median(rounds.map(({ megabytes }) => megabytes)) };
+}
+
+const PAST_LIMITS = {
+  size: `goal: ${"x".repeat(5_000_000)}`,
+  nodes: largePlan(25_000),
+  values: `goal: x\nconstraints: [${"a,".repeat(1_500_000)}]`,
+  nesting: `goal: ${"[".repeat(1_000_000)}`,
+  aliases: `a0: &a0 [x]\n${Array.from({ length: 40 }, (_, n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}, *a${n}]\n`).join("")}`,
+};
+
+export async function run(): Promise<Figure[]> {
+  const [small, large] = [await typical(1000), await typical(10_000)];
+  const refusals = [];
+  for (const text of Object.values(PAST_LIMITS)) {
+    refusals.push(
+      await timed(() => (parsePlan(text).ok ? Promise.reject(new Error("A plan past a limit was accepted.")) : null)),
+    );
+  }
+  return [
+    atMost("a run of 10,000 nodes starts in", large.ms, 1000, "ms"),
+    atMost("time, 10,000 nodes against 1,000", large.ms / small.ms, 12, "times", `${short(small.ms)} ms for 1,000`),
+    atMost(
+      "memory, 10,000 nodes against 1,000",
+      large.megabytes / small.megabytes,
+      12,
+      "times",
+      `${short(large.megabytes)} MB against ${short(small.megabytes)} MB`,
+    ),
+    atMost("the slowest refusal past a limit", Math.max(...refusals), 1000, "ms"),
+  ];
+}
