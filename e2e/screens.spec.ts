@@ -119,3 +119,28 @@ test("the scratch editor screens as you type", async ({ launch }) => {
   await app.page.getByLabel("Extended syntax").check();
   await expect(app.page.getByText("The screen accepts this")).toBeVisible();
 });
+
+test("a dropped file opens, and the window and its panes remember their sizes", async ({ launch }) => {
+  const app = await launch();
+  const input = await app.page.evaluateHandle(() => Object.assign(document.createElement("input"), { type: "file" }));
+  await input.setInputFiles(planFile("goal: Dropped here\n"));
+  await input.evaluate(({ files }) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(files[0]);
+    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer }));
+  });
+  await expect(app.page.getByRole("treeitem")).toContainText("Dropped here");
+  await app.electron.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0].setSize(1100, 720));
+  const separator = ({ page }) => page.getByRole("separator", { name: "Resize preview" });
+  await separator(app).press("ArrowLeft");
+  await expect(separator(app)).toHaveAttribute("aria-valuenow", "55");
+  await app.quit();
+
+  const restarted = await launch();
+  await restarted.click("Plans");
+  await restarted.click(/my plan.yaml/);
+  await expect(separator(restarted)).toHaveAttribute("aria-valuenow", "55");
+  expect(await restarted.electron.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0].getSize())).toEqual([
+    1100, 720,
+  ]);
+});

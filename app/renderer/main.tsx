@@ -1,5 +1,7 @@
 import "./kit/theme.css";
-import "./kit/kit.css";
+import "./kit/layout.css";
+import "./kit/controls.css";
+import "./kit/surfaces.css";
 import { createRoot } from "react-dom/client";
 import { App } from "./shell/app.tsx";
 import { connect } from "./shell/connect.ts";

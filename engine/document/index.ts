@@ -4,7 +4,7 @@ import { faultsOf, keepKnownKeys } from "./issues.ts";
 import type { Parsed, Problem } from "./problem.ts";
 import { blankJsonComments, type Fault, parseSyntax } from "./syntax.ts";
 import { failure, readText, tooLarge, withPlainNewlines } from "./text.ts";
-import { type Placed, readValues } from "./values.ts";
+import { MAX_VALUES, type Placed, readValues } from "./values.ts";
 
 export const MAX_DOCUMENT_BYTES = 4_000_000;
 const MOST_PROBLEMS = 100;
@@ -28,6 +28,9 @@ export function parseDocument<T>(
   schema: z.ZodType<T>,
 ): Parsed<{ data: T; written: Placed }> {
   if (Buffer.byteLength(given) > MAX_DOCUMENT_BYTES) return failure(file, tooLarge(MAX_DOCUMENT_BYTES));
+  // Counted in the text first, as parsing that many would take seconds.
+  if (given.split(/[,\n]/, MAX_VALUES + 1).length > MAX_VALUES)
+    return failure(file, `it has more than the limit of ${MAX_VALUES} lines and values`);
   const plain = withPlainNewlines(given.replace(/^\uFEFF/, ""));
   const text = /\.jsonc?$/i.test(file) || /^\s*(\{\s*"|\/[/*])/.test(plain) ? blankJsonComments(plain) : plain;
   const syntax = parseSyntax(text);

@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { resolve } from "node:path";
+import { isAbsolute, relative, resolve } from "node:path";
 import { pathsIn } from "../agent/tools/path-arguments.ts";
 import type { Received } from "../door/protocol.ts";
 import { looksSecret } from "../policy/secret-paths.ts";
@@ -77,7 +77,10 @@ export function ruleOn(call: Call, { rules, trusted_servers }: OutsideSettings, 
   const rule = rules.find((each) => applies(each, call));
   const byRule = `A rule for ${rule?.tool} in settings says to ${rule?.action} it.`;
   if (rule?.action === "refuse") return ruling("refuse", "G6_E_AGENT_POLICY_BLOCKED", byRule, "settings");
-  const secret = [...named, ...real].find(looksSecret);
+  // The project's own folder may be called anything.
+  const secret = [...named, ...real].find((path) =>
+    looksSecret(isAbsolute(path) && isInside(call.cwd, path) ? relative(call.cwd, path) : path),
+  );
   if (secret) return ruling("hold", "G6_E_AGENT_HELD_SECRET", `${secret} looks as if it holds a key or a password.`);
   if (rule)
     return ruling(

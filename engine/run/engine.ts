@@ -151,7 +151,7 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
   }
 
   #failed(halt: Halt): void {
-    if (!halt.code.startsWith("G6_E_LEDGER")) return;
+    if (!halt.code.startsWith("G6_E_LEDGER_")) return;
     this.ledgerProblem = halt;
     this.emit("change");
   }

@@ -1,5 +1,6 @@
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { isAlive } from "../../testing/processes.ts";
+import { Child } from "./child.ts";
 import { findPython } from "./find-python.ts";
 import { allowedImports, LIMITS, WITHHELD } from "./rules.ts";
 import { isolationRefusal, Sandbox } from "./sandbox.ts";
@@ -149,4 +150,17 @@ test("HOLDPOINT_PYTHON comes before G6_PYTHON, and one that is missing is not pa
   await expect(findPython()).rejects.toMatchObject({ code: "G6_E_AGENT_SMOLAGENTS_NOT_INSTALLED" });
   vi.stubEnv("HOLDPOINT_PYTHON", "");
   expect((await findPython()).executable).toBe(executable);
+});
+
+test("a child that the probe finds unconfined gets no code without leave, and with it each step says so", async () => {
+  const start = Child.start;
+  const unconfined = vi
+    .spyOn(Child, "start")
+    .mockImplementation((options) => start({ ...options, without: ["landlock", "seccomp", "seatbelt"] }));
+  onTestFinished(() => unconfined.mockRestore());
+  await expect(Sandbox.open()).rejects.toMatchObject({ code: "G6_E_ISOLATION_UNAVAILABLE" });
+  expect(await (await open({ allowUnconfined: true }))("1")).toMatchObject({
+    os_sandbox: false,
+    isolation: { why: expect.stringContaining("canary") },
+  });
 });

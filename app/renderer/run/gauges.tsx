@@ -2,6 +2,7 @@ import { TriangleAlert } from "lucide-react";
 import type { ReactElement } from "react";
 import { figure } from "../../../engine/ledger/folds/wording.ts";
 import { type Gauge, WARNING_FRACTION } from "../../../engine/policy/gauge.ts";
+import { useNow } from "../kit/time.ts";
 
 export function declarer(declaredBy: string): string {
   return (
@@ -64,6 +65,16 @@ export function headline(gauges: readonly Gauge[]): readonly Gauge[] {
   const isDistant = ({ name, spent, limit }: Gauge): boolean =>
     (name === "max_files_changed" || name === "max_working_seconds") && spent !== null && spent < limit / 2;
   return gauges.length > IN_A_ROW ? gauges.filter((gauge) => !isDistant(gauge)) : gauges;
+}
+
+/** Gauges are read before each action. Time goes on during one, so it is carried forward from `readAt`. */
+export function TickingGauges({ gauges, readAt }: { gauges: readonly Gauge[]; readAt: number }): ReactElement {
+  const since = Math.max(0, useNow() - readAt) / 1000;
+  const ticked = (gauge: Gauge): Gauge =>
+    gauge.unit === "seconds" && gauge.spent !== null
+      ? { ...gauge, spent: Math.min(gauge.limit, gauge.spent + since) }
+      : gauge;
+  return <Gauges gauges={headline(gauges.map(ticked))} />;
 }
 
 export function Gauges({ gauges, detailed = false }: { gauges: readonly Gauge[]; detailed?: boolean }): ReactElement {

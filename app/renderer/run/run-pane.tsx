@@ -1,6 +1,6 @@
 import "./run.css";
 import { type ReactElement, useMemo } from "react";
-import type { RunView } from "../../../engine/ledger/folds/run-view.ts";
+import { type RunView, statusOf } from "../../../engine/ledger/folds/run-view.ts";
 import { plural } from "../../../engine/ledger/folds/wording.ts";
 import { ApprovalCard } from "../approvals/approval-card.tsx";
 import { call, useQuery } from "../bridge.ts";
@@ -10,7 +10,7 @@ import { Notice } from "../kit/marks.tsx";
 import { Panes } from "../kit/panes.tsx";
 import { useRuns } from "../runs/runs-store.ts";
 import { useApp, useRequests } from "../shell/app-store.ts";
-import { Gauges, headline } from "./gauges.tsx";
+import { Gauges, headline, TickingGauges } from "./gauges.tsx";
 import { PlanTree } from "./plan-tree.tsx";
 import { RunHeader } from "./run-header.tsx";
 import { select, setFilter, useRun } from "./run-store.ts";
@@ -86,7 +86,11 @@ function Run({ present }: { present: RunView }): ReactElement {
         summary={summary}
         steerable={steerable}
       />
-      <Gauges gauges={headline(view.controls?.gauges ?? [])} />
+      {present.controls && statusOf(present) === "running" && source !== "hook" && source !== "proxy" ? (
+        <TickingGauges gauges={present.controls.gauges} readAt={present.controls.at} />
+      ) : (
+        <Gauges gauges={headline(view.controls?.gauges ?? [])} />
+      )}
       <Panes name="run" panes={panes} />
       <Dock view={present} unsettled={summary?.unsettled_calls ?? 0} />
       <Timeline view={present} lastRow={index.at(-1)} />

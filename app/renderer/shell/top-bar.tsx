@@ -2,7 +2,7 @@ import { OctagonPause, OctagonX, Search } from "lucide-react";
 import { type ReactElement, useEffect, useRef } from "react";
 import type { Screen } from "../../shared/ipc.ts";
 import { Button } from "../kit/controls.tsx";
-import { openDialog, show, useApp, useRequests, useStopped } from "./app-store.ts";
+import { openDialog, show, toast, useApp, useRequests, useStopped } from "./app-store.ts";
 import { engageKillSwitch, keysInWords } from "./commands.ts";
 
 export const SCREENS: Record<Screen, string> = {
@@ -38,7 +38,11 @@ function KillSwitch(): ReactElement {
       onPointerDown={({ timeStamp }) => {
         wasRaising.current = Math.abs(timeStamp - raisedAt.current) < RAISING_CLICK_MS;
       }}
-      onClick={({ detail }) => (detail > 0 && wasRaising.current) || engageKillSwitch()}
+      onClick={({ detail }) =>
+        detail > 0 && wasRaising.current
+          ? toast("failed", "That click only raised the window. Press again to stop everything.")
+          : engageKillSwitch()
+      }
     >
       <OctagonX />
       Kill switch
