@@ -13,7 +13,7 @@ import { startProgram } from "../testing/processes.ts";
 import { removeTempDirs, tempDir } from "../testing/temp-dir.ts";
 import { CODE_TASKS, isRight, TOOL_TASKS, WORKSPACE } from "./tasks.ts";
 
-const MAX_STEPS = 4;
+const MAX_STEPS = 3;
 const MAX_TOKENS = 200;
 const TOOLS = Object.entries({ list_files: "read", read_file: "read", write_file: "write" }).map(([name, effect]) => ({
   name,

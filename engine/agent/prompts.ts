@@ -9,11 +9,12 @@ const PREVIEW = { lines: 3, chars: 300 };
 
 const paragraphs = (...parts: (string | false)[]): string => parts.filter(Boolean).join("\n\n");
 
-// It shows no worked example: small models copy one, and give its answer to every task.
+// The example has no answer in it: small models copy one, and give it for every task.
 export function codeSystemPrompt(agent: AgentSpec): string {
   return paragraphs(
     "You solve the task by writing Python. Each reply holds one ```python block, which is run; you then see what it " +
       "printed. Variables persist between steps. When you have the result, call final_answer(result) in the block.",
+    "Example reply:\n```python\nresult = ...  # your code\nfinal_answer(result)\n```",
     rulesForPrompt(agent.syntax),
     agent.instructions,
   );
@@ -24,7 +25,11 @@ export function codeTask(task: string, inputs: Record<string, string>): string {
     const start = text.slice(0, PREVIEW.chars).split("\n").slice(0, PREVIEW.lines).join("\n");
     return `The variable \`${name}\` is already defined: a str of ${text.length} characters that starts:\n${start}`;
   });
-  return paragraphs(...described, task, "Write Python that works this out and prints it.");
+  return paragraphs(
+    ...described,
+    task,
+    "Reply with a ```python block alone, which works this out and calls final_answer(result).",
+  );
 }
 
 export function toolSystemPrompt(agent: AgentSpec, tools: readonly ModelTool[], native: boolean): string {
@@ -37,14 +42,22 @@ export function toolSystemPrompt(agent: AgentSpec, tools: readonly ModelTool[], 
     "Do the task with your tools. A call may be refused, or wait for a person. When the task is done, reply with the " +
       "result in plain text and no tool call.",
     !native && `Tools:\n${listed.join("\n")}`,
-    !native &&
-      'To call a tool, write this and stop:\nAction:\n{"name": "the tool", "arguments": {"an argument": "its value"}}',
+    !native && 'To call a tool, write "Action:" and a JSON object with the keys "name" and "arguments", and stop.',
     agent.instructions,
   );
 }
 
-export function toolTask(task: string, inputs: Record<string, string>): string {
-  return paragraphs(...Object.entries(inputs).map(([name, text]) => `<input name="${name}">\n${text}\n</input>`), task);
+/** Small models forget a system prompt's call form, so it is repeated beside the task, with no sample to copy. */
+export function toolTask(task: string, inputs: Record<string, string>, textTools: readonly ModelTool[]): string {
+  const signatures = textTools.map(
+    ({ name, parameters }) => `${name}(${Object.keys(Object(parameters.properties)).join(", ")})`,
+  );
+  return paragraphs(
+    ...Object.entries(inputs).map(([name, text]) => `<input name="${name}">\n${text}\n</input>`),
+    task,
+    signatures.length > 0 &&
+      `Your tools are ${signatures.join(", ")}. Reply with the one call that you need first, as JSON with the keys "name" (the tool's) and "arguments".`,
+  );
 }
 
 export function shortened(text: string, kind: keyof typeof OBSERVATION_CHARS): string {

@@ -51,7 +51,7 @@ export async function runToolAgent(context: LoopContext, tools: readonly Tool[])
     toolSystemPrompt(agent, offered, model.nativeTools),
     model.nativeTools ? offered : [],
   );
-  talk.add({ role: "user", text: toolTask(context.task, context.inputs) });
+  talk.add({ role: "user", text: toolTask(context.task, context.inputs, model.nativeTools ? [] : offered) });
 
   for (;;) {
     const reply = await talk.nextReply();
@@ -75,7 +75,8 @@ export async function runToolAgent(context: LoopContext, tools: readonly Tool[])
       const requested = { call_id: call.id, tool: tool?.name ?? call.name, arguments: call.arguments };
       const { status, told } = await performCall(context, talk.step, requested, tool);
       allWorked &&= status === "ok";
-      respond(call, status === "ok" ? told : told + talk.failed(JSON.stringify([call.name, call.arguments])));
+      const choices = tool ? "" : ` Your tools: ${offered.map(({ name }) => name).join(", ") || "none"}.`;
+      respond(call, status === "ok" ? told : told + choices + talk.failed(JSON.stringify([call.name, call.arguments])));
     }
     for (const call of reading.calls.filter(({ name }) => name === FINAL_ANSWER)) {
       const answer = answerIn(call);

@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, mkdirSync, readdirSync, unlinkSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readdirSync, statSync, unlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { z } from "zod";
 import { readText } from "../../document/text.ts";
@@ -43,7 +43,11 @@ export const FILE_TOOLS: readonly Tool[] = [
     parameters: z.strictObject({ path: path.or(z.literal("")).default(".") }),
     paths: (args) => [args.path || "."],
     run(args, { resolve }) {
-      const entries = readdirSync(resolve(args.path), { withFileTypes: true });
+      const real = resolve(args.path);
+      // Node's own error would tell the model where the workspace lies.
+      if (!existsSync(real) || !statSync(real).isDirectory())
+        throw new Error(`${args.path} is not a folder. The workspace is ".".`);
+      const entries = readdirSync(real, { withFileTypes: true });
       const names = entries.map((entry) => entry.name + (entry.isDirectory() ? "/" : "")).sort();
       const more = names.length > MOST_LISTED ? [`[${names.length - MOST_LISTED} more are not listed]`] : [];
       return [...names.slice(0, MOST_LISTED), ...more].join("\n") || "The folder is empty.";

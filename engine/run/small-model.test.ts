@@ -1,0 +1,42 @@
+import { expect, test } from "vitest";
+import { FILE_AGENT, listeningModel, openHarness } from "../../testing/harness.ts";
+
+// Replies that SmolLM2-360M-Instruct gave through llama.cpp's server, shortened.
+
+const CODER = { goal: "Work it out", agent: { agent_type: "code" } };
+
+test("prose in place of code costs a step, and prose after the code is passed over", async () => {
+  const { output, usage } = await (await openHarness()).run(CODER, [
+    "Since the remainder is 0, the divisor is 11. Therefore, the greatest common divisor of 462 and 1071 is 11.",
+    "```python\nimport math\n\nresult = math.pow(2, 20)\nprint(result)\n```\n\nThis will output `4096`.",
+    "```python\nprint(final_answer(result))\n```\n\nThe `final_answer` function is a placeholder.",
+  ]);
+  expect([output, usage.failed_steps]).toEqual(["1048576.0", 1]);
+});
+
+test("a model that copies the prompt's example gets no plausible answer from it", async () => {
+  const copying = listeningModel([]);
+  const complete = async ({ system }) => ({
+    ok: true,
+    text: system.split("Example reply:")[1],
+    tool_calls: [],
+    cut_off: false,
+    usage: null,
+  });
+  expect((await (await openHarness()).run(CODER, { ...copying, complete })).output).toBe('"Ellipsis"');
+});
+
+test("a made-up tool gets the list of real ones, and an error does not say where the workspace lies", async () => {
+  const h = await openHarness();
+  const replies = [
+    '{\n  "name": "the owner",\n  "arguments": {\n    "path": "owner.txt"\n  }\n}',
+    '{"name":"list_files","arguments":{"path":"..."}}',
+    "Done",
+  ];
+  const { model } = await h.run(
+    { goal: "Read owner.txt", agent: FILE_AGENT },
+    { ...listeningModel(replies), nativeTools: false },
+  );
+  expect(model.heard()).toMatch(/no tool called the owner. Your tools: list_files, read_file[\s\S]*is not a folder/);
+  expect(model.heard()).not.toContain(h.dir);
+});
