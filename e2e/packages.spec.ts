@@ -66,7 +66,7 @@ const tree: PlanTree = buildPlanTree({ goal: "x" });
 buildPlanTree({ goal: 5 });
 const model = scriptedModel([${JSON.stringify(python("final_answer(6)"))}]);
 const { output } = await runAgent({ task: "x", agent: { agent_type: "code" } }, { model, dryRun: false });
-console.log(tree.nodes.length, (await screen("import os"))[0]?.rule, output);
+console.log(String(tree.nodes.length), (await screen("import os"))[0]?.rule, output);
 `;
 
 /** The Node that started npm, which may be 20, and the package's own 24. */

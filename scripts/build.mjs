@@ -10,8 +10,8 @@ cpSync(join(ROOT, "engine/sandbox/python"), join(ROOT, "dist/engine/sandbox/pyth
   recursive: true,
   filter: (path) => !path.includes("__pycache__"),
 });
+cpSync(join(ROOT, "app/main/icons"), join(ROOT, "dist/app/main/icons"), { recursive: true });
 if (!process.argv.includes("--engine")) {
-  cpSync(join(ROOT, "app/main/icons"), join(ROOT, "dist/app/main/icons"), { recursive: true });
   for (const part of ["preload", "renderer"])
     run(...tool("vite", "vite", "build", `app/${part}`, "--logLevel", "warn"));
 }
