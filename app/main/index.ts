@@ -2,6 +2,7 @@ import { mkdirSync } from "node:fs";
 import { enableCompileCache } from "node:module";
 import { join, resolve } from "node:path";
 import { app, dialog, Menu } from "electron";
+import { openLedger } from "../../engine/ledger/open.ts";
 import { messageOf } from "../../engine/policy/halt.ts";
 import { dataFolder } from "../../engine/settings/data-folder.ts";
 import { openIpcDoor } from "./ipc-door.ts";
@@ -26,12 +27,16 @@ function start(home: string): void {
   Menu.setApplicationMenu(null);
   registerScheme();
 
+  // Its threads start while Chromium does. A failure is the engine's to report.
+  const ledger = openLedger(home);
+  ledger.then((opened) => opened.runs({ limit: 0 })).catch(() => {});
+
   const window = new MainWindow(home);
   // The engine loads while the page does. Until it is there, the page's calls wait.
   const services = app.whenReady().then(async () => {
     lockDown();
     await window.create();
-    return (await import("./services.ts")).startServices(home, window);
+    return (await import("./services.ts")).startServices(home, window, ledger);
   });
   services.catch(giveUp);
   openIpcDoor(window, async (name, input) => (await services).answer(name, input));

@@ -1,5 +1,6 @@
 import { clipboard, globalShortcut } from "electron";
 import { causeOf } from "../../engine/goal/predicates.ts";
+import type { Ledger } from "../../engine/ledger/ledger.ts";
 import { Reception } from "../../engine/outside/reception.ts";
 import { Halt, messageOf } from "../../engine/policy/halt.ts";
 import { Engine } from "../../engine/run/engine.ts";
@@ -42,12 +43,12 @@ function validated(calls: Calls): Services["answer"] {
 }
 
 /** Joins the engine to the window, the menus, the tray and the door for outside agents. */
-export async function startServices(home: string, window: MainWindow): Promise<Services> {
+export async function startServices(home: string, window: MainWindow, ledger: Promise<Ledger>): Promise<Services> {
   const { browser } = window;
   if (!browser) throw new Error("The window is gone.");
   const keys = new ApiKeys(home, systemKeychain);
   const [engine] = await Promise.all([
-    Engine.open({ host: "app", home, keyOf: (model) => keys.keyOf(model) }),
+    Engine.open({ host: "app", home, ledger, keyOf: (model) => keys.keyOf(model) }),
     keys.load(),
   ]);
   const reception = new Reception(engine);

@@ -1,45 +1,9 @@
+import { Follower } from "./follower.ts";
 import type { Ledger } from "./ledger.ts";
+import { ledgerPath } from "./path.ts";
 import type { Reader } from "./store/reader.ts";
 import type { Writer } from "./store/writer.ts";
 import { StoreThread } from "./thread.ts";
-
-/** How often a watcher looks for other processes' events. Our own are fetched as they are written. */
-const POLL_MS = 200;
-
-type Listener = Parameters<Ledger["watch"]>[0];
-
-/** Follows the end of the ledger for one listener. */
-function follow(
-  tail: (after: number | null) => Promise<ReturnType<Reader["tail"]>>,
-  listener: Listener,
-): { poke(): void; stop(): void } {
-  let position: number | null = null;
-  let state: "idle" | "reading" | "again" | "stopped" = "idle";
-  const read = async (): Promise<void> => {
-    state = "reading";
-    // A read that fails is tried again at the next poll.
-    const page = await tail(position).catch(() => null);
-    if ((state as string) === "stopped") return;
-    const again = (state as string) === "again" || page?.more;
-    state = "idle";
-    position = page?.last ?? position;
-    if (page && page.events.length > 0) listener(page.events, page.runs);
-    if (again) poke();
-  };
-  const poke = (): void => {
-    if (state === "idle") void read();
-    else if (state === "reading") state = "again";
-  };
-  const timer = setInterval(poke, POLL_MS).unref();
-  poke();
-  return {
-    poke,
-    stop() {
-      state = "stopped";
-      clearInterval(timer);
-    },
-  };
-}
 
 /** Opens, and if need be creates or migrates, the ledger of a data folder. */
 export async function openLedger(home: string): Promise<Ledger> {
@@ -47,15 +11,15 @@ export async function openLedger(home: string): Promise<Ledger> {
   const reader = new StoreThread<Reader>(home, "reader");
   // Searches and verification can take seconds, and must hold up neither a run nor the live view.
   const scanner = new StoreThread<Reader>(home, "reader");
-  const followers = new Set<ReturnType<typeof follow>>();
+  const followers = new Set<Follower>();
   const append = writer.method("append");
   const ledger: Ledger = {
     async append(events) {
       await append(events);
-      for (const follower of followers) follower.poke();
+      for (const follower of followers) follower.wake();
     },
     watch(listener) {
-      const follower = follow(reader.method("tail"), listener);
+      const follower = new Follower(`${ledgerPath(home)}-wal`, reader.method("tail"), listener);
       followers.add(follower);
       return () => {
         follower.stop();

@@ -21,6 +21,8 @@ import { walk } from "./walk.ts";
 export interface EngineOptions {
   host: RunStart["host"];
   home?: string;
+  /** The data folder's ledger, for a host that began to open it early. */
+  ledger?: Promise<Ledger>;
   keyOf?: KeyLookup;
   /** The app answers at its own desk. Any other host has nobody to ask without this. */
   attendant?: Attendant;
@@ -51,7 +53,9 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
   /** It opens even where the ledger does not, since the kill switch must work regardless. */
   static async open(options: EngineOptions): Promise<Engine> {
     const home = options.home ?? dataFolder();
-    const ledger = await openLedger(home).catch((error: unknown) => Halt.of(refusalOf(error, "G6_E_LEDGER_FAILED")));
+    const ledger = await (options.ledger ?? openLedger(home)).catch((error: unknown) =>
+      Halt.of(refusalOf(error, "G6_E_LEDGER_FAILED")),
+    );
     const engine = new Engine(options, home, ledger);
     await engine.stop.inherit().catch((error: unknown) => engine.#failed(Halt.of(refusalOf(error))));
     return engine;
@@ -115,6 +119,7 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
         onLedgerFailure: (halt) => this.#failed(halt),
         onEnded: (ended, receipt) => {
           this.runs.delete(ended.id);
+          if (this.runs.size === 0) this.stop.lookOut({ busy: false });
           if (receipt && this.stop.state.engaged)
             this.stop.receipts.push({ ...receipt, run_id: ended.id, title: start.title });
           this.emit("change");
@@ -122,6 +127,7 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
       },
     );
     this.runs.set(run.id, run);
+    if (this.runs.size === 1) this.stop.lookOut({ busy: true });
     try {
       await run.flush();
     } catch (error) {

@@ -1,3 +1,4 @@
+import { watch } from "node:fs";
 import { type EventBody, SYSTEM_CHAIN } from "../ledger/events.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { Halt, messageOf } from "../policy/halt.ts";
@@ -6,7 +7,7 @@ import type { Person } from "../policy/requests.ts";
 import { REARM_PHRASE, type StopState } from "./types.ts";
 
 const FILE_POLL_MS = 40;
-const LEDGER_POLL_MS = 1000;
+const LEDGER_POLL_MS = 2000;
 
 /** The global kill switch of one process: its latch, the STOP file and the ledger's record. */
 export class Stop {
@@ -14,7 +15,8 @@ export class Stop {
   readonly #home: string;
   readonly #ledger: Ledger | null;
   readonly #onChange: (reason: string | null) => void;
-  readonly #timers: NodeJS.Timeout[];
+  readonly #ledgerPoll: NodeJS.Timeout;
+  #stopLooking = (): void => {};
   #switch = new KillSwitch();
   #canRearm = false;
   #recorded: Promise<void> = Promise.resolve();
@@ -24,10 +26,26 @@ export class Stop {
     this.#home = home;
     this.#ledger = ledger;
     this.#onChange = onChange;
-    this.#timers = [
-      setInterval(() => this.#readFile(), FILE_POLL_MS).unref(),
-      setInterval(() => this.#readLedger().catch(() => {}), LEDGER_POLL_MS).unref(),
-    ];
+    this.#ledgerPoll = setInterval(() => this.refusal().catch(() => {}), LEDGER_POLL_MS).unref();
+    this.lookOut({ busy: false });
+  }
+
+  /** While work runs the file is polled, which no file system can defeat. An idle process waits to be told. */
+  lookOut({ busy }: { busy: boolean }): void {
+    this.#stopLooking();
+    const poll = (): void => {
+      const timer = setInterval(() => this.#readFile(), FILE_POLL_MS).unref();
+      this.#stopLooking = () => clearInterval(timer);
+    };
+    try {
+      if (busy) poll();
+      else {
+        const watcher = watch(this.#home, { persistent: false }, () => this.#readFile()).once("error", poll);
+        this.#stopLooking = () => watcher.close();
+      }
+    } catch {
+      poll();
+    }
   }
 
   /** Only a stop that was already there when this process opened can be lifted by it. */
@@ -94,7 +112,8 @@ export class Stop {
   }
 
   async close(): Promise<void> {
-    for (const timer of this.#timers) clearInterval(timer);
+    clearInterval(this.#ledgerPoll);
+    this.#stopLooking();
     await this.#recorded.catch(() => {});
   }
 

@@ -47,5 +47,6 @@ function Welcome(): ReactElement {
 
 export function RunsScreen(): ReactElement {
   const hasRuns = useRuns((store) => store.runs.length > 0);
-  return <Suspense>{hasRuns ? <Console /> : <Welcome />}</Suspense>;
+  const loaded = useRuns((store) => store.loaded);
+  return <Suspense>{hasRuns ? <Console /> : loaded && <Welcome />}</Suspense>;
 }

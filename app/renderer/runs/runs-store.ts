@@ -9,13 +9,21 @@ const PAGE = 200;
 interface RunsStore {
   /** Newest first. */
   runs: RunSummary[];
+  /** False until the first page has been asked for and answered. */
+  loaded: boolean;
   more: boolean;
   /** Counters that tell a screen to ask the ledger again. */
   decisionsVersion: number;
   refusalsVersion: number;
 }
 
-export const useRuns = create<RunsStore>(() => ({ runs: [], more: false, decisionsVersion: 0, refusalsVersion: 0 }));
+export const useRuns = create<RunsStore>(() => ({
+  runs: [],
+  loaded: false,
+  more: false,
+  decisionsVersion: 0,
+  refusalsVersion: 0,
+}));
 
 function merge(fresh: RunSummary[], deleted: string[] = []): void {
   const byId = new Map(useRuns.getState().runs.map((run) => [run.run_id, run]));
@@ -31,9 +39,8 @@ function merge(fresh: RunSummary[], deleted: string[] = []): void {
 export async function loadRuns(): Promise<void> {
   useRuns.setState({ more: false });
   const reply = await request("listRuns", { limit: PAGE, offset: useRuns.getState().runs.length });
-  if (!reply.ok) return;
-  useRuns.setState({ more: reply.value.length === PAGE });
-  merge(reply.value);
+  if (reply.ok) merge(reply.value);
+  useRuns.setState({ loaded: true, more: reply.ok && reply.value.length === PAGE });
 }
 
 export function applySummaries(runs: RunSummary[], events: RunEvent[]): void {

@@ -1,13 +1,11 @@
 import { closeSync, existsSync, mkdirSync, openSync, statSync } from "node:fs";
-import { join } from "node:path";
 import Sqlite, { type Database, type Statement } from "better-sqlite3";
 import { Halt, messageOf } from "../../policy/halt.ts";
 import type { RunEvent } from "../events.ts";
 import { APPLICATION_ID, formatVersion, MIGRATIONS, migrate } from "../migrations/index.ts";
+import { ledgerPath } from "../path.ts";
 
 const LOCK_WAIT_MS = 10_000;
-
-export const ledgerPath = (home: string): string => join(home, "ledger.db");
 
 function damaged(file: string, why: string): Halt {
   const advice = "It was left as it is. Restore it from a backup, or move it away to start a new ledger.";
