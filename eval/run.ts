@@ -1,4 +1,4 @@
-// npm run eval -- --model-url URL --model NAME [--text-tools] [--only code|tools|smolagents] [--verbose]
+// npm run eval -- --model-url URL --model NAME [--text-tools] [--only code|tools|smolagents] [--first N] [--verbose]
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
@@ -32,7 +32,7 @@ interface Score {
 const text = { type: "string" } as const;
 const flag = { type: "boolean" } as const;
 const { values: flags } = parseArgs({
-  options: { "model-url": text, model: text, only: text, "text-tools": flag, verbose: flag },
+  options: { "model-url": text, model: text, only: text, first: text, "text-tools": flag, verbose: flag },
 });
 if (!flags["model-url"] || !flags.model) {
   printError("Give --model-url URL and --model NAME. A key is read from HOLDPOINT_API_KEY.");
@@ -47,6 +47,7 @@ const endpoint = {
 };
 const model = remoteModel(ModelSettings.parse(endpoint), process.env.HOLDPOINT_API_KEY ?? null);
 const home = tempDir();
+const codeTasks = CODE_TASKS.slice(0, Number(flags.first ?? Infinity));
 
 async function attempt(plan: object, dir: string, judge: (output: string) => boolean): Promise<Score> {
   const score = { unread: 0, prompt_tokens: 0, reply_tokens: 0 };
@@ -74,7 +75,7 @@ async function attempt(plan: object, dir: string, judge: (output: string) => boo
 }
 
 async function* codeAgent(): AsyncGenerator<Score> {
-  for (const { task, inputs = {}, answer } of CODE_TASKS) {
+  for (const { task, inputs = {}, answer } of codeTasks) {
     const plan = {
       goal: task,
       agent: { agent_type: "code", max_steps: MAX_STEPS },
@@ -100,7 +101,8 @@ async function* toolAgent(): AsyncGenerator<Score> {
 
 async function* smolagents(): AsyncGenerator<Score> {
   const { child, exited } = startProgram(devPython(), [join(import.meta.dirname, "with_smolagents.py")], {});
-  const tasks = CODE_TASKS.map(({ task, inputs }) => ({ task, inputs }));
+  if (flags.verbose) child.stdout.on("data", printError);
+  const tasks = codeTasks.map(({ task, inputs }) => ({ task, inputs }));
   child.stdin.end(
     JSON.stringify({
       url: endpoint.base_url,
@@ -114,7 +116,7 @@ async function* smolagents(): AsyncGenerator<Score> {
   if (status !== 0) throw new Error(stderr);
   for (const [index, line] of stdout.trim().split("\n").entries()) {
     const score: Score = JSON.parse(line);
-    yield { ...score, right: isRight(score.output, CODE_TASKS[index]?.answer ?? "") };
+    yield { ...score, right: isRight(score.output, codeTasks[index]?.answer ?? "") };
   }
 }
 

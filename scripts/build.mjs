@@ -12,6 +12,7 @@ cpSync(join(ROOT, "engine/sandbox/python"), join(ROOT, "dist/engine/sandbox/pyth
 });
 cpSync(join(ROOT, "app/main/icons"), join(ROOT, "dist/app/main/icons"), { recursive: true });
 if (!process.argv.includes("--engine")) {
+  run(process.execPath, ["scripts/bundle-services.mjs"]);
   for (const part of ["preload", "renderer"])
     run(...tool("vite", "vite", "build", `app/${part}`, "--logLevel", "warn"));
 }

@@ -19,14 +19,13 @@ const plainText = (text: string): string =>
 export class Attention {
   readonly #window: MainWindow;
   readonly #actions: AttentionActions;
-  readonly #tray = new Tray(iconPath("tray-idle"));
+  #tray: Tray | null = null;
   readonly #notified = new Map<string, Notification | null>();
   #shown = "";
 
   constructor(window: MainWindow, actions: AttentionActions) {
     this.#window = window;
     this.#actions = actions;
-    this.#tray.on("click", () => window.show());
   }
 
   update(requests: ApprovalRequest[], stopped: boolean): void {
@@ -42,6 +41,7 @@ export class Attention {
     const title = status ? `Holdpoint: ${status}` : "Holdpoint";
     app.setBadgeCount(requests.length);
     this.#window.browser?.setTitle(title);
+    this.#tray ??= new Tray(iconPath("tray-idle")).on("click", () => this.#window.show());
     this.#tray.setImage(iconPath(stopped ? "tray-stopped" : requests.length > 0 ? "tray-waiting" : "tray-idle"));
     this.#tray.setToolTip(title);
     this.#tray.setContextMenu(

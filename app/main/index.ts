@@ -35,7 +35,7 @@ function start(home: string): void {
   // The engine loads while the page does. Until it is there, the page's calls wait.
   const services = app.whenReady().then(async () => {
     lockDown();
-    await window.create();
+    window.create();
     return (await import("./services.ts")).startServices(home, window, ledger);
   });
   services.catch(giveUp);

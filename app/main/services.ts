@@ -26,6 +26,8 @@ import type { MainWindow } from "./window.ts";
 
 /** How often the app looks for runs whose process has died. */
 const RECOVERY_MS = 2000;
+/** The tray is slow to set up, and can wait until the window is usable. */
+const TRAY_DELAY_MS = 500;
 
 export interface Services {
   answer(name: unknown, input: unknown): unknown;
@@ -99,7 +101,7 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
     setImmediate(() => attention.update(engine.desk.requests(), engine.stop.state.engaged));
   };
   engine.on("change", onChange).on("stream", (chunk) => pushes.chunk(chunk));
-  onChange();
+  setTimeout(onChange, TRAY_DELAY_MS);
   if (!engine.ledgerProblem) {
     engine.ledger.watch((events, runs) => pushes.events(events, runs));
     // A failure here will show at the next write.

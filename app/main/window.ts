@@ -18,8 +18,7 @@ export class MainWindow {
     this.#sizeFile = join(home, "window", "size.json");
   }
 
-  /** Resolves once the page has started to load. */
-  async create(): Promise<void> {
+  create(): void {
     const { maximized, ...size } = this.#rememberedSize();
     const browser = new BrowserWindow({
       ...size,
@@ -45,10 +44,8 @@ export class MainWindow {
     browser.webContents.on("render-process-gone", () =>
       setTimeout(() => this.browser?.webContents.reload(), RELOAD_MS),
     );
-    await Promise.race([
-      browser.loadURL(PAGE_URL),
-      new Promise((resolve) => browser.webContents.once("did-navigate", resolve)),
-    ]);
+    // A load that fails or is replaced, as by a reload, shows in the window itself.
+    browser.loadURL(PAGE_URL).catch(() => {});
   }
 
   show(): void {

@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, parse } from "node:path";
@@ -7,6 +6,7 @@ import { readLines } from "../lines.ts";
 import { Halt } from "../policy/halt.ts";
 import { findPython } from "./find-python.ts";
 import { type Spawned, spawnTracked } from "./process.ts";
+import { pythonSource } from "./python-source.ts";
 import { LIMITS, rulesForChild } from "./rules.ts";
 import type { Isolation, SandboxOptions } from "./types.ts";
 
@@ -84,8 +84,6 @@ export interface ChildOptions extends Omit<SandboxOptions, "allowUnconfined" | "
   without?: Layer[];
 }
 
-const source = (name: string): string => readFileSync(new URL(`./python/${name}.py`, import.meta.url), "utf8");
-
 /** One Python process. Whatever it says is checked, and anything out of turn ends it. */
 export class Child {
   isolation: Isolation = { backend: null, why: "the child has not started" };
@@ -112,7 +110,7 @@ export class Child {
   private constructor(executable: string, { seed, signal, onChild }: ChildOptions) {
     const kept = Object.fromEntries(KEPT_VARIABLES.map((name) => [name, process.env[name]]));
     // Not -I, which ignores PYTHONHASHSEED: a replay needs sets to keep their order.
-    this.#spawned = spawnTracked(executable, ["-S", "-s", "-B", "-X", "utf8", "-c", source("bootstrap")], {
+    this.#spawned = spawnTracked(executable, ["-S", "-s", "-B", "-X", "utf8", "-c", pythonSource("bootstrap")], {
       env: { ...kept, PYTHONHASHSEED: String(seed), MALLOC_ARENA_MAX: "1" },
       cwd: parse(tmpdir()).root,
       tether: process.platform !== "linux",
@@ -170,7 +168,7 @@ export class Child {
     { syntax = "default", variables = {}, seed, without = [], signal }: ChildOptions,
     canary: string,
   ): Promise<void> {
-    const modules = Object.fromEntries(MODULES.map((name) => [name, source(name)]));
+    const modules = Object.fromEntries(MODULES.map((name) => [name, pythonSource(name)]));
     const setup = { modules, rules: rulesForChild(syntax), variables, seed, canary, host_pid: process.pid, without };
     const reply = await this.#exchange(setup, START_TIMEOUT_MS);
     if (reply.type !== "ready") {

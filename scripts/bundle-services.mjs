@@ -1,0 +1,24 @@
+// Joins the main process's services, zod and yaml into one file. Loading them as some 250 files delays the window.
+import { join } from "node:path";
+import { build } from "vite";
+import { ROOT } from "./run.mjs";
+
+const MAIN = join(ROOT, "dist/app/main");
+/** These find files beside themselves, or hold classes that the rest of the main process shares. */
+const LEFT_IN_PLACE = /(^|\/)(halt|version|python-source|window|ipc-door|previews)\.js$/;
+
+await build({
+  configFile: false,
+  logLevel: "warn",
+  ssr: { noExternal: ["zod", "yaml"] },
+  build: {
+    ssr: join(MAIN, "services.js"),
+    outDir: MAIN,
+    emptyOutDir: false,
+    rolldownOptions: {
+      external: (id, importer) => id === "electron" || (LEFT_IN_PLACE.test(id) && !importer?.includes("node_modules")),
+      makeAbsoluteExternalsRelative: true,
+      output: { chunkFileNames: "services-[name].js" },
+    },
+  },
+});
