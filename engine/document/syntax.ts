@@ -17,12 +17,25 @@ export function blankJsonComments(text: string): string {
     .replace(/^[ \t]+/gm, (indent) => " ".repeat(indent.length));
 }
 
-function explain({ code, message, pos: [offset] }: YAMLError, text: string): Fault {
-  const line = text.slice(text.lastIndexOf("\n", offset - 1) + 1).split("\n", 1)[0] ?? "";
+/** The parser's own errors for these often lie lines away, and do not name them. */
+const USUAL_CAUSES: [sign: RegExp, message: string][] = [
+  [/^ *(?:- *)?\t[ \t]*\S/gm, "this line is indented with a tab: YAML needs spaces"],
+  [
+    /^ *(?:- *)?(?:\w+:?)?[\u00a0\u2000-\u200b\u3000]/gm,
+    "this line has a no-break or other special space: type a plain one",
+  ],
+  [/^(?:<{7}|={7}|>{7})/gm, "this is a marker of an unresolved merge conflict"],
+  [/^```/gm, "this is a Markdown fence: remove the line"],
+];
+
+function usualCauses(text: string): Fault[] {
+  return USUAL_CAUSES.flatMap(([sign, message]) =>
+    [...text.matchAll(sign)].slice(0, 100).map(({ index }) => ({ offset: index, message })),
+  );
+}
+
+function explain({ code, message, pos: [offset] }: YAMLError): Fault {
   const fault = (words: string): Fault => ({ offset, message: words });
-  if (code === "TAB_AS_INDENT" || /^ *\t/.test(line))
-    return fault("this line is indented with a tab: YAML needs spaces");
-  if (/^(<{7}|={7}|>{7})/.test(line)) return fault("this is a marker of an unresolved merge conflict");
   if (code === "BLOCK_AS_IMPLICIT_KEY") {
     return fault('text that holds ": " needs quotes around it, and keys of one map need the same indentation');
   }
@@ -34,7 +47,6 @@ function explain({ code, message, pos: [offset] }: YAMLError, text: string): Fau
 
 /** The one YAML document in `text`, which may be JSON. */
 export function parseSyntax(text: string): { document: Document.Parsed } | { faults: Fault[] } {
-  const oddIndent = /^ *(?:- +)*[\u00a0\u2000-\u200b\u3000]/m.exec(text);
   const parser = new Parser();
   const tokens: CST.Token[] = [];
   for (const lexeme of new Lexer().lex(text)) {
@@ -47,12 +59,9 @@ export function parseSyntax(text: string): { document: Document.Parsed } | { fau
 
   const documents = [...new Composer({ uniqueKeys: false, version: "1.2" }).compose(tokens, true, text.length)];
   const errors = documents.flatMap(({ errors, warnings }) => [...errors, ...warnings]).slice(0, 100);
-  if (errors.length > 0 && oddIndent) {
-    return {
-      faults: [{ offset: oddIndent.index, message: "this line is indented with a no-break or other special space" }],
-    };
-  }
-  if (errors.length > 0) return { faults: errors.map((error) => explain(error, text)) };
+  const causes = errors.length > 0 ? usualCauses(text) : [];
+  if (causes.length > 0) return { faults: causes };
+  if (errors.length > 0) return { faults: errors.map(explain) };
   const [document, second] = documents.filter(
     ({ contents }) => contents && !(isScalar(contents) && contents.source === ""),
   );

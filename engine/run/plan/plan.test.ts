@@ -79,6 +79,8 @@ test.each([
   ["breakpoints: [{name: a}, {name: a}]", /^2: .*a is used twice/],
   ["subtasks:\n\t- goal: y", /^3: this line is indented with a tab/],
   ["subtasks:\n  - goal: y\n\u00a0\u00a0\u00a0\u00a0context: z", /^4: .*no-break/],
+  ["context:\u00a0none\nsubtasks: []", /^2: .*no-break/],
+  ["```", /^2: this is a Markdown fence/],
   ["brakepoints: []", /^2: .*did you mean breakpoints\?/],
   ["agent: {agent_type: cod}", /^2: .*did you mean code\?/],
   ["agent: {agent_type: code, tools: [{name: t, effect: none}]}", /^2: .*takes no tools/],
