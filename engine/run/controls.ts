@@ -152,7 +152,7 @@ export class LeafControls {
   async #totals(model?: ModelCall): Promise<WindowTotal[]> {
     const { run } = this.#context;
     if (this.#windows.length === 0) return [];
-    await run.flush();
+    await run.written();
     const windows = this.#windows.map((window) => ledgerWindow(window, run.start));
     if (!model) return run.services.ledger.totals(windows);
     const charge = {

@@ -88,6 +88,11 @@ export class LiveRun {
     this.services.onEvent(event);
   }
 
+  /** Makes everything recorded so far durable. */
+  written(): Promise<void> {
+    return this.#recorder.flush();
+  }
+
   /** Makes everything recorded so far durable, then checks that the run may still go on. */
   async flush(): Promise<void> {
     await this.#recorder.flush();

@@ -33,8 +33,8 @@ test("the kill switch ends a child in mid-step, keeps the steps, and says what i
 test("it aborts a model call, even one that ignores its signal", async () => {
   const h = await openHarness();
   const signals = [];
-  const { finished } = await h.start(
-    { goal: "x" },
+  const { finished, id } = await h.start(
+    { goal: "x", resource_bounds: { max_tokens_per_day: 99_999 } },
     { ...listeningModel([]), complete: ({ signal }) => new Promise(() => signals.push(signal)) },
   );
   await until(() => signals[0]);
@@ -44,6 +44,7 @@ test("it aborts a model call, even one that ignores its signal", async () => {
     receipt: { in_flight: [{ kind: "model" }] },
     usage: { tokens_basis: "estimated" },
   });
+  expect((await h.engine.ledger.view(id)).controls.gauges[0]).toMatchObject({ reserved: 0, basis: "estimated" });
 });
 
 test("it voids requests and grants", async () => {

@@ -78,6 +78,8 @@ async function runLeaf(
     await controls.readAfterwards();
   } catch (error) {
     conclusion = concludeFromRefusal(refusalOf(run.signal.reason ?? error));
+    // Work that was cut short leaves its gauges in mid-action. A ledger that has failed is reported by the run's end.
+    if (run.signal.aborted) await controls.readAfterwards().catch(() => {});
   }
   run.record(node_id, { kind: "node_finished", ...conclusion, fingerprint, kept_from: null, usage: controls.usage() });
   return conclusion;
