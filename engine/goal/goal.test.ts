@@ -155,8 +155,8 @@ describe("properties", () => {
     metrics: fc.dictionary(fc.constantFrom("a", "b"), fc.nat(9)),
   });
 
-  test("no node is lost silently", () => {
-    fc.assert(
+  test("no node is lost silently", async () => {
+    await fc.assert(
       fc.property(specs, fc.nat(4), (spec, maxDepth) => {
         const { nodes, rejected, truncated, completion_state } = buildPlanTree(spec, { maxDepth });
         const accounted = [...rejected, ...truncated].reduce((sum, node) => sum + node.subtree_size, nodes.length);
@@ -165,8 +165,8 @@ describe("properties", () => {
     );
   });
 
-  test("a child never loosens a parent", () => {
-    fc.assert(
+  test("a child never loosens a parent", async () => {
+    await fc.assert(
       fc.property(specs, specs, figures, (parent, child, seen) => {
         const spec = { ...parent, subtasks: [child] };
         const [above, below] = ["root", "root.0"].map((node) => evaluateControls(spec, { ...seen, node }));
@@ -176,8 +176,8 @@ describe("properties", () => {
     );
   });
 
-  test("unknown never proceeds", () => {
-    fc.assert(
+  test("unknown never proceeds", async () => {
+    await fc.assert(
       fc.property(specs, figures, (spec, seen) => {
         const lacksFigure =
           (spec.resource_bounds && seen.usage.disk_bytes === undefined) ||

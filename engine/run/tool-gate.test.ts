@@ -147,9 +147,10 @@ test("a grant is limited in count, subtree and time", async () => {
 
 test("a call's intent is on disk before its effect starts", async () => {
   const h = await openHarness();
-  const run = async () => JSON.stringify((await h.allEvents([...h.engine.runs.keys()][0])).map(({ kind }) => kind));
+  const acknowledged = [];
+  const run = () => JSON.stringify(acknowledged.map(({ kind }) => kind));
   const { append } = h.engine.ledger;
-  h.engine.ledger.append = (events) => new Promise((resolve) => setTimeout(resolve, 30)).then(() => append(events));
+  h.engine.ledger.append = (events) => append(events).then(() => acknowledged.push(...events));
   const tools = [defineTool({ name: "look", description: "", effect: "none", parameters: z.object({}), run })];
   const { id } = await h.run(
     { goal: "x", agent: { tools: [{ name: "look", effect: "none" }] } },

@@ -52,7 +52,7 @@ test.each([
   "import operator\noperator.attrgetter('x')",
   "from typing import get_type_hints",
   "from string import Formatter",
-  "import statistics\nstatistics.sys",
+  "import statistics\nstatistics.math",
   "from random import _os",
   "import json.tool",
   "import io\nio.FileIO",
