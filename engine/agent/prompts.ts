@@ -32,12 +32,21 @@ export function codeTask(task: string, inputs: Record<string, string>): string {
   );
 }
 
+/** Shown a JSON Schema, a small model sends it back as the arguments. So only a nested argument gets its schema. */
+function argumentsInWords({ parameters: { properties, required } }: ModelTool): string {
+  const described = Object.entries<Record<string, unknown>>(Object(properties)).map(([name, given]) => {
+    const { type, description = "", ...rest } = Object(given);
+    const isPlain = ["string", "number", "integer", "boolean"].includes(type) && !("enum" in rest);
+    const optional = Array.isArray(required) && required.includes(name) ? "" : ", optional";
+    return `${name} (${isPlain ? type : JSON.stringify({ type, ...rest })}${optional}) ${description}`.trim();
+  });
+  return described.join("; ") || "none";
+}
+
 export function toolSystemPrompt(agent: AgentSpec, tools: readonly ModelTool[], native: boolean): string {
   if (tools.length === 0)
     return paragraphs("Do the task. Reply with the result alone. You have no tools.", agent.instructions);
-  const listed = tools.map(
-    (tool) => `- ${tool.name}: ${tool.description} Arguments: ${JSON.stringify(tool.parameters)}`,
-  );
+  const listed = tools.map((tool) => `- ${tool.name}: ${tool.description} Arguments: ${argumentsInWords(tool)}`);
   return paragraphs(
     "Do the task with your tools. A call may be refused, or wait for a person. When the task is done, reply with the " +
       "result in plain text and no tool call.",

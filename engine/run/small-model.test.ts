@@ -39,4 +39,6 @@ test("a made-up tool gets the list of real ones, and an error does not say where
   );
   expect(model.heard()).toMatch(/no tool called the owner. Your tools: list_files, read_file[\s\S]*is not a folder/);
   expect(model.heard()).not.toContain(h.dir);
+  expect(model.asked[0].system).toMatch(/read_file: .* path \(string\)/);
+  expect(model.asked[0].system).not.toContain("properties");
 });

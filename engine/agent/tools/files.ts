@@ -40,7 +40,7 @@ export const FILE_TOOLS: readonly Tool[] = [
     name: "list_files",
     description: "Lists a folder of the workspace. Folders end in /.",
     effect: "read",
-    parameters: z.strictObject({ path: path.or(z.literal("")).default(".") }),
+    parameters: z.strictObject({ path: z.string().max(1000).default(".").describe("Relative to the workspace.") }),
     paths: (args) => [args.path || "."],
     run(args, { resolve }) {
       const real = resolve(args.path);
