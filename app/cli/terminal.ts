@@ -1,5 +1,5 @@
 import type { Envelope } from "../../engine/goal/envelope.ts";
-import { BadInput, refusalOf } from "../../engine/policy/halt.ts";
+import { failureOf } from "../../engine/policy/halt.ts";
 import { revealHidden } from "../../engine/policy/hidden-characters.ts";
 
 /** Text that cannot move the cursor, recolour the terminal or reorder what a person reads. */
@@ -46,8 +46,8 @@ export const exitStatus = ({ completion_state }: Envelope): number =>
 
 /** Reports why a command could not do its work, and gives the exit status. */
 export function reportFailure(error: unknown, json: boolean): number {
-  const refusal = refusalOf(error);
-  if (json) printJson({ error: { ...refusal, ...(error instanceof BadInput && { problems: error.problems }) } });
+  const refusal = failureOf(error);
+  if (json) printJson({ error: refusal });
   printError([refusal.message, refusal.suggested_action].filter(Boolean).join("\n"));
   return refusal.code === "G6_E_INPUT_VALIDATION" || refusal.code === "G6_E_RUN_UNKNOWN" ? 2 : 1;
 }

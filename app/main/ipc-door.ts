@@ -1,5 +1,5 @@
 import { ipcMain } from "electron";
-import { BadInput, Halt, refusalOf } from "../../engine/policy/halt.ts";
+import { failureOf, Halt } from "../../engine/policy/halt.ts";
 import { CALL_CHANNEL } from "../shared/channels.ts";
 import type { Reply } from "../shared/ipc.ts";
 import { isOurPage } from "./page-security.ts";
@@ -11,7 +11,7 @@ export async function replyOf<Value>(work: () => Value | Promise<Value>): Promis
   } catch (error) {
     return {
       ok: false,
-      failure: { ...refusalOf(error), ...(error instanceof BadInput && { problems: error.problems }) },
+      failure: failureOf(error),
     };
   }
 }

@@ -1,5 +1,5 @@
 import { parentPort } from "node:worker_threads";
-import { BadInput, refusalOf } from "../../engine/policy/halt.ts";
+import { failureOf } from "../../engine/policy/halt.ts";
 import { orThrow, parsePlan } from "../../engine/run/plan/index.ts";
 import { previewOf } from "../../engine/run/preflight.ts";
 import { prepare } from "../../engine/run/preparation.ts";
@@ -13,7 +13,7 @@ parentPort?.on("message", async ({ id, home, document, model }: PreviewQuestion)
       preview: previewOf(await prepare(orThrow(parsePlan(document.text, document.path)), home, { model })),
     };
   } catch (error) {
-    answer = { id, failure: { ...refusalOf(error), ...(error instanceof BadInput && { problems: error.problems }) } };
+    answer = { id, failure: failureOf(error) };
   }
   parentPort?.postMessage(answer);
 });

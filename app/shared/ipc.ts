@@ -13,7 +13,7 @@ import type {
   Timeline,
   Verification,
 } from "../../engine/ledger/ledger.ts";
-import type { Refusal } from "../../engine/policy/halt.ts";
+import type { Failure, Refusal } from "../../engine/policy/halt.ts";
 import { Answer, type ApprovalRequest, type Grant } from "../../engine/policy/requests.ts";
 import type { Template } from "../../engine/run/examples.ts";
 import { SteeringCommand } from "../../engine/run/steering-command.ts";
@@ -187,8 +187,9 @@ export type CallName = keyof typeof CALL_SCHEMAS;
 export type CallInput<Name extends CallName> = z.input<(typeof CALL_SCHEMAS)[Name]>;
 
 /** A thrown error would cross IPC as its message alone, so refusals travel as values. */
-export type Failure = Refusal & { problems?: Problem[] };
 export type Reply<Value> = { ok: true; value: Value } | { ok: false; failure: Failure };
+
+export type { Failure };
 
 export type Screen = "runs" | "approvals" | "refusals" | "plans" | "settings";
 

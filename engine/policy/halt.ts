@@ -46,3 +46,10 @@ export class BadInput extends Halt {
     this.problems = problems;
   }
 }
+
+/** A refusal as it leaves the process, with each fault of a file where a file is at fault. */
+export type Failure = Refusal & { problems?: Problem[] };
+
+export function failureOf(error: unknown): Failure {
+  return { ...refusalOf(error), ...(error instanceof BadInput && { problems: error.problems }) };
+}

@@ -23,9 +23,9 @@ export class Breakpoints {
     return this.#holding(nodeId, declared).length > 0;
   }
 
-  async pass(node: Asking["node"], declared: readonly PauseRequest[], signal?: AbortSignal): Promise<void> {
+  async pass(node: Asking["node"], declared: readonly PauseRequest[]): Promise<void> {
     for (const pause of this.#holding(node.node_id, declared)) {
-      if (!this.#releaseAhead(pause)) await this.#ask(node, pause, signal);
+      if (!this.#releaseAhead(pause)) await this.#ask(node, pause);
     }
   }
 
@@ -56,7 +56,7 @@ export class Breakpoints {
     return true;
   }
 
-  async #ask(node: Asking["node"], pause: PauseRequest, signal?: AbortSignal): Promise<void> {
+  async #ask(node: Asking["node"], pause: PauseRequest): Promise<void> {
     const { breakpoint, declared_by, description, scope } = pause;
     const later = this.#leafIds
       .slice(this.#leafIds.indexOf(node.node_id) + 1)
@@ -65,7 +65,6 @@ export class Breakpoints {
       node,
       question: { kind: "breakpoint", breakpoint, declared_by, description, leaves_left: later.length + 1 },
       scope,
-      signal,
       if_approved: "The agent goes to work on this task.",
       if_rejected: "The run ends, blocked, with your reason. Earlier answers are kept.",
       laterScopes: () => later.map((id) => pauseScope(this.#run.start.plan.spec_digest, id, declared_by, breakpoint)),

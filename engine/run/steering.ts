@@ -72,7 +72,7 @@ export class Steering {
   }
 
   /** In step mode, shows the action first. Returns null to go on, or why it was turned down. */
-  async step(node: Asking["node"], action: NextAction, signal?: AbortSignal): Promise<string | null> {
+  async step(node: Asking["node"], action: NextAction): Promise<string | null> {
     const routineTurn = action.type === "model" && action.step > 1 && !this.#justPaused;
     if (!this.#stepping || routineTurn) return null;
     this.#justPaused = false;
@@ -81,7 +81,6 @@ export class Steering {
       node,
       question: { kind: "step", action },
       scope,
-      signal,
       if_approved:
         action.type === "model" ? "The model is asked for its next step." : "It runs, and the run pauses again.",
       if_rejected:
