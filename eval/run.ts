@@ -1,6 +1,7 @@
 // npm run eval -- --model-url URL --model NAME [--text-tools] [--only code|tools|smolagents] [--first N] [--verbose]
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
 import { parseArgs } from "node:util";
 import { printError } from "../app/cli/terminal.ts";
 import { remoteModel } from "../engine/agent/models/remote.ts";
@@ -43,6 +44,7 @@ const endpoint = {
   base_url: flags["model-url"],
   model: flags.model,
   max_output_tokens: MAX_TOKENS,
+  temperature: 0,
   native_tools: !flags["text-tools"],
 };
 const model = remoteModel(ModelSettings.parse(endpoint), process.env.HOLDPOINT_API_KEY ?? null);
@@ -67,11 +69,10 @@ async function attempt(plan: object, dir: string, judge: (output: string) => boo
     dryRun: false,
     onEvent,
   });
-  const right = status === "draft" && judge(output);
-  printError(
-    `${right ? "right" : "wrong"}: ${JSON.stringify(status === "draft" ? output.slice(0, 80) : warning_card.message)}`,
-  );
-  return { ...score, output, right, refused: usage.refused_steps };
+  const refused = usage.refused_steps;
+  return status === "draft"
+    ? { ...score, refused, output, right: judge(output) }
+    : { ...score, refused, output: warning_card.message, right: false };
 }
 
 async function* codeAgent(): AsyncGenerator<Score> {
@@ -101,7 +102,6 @@ async function* toolAgent(): AsyncGenerator<Score> {
 
 async function* smolagents(): AsyncGenerator<Score> {
   const { child, exited } = startProgram(devPython(), [join(import.meta.dirname, "with_smolagents.py")], {});
-  if (flags.verbose) child.stdout.on("data", printError);
   const tasks = codeTasks.map(({ task, inputs }) => ({ task, inputs }));
   child.stdin.end(
     JSON.stringify({
@@ -112,12 +112,13 @@ async function* smolagents(): AsyncGenerator<Score> {
       tasks,
     }),
   );
-  const { status, stdout, stderr } = await exited;
-  if (status !== 0) throw new Error(stderr);
-  for (const [index, line] of stdout.trim().split("\n").entries()) {
+  const answers = codeTasks.map(({ answer }) => answer);
+  for await (const line of createInterface(child.stdout)) {
     const score: Score = JSON.parse(line);
-    yield { ...score, right: isRight(score.output, codeTasks[index]?.answer ?? "") };
+    yield { ...score, right: isRight(score.output, answers.shift() ?? "") };
   }
+  const { status, stderr } = await exited;
+  if (status !== 0) throw new Error(stderr);
 }
 
 const table: Record<string, object> = {};
@@ -125,6 +126,10 @@ for (const [name, scores] of Object.entries({ code: codeAgent, tools: toolAgent,
   if (flags.only && !flags.only.split(",").includes(name)) continue;
   const total = { tasks: 0, right: 0, unread: 0, refused: 0, prompt_tokens: 0, reply_tokens: 0 };
   for await (const score of scores()) {
+    const verdict = score.right ? "right" : "wrong";
+    printError(
+      `${name}: ${verdict}, ${score.prompt_tokens} prompt tokens: ${JSON.stringify(score.output.slice(0, 80))}`,
+    );
     for (const key of Object.keys(total) as (keyof typeof total)[])
       total[key] += key === "tasks" ? 1 : Number(score[key]);
   }

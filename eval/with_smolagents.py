@@ -8,7 +8,7 @@ from smolagents import ActionStep, CodeAgent, OpenAIServerModel
 
 job = json.load(sys.stdin)
 key = os.environ.get("HOLDPOINT_API_KEY", "none")
-model = OpenAIServerModel(job["model"], api_base=job["url"], api_key=key, max_tokens=job["max_tokens"])
+model = OpenAIServerModel(job["model"], api_base=job["url"], api_key=key, max_tokens=job["max_tokens"], temperature=0)
 for task in job["tasks"]:
     agent = CodeAgent(tools=[], model=model, max_steps=job["max_steps"], verbosity_level=-1)
     try:

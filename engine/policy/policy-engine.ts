@@ -101,9 +101,8 @@ function judge(gauge: Gauge, demand: Demand): Authorization | null {
         : null;
     case "count": {
       if (gauge.name === "max_steps") {
-        const message = `The agent gave no answer within ${describeCeiling(gauge)}.`;
         return (demand.model || demand.unsizedCall) && exceeds(1)
-          ? block("G6_E_AGENT_STEP_LIMIT", gauge, message)
+          ? block("G6_E_AGENT_STEP_LIMIT", gauge, `The agent gave no answer within ${describeCeiling(gauge)}.`)
           : null;
       }
       const need = (gauge.name === "max_files_changed" ? demand.filesChanged : demand.toolCalls) ?? 0;

@@ -27,6 +27,8 @@ export const ModelSettings = z.strictObject({
     .default(null),
   native_tools: z.boolean().default(true),
   max_output_tokens: z.int().min(16).default(4096),
+  /** Left out, none is sent: some models refuse any but their own. */
+  temperature: z.number().min(0).max(2).optional(),
   /** How long the server may stay silent before the call fails. */
   timeout_s: z.number().positive().max(3600).default(180),
 });

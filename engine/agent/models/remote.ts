@@ -97,6 +97,7 @@ async function complete(
         ]),
       ),
       maxOutputTokens: request.maxOutputTokens,
+      temperature: settings.temperature,
       maxRetries: MAX_RETRIES,
       abortSignal: AbortSignal.any([request.signal, giveUp.signal]),
       // Errors arrive in the stream. By default they are printed as well, with the request in them.
