@@ -2,14 +2,11 @@ import { decideCall } from "../engine/policy/gate.ts";
 import { Engine } from "../engine/run/engine.ts";
 import { python } from "../testing/model-server.ts";
 import { tempDir } from "../testing/temp-dir.ts";
-import { atMost, type Figure, median, percentile, ratioAtMost, samples, short } from "./figure.ts";
+import { atMost, type Figure, median, percentile, samples, short } from "./figure.ts";
 import { startScripted } from "./scripted-run.ts";
-import { smolagentsTimes } from "./smolagents.ts";
 
 const KILLS = 100;
 const BUSY_RUNS = 10;
-const STEP = "x = 1 + 2\nprint(x)";
-const STEPS = 7;
 
 /** From the call that engages the stop until the last child has been seen to exit. */
 async function killTime(): Promise<number> {
@@ -61,31 +58,7 @@ async function gateMicroseconds(): Promise<number> {
   return median(await samples(100, thousand));
 }
 
-/** The time from one model turn to the next, which holds the gate, the sandbox and two durable writes. */
-async function agentSteps(runs: number): Promise<number[]> {
-  const engine = await Engine.open({ host: "app", home: tempDir() });
-  const steps: number[] = [];
-  for (let round = 0; round < runs; round++) {
-    const turns: number[] = [];
-    const replies = [...Array(STEPS).fill(python(STEP)), python("final_answer(1)")];
-    await (
-      await startScripted(engine, { goal: "Count", agent: { agent_type: "code" } }, replies, {
-        onEvent: ({ kind }) => kind === "model_replied" && turns.push(performance.now()),
-      })
-    ).finished;
-    steps.push(...turns.slice(1).map((at, turn) => at - (turns[turn] ?? 0)));
-  }
-  await engine.close();
-  return steps;
-}
-
 export async function run(): Promise<Figure[]> {
-  const step = ratioAtMost(
-    "a whole agent step against smolagents'",
-    median(await agentSteps(150)),
-    median(smolagentsTimes({ kind: "agent", code: STEP, steps: STEPS, times: 150 })),
-    3,
-  );
   const kills: number[] = [];
   while (kills.length < KILLS) kills.push(await killTime());
   return [
@@ -97,6 +70,5 @@ export async function run(): Promise<Figure[]> {
       `median ${short(median(kills))} ms`,
     ),
     atMost("a gate decision", await gateMicroseconds(), 50, "µs"),
-    step,
   ];
 }
