@@ -39,8 +39,9 @@ export class Meter {
 
   /** The engine's own figures, which no answer can shadow even while one of them is unknown, then reported ones. */
   metrics(usage: Usage): Record<string, number> {
-    const own = OWN_METRICS.flatMap((name) => (usage[name] === null ? [] : [[name, usage[name]] as const]));
-    return Object.fromEntries([...this.#reported, ...own]);
+    const metrics = Object.fromEntries(this.#reported);
+    for (const name of OWN_METRICS) if (usage[name] !== null) metrics[name] = usage[name];
+    return metrics;
   }
 
   /** For the record, which repeats them before every action and so keeps only the latest reported ones. */

@@ -99,7 +99,9 @@ export class Db {
   }
 
   #prepared(sql: string): Statement {
-    const statement = this.#statements.get(sql) ?? this.#db.prepare(sql);
+    const known = this.#statements.get(sql);
+    if (known) return known;
+    const statement = this.#db.prepare(sql);
     this.#statements.set(sql, statement);
     return statement;
   }

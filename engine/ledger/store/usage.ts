@@ -1,41 +1,17 @@
-import { hash } from "node:crypto";
 import type { Spend } from "../../agent/events.ts";
-import { lineageOf } from "../../goal/subtree.ts";
-import type { EventOf, RunEvent } from "../events.ts";
+import type { RunEvent } from "../events.ts";
 import type { Charge, UsageWindow, WindowTotal } from "../ledger.ts";
 import type { Db } from "./database.ts";
+import { keyOf, type Payer, type Payers } from "./payers.ts";
 
 const HOUR_MS = 3_600_000;
 /** The longest rolling window, and a day to spare. */
 const KEPT_MS = 31 * 24 * HOUR_MS;
 
-/** Usage outlives the runs that a person deletes, so it holds no text of theirs. */
-const keyOf = (text: string): string => hash("sha256", text).slice(0, 16);
-
-/** Whose usage a row is. */
-interface Payer {
-  plan_key: string;
-  spec_digest: string;
-  node_id: string;
-  goals: string;
-  model: string;
-}
-
-function payerOf({ plan, plan_key }: EventOf<"run_started">, node_id: string, model: string): Payer {
-  const goals = (lineageOf(plan.spec, node_id) ?? []).map(({ spec }) => keyOf(spec.goal)).join(" ");
-  return { plan_key: keyOf(plan_key), spec_digest: plan.spec_digest.slice(0, 16), node_id, goals, model };
-}
-
-export function reserve(
-  db: Db,
-  started: EventOf<"run_started">,
-  { run_id, item, node_id, model, spend }: Charge,
-): void {
-  db.run(
-    `REPLACE INTO reservations VALUES
-     (@run_id, @item, @plan_key, @spec_digest, @node_id, @goals, @model, @input_tokens, @output_tokens, @cost_usd)`,
-    { ...payerOf(started, node_id, model), ...spend, run_id, item },
-  );
+export function reserve(db: Db, payers: Payers, { run_id, item, node_id, model, spend }: Charge): void {
+  const { input_tokens, output_tokens, cost_usd } = spend;
+  const row = [run_id, item, ...payers.of(run_id, node_id), model, input_tokens, output_tokens, cost_usd];
+  db.run("REPLACE INTO reservations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", ...row);
 }
 
 export function release(db: Db, runId: string, item: number): void {
@@ -43,34 +19,43 @@ export function release(db: Db, runId: string, item: number): void {
 }
 
 /** Each call is kept by itself and added to its hour, so that a month's window reads hours and not calls. */
-function addUsage(db: Db, payer: Payer, spend: Spend, at: number): void {
-  if (spend.input_tokens + spend.output_tokens === 0 && spend.cost_usd === 0) return;
-  const row = { ...payer, ...spend, estimated: Number(spend.basis === "estimated") };
-  const insert = `INSERT INTO usage VALUES
-    (@at, @plan_key, @spec_digest, @node_id, @goals, @model, @input_tokens, @output_tokens, @cost_usd, @estimated, @hourly)`;
-  db.run(insert, { ...row, at, hourly: 0 });
-  const hour = { ...row, at: at - (at % HOUR_MS), hourly: 1 };
+function addUsage(db: Db, payer: Payer, model: string, spend: Spend, at: number): void {
+  const { input_tokens, output_tokens, cost_usd, basis } = spend;
+  if (input_tokens + output_tokens === 0 && cost_usd === 0) return;
+  const amounts = [input_tokens, output_tokens, cost_usd, Number(basis === "estimated")];
+  const insert = "INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+  db.run(insert, at, ...payer, model, ...amounts, 0);
+  const hour = at - (at % HOUR_MS);
   const merged = db.run(
-    `UPDATE usage SET input_tokens = input_tokens + @input_tokens, output_tokens = output_tokens + @output_tokens,
-       cost_usd = cost_usd + @cost_usd, estimated = estimated | @estimated
-     WHERE hourly = 1 AND at = @at AND plan_key = @plan_key AND node_id = @node_id AND spec_digest = @spec_digest
-       AND model = @model AND (cost_usd IS NULL) = (@cost_usd IS NULL)`,
+    `UPDATE usage SET input_tokens = input_tokens + ?, output_tokens = output_tokens + ?, cost_usd = cost_usd + ?,
+       estimated = estimated | ?
+     WHERE hourly = 1 AND at = ? AND (plan_key, spec_digest, node_id, goals) = (?, ?, ?, ?) AND model = ?
+       AND (cost_usd IS NULL) = (? IS NULL)`,
+    ...amounts,
     hour,
+    ...payer,
+    model,
+    cost_usd,
   );
-  if (merged === 0) db.run(insert, hour);
+  if (merged === 0) db.run(insert, hour, ...payer, model, ...amounts, 1);
 }
 
-export function foldUsage(db: Db, event: RunEvent, started: () => EventOf<"run_started">): void {
+export function foldUsage(db: Db, payers: Payers, event: RunEvent): void {
   const { run_id, at } = event;
   const item = event.item ?? 0;
   const node_id = event.node_id ?? "root";
-  if (event.kind === "model_called")
-    reserve(db, started(), { run_id, item, node_id, model: event.model, spend: event.reserved });
-  else if (event.kind === "usage_reported") addUsage(db, payerOf(started(), node_id, event.model), event.spend, at);
-  else if (event.kind === "run_finished") db.run("DELETE FROM reservations WHERE run_id = ?", run_id);
-  else if (event.kind === "model_replied" || event.kind === "model_failed") {
-    const payer = db.get<Payer>("DELETE FROM reservations WHERE run_id = ? AND item = ? RETURNING *", run_id, item);
-    if (payer) addUsage(db, payer, event.spend, at);
+  if (event.kind === "model_called") {
+    reserve(db, payers, { run_id, item, node_id, model: event.model, spend: event.reserved });
+  } else if (event.kind === "usage_reported") {
+    addUsage(db, payers.of(run_id, node_id), event.model, event.spend, at);
+  } else if (event.kind === "model_replied" || event.kind === "model_failed") {
+    const reserved = "SELECT node_id, model FROM reservations WHERE run_id = ? AND item = ?";
+    const charge = db.get<Pick<Charge, "node_id" | "model">>(reserved, run_id, item);
+    release(db, run_id, item);
+    if (charge) addUsage(db, payers.of(run_id, charge.node_id), charge.model, event.spend, at);
+  } else if (event.kind === "run_finished") {
+    db.run("DELETE FROM reservations WHERE run_id = ?", run_id);
+    payers.forget(run_id);
   }
 }
 

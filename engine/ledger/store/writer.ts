@@ -7,6 +7,7 @@ import { chainHash, FIRST_HASH } from "./chain.ts";
 import { Db } from "./database.ts";
 import { becomeHost, hostIsGone } from "./hosts.ts";
 import { interruption } from "./interruption.ts";
+import { Payers } from "./payers.ts";
 import { foldRefusals } from "./refusals.ts";
 import { foldUsage, forgetOldUsage, release, reserve, totalOf } from "./usage.ts";
 
@@ -21,22 +22,31 @@ interface Head {
 /** Everything that changes the ledger, and the reads that a run cannot wait behind a search for. */
 export class Writer {
   readonly #db: Db;
-  readonly #starts = new Map<string, EventOf<"run_started">>();
+  readonly #payers: Payers;
+  /** The heads of this host's live runs, which nobody else writes to. */
+  readonly #hosted = new Map<string, Head>();
   #host: ReturnType<typeof becomeHost> | null = null;
 
   constructor(home: string) {
     this.#db = new Db(home, "writer");
+    this.#payers = new Payers(this.#db);
   }
 
   append(events: readonly NewEvent[]): void {
-    this.#db.transaction("IMMEDIATE", () => this.#append(events));
+    try {
+      this.#db.transaction("IMMEDIATE", () => this.#append(events));
+    } catch (error) {
+      // They have moved on, and the database has not.
+      this.#hosted.clear();
+      throw error;
+    }
   }
 
   reserve(charge: Charge, windows: readonly UsageWindow[]): WindowTotal[] {
     return this.#db.transaction("IMMEDIATE", () => {
       release(this.#db, charge.run_id, charge.item);
       const totals = windows.map((window) => totalOf(this.#db, window));
-      reserve(this.#db, this.#startOf(charge.run_id), charge);
+      reserve(this.#db, this.#payers, charge);
       return totals;
     });
   }
@@ -118,7 +128,7 @@ export class Writer {
     const heads = new Map<string, Head>();
     for (const added of events) {
       const { run_id, kind, node_id, item, at } = added;
-      const head = heads.get(run_id) ?? this.#headOf(run_id);
+      const head = heads.get(run_id) ?? this.#hosted.get(run_id) ?? this.#headOf(run_id);
       heads.set(run_id, head);
       const event = { ...added, seq: head.last_seq + 1 } as RunEvent;
       const body = JSON.stringify(event);
@@ -137,13 +147,26 @@ export class Writer {
       );
       if (run_id !== SYSTEM_CHAIN) this.#fold(head, event);
     }
-    for (const [run_id, head] of heads) {
-      db.run(
-        `INSERT INTO runs VALUES (NULL, @run_id, @last_seq, @last_hash, @live_host, @state) ON CONFLICT (run_id)
-         DO UPDATE SET last_seq = @last_seq, last_hash = @last_hash, live_host = @live_host, state = @state`,
-        { ...head, run_id, state: head.state && JSON.stringify(head.state) },
-      );
+    for (const [runId, head] of heads) this.#save(runId, head);
+  }
+
+  #save(runId: string, head: Head): void {
+    const { last_seq, last_hash, live_host } = head;
+    const row = [last_seq, last_hash, head.state && JSON.stringify(head.state), runId];
+    const isHosted = live_host === this.#host?.id;
+    // Naming live_host would write its index again, at every step.
+    if (isHosted && this.#hosted.has(runId)) {
+      this.#db.run("UPDATE runs SET last_seq = ?, last_hash = ?, state = ? WHERE run_id = ?", ...row);
+      return;
     }
+    this.#db.run(
+      `INSERT INTO runs (last_seq, last_hash, state, run_id, live_host) VALUES (?, ?, ?, ?, ?) ON CONFLICT (run_id) DO UPDATE
+       SET (last_seq, last_hash, state, live_host) = (excluded.last_seq, excluded.last_hash, excluded.state, excluded.live_host)`,
+      ...row,
+      live_host,
+    );
+    if (isHosted) this.#hosted.set(runId, head);
+    else this.#hosted.delete(runId);
   }
 
   #fold(head: Head, event: RunEvent): void {
@@ -158,12 +181,10 @@ export class Writer {
     if (head.state === null || (head.live_host === null && !afterwards)) {
       throw new Halt("G6_E_RUN_ENDED", `The run ${event.run_id} has ended, or is not in the ledger.`);
     }
-    foldUsage(this.#db, event, () => this.#startOf(event.run_id));
+    foldUsage(this.#db, this.#payers, event);
     foldRefusals(this.#db, event, head.state.open[event.item ?? 0]?.seq);
     advance(head.state, event);
-    if (event.kind !== "run_finished") return;
-    head.live_host = null;
-    this.#starts.delete(event.run_id);
+    if (event.kind === "run_finished") head.live_host = null;
   }
 
   /** In the transaction that starts the new run, so that two processes cannot both continue one run. */
@@ -186,13 +207,5 @@ export class Writer {
     return row
       ? { ...row, state: JSON.parse(row.state ?? "null") }
       : { last_seq: 0, last_hash: FIRST_HASH, live_host: null, state: null };
-  }
-
-  #startOf(runId: string): EventOf<"run_started"> {
-    const started =
-      this.#starts.get(runId) ?? this.#db.events<EventOf<"run_started">>("WHERE run_id = ? AND seq = 1", runId)[0];
-    if (!started) throw new Halt("G6_E_RUN_UNKNOWN", `The run ${runId} is not in the ledger.`);
-    this.#starts.set(runId, started);
-    return started;
   }
 }
