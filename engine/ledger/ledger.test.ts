@@ -21,6 +21,9 @@ function withSql(home, sql) {
   db.exec(sql).close();
 }
 
+const fullDiskAt = (kind) =>
+  `CREATE TRIGGER full BEFORE INSERT ON events WHEN new.kind = '${kind}' BEGIN SELECT raise(FAIL, 'disk is full'); END`;
+
 async function finishedRun() {
   const h = await openHarness();
   const plan = { goal: HOSTILE, agent: { agent_type: "code" }, breakpoints: [{ name: "review" }] };
@@ -133,16 +136,29 @@ test.each([
   ["tool_started", 1],
 ])("when %s cannot be written, it does not happen and the run stops", async (kind, modelCalls) => {
   const h = await openHarness();
-  withSql(
-    h.home,
-    `CREATE TRIGGER full BEFORE INSERT ON events WHEN new.kind = '${kind}' BEGIN SELECT raise(FAIL, 'disk is full'); END`,
-  );
+  withSql(h.home, fullDiskAt(kind));
   const { code, model, usage } = await h.run({ goal: "x", agent: FILE_AGENT }, [
     toolCall("write_file", { path: "a", content: "1" }),
     "Done",
   ]);
   expect([code, model.asked.length, usage.disk_bytes]).toEqual(["G6_E_LEDGER_FAILED", modelCalls, 0]);
   expect(h.engine.ledgerProblem.message).toContain("disk is full");
+});
+
+test("code that cannot be recorded does not run, and the record is completed once the disk has room", async () => {
+  const h = await openHarness();
+  withSql(h.home, fullDiskAt("code_started"));
+  const printed = [];
+  h.engine.on("stream", ({ text }) => printed.push(text));
+  const { id, code } = await h.run({ goal: "x", agent: { agent_type: "code" } }, [python("print('ran')")]);
+  expect([code, printed]).toEqual(["G6_E_LEDGER_FAILED", []]);
+  expect(await h.engine.ledger.runs()).toMatchObject([{ status: "running" }]);
+
+  withSql(h.home, "DROP TRIGGER full");
+  await until(() => h.engine.ledgerProblem === null);
+  const [summary] = await h.engine.ledger.runs();
+  expect(summary).toMatchObject({ status: "blocked", code, events: (await h.allEvents(id)).length });
+  expect(await h.engine.ledger.verify()).toMatchObject({ ok: true });
 });
 
 test.each([

@@ -1,4 +1,5 @@
 import { EventEmitter } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { NewEvent } from "../ledger/events.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { openLedger } from "../ledger/open.ts";
@@ -17,6 +18,8 @@ import { type KeyLookup, type Preparation, prepare, type RunChoices } from "./pr
 import { Stop } from "./stop.ts";
 import type { StreamChunk } from "./types.ts";
 import { walk } from "./walk.ts";
+
+const REWRITE_MS = 1000;
 
 export interface EngineOptions {
   host: RunStart["host"];
@@ -134,6 +137,7 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
       await run.finish({ ...concludeFromRefusal(refusalOf(error)), usage: NO_USAGE });
       throw error;
     }
+    void run.ended.then(() => run.written()).catch(() => this.#writeRest(run));
     this.ledgerProblem = null;
     this.emit("change");
     return run;
@@ -154,6 +158,19 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
     await Promise.all(runs.map((run) => run.ended));
     await this.stop.close();
     if (!(this.#ledger instanceof Halt)) await this.#ledger.close();
+  }
+
+  /** A run whose end could not be written would look live for as long as this process is. */
+  async #writeRest(run: LiveRun): Promise<void> {
+    await sleep(REWRITE_MS, null, { ref: false });
+    if (this.#closing) return;
+    try {
+      await run.written();
+      this.ledgerProblem = null;
+      this.emit("change");
+    } catch {
+      void this.#writeRest(run);
+    }
   }
 
   #failed(halt: Halt): void {
