@@ -38,17 +38,15 @@ async function killTime(): Promise<number> {
 async function gateMicroseconds(): Promise<number> {
   const permissions = { workspace: "out", read_files: true, write_files: true, shell: false, network: false };
   const call = {
-    ...{
-      call_id: "1",
-      tool: "write_file",
-      reused: false,
-      stopped: false,
-      allowed_tools: [],
-      permissions,
-      ceiling: null,
-      earlier: null,
-      dry_run: false,
-    },
+    call_id: "1",
+    tool: "write_file",
+    reused: false,
+    stopped: false,
+    allowed_tools: [],
+    permissions,
+    ceiling: null,
+    earlier: null,
+    dry_run: false,
     facts: { known: "write", declared: "write", online: false } as const,
   };
   const thousand = (): unknown =>

@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { DOOR_LIMITS } from "../../engine/door/address.ts";
 import { DoorConnection } from "../../engine/door/connection.ts";
 import { messageOf } from "../../engine/policy/halt.ts";
-import { readStopFile } from "../../engine/policy/kill-switch.ts";
+import { readStopFile } from "../../engine/policy/stop-file.ts";
 import { dataFolder } from "../../engine/settings/data-folder.ts";
 
 const HOST_TIMEOUT_S = 600;

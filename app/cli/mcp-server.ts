@@ -4,9 +4,9 @@ import { CallToolRequestSchema, type CallToolResult, ListToolsRequestSchema } fr
 import { z } from "zod";
 import type { Model } from "../../engine/agent/models/types.ts";
 import { AgentSpec } from "../../engine/agent/spec.ts";
+import { causeOf } from "../../engine/cause.ts";
 import { type Envelope, envelope, longEnvelope } from "../../engine/goal/envelope.ts";
 import { buildPlanTree, evaluateControls, Observation } from "../../engine/goal/index.ts";
-import { causeOf } from "../../engine/goal/predicates.ts";
 import { asAgentResult, planOfTask, runHeadless } from "../../engine/outside/headless.ts";
 import { Halt, refusalOf } from "../../engine/policy/halt.ts";
 import { planFromValue } from "../../engine/run/plan/from-value.ts";

@@ -1,5 +1,5 @@
 import { clipboard, globalShortcut } from "electron";
-import { causeOf } from "../../engine/goal/predicates.ts";
+import { causeOf } from "../../engine/cause.ts";
 import type { Ledger } from "../../engine/ledger/ledger.ts";
 import { Reception } from "../../engine/outside/reception.ts";
 import { Halt, messageOf } from "../../engine/policy/halt.ts";
@@ -71,7 +71,11 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
   const state = (): AppState => {
     const problem = engine.ledgerProblem;
     return {
-      ...{ version: VERSION, data_folder: home, platform: process.platform, kill_shortcut, door_problem: door.problem },
+      version: VERSION,
+      data_folder: home,
+      platform: process.platform,
+      kill_shortcut,
+      door_problem: door.problem,
       stop: engine.stop.state,
       requests: engine.desk.requests().sort((a, b) => a.opened_at - b.opened_at),
       grants: [...engine.grants.list(), ...guests.grants],
@@ -117,7 +121,10 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
   });
 
   const calls: Calls = {
-    ...{ ...ledgerCalls(context), ...runCalls(context), ...planCalls(context), ...settingsCalls(context) },
+    ...ledgerCalls(context),
+    ...runCalls(context),
+    ...planCalls(context),
+    ...settingsCalls(context),
     appState() {
       pushes.pageIsListening();
       return state();

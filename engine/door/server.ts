@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { chmodSync, rmSync } from "node:fs";
 import { createServer, type Socket } from "node:net";
 import { z } from "zod";
-import { causeOf } from "../goal/predicates.ts";
+import { causeOf } from "../cause.ts";
 import { readLines } from "../lines.ts";
 import { Halt, refusalOf } from "../policy/halt.ts";
 import { DOOR_LIMITS, doorAddress, PROTOCOL_VERSION, requirePrivateFolder } from "./address.ts";

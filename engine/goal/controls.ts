@@ -1,8 +1,9 @@
+import { causeOf } from "../cause.ts";
 import { specDigest } from "./digest.ts";
 import { type Card, type Envelope, envelope, type Ids } from "./envelope.ts";
 import { type PauseRequest, pauseScope } from "./pauses.ts";
 import { SOURCE } from "./plan-tree.ts";
-import { buildPredicate, causeOf, hasLimit, type Reading, readBounds, type Verdict } from "./predicates.ts";
+import { buildPredicate, hasLimit, type Reading, readBounds, type Verdict } from "./predicates.ts";
 import {
   asGoalSpec,
   BOUNDS_CONTROL,

@@ -75,7 +75,11 @@ export function longEnvelope(short: Envelope, egressNotice = ""): Envelope & Rec
           rollback_or_containment: "Work stopped here. What had finished before is not undone.",
         };
   return {
-    ...{ completion_state, warning_card, evidence, request_id, run_id },
+    completion_state,
+    warning_card,
+    evidence,
+    request_id,
+    run_id,
     reliability_label: completion_state,
     task_id: run_id,
     egress_notice: egressNotice,

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { causeOf } from "../cause.ts";
 import { nonBlank, type Observation, ResourceBoundsSpec } from "./spec.ts";
 
 export type Verdict = "pass" | "fail" | "unknown";
@@ -96,12 +97,6 @@ export function registerPredicate(name: string, factory: PredicateFactory, { ove
   if (typeof factory !== "function" || factory.length !== 1)
     refuse("A factory is a function of one argument, the params.");
   registry.set(name, factory);
-}
-
-export function causeOf(error: unknown): string {
-  if (error instanceof z.ZodError)
-    return error.issues.map(({ path, message }) => [...path, message].join(": ")).join("; ");
-  return (error instanceof Error ? error.message : String(error)).slice(0, 300);
 }
 
 export type Built = { predicate: Predicate } | { code: string; reason: string };

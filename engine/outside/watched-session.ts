@@ -15,7 +15,6 @@ import type { ToolCall } from "../policy/requests.ts";
 import { concludeFromRefusal } from "../run/conclusion.ts";
 import type { LiveRun } from "../run/live-run.ts";
 import { declined } from "../run/steering.ts";
-import { issueGrant } from "../run/tool-gate.ts";
 import type { OutsideSettings } from "../settings/schema.ts";
 import type { Ruling } from "./rules.ts";
 
@@ -106,7 +105,7 @@ export class WatchedSession {
         );
       }
       const { answer, by, via } = resolution;
-      if (answer.decision === "grant") grant_id = issueGrant(this.run, tool, answer, { by, via });
+      if (answer.decision === "grant") grant_id = this.run.grant(tool, answer, { by, via });
       const filled = this.#ceilingReached(settings);
       if (filled) return refuse("refused", "G6_E_AGENT_TOOL_LIMIT", filled);
     }
@@ -168,8 +167,14 @@ export class WatchedSession {
     const settlement = this.run.ask({
       node: { node_id: "root", goal: this.run.start.title },
       question: {
-        ...{ kind: "tool_call", call, effect: reads ? "read" : null, rule: { code, reason, declared_by }, diff: null },
-        ...{ claims: message.definition?.annotations ?? null, editable: false, grantable: isGrantable({ code }) },
+        kind: "tool_call",
+        call,
+        effect: reads ? "read" : null,
+        rule: { code, reason, declared_by },
+        diff: null,
+        claims: message.definition?.annotations ?? null,
+        editable: false,
+        grantable: isGrantable({ code }),
       },
       scope,
       signal: AbortSignal.any([gone, withdrawal.signal]),

@@ -3,14 +3,39 @@ export const EFFECTS = ["none", "read", "write", "delete", "shell", "network", "
 
 export type Effect = (typeof EFFECTS)[number];
 
-/** Whether a call changes, or reaches, anything outside the conversation. */
-export function isOutward(effect: Effect, online: boolean): boolean {
-  return online || (effect !== "none" && effect !== "read");
+/** A declared tool. Both effects bind, so a plan can add to what a tool needs and never take away. */
+export interface ToolFacts {
+  /** Fixed in code or set in settings; null when unclassified. */
+  known: Effect | null;
+  declared: Effect;
+  online: boolean;
 }
 
-/** The goal engine's action for a call; null when it counts under the model call that asked for it. */
-export function actionOf(effect: Effect, online: boolean): "file_write" | "code_execute" | "external_api" | null {
-  if (effect === "shell") return "code_execute";
-  if (online || effect === "network" || effect === "send" || effect === "pay") return "external_api";
-  return effect === "write" || effect === "delete" ? "file_write" : null;
+export function effectsOf({ known, declared }: ToolFacts): Effect[] {
+  return EFFECTS.filter((effect) => effect === known || effect === declared);
+}
+
+export function gravestEffect(facts: ToolFacts): Effect {
+  return effectsOf(facts).at(-1) ?? facts.declared;
+}
+
+/** Whether a call changes, or reaches, anything outside the conversation. */
+export function isOutwardTool(facts: ToolFacts): boolean {
+  return facts.known === null || facts.online || !["none", "read"].includes(gravestEffect(facts));
+}
+
+/** The goal engine's action for each effect. One that has none counts under the model call that asked for it. */
+const ACTIONS: Partial<Record<Effect, string>> = {
+  write: "file_write",
+  delete: "file_write",
+  shell: "code_execute",
+  network: "external_api",
+  send: "external_api",
+  pay: "external_api",
+};
+
+/** Nobody knows what an unclassified tool reaches, so it counts as external. */
+export function actionsOf(facts: ToolFacts): string[] {
+  const external = facts.online || facts.known === null ? ["external_api"] : [];
+  return [...new Set([...effectsOf(facts).flatMap((effect) => ACTIONS[effect] ?? []), ...external])];
 }

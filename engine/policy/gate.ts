@@ -1,14 +1,6 @@
 import type { Decision } from "./decision.ts";
-import { EFFECTS, type Effect, isOutward } from "./effects.ts";
+import { type Effect, effectsOf, gravestEffect, isOutwardTool, type ToolFacts } from "./effects.ts";
 import type { PathFacts } from "./workspace.ts";
-
-/** A declared tool. Both effects bind, so a plan can add to what a tool needs and never take away. */
-export interface ToolFacts {
-  /** Fixed in code or set in settings; null when unclassified. */
-  known: Effect | null;
-  declared: Effect;
-  online: boolean;
-}
 
 export interface Granted {
   workspace: string | null;
@@ -56,18 +48,6 @@ const HELD_BECAUSE: Partial<Record<Effect, string>> = {
   pay: "This call spends money.",
 };
 
-export function effectsOf({ known, declared }: ToolFacts): Effect[] {
-  return EFFECTS.filter((effect) => effect === known || effect === declared);
-}
-
-export function gravestEffect(facts: ToolFacts): Effect {
-  return effectsOf(facts).at(-1) ?? facts.declared;
-}
-
-export function isOutwardTool(facts: ToolFacts): boolean {
-  return facts.known === null || isOutward(gravestEffect(facts), facts.online);
-}
-
 export function missingPermission(facts: ToolFacts, permissions: Granted): string | null {
   const needed = [
     ...effectsOf(facts).map((effect) => PERMISSION_FOR[effect]),
@@ -77,7 +57,7 @@ export function missingPermission(facts: ToolFacts, permissions: Granted): strin
 }
 
 /** The rule that holds every call of a tool, whatever its arguments. */
-export function standingHold(facts: ToolFacts): Ruling | null {
+function standingHold(facts: ToolFacts): Ruling | null {
   if (facts.known === null) return ["hold", "G6_E_AGENT_HELD_UNCLASSIFIED", "Settings do not say what this tool does."];
   const because = HELD_BECAUSE[gravestEffect(facts)] ?? (facts.online ? HELD_BECAUSE.network : undefined);
   return because ? ["hold", "G6_E_AGENT_HELD_EFFECT", because] : null;

@@ -1,11 +1,8 @@
 import { formatProblem, type Problem } from "../document/problem.ts";
+import type { Card } from "../goal/envelope.ts";
 
 /** Why work did not start or go on, in the words a person reads. */
-export interface Refusal {
-  code: string;
-  message: string;
-  suggested_action: string;
-}
+export type Refusal = Card;
 
 /** Thrown, or given as an abort reason, to end a leaf and with it the run. */
 export class Halt extends Error implements Refusal {

@@ -1,13 +1,6 @@
 import type { AgentSpec, ToolSpec } from "../agent/spec.ts";
-import type { Effect } from "../policy/effects.ts";
-import {
-  decideCall,
-  effectsOf,
-  gravestEffect,
-  isOutwardTool,
-  missingPermission,
-  type ToolFacts,
-} from "../policy/gate.ts";
+import { type Effect, effectsOf, gravestEffect, isOutwardTool, type ToolFacts } from "../policy/effects.ts";
+import { decideCall, missingPermission } from "../policy/gate.ts";
 import { refusalOf } from "../policy/halt.ts";
 import { type LeafLimits, PolicyEngine } from "../policy/policy-engine.ts";
 import { describeSandbox } from "../sandbox/describe.ts";
@@ -61,8 +54,16 @@ export function checkTool({ toolbox, settings }: Preparation, { permissions }: A
     };
   }
   const { verdict, code, reason, outward } = decideCall({
-    ...{ call_id: "", tool: name, facts, permissions, allowed_tools: settings.policy.allowed_tools },
-    ...{ reused: false, stopped: false, ceiling: null, earlier: null, dry_run: false },
+    call_id: "",
+    tool: name,
+    facts,
+    permissions,
+    allowed_tools: settings.policy.allowed_tools,
+    reused: false,
+    stopped: false,
+    ceiling: null,
+    earlier: null,
+    dry_run: false,
     paths: permissions.workspace === null ? [] : [{ path: "", inside: true, exists: false, secret: false }],
   });
   const effects = effectsOf(facts);

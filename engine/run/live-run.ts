@@ -11,7 +11,7 @@ import type { Usage } from "../policy/gauge.ts";
 import type { Grants } from "../policy/grants.ts";
 import { Halt, type Refusal, refusalOf } from "../policy/halt.ts";
 import { stopped } from "../policy/kill-switch.ts";
-import type { ApprovalRequest, KillReceipt, Question } from "../policy/requests.ts";
+import type { Answer, ApprovalRequest, KillReceipt, Person, Question } from "../policy/requests.ts";
 import { WorkingClock } from "../policy/working-clock.ts";
 import { Recorder } from "./recorder.ts";
 import { Steering } from "./steering.ts";
@@ -146,6 +146,14 @@ export class LiveRun {
   /** Spends the approval for `scope`, if the settlement holds a live one for this run. */
   redeem({ approvals }: Settlement, scope: string): boolean {
     return this.services.desk.authority.check(approvals.get(scope) ?? "", scope, { runId: this.id, consume: true });
+  }
+
+  /** Returns the grant's id. The call that was on the card is its first use. */
+  grant(tool: string, { node_id, uses, minutes }: Answer & { decision: "grant" }, person: Person): string {
+    const expires_at = Date.now() + Math.round(minutes * 60_000);
+    const grant = this.services.grants.add({ run_id: this.id, tool, node_id, uses_left: uses - 1, expires_at });
+    this.record(node_id, { kind: "grant_issued", grant, ...person });
+    return grant.grant_id;
   }
 
   /** One-way. Every child is signalled and every call aborted before this returns. */

@@ -57,7 +57,12 @@ export function leafOutcome(
 ): LeafOutcome {
   const { node_id, code, message, output, checks, usage } = end;
   return {
-    ...{ node_id, adapter: "holdpoint", code, message, output, checks },
+    node_id,
+    adapter: "holdpoint",
+    code,
+    message,
+    output,
+    checks,
     claimed_status: output.trim().split("\n", 1)[0]?.trim().slice(0, 200).toWellFormed() ?? "",
     ...parts,
     usage: { ...usage, decisions: parts.decisions.length, tool_calls_run: usage.tool_calls, limits },

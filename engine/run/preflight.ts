@@ -1,12 +1,12 @@
 import { type ControlResult, evaluateMeasured } from "../goal/index.ts";
 import { lineageOf } from "../goal/subtree.ts";
+import { actionsOf } from "../policy/effects.ts";
 import { NO_USAGE } from "../policy/gauge.ts";
 import { checkTool } from "./agent-check.ts";
 import { PERIODS, planCeilings, sharedCeilings } from "./ceilings.ts";
 import { type Leaf, titleOf } from "./leaves.ts";
 import { isOwnMetric, Meter } from "./meter.ts";
 import type { Preparation } from "./preparation.ts";
-import { actionsOf } from "./tool-gate.ts";
 import type { Finding, PlanPreview, Preflight } from "./types.ts";
 
 const SEVERITIES: Finding["severity"][] = ["stops", "warns", "notes"];

@@ -67,7 +67,10 @@ export async function dryRun(engine: Engine, plan: Plan, options: StartOptions =
   const nodes = preparation.leaves.slice(0, obstacle ? 1 : undefined).map(({ node_id, agent }) => {
     const { agent_type, limits, tools, allowed_imports } = checkAgent(preparation, agent);
     const planned = {
-      ...{ agent_type, ...limits, model: model?.name ?? null, model_calls: 0 },
+      agent_type,
+      ...limits,
+      model: model?.name ?? null,
+      model_calls: 0,
       tools: tools.map(({ name, effect, outward }) => ({ name, effect, outward })),
       ...(agent_type === "code" && { code_timeout_s: agent.code_timeout_s, allowed_imports }),
     };

@@ -2,8 +2,9 @@ import { watch } from "node:fs";
 import { type EventBody, SYSTEM_CHAIN } from "../ledger/events.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { Halt, messageOf } from "../policy/halt.ts";
-import { KillSwitch, readStopFile, removeStopFile, writeStopFile } from "../policy/kill-switch.ts";
+import { KillSwitch } from "../policy/kill-switch.ts";
 import type { Person } from "../policy/requests.ts";
+import { readStopFile, removeStopFile, writeStopFile } from "../policy/stop-file.ts";
 import { REARM_PHRASE, type StopState } from "./types.ts";
 
 const FILE_POLL_MS = 40;

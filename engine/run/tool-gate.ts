@@ -1,34 +1,18 @@
 import type { EventSink } from "../agent/events.ts";
 import type { ToolAdmission } from "../agent/gate.ts";
-import type { ToolSpec } from "../agent/spec.ts";
-import type { Tool, ToolContext } from "../agent/tools/types.ts";
+import type { ToolContext } from "../agent/tools/types.ts";
 import type { Decision } from "../policy/decision.ts";
 import { digestOf } from "../policy/digest.ts";
-import { actionOf } from "../policy/effects.ts";
-import { decideCall, effectsOf, gravestEffect, isGrantable, type ToolFacts } from "../policy/gate.ts";
+import { actionsOf, effectsOf, gravestEffect, type ToolFacts } from "../policy/effects.ts";
+import { decideCall, isGrantable } from "../policy/gate.ts";
 import { Halt, messageOf } from "../policy/halt.ts";
-import type { Answer, Person, ToolCall } from "../policy/requests.ts";
+import type { ToolCall } from "../policy/requests.ts";
 import type { PathFacts, Workspace } from "../policy/workspace.ts";
 import type { LeafControls } from "./controls.ts";
 import type { Leaf } from "./leaves.ts";
 import type { LiveRun } from "./live-run.ts";
 import { declined } from "./steering.ts";
-
-export interface DeclaredTool {
-  tool: Tool;
-  facts: ToolFacts;
-}
-
-export function factsOf(tool: Pick<Tool, "effect" | "online">, spec: ToolSpec): ToolFacts {
-  return { known: tool.effect, declared: spec.effect, online: tool.online || spec.online };
-}
-
-/** The goal engine's actions for a call. Nobody knows what an unclassified tool reaches, so it counts as external. */
-export function actionsOf(facts: ToolFacts): string[] {
-  const actions = effectsOf(facts).map((effect) => actionOf(effect, false));
-  const external = facts.online || facts.known === null ? ["external_api"] : [];
-  return [...new Set([...actions.filter((action) => action !== null), ...external])];
-}
+import type { DeclaredTool } from "./toolbox.ts";
 
 export interface ToolGateContext {
   run: LiveRun;
@@ -198,27 +182,13 @@ export class ToolGate {
     }
     if (resolution.outcome === "answered" && run.redeem(settlement, scope)) {
       const { answer, by, via } = resolution;
-      return { grant_id: answer.decision === "grant" ? issueGrant(run, call.tool, answer, { by, via }) : null };
+      return { grant_id: answer.decision === "grant" ? run.grant(call.tool, answer, { by, via }) : null };
     }
     const byPerson = resolution.outcome === "answered";
     const refusal = byPerson ? "G6_E_APPROVAL_REJECTED" : "G6_E_AGENT_GATE_BLOCKED";
     const told = `[${refusal}] refused: ${reason} The call was held, and ${declined(resolution)}`;
     return { run: false, status: byPerson ? "rejected" : "refused", code: refusal, told };
   }
-}
-
-/** The call that was on the card is the grant's first use. */
-export function issueGrant(run: LiveRun, tool: string, terms: Answer & { decision: "grant" }, person: Person): string {
-  const expires_at = Date.now() + Math.round(terms.minutes * 60_000);
-  const grant = run.services.grants.add({
-    run_id: run.id,
-    tool,
-    node_id: terms.node_id,
-    uses_left: terms.uses - 1,
-    expires_at,
-  });
-  run.record(terms.node_id, { kind: "grant_issued", grant, ...person });
-  return grant.grant_id;
 }
 
 function ruleOwner(code: string, facts: ToolFacts, leaf: Leaf, tool: string): string {

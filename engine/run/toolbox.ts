@@ -2,11 +2,19 @@ import type { AgentSpec, ToolSpec } from "../agent/spec.ts";
 import { FILE_TOOLS } from "../agent/tools/files.ts";
 import type { McpConnection } from "../agent/tools/mcp.ts";
 import type { Tool } from "../agent/tools/types.ts";
-import type { ToolFacts } from "../policy/gate.ts";
+import type { ToolFacts } from "../policy/effects.ts";
 import { Halt, messageOf } from "../policy/halt.ts";
 import type { McpServerSettings, Settings } from "../settings/schema.ts";
 import type { LiveRun } from "./live-run.ts";
-import { type DeclaredTool, factsOf } from "./tool-gate.ts";
+
+export interface DeclaredTool {
+  tool: Tool;
+  facts: ToolFacts;
+}
+
+function factsOf(tool: Pick<Tool, "effect" | "online">, spec: ToolSpec): ToolFacts {
+  return { known: tool.effect, declared: spec.effect, online: tool.online || spec.online };
+}
 
 function missing(name: string, why: string, advice: string): Halt {
   return new Halt("G6_E_AGENT_SMOLAGENTS_TOOL_MISSING", `The tool ${name} is not available: ${why}`, advice);

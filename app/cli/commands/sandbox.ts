@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { causeOf } from "../../../engine/cause.ts";
 import type { Problem } from "../../../engine/document/problem.ts";
 import { readText } from "../../../engine/document/text.ts";
-import { causeOf } from "../../../engine/goal/predicates.ts";
 import { BadInput } from "../../../engine/policy/halt.ts";
 import { Engine } from "../../../engine/run/engine.ts";
 import { orThrow } from "../../../engine/run/plan/index.ts";

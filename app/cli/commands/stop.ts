@@ -1,5 +1,5 @@
 import { Halt } from "../../../engine/policy/halt.ts";
-import { writeStopFile } from "../../../engine/policy/kill-switch.ts";
+import { writeStopFile } from "../../../engine/policy/stop-file.ts";
 import { personAt } from "../../../engine/run/person.ts";
 import { REARM_PHRASE } from "../../../engine/run/types.ts";
 import { dataFolder } from "../../../engine/settings/data-folder.ts";

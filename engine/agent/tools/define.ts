@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { causeOf } from "../../cause.ts";
 import type { Effect } from "../../policy/effects.ts";
 import type { Tool, ToolContext, ToolOutput } from "./types.ts";
 
@@ -26,8 +27,8 @@ export function defineTool<Args>(definition: ToolDefinition<Args>): Tool {
     online,
     parameters: schema,
     validate(args) {
-      const issues = parameters.safeParse(args).error?.issues;
-      return issues?.map(({ path, message }) => [...path, message].join(": ")).join("; ") ?? null;
+      const { error } = parameters.safeParse(args);
+      return error ? causeOf(error) : null;
     },
     paths: (args) => paths?.(parameters.parse(args)) ?? [],
     bytesToWrite: bytesToWrite && ((args) => bytesToWrite(parameters.parse(args))),
