@@ -1,6 +1,7 @@
 import { createInterface } from "node:readline/promises";
 import { requestTitle } from "../../engine/ledger/folds/wording.ts";
 import type { Attendant } from "../../engine/policy/desk.ts";
+import { editOf } from "../../engine/policy/edited-arguments.ts";
 import type { Answer, ApprovalRequest } from "../../engine/policy/requests.ts";
 import { personAt } from "../../engine/run/person.ts";
 import { indented, oneLine, printError } from "./terminal.ts";
@@ -62,14 +63,9 @@ function choicesFor(request: ApprovalRequest): Record<string, string> {
 }
 
 async function editedArguments(closed: AbortSignal): Promise<Answer | undefined> {
-  try {
-    const edited = JSON.parse((await question("New arguments, as one line of JSON: ", closed)) ?? "");
-    if (edited?.constructor === Object) return { decision: "edit", arguments: edited };
-  } catch {
-    // Falls through to the same message as any other value that is not an object.
-  }
-  printError("That is not a JSON object.");
-  return undefined;
+  const edit = editOf((await question("New arguments, as one line of JSON: ", closed)) ?? "");
+  if (!edit) printError("That is not a JSON object.");
+  return edit ?? undefined;
 }
 
 async function answerFor(key: string, request: ApprovalRequest, closed: AbortSignal): Promise<Answer | undefined> {

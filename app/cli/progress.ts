@@ -1,3 +1,4 @@
+import type { GoalSpec } from "../../engine/goal/spec.ts";
 import type { NewEvent, RunEvent } from "../../engine/ledger/events.ts";
 import { describeRow, type Row, type Tone } from "../../engine/ledger/folds/describe.ts";
 import { LOG_OPENERS } from "../../engine/ledger/folds/log.ts";
@@ -15,11 +16,11 @@ export function rowLine({ tone, label, detail }: Row): string {
 /** Prints each row of the log to stderr as it is completed. */
 export function progressPrinter(): (event: NewEvent) => void {
   const open = new Map<number, RunEvent[]>();
-  let goals = new Map<string, string>();
+  let spec: GoalSpec | undefined;
   return (recorded) => {
     const event = { ...recorded, seq: 0 };
     if (event.kind === "run_started") {
-      goals = new Map(event.plan.nodes.map(({ node_id, goal }) => [node_id, goal]));
+      spec = event.plan.spec;
       printError(`Run ${event.run_id.slice(0, 8)}: ${oneLine(event.title)} (${oneLine(event.model?.name ?? "")})`);
     }
     const events = event.item === null ? [event] : [...(open.get(event.item) ?? []), event];
@@ -27,7 +28,7 @@ export function progressPrinter(): (event: NewEvent) => void {
       event.item === null ? LOG_OPENERS[event.kind] && event.kind !== "run_finished" : ENDINGS.includes(event.kind);
     if (event.item !== null && complete) open.delete(event.item);
     else if (event.item !== null) open.set(event.item, events);
-    if (complete) printError(rowLine(describeRow(events, (nodeId) => goals.get(nodeId) ?? nodeId)));
+    if (complete) printError(rowLine(describeRow(events, spec)));
   };
 }
 

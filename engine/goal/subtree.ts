@@ -1,3 +1,5 @@
+import type { GoalSpec } from "./spec.ts";
+
 /** Whether `nodeId` is `topId` or lies under it. */
 export function isWithin(nodeId: string, topId: string): boolean {
   return nodeId === topId || nodeId.startsWith(`${topId}.`);
@@ -23,4 +25,9 @@ export function lineageOf<Node extends { subtasks: readonly Node[] }>(
     lineage.push(parent);
   }
   return lineage;
+}
+
+/** The node's goal, or its id where there is no such node. */
+export function goalAt(root: GoalSpec | undefined, nodeId: string): string {
+  return (root && lineageOf(root, nodeId)?.at(-1)?.spec.goal) ?? nodeId;
 }

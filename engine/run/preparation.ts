@@ -43,14 +43,25 @@ export function priceIn({ models }: Settings, modelName: string): Price | null {
   return models.filter(({ model }) => model === modelName).map(priceOf)[0] ?? null;
 }
 
+/** The model with this id, else the default one, else the first. */
+export function modelEntry({ models, default_model }: Settings, chosen?: string | null): ModelSettings | undefined {
+  const id = chosen ?? default_model;
+  return models.find((model) => id === null || model.id === id);
+}
+
+export function noModel(chosen: unknown): Halt {
+  const message = typeof chosen === "string" ? `Settings have no model ${chosen}.` : "No model is set up.";
+  const advice = "Add one in Settings, or pass --model-url and --model on the command line.";
+  return new Halt("G6_E_AGENT_SMOLAGENTS_NO_MODEL", message, advice);
+}
+
 function chooseModel(settings: Settings, chosen: RunChoices["model"], keyOf: KeyLookup): Model | null {
   if (chosen && typeof chosen !== "string") {
     // Settings are the one place where a person enters prices, also for a model that was named on the command line.
     const price = chosen.info.price ?? priceIn(settings, chosen.info.name);
     return { ...chosen, info: { ...chosen.info, price }, complete: (request) => chosen.complete(request) };
   }
-  const id = chosen ?? settings.default_model;
-  const entry = settings.models.find((model) => id === null || model.id === id);
+  const entry = modelEntry(settings, chosen);
   return entry ? remoteModel(entry, keyOf(entry)) : null;
 }
 
@@ -85,17 +96,7 @@ export async function prepare(
   if (sandbox && !sandbox.python) await findPython().catch(note);
   else if (sandbox?.problem)
     note(new Halt("G6_E_AGENT_SMOLAGENTS_AGENT_FAILED", sandbox.problem, "Run holdpoint doctor."));
-  if (!model) {
-    const message =
-      typeof choices.model === "string" ? `Settings have no model ${choices.model}.` : "No model is set up.";
-    note(
-      new Halt(
-        "G6_E_AGENT_SMOLAGENTS_NO_MODEL",
-        message,
-        "Add one in Settings, or pass --model-url and --model on the command line.",
-      ),
-    );
-  }
+  if (!model) note(noModel(choices.model));
   if (process.env.G6_DISABLE_LLM)
     note(new Halt("G6_E_LLM_DISABLED", "G6_DISABLE_LLM is set.", "Unset it to let agents ask a model."));
   for (const tool of agents.flatMap(({ tools }) => tools)) attempt(() => toolbox.describe(tool));

@@ -1,8 +1,8 @@
 import { testConnection } from "../../../engine/agent/models/endpoint.ts";
 import { DoorConnection } from "../../../engine/door/connection.ts";
-import { Halt, refusalOf } from "../../../engine/policy/halt.ts";
+import { refusalOf } from "../../../engine/policy/halt.ts";
 import { Engine } from "../../../engine/run/engine.ts";
-import { keyFromEnvironment } from "../../../engine/run/preparation.ts";
+import { keyFromEnvironment, modelEntry, noModel } from "../../../engine/run/preparation.ts";
 import { sandboxFacts } from "../../../engine/sandbox/describe.ts";
 import { findPython } from "../../../engine/sandbox/find-python.ts";
 import { isolationRefusal } from "../../../engine/sandbox/sandbox.ts";
@@ -31,15 +31,8 @@ async function folder(): Promise<string> {
 }
 
 async function model(flags: ModelFlags): Promise<string> {
-  const { models, default_model } = requireSettings(dataFolder());
-  const id = flags.model ?? default_model;
-  const entry = flags.modelUrl ? endpointFromFlags(flags) : models.find((each) => id === null || each.id === id);
-  if (!entry)
-    throw new Halt(
-      "G6_E_AGENT_SMOLAGENTS_NO_MODEL",
-      "No model is set up.",
-      "Add one in the app's Settings, or pass --model-url and --model.",
-    );
+  const entry = flags.modelUrl ? endpointFromFlags(flags) : modelEntry(requireSettings(dataFolder()), flags.model);
+  if (!entry) throw noModel(flags.model);
   const { ms, usage_reported } = await testConnection(entry, keyFromEnvironment(entry));
   return `${entry.model} answered in ${ms} ms${usage_reported ? "" : ", and reports no usage, so tokens will be estimated"}`;
 }

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { goalAt } from "../../../engine/goal/subtree.ts";
 import { htmlReport } from "../../../engine/ledger/export/html.ts";
 import { jsonLines, logOf } from "../../../engine/ledger/export/index.ts";
 import { describeRow } from "../../../engine/ledger/folds/describe.ts";
@@ -53,7 +54,6 @@ export function show(prefix: string, { json }: Flags): Promise<number> {
     const view = await ledger.view(run.run_id);
     if (!view) throw new Halt("G6_E_LEDGER_DAMAGED", "The run's first event is missing.", "Run holdpoint verify.");
     const { started, frozen, finished, requests } = view;
-    const goals = new Map(started.plan.nodes.map(({ node_id, goal }) => [node_id, goal]));
     const unsettled = (await ledger.startedCalls(run.run_id)).filter(
       ({ happened, ended, outward }) => happened === null && ended && outward,
     );
@@ -70,7 +70,7 @@ export function show(prefix: string, { json }: Flags): Promise<number> {
         } = node.finished ?? {};
         return {
           node_id,
-          goal: goals.get(node_id),
+          goal: goalAt(started.plan.spec, node_id),
           status,
           code,
           message,
@@ -97,7 +97,7 @@ export function show(prefix: string, { json }: Flags): Promise<number> {
     }
     printText(`${runLine(run)}\n${usageWords(run.usage)}\n`);
     for await (const { events } of logOf(ledger, run.run_id))
-      printText(rowLine(describeRow(events, (nodeId) => goals.get(nodeId) ?? nodeId)));
+      printText(rowLine(describeRow(events, started.plan.spec)));
     for (const line of finished?.receipt ? receiptLines(finished.receipt) : []) printText(line);
     if (unsettled.length > 0)
       printText(

@@ -1,5 +1,6 @@
 import { type FormEvent, type ReactElement, type ReactNode, useEffect, useRef, useState } from "react";
 import { pathTo } from "../../../engine/goal/subtree.ts";
+import { editOf } from "../../../engine/policy/edited-arguments.ts";
 import type { Answer, ApprovalRequest } from "../../../engine/policy/requests.ts";
 import { Button, Field, Select, TextField } from "../kit/controls.tsx";
 
@@ -52,15 +53,6 @@ export function RejectForm(props: FormProps): ReactElement {
       <TextField label="Reason" value={reason} onChange={setReason} maxLength={4000} />
     </Form>
   );
-}
-
-function editOf(text: string): Answer | null {
-  try {
-    const edited = JSON.parse(text);
-    return edited?.constructor === Object ? { decision: "edit", arguments: edited } : null;
-  } catch {
-    return null;
-  }
 }
 
 export function EditForm(props: FormProps): ReactElement {

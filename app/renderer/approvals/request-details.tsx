@@ -1,8 +1,8 @@
 import "./approvals.css";
 import type { ReactElement } from "react";
+import { declarer } from "../../../engine/ledger/folds/wording.ts";
 import type { ApprovalRequest } from "../../../engine/policy/requests.ts";
 import { Revealed, TextBlock } from "../kit/text.tsx";
-import { declarer } from "../run/gauges.tsx";
 
 /** Text is shown as it is, and anything else as JSON. */
 export function CallArguments({ args }: { args: Record<string, unknown> }): ReactElement {

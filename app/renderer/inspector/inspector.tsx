@@ -1,5 +1,6 @@
 import { ListFilter, MousePointerClick, X } from "lucide-react";
 import { type ReactElement, type ReactNode, useEffect } from "react";
+import { goalAt } from "../../../engine/goal/subtree.ts";
 import { describeRow } from "../../../engine/ledger/folds/describe.ts";
 import type { RunView } from "../../../engine/ledger/folds/run-view.ts";
 import { call, useQuery } from "../bridge.ts";
@@ -8,7 +9,6 @@ import { Contained, Scroller } from "../kit/layout.tsx";
 import { Empty } from "../kit/marks.tsx";
 import { Revealed } from "../kit/text.tsx";
 import { useThrottled } from "../kit/time.ts";
-import { goalIn } from "../run/goal-in.ts";
 import { eventsOfRow, needRows, select, setFilter, useRun } from "../run/run-store.ts";
 import { Answer } from "./answer.tsx";
 import { ControlsInForce } from "./controls-in-force.tsx";
@@ -31,7 +31,7 @@ function NodeDetail({ view, nodeId, steerable }: { view: RunView; nodeId: string
   return (
     <>
       <h2 className="prose">
-        <Revealed text={goalIn(view, nodeId).slice(0, 5000)} />
+        <Revealed text={goalAt(view.started.plan.spec, nodeId).slice(0, 5000)} />
       </h2>
       {node && <Answer node={node} />}
       <ControlsInForce plan={plan} nodeId={nodeId} reading={reading} added={view.added_breakpoints} />

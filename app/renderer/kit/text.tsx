@@ -88,3 +88,16 @@ export function TextSection({
     </Section>
   ) : null;
 }
+
+export function TwoLines({ first, second }: { first: string; second: string }): ReactElement {
+  return (
+    <div className="grow">
+      <div className="clip" style={{ fontWeight: 500 }} title={first}>
+        <Revealed text={first} />
+      </div>
+      <div className="clip muted small">
+        <Revealed text={second} />
+      </div>
+    </div>
+  );
+}

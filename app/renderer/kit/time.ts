@@ -1,12 +1,12 @@
 import { useEffect, useRef, useState } from "react";
 
-/** The present, ticking. */
-export function useNow(everyMs = 1000): number {
+/** The present, ticking once a second. */
+export function useNow(): number {
   const [now, setNow] = useState(Date.now);
   useEffect(() => {
-    const timer = setInterval(() => setNow(Date.now()), everyMs);
+    const timer = setInterval(() => setNow(Date.now()), 1000);
     return () => clearInterval(timer);
-  }, [everyMs]);
+  }, []);
   return now;
 }
 

@@ -1,15 +1,8 @@
 import { TriangleAlert } from "lucide-react";
 import type { ReactElement } from "react";
-import { figure } from "../../../engine/ledger/folds/wording.ts";
+import { declarer, figure } from "../../../engine/ledger/folds/wording.ts";
 import { type Gauge, WARNING_FRACTION } from "../../../engine/policy/gauge.ts";
 import { useNow } from "../kit/time.ts";
-
-export function declarer(declaredBy: string): string {
-  return (
-    { policy: "your settings", agent: "the agent", holdpoint: "Holdpoint", settings: "your settings" }[declaredBy] ??
-    declaredBy
-  );
-}
 
 export const gaugeKey = ({ name, declared_by }: Gauge): string => `${declared_by} ${name}`;
 

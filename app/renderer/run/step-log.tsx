@@ -6,10 +6,9 @@ import type { RunView } from "../../../engine/ledger/folds/run-view.ts";
 import { call } from "../bridge.ts";
 import { Button, Select } from "../kit/controls.tsx";
 import { Empty, Mark } from "../kit/marks.tsx";
+import { TwoLines } from "../kit/text.tsx";
 import { stopwatch } from "../kit/time.ts";
 import { VirtualList } from "../kit/virtual-list.tsx";
-import { TwoLines } from "../runs/run-list.tsx";
-import { goalIn } from "./goal-in.ts";
 import { eventsOfRow, needRows, select, setFilter, useRun } from "./run-store.ts";
 
 const KINDS: [LogKind | "all", string][] = [
@@ -68,7 +67,7 @@ export function StepLog({
     const events = eventsOfRow(store, index[position] ?? 0);
     const opener = events?.[0];
     if (!events || !opener) return { content: null };
-    const { tone, label, detail } = describeRow(events, (nodeId) => goalIn(view, nodeId));
+    const { tone, label, detail } = describeRow(events, view.started.plan.spec);
     const live = tone === "busy" && stream?.item === opener.item ? stream.text.slice(-60).replace(/\s+/g, " ") : "";
     const isTask = opener.kind === "node_started";
     const icon = isTask

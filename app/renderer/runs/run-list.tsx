@@ -4,25 +4,12 @@ import { statusWords } from "../../../engine/ledger/folds/wording.ts";
 import { useQuery } from "../bridge.ts";
 import { Button } from "../kit/controls.tsx";
 import { Empty, Mark, STATUS_LOOKS } from "../kit/marks.tsx";
-import { Revealed } from "../kit/text.tsx";
+import { TwoLines } from "../kit/text.tsx";
 import { useDebounced, when } from "../kit/time.ts";
 import { VirtualList } from "../kit/virtual-list.tsx";
 import { goToRun, useRun } from "../run/run-store.ts";
 import { show } from "../shell/app-store.ts";
 import { loadRuns, useRuns } from "./runs-store.ts";
-
-export function TwoLines({ first, second }: { first: string; second: string }): ReactElement {
-  return (
-    <div className="grow">
-      <div className="clip" style={{ fontWeight: 500 }} title={first}>
-        <Revealed text={first} />
-      </div>
-      <div className="clip muted small">
-        <Revealed text={second} />
-      </div>
-    </div>
-  );
-}
 
 function Hits({ text }: { text: string }): ReactElement {
   const { value: hits = [], current } = useQuery("search", { text });

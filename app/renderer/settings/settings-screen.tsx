@@ -11,7 +11,8 @@ import { Notice } from "../kit/marks.tsx";
 import { usePlan } from "../plans/plan-store.ts";
 import { Ceilings } from "./ceilings.tsx";
 import { McpServers, type ServerDraft } from "./mcp-servers.tsx";
-import { type ModelDraft, Models } from "./models.tsx";
+import type { ModelDraft } from "./model-card.tsx";
+import { Models } from "./models.tsx";
 import { OutsideAgents } from "./outside-agents.tsx";
 import { ThisMachine } from "./this-machine.tsx";
 

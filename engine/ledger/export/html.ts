@@ -42,7 +42,6 @@ export async function* htmlReport(ledger: Ledger, runId: string): AsyncGenerator
   const { title, plan, model, source, at } = view.started;
   const { faults, events } = await ledger.verify(runId);
   const [last] = await ledger.events(runId, view.seq - 1, 1);
-  const goals = new Map(plan.nodes.map(({ node_id, goal }) => [node_id, goal]));
   const facts = [statusWords(statusOf(view), source), model?.name, usageWords(view.usage)].filter(Boolean).join(" · ");
   const chain =
     faults[0]?.message ?? `The chain of ${plural(events, "event")} verified at export, and ends in ${last?.hash}.`;
@@ -55,7 +54,7 @@ export async function* htmlReport(ledger: Ledger, runId: string): AsyncGenerator
 <h2>Plan</h2><pre>${text(plan.text)}</pre>${plan.dropped.map((node) => `<p>Not run: ${text(`${node.node_id}, as ${node.reason}`)}</p>`).join("")}
 <h2>Steps</h2>\n`;
   for await (const entry of logOf(ledger, runId)) {
-    const { tone, label, detail, body } = describeRow(entry.events, (nodeId) => goals.get(nodeId) ?? nodeId);
+    const { tone, label, detail, body } = describeRow(entry.events, plan.spec);
     const [opener] = entry.events;
     const full = opener?.kind === "request_opened" ? JSON.stringify(opener.request, null, 2) : body;
     const line = `<small>${new Date(opener?.at ?? at).toISOString().slice(11, 19)}</small> <b>${text(label)}</b> ${text(detail)}`;

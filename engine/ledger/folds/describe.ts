@@ -1,3 +1,5 @@
+import type { GoalSpec } from "../../goal/spec.ts";
+import { goalAt } from "../../goal/subtree.ts";
 import type { EventKind, EventOf, RunEvent } from "../events.ts";
 import { plural, requestTitle, resolutionWords } from "./wording.ts";
 
@@ -97,7 +99,7 @@ function answerRow({ status, output, checks, message, kept_from }: EventOf<"node
 }
 
 /** `events` are those of one row, its opening event first. */
-export function describeRow(events: readonly RunEvent[], goalOf: (nodeId: string) => string = (nodeId) => nodeId): Row {
+export function describeRow(events: readonly RunEvent[], spec?: GoalSpec): Row {
   const [event] = events;
   switch (event?.kind) {
     case "model_called":
@@ -122,7 +124,7 @@ export function describeRow(events: readonly RunEvent[], goalOf: (nodeId: string
         event.suggested_action,
       );
     case "node_started":
-      return row("neutral", "Task", goalOf(event.node_id ?? "root"));
+      return row("neutral", "Task", goalAt(spec, event.node_id ?? "root"));
     case "reply_unread":
       return row("failed", "Reply unread", event.told);
     case "usage_reported":
@@ -158,7 +160,7 @@ export function describeRow(events: readonly RunEvent[], goalOf: (nodeId: string
     case "mode_changed":
       return row("neutral", event.mode === "step" ? "Paused" : "Resumed", `by ${event.by}`);
     case "breakpoint_added":
-      return row("neutral", "Breakpoint added", `on "${goalOf(event.node_id ?? "root")}", by ${event.by}`);
+      return row("neutral", "Breakpoint added", `on "${goalAt(spec, event.node_id ?? "root")}", by ${event.by}`);
     case "note_sent":
       return row("neutral", "Note", event.text, event.text);
     default:

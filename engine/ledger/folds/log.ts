@@ -1,3 +1,4 @@
+import { isWithin } from "../../goal/subtree.ts";
 import type { EventKind, RunEvent } from "../events.ts";
 
 export const LOG_KINDS = ["model", "code", "tool", "approval", "answer", "other"] as const;
@@ -40,5 +41,5 @@ export interface LogEntry {
 export function opensRow(event: RunEvent, { node_id, kinds }: LogFilter = {}): boolean {
   const kind = LOG_OPENERS[event.kind];
   if (kind === undefined || (kinds !== undefined && !kinds.includes(kind))) return false;
-  return node_id === undefined || `${event.node_id}.`.startsWith(`${node_id}.`);
+  return node_id === undefined || isWithin(event.node_id ?? "", node_id);
 }

@@ -49,6 +49,13 @@ export function figure(value: number | null, unit: Gauge["unit"]): string {
   return unit === "bytes" ? `${short.replace("B", "G").replace(/(\d)(\D?)$/, "$1 $2")}B` : short;
 }
 
+export function declarer(declaredBy: string): string {
+  return (
+    { policy: "your settings", agent: "the agent", holdpoint: "Holdpoint", settings: "your settings" }[declaredBy] ??
+    declaredBy
+  );
+}
+
 export function usageWords({ steps, tool_calls, tokens, tokens_basis, cost_usd, elapsed_s }: Usage): string {
   const counted =
     tokens_basis === "unknown"

@@ -1,0 +1,183 @@
+import { Trash2 } from "lucide-react";
+import { type ReactElement, useId, useState } from "react";
+import type { ModelSettings } from "../../../engine/settings/schema.ts";
+import type { Reply, SettingsState } from "../../shared/ipc.ts";
+import { request } from "../bridge.ts";
+import { Button, Checkbox, Field, Select, TextField } from "../kit/controls.tsx";
+import { Notice, Pill } from "../kit/marks.tsx";
+import { Revealed } from "../kit/text.tsx";
+import { type Editor, NumberField } from "./fields.tsx";
+
+/** A model being edited. `key` is what was typed: empty leaves the stored key, and null forgets it. */
+export interface ModelDraft {
+  uid: string;
+  model: ModelSettings;
+  key: string | null;
+  isDefault: boolean;
+}
+
+const KEY_WORDS = {
+  keychain: "Stored in the system's keychain",
+  memory: "Held until Holdpoint quits",
+  environment: "Read from the variable",
+  none: "None",
+};
+
+function Prices({ value, onChange }: Editor<ModelSettings["price"]>): ReactElement {
+  const [[input, output], setBoth] = useState([
+    value?.input_usd_per_million ?? null,
+    value?.output_usd_per_million ?? null,
+  ]);
+  const change = (inputs: number | null | undefined = null, outputs: number | null | undefined = null): void => {
+    setBoth([inputs, outputs]);
+    onChange(
+      inputs === null || outputs === null ? null : { input_usd_per_million: inputs, output_usd_per_million: outputs },
+    );
+  };
+  // One price without the other is no price, so each then becomes required.
+  const blank = input === null && output === null ? "Unknown" : undefined;
+  return (
+    <>
+      <NumberField
+        label="$ per million input tokens"
+        blank={blank}
+        value={input ?? null}
+        onChange={(price) => change(price, output)}
+      />
+      <NumberField
+        label="$ per million output tokens"
+        blank={blank}
+        value={output ?? null}
+        onChange={(price) => change(input, price)}
+      />
+    </>
+  );
+}
+
+export function ModelCard({
+  value: draft,
+  onChange,
+  state,
+  onRemove,
+}: Editor<ModelDraft> & { state: SettingsState; onRemove(): void }): ReactElement {
+  const { model, key } = draft;
+  const listId = useId();
+  const [offered, setOffered] = useState<string[]>([]);
+  const [outcome, setOutcome] = useState<{ tone: "ok" | "failed" | "busy"; words: string } | null>(null);
+  const set = (change: Partial<ModelSettings>): void => onChange({ ...draft, model: { ...model, ...change } });
+  const attempt = async <Value,>(asking: Promise<Reply<Value>>, say: (value: Value) => string): Promise<void> => {
+    setOutcome({ tone: "busy", words: "Asking the server…" });
+    const reply = await asking;
+    setOutcome(
+      reply.ok
+        ? { tone: "ok", words: say(reply.value) }
+        : { tone: "failed", words: `${reply.failure.message} ${reply.failure.suggested_action}` },
+    );
+  };
+  const list = (): Promise<void> =>
+    attempt(
+      request("listModels", { model: { ...model, model: model.model || "(any)" }, key: key ?? undefined }),
+      (names) => {
+        setOffered(names);
+        return names.length > 0
+          ? `The server offers ${names.slice(0, 5).join(", ")}${names.length > 5 ? ` and ${names.length - 5} more` : ""}. Choose one under Model.`
+          : "The server lists no models.";
+      },
+    );
+  const test = (): Promise<void> =>
+    attempt(
+      request("testConnection", { model, key: key ?? undefined }),
+      ({ ms, usage_reported }) =>
+        `It answered in ${ms} ms.${usage_reported ? "" : " It reports no usage, so tokens will be estimated high."}`,
+    );
+  const source = key === null ? "none" : (state.keys[model.id] ?? "none");
+  return (
+    <fieldset className="card stack" style={{ gap: 12 }} aria-label={model.id}>
+      <div className="fields">
+        <TextField label="Name" required value={model.id} onChange={(id) => set({ id })} />
+        <TextField
+          label="Address"
+          required
+          type="url"
+          placeholder="http://127.0.0.1:8080/v1"
+          value={model.base_url}
+          onChange={(base_url) => set({ base_url })}
+        />
+        <TextField label="Model" required list={listId} value={model.model} onChange={(name) => set({ model: name })} />
+        <TextField
+          label="API key"
+          type="password"
+          placeholder={KEY_WORDS[source]}
+          value={key ?? ""}
+          onChange={(typed) => onChange({ ...draft, key: typed })}
+        />
+        <TextField
+          label="Or a variable that holds it"
+          placeholder="None"
+          value={model.api_key_env ?? ""}
+          onChange={(name) => set({ api_key_env: name || null })}
+        />
+        <Field label="Protocol">
+          {(id) => (
+            <Select
+              id={id}
+              value={model.provider}
+              onChange={(provider) => set({ provider })}
+              options={[
+                ["openai-compatible", "OpenAI-compatible"],
+                ["anthropic", "Anthropic"],
+              ]}
+            />
+          )}
+        </Field>
+        <NumberField
+          label="Longest reply, in tokens"
+          value={model.max_output_tokens}
+          onChange={(tokens) => set({ max_output_tokens: tokens ?? 0 })}
+        />
+        <NumberField
+          label="Longest silence, in seconds"
+          value={model.timeout_s}
+          onChange={(seconds) => set({ timeout_s: seconds ?? 0 })}
+        />
+        {!model.local && <Prices value={model.price} onChange={(price) => set({ price })} />}
+      </div>
+      <datalist id={listId}>
+        {offered.map((name) => (
+          <option key={name} value={name} />
+        ))}
+      </datalist>
+      <div className="row wrap" style={{ columnGap: 14 }}>
+        <Checkbox label="Local and free" checked={model.local} onChange={(local) => set({ local })} />
+        <Checkbox
+          label="Has native tool calls"
+          checked={model.native_tools}
+          onChange={(native_tools) => set({ native_tools })}
+        />
+        <span className="grow" />
+        <div className="row wrap">
+          {(source === "keychain" || source === "memory") && (
+            <Button onClick={() => onChange({ ...draft, key: null })}>Forget the key</Button>
+          )}
+          {draft.isDefault ? (
+            <Pill tone="busy">Default</Pill>
+          ) : (
+            <Button onClick={() => onChange({ ...draft, isDefault: true })}>Make default</Button>
+          )}
+          <Button onClick={list}>List models</Button>
+          <Button onClick={test} disabled={model.model === ""}>
+            Test connection
+          </Button>
+          <Button look="quiet" icon={Trash2} aria-label={`Remove ${model.id}`} onClick={onRemove} />
+        </div>
+      </div>
+      {outcome && (
+        <div role="status">
+          <Notice tone={outcome.tone}>
+            <Revealed text={outcome.words} />
+          </Notice>
+        </div>
+      )}
+    </fieldset>
+  );
+}
