@@ -37,7 +37,7 @@ test("a new user connects a model and an MCP server, and runs a quick task; the 
   home,
 }) => {
   rmSync(join(home, "settings.json"));
-  model.replies.push("ready", "Four.");
+  model.replies.push("ready", { status: 400, text: "test-model does not support tools" }, "Four.");
   const app = await launch();
   const { page } = app;
   await app.click("Connect a model");
@@ -48,7 +48,7 @@ test("a new user connects a model and an MCP server, and runs a quick task; the 
   await expect(page.getByText("The server offers other-model, test-model")).toBeVisible();
   await page.getByLabel("Model", { exact: true }).fill("test-model");
   await app.click("Test connection");
-  await expect(page.getByText(/It answered in/)).toBeVisible();
+  await expect(page.getByText(/It answered in.*only code agents will work/)).toBeVisible();
   await app.click("A command");
   await page.getByLabel("Command", { exact: true }).fill(process.execPath);
   await page.getByLabel("Arguments, one a line").fill(`${FILESYSTEM_SERVER}\n${tempDir()}`);

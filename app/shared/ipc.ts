@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { ConnectionReport } from "../../engine/agent/models/endpoint.ts";
 import type { Problem } from "../../engine/document/problem.ts";
 import type { EventOf, RunEvent } from "../../engine/ledger/events.ts";
 import { LOG_KINDS, type LogEntry } from "../../engine/ledger/folds/log.ts";
@@ -177,7 +178,7 @@ export interface CallResults {
   saveSettings: SettingsState;
   setApiKey: SettingsState;
   listModels: string[];
-  testConnection: { ms: number; usage_reported: boolean };
+  testConnection: ConnectionReport;
   listMcpTools: { name: string; description: string; claims: Record<string, unknown> | null }[];
   sandboxInfo: SandboxFacts;
   copyText: null;

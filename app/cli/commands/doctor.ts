@@ -33,8 +33,9 @@ async function folder(): Promise<string> {
 async function model(flags: ModelFlags): Promise<string> {
   const entry = flags.modelUrl ? endpointFromFlags(flags) : modelEntry(requireSettings(dataFolder()), flags.model);
   if (!entry) throw noModel(flags.model);
-  const { ms, usage_reported } = await testConnection(entry, keyFromEnvironment(entry));
-  return `${entry.model} answered in ${ms} ms${usage_reported ? "" : ", and reports no usage, so tokens will be estimated"}`;
+  const { ms, usage_reported, tools_problem } = await testConnection(entry, keyFromEnvironment(entry));
+  const usage = usage_reported ? "" : ", and reports no usage, so tokens will be estimated";
+  return `${entry.model} answered in ${ms} ms${usage}${tools_problem ? `, but only code agents will work. ${tools_problem}` : ""}`;
 }
 
 async function app(): Promise<string> {

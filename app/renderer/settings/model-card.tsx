@@ -16,6 +16,11 @@ export interface ModelDraft {
   isDefault: boolean;
 }
 
+interface Outcome {
+  tone: "ok" | "waiting" | "failed" | "busy";
+  words: string;
+}
+
 const KEY_WORDS = {
   keychain: "Stored in the system's keychain",
   memory: "Held until Holdpoint quits",
@@ -63,14 +68,14 @@ export function ModelCard({
   const { model, key } = draft;
   const listId = useId();
   const [offered, setOffered] = useState<string[]>([]);
-  const [outcome, setOutcome] = useState<{ tone: "ok" | "failed" | "busy"; words: string } | null>(null);
+  const [outcome, setOutcome] = useState<Outcome | null>(null);
   const set = (change: Partial<ModelSettings>): void => onChange({ ...draft, model: { ...model, ...change } });
-  const attempt = async <Value,>(asking: Promise<Reply<Value>>, say: (value: Value) => string): Promise<void> => {
+  const attempt = async <Value,>(asking: Promise<Reply<Value>>, say: (value: Value) => Outcome): Promise<void> => {
     setOutcome({ tone: "busy", words: "Asking the server…" });
     const reply = await asking;
     setOutcome(
       reply.ok
-        ? { tone: "ok", words: say(reply.value) }
+        ? say(reply.value)
         : { tone: "failed", words: `${reply.failure.message} ${reply.failure.suggested_action}` },
     );
   };
@@ -79,17 +84,20 @@ export function ModelCard({
       request("listModels", { model: { ...model, model: model.model || "(any)" }, key: key ?? undefined }),
       (names) => {
         setOffered(names);
-        return names.length > 0
-          ? `The server offers ${names.slice(0, 5).join(", ")}${names.length > 5 ? ` and ${names.length - 5} more` : ""}. Choose one under Model.`
-          : "The server lists no models.";
+        const words =
+          names.length > 0
+            ? `The server offers ${names.slice(0, 5).join(", ")}${names.length > 5 ? ` and ${names.length - 5} more` : ""}. Choose one under Model.`
+            : "The server lists no models.";
+        return { tone: "ok", words };
       },
     );
   const test = (): Promise<void> =>
-    attempt(
-      request("testConnection", { model, key: key ?? undefined }),
-      ({ ms, usage_reported }) =>
-        `It answered in ${ms} ms.${usage_reported ? "" : " It reports no usage, so tokens will be estimated high."}`,
-    );
+    attempt(request("testConnection", { model, key: key ?? undefined }), ({ ms, usage_reported, tools_problem }) => {
+      const words = `It answered in ${ms} ms.${usage_reported ? "" : " It reports no usage, so tokens will be estimated high."}`;
+      return tools_problem
+        ? { tone: "waiting", words: `${words} But only code agents will work. ${tools_problem}` }
+        : { tone: "ok", words };
+    });
   const source = key === null ? "none" : (state.keys[model.id] ?? "none");
   return (
     <fieldset className="card stack" style={{ gap: 12 }} aria-label={model.id}>
@@ -139,6 +147,12 @@ export function ModelCard({
           label="Longest silence, in seconds"
           value={model.timeout_s}
           onChange={(seconds) => set({ timeout_s: seconds ?? 0 })}
+        />
+        <NumberField
+          label="Temperature"
+          blank="The server's own"
+          value={model.temperature ?? null}
+          onChange={(temperature) => set({ temperature: temperature ?? undefined })}
         />
         {!model.local && <Prices value={model.price} onChange={(price) => set({ price })} />}
       </div>

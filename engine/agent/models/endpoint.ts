@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { Halt } from "../../policy/halt.ts";
 import type { ModelSettings } from "../../settings/schema.ts";
-import { explainFailure } from "./failures.ts";
+import { explainFailure, USE_TEXT_TOOLS } from "./failures.ts";
 import { remoteModel } from "./remote.ts";
+import type { ModelFailure, ModelReply, ModelTool } from "./types.ts";
 
 const LIST_TIMEOUT_MS = 15_000;
 const MOST_PAGES = 20;
@@ -40,19 +41,41 @@ export async function listModels(settings: ModelSettings, key: string | null): P
   return names.sort();
 }
 
-/** Asks the model for one word. */
-export async function testConnection(
-  settings: ModelSettings,
-  key: string | null,
-): Promise<{ ms: number; usage_reported: boolean }> {
+export interface ConnectionReport {
+  ms: number;
+  usage_reported: boolean;
+  /** Why a tool-calling agent would not work with these settings, and what to do. A code agent still would. */
+  tools_problem: string | null;
+}
+
+const PROBE_TOOL: ModelTool = {
+  name: "read_note",
+  description: "Reads a note.",
+  parameters: { type: "object", properties: { title: { type: "string" } }, required: ["title"] },
+};
+
+function toolsProblem(plain: ModelReply, withTool: ModelReply | ModelFailure): string | null {
+  if (!withTool.ok) return `${withTool.message} ${withTool.suggested_action}`;
+  // With a chat template that has no place for tools, llama.cpp's server leaves them out and says nothing.
+  const ignored = plain.usage !== null && withTool.usage?.input === plain.usage.input;
+  return ignored ? `The server seems not to show tools to this model. ${USE_TEXT_TOOLS}` : null;
+}
+
+/** Asks the model for one word, and once more with a tool on offer if it is said to have native tool calls. */
+export async function testConnection(settings: ModelSettings, key: string | null): Promise<ConnectionReport> {
+  const model = remoteModel({ ...settings, timeout_s: Math.min(settings.timeout_s, 60) }, key);
+  const ask = (tools: ModelTool[]): Promise<ModelReply | ModelFailure> =>
+    model.complete({
+      system: "Reply with one word.",
+      messages: [{ role: "user", text: "Say ready." }],
+      tools,
+      maxOutputTokens: 16,
+      signal: new AbortController().signal,
+    });
   const began = performance.now();
-  const reply = await remoteModel({ ...settings, timeout_s: Math.min(settings.timeout_s, 60) }, key).complete({
-    system: "Reply with one word.",
-    messages: [{ role: "user", text: "Say ready." }],
-    tools: [],
-    maxOutputTokens: 16,
-    signal: new AbortController().signal,
-  });
+  const reply = await ask([]);
+  const ms = Math.round(performance.now() - began);
   if (!reply.ok) throw new Halt("G6_E_MODEL_UNREACHABLE", reply.message, reply.suggested_action);
-  return { ms: Math.round(performance.now() - began), usage_reported: reply.usage !== null };
+  const tools_problem = settings.native_tools ? toolsProblem(reply, await ask([PROBE_TOOL])) : null;
+  return { ms, usage_reported: reply.usage !== null, tools_problem };
 }

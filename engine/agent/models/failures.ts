@@ -1,6 +1,9 @@
 import { messageOf } from "../../policy/halt.ts";
 import type { ModelSettings } from "../../settings/schema.ts";
 
+export const USE_TEXT_TOOLS =
+  "If the model has no native tool calls, turn those off for it in Settings, or add --text-tools to --model-url.";
+
 export interface Explanation {
   message: string;
   suggested_action: string;
@@ -49,7 +52,7 @@ export function explainFailure(
   }
   if (status !== null) {
     const advice = /tool/i.test(said)
-      ? "If the model has no native tool calls, turn those off for it in Settings."
+      ? USE_TEXT_TOOLS
       : /context|too long|tokens/i.test(said)
         ? "Shorten the inputs, lower the model's max_output_tokens, or choose a model with a longer context."
         : "Check the model's settings.";

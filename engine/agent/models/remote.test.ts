@@ -126,7 +126,25 @@ test("a dead server says to start it", async () => {
 });
 
 test("the model list is read to its last page, and a connection can be tested", async () => {
-  const { settings } = await endpoint(["ready"]);
+  const { settings, server } = await endpoint(["ready", { text: "ready", usage: { input: 160, output: 1 } }]);
   expect(await listModels(settings, null)).toEqual(["other-model", "test-model"]);
-  expect(await testConnection(settings, null)).toMatchObject({ usage_reported: true });
+  expect(await testConnection(settings, null)).toMatchObject({ usage_reported: true, tools_problem: null });
+  expect(server.requests.map(({ body }) => body.tools?.length ?? 0)).toEqual([0, 1]);
+});
+
+test.each([
+  ["refuses tools, as Ollama does", { status: 400, text: "smol:latest does not support tools" }, /not support/],
+  ["leaves them out of the prompt, as llama.cpp's does", "ready", /seems not to show/],
+])("a connection test names a server that %s", async (_what, second, said) => {
+  const { settings } = await endpoint(["ready", second, "ready"]);
+  const { tools_problem } = await testConnection(settings, null);
+  expect(tools_problem).toMatch(said);
+  expect(tools_problem).toContain("--text-tools");
+  expect(await testConnection({ ...settings, native_tools: false }, null)).toMatchObject({ tools_problem: null });
+});
+
+test.each([undefined, 0, 0.7])("a temperature of %s is sent as it is", async (temperature) => {
+  const { server, ask } = await endpoint(["ready"], { temperature });
+  await ask();
+  expect(server.requests[0].body.temperature).toBe(temperature);
 });
