@@ -18,6 +18,8 @@ export class Conversation {
   #unsent: Message[] = [];
   /** The provider's last count where it gave one, else our estimate. */
   #tokensSoFar: number;
+  /** The provider's count of the last prompt; null once it has been seen to fall. */
+  #lastInput: number | null = 0;
   step = 0;
 
   constructor(context: LoopContext, system: string, tools: readonly ModelTool[] = []) {
@@ -66,6 +68,7 @@ export class Conversation {
     this.#messages.push(...messages);
 
     const reply = await this.#call(item, messages, spendOf(input, room, "estimated", model.info.price));
+    if (reply.usage) this.#watchForForgetting(reply.usage.input);
     if (reply.cut_off) {
       const remedy =
         room < model.maxOutputTokens
@@ -77,6 +80,17 @@ export class Conversation {
     const text = reply.text.trim() === "" && reply.tool_calls.length === 0 ? "(no reply)" : reply.text;
     this.#messages.push({ role: "assistant", text, tool_calls: reply.tool_calls });
     return reply;
+  }
+
+  /** A conversation only grows. Ollama drops its oldest messages when it outgrows the context, and says nothing. */
+  #watchForForgetting(input: number): void {
+    if (this.#lastInput === null) return;
+    this.#lastInput = input < this.#lastInput ? null : input;
+    if (this.#lastInput !== null) return;
+    const message =
+      "The server read fewer tokens than on the turn before, so the model may no longer see its task. " +
+      "Give the model a longer context on the server (for Ollama, OLLAMA_CONTEXT_LENGTH).";
+    this.#context.sink.record({ kind: "notice", level: "warning", message });
   }
 
   async #call(item: number, messages: Message[], reserved: Spend): Promise<ModelReply> {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { FILE_AGENT, listeningModel, openHarness } from "../../testing/harness.ts";
 
-// Replies that SmolLM2-360M-Instruct gave through llama.cpp's server, shortened.
+// Replies that SmolLM2 (360M and 1.7B, Instruct) gave through llama.cpp's server and Ollama, shortened.
 
 const CODER = { goal: "Work it out", agent: { agent_type: "code" } };
 
@@ -12,6 +12,28 @@ test("prose in place of code costs a step, and prose after the code is passed ov
     "```python\nprint(final_answer(result))\n```\n\nThe `final_answer` function is a placeholder.",
   ]);
   expect([output, usage.failed_steps]).toEqual(["1048576.0", 1]);
+});
+
+test("code with no fence is run, and a module that it forgot to import is named", async () => {
+  const forgetful = "result = math.gcd(462, 1071)\nfinal_answer(result)";
+  const replies = [forgetful, "print(os)", `import math\n${forgetful}`];
+  const { output, model } = await (await openHarness()).run(CODER, replies);
+  expect(output).toBe("21");
+  expect(model.heard()).toMatch(/'math' is not defined\nAdd `import math`[\s\S]*'os' is not defined$/);
+});
+
+test("a server that begins to drop the conversation's start is pointed out, once", async () => {
+  const h = await openHarness();
+  const scripted = listeningModel([...Array(4).fill("print(1)"), "final_answer(1)"]);
+  const counts = [300, 480, 410, 400, 505];
+  const complete = async (request) => ({
+    ...(await scripted.complete(request)),
+    usage: { input: counts.shift(), output: 5 },
+  });
+  const { id } = await h.run(CODER, { ...scripted, complete });
+  const [notice, ...others] = await h.events(id, "notice");
+  expect([notice.message, others]).toEqual([expect.stringContaining("OLLAMA_CONTEXT_LENGTH"), []]);
+  expect((await h.events(id, "model_replied")).filter(({ seq }) => seq < notice.seq)).toHaveLength(3);
 });
 
 test("a model that copies the prompt's example gets no plausible answer from it", async () => {

@@ -121,7 +121,10 @@ class Steps:
             said = str(error)[:MOST_ERROR_CHARS]
         except BaseException:
             said = "(its message could not be read)"
-        return "\n".join([*lines, f"{type(error).__name__}: {said}" if said else type(error).__name__])
+        lines.append(f"{type(error).__name__}: {said}" if said else type(error).__name__)
+        # Without this, a small model sends the same code again.
+        lines += [f"Add `import {name}`." for name in self._rules.imports if said == f"name '{name}' is not defined"]
+        return "\n".join(lines)
 
     def _final_answer(self, answer: object) -> NoReturn:
         # One character over the limit, so that the host can say that it was cut.
