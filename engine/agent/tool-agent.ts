@@ -4,11 +4,10 @@ import type { LoopContext } from "./gate.ts";
 import type { ModelReply, ModelToolCall } from "./models/types.ts";
 import { toolSystemPrompt, toolTask } from "./prompts.ts";
 import { withoutReasoning } from "./replies/reasoning.ts";
-import { readToolCalls } from "./replies/tool-calls.ts";
+import { FINAL_ANSWER, readToolCalls } from "./replies/tool-calls.ts";
 import { performCall } from "./tool-call.ts";
 import type { Tool } from "./tools/types.ts";
 
-const FINAL_ANSWER = "final_answer";
 /** Refused calls count against no ceiling, so one reply must not be able to bring any number of them. */
 const MOST_CALLS_IN_A_REPLY = 100;
 
@@ -20,7 +19,7 @@ type Reading = { answer: string } | { unread: string } | { calls: ModelToolCall[
 function readReply(reply: ModelReply, hasTools: boolean): Reading {
   if (reply.cut_off)
     return { unread: "Your reply was cut off at its length limit, so none of it was used. Be shorter." };
-  const inText = reply.tool_calls.length > 0 ? null : readToolCalls(reply.text);
+  const inText = reply.tool_calls.length > 0 ? null : readToolCalls(reply.text, { hasTools });
   if (inText?.kind === "unreadable" && hasTools) return { unread: inText.reason };
   const calls =
     inText?.kind === "calls"
@@ -43,7 +42,7 @@ export async function runToolAgent(context: LoopContext, tools: readonly Tool[])
   const { agent, model } = context;
   const offered = tools.map(({ name, description, parameters }) => ({
     name: nameForModel(name),
-    description,
+    description: agent.tools.find((spec) => spec.name === name)?.description || description,
     parameters,
   }));
   const talk = new Conversation(

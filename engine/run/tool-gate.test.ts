@@ -42,6 +42,38 @@ test("several calls in one reply are each decided, and each ends with exactly on
   expect(readFileSync(join(h.dir, "out/new/é.txt"), "utf8")).toBe("é");
 });
 
+test("a tool that is an instance of a class keeps its methods, under the plan's description", async () => {
+  class Clock {
+    name = "clock";
+    description = "Its own words";
+    parameters = { type: "object" };
+    effect = "none";
+    online = false;
+    #time = "noon";
+    validate() {
+      return null;
+    }
+    paths() {
+      return [];
+    }
+    async run() {
+      return { text: this.#time };
+    }
+  }
+  const agent = { tools: [{ name: "clock", effect: "none", description: "The plan's words" }] };
+  const h = await openHarness();
+  const { model } = await h.run({ goal: "x", agent }, [toolCall("clock", {}), "Done"], { tools: [new Clock()] });
+  expect([model.asked[0].tools[0].description, model.asked[1].messages.at(-1).text]).toEqual([
+    "The plan's words",
+    "noon",
+  ]);
+});
+
+test("an agent with no tools may answer with JSON that looks like a call", async () => {
+  const answer = '{"name": "sort", "parameters": ["list"]}';
+  expect((await (await openHarness()).run({ goal: "Describe sort as JSON" }, [answer])).output).toBe(answer);
+});
+
 test("the text form goes through the same gate, and a missing permission refuses", async () => {
   const h = await openHarness({ files });
   const action = (name, args) => `Action:\n${JSON.stringify({ name, arguments: args })}`;

@@ -45,8 +45,7 @@ export class Toolbox {
     const declared = new Map<string, DeclaredTool>();
     for (const spec of agent.tools) {
       const tool = this.#local.get(spec.name) ?? (await this.#remote(spec.name, run));
-      const description = spec.description || tool.description;
-      declared.set(spec.name, { tool: { ...tool, description }, facts: factsOf(tool, spec) });
+      declared.set(spec.name, { tool, facts: factsOf(tool, spec) });
     }
     return declared;
   }

@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { withoutReasoning } from "./reasoning.ts";
 
+export const FINAL_ANSWER = "final_answer";
+
 const Call = z.union([
   z.object({ name: z.string().min(1).max(200), arguments: z.json() }),
   z
@@ -46,7 +48,7 @@ function objectsIn(text: string): unknown[] {
 }
 
 /** Tool calls that a model wrote as text. What follows a made-up "Observation:" answers nothing real, and is dropped. */
-export function readToolCalls(reply: string): TextCalls {
+export function readToolCalls(reply: string, { hasTools = true } = {}): TextCalls {
   const text = withoutReasoning(reply).replace(/(?<=[}\]`>])\s*\nObservation:[\s\S]*/, "");
   const announced = ANNOUNCED.test(text);
   const objects = objectsIn(text);
@@ -65,5 +67,7 @@ export function readToolCalls(reply: string): TextCalls {
       reason: `Your tool call could not be read, so nothing ran. Write valid JSON: ${form}`,
     };
   }
-  return calls.length > 0 ? { kind: "calls", calls } : { kind: "none" };
+  // From an agent that has no tools, JSON that merely looks like a call is its answer.
+  const meant = hasTools || announced || calls.some(({ name }) => name === FINAL_ANSWER);
+  return calls.length > 0 && meant ? { kind: "calls", calls } : { kind: "none" };
 }
