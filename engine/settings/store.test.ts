@@ -27,3 +27,30 @@ test("a save is validated, private and leaves no other file", () => {
   expect(readSettings(home).value.policy.max_steps).toBe(4);
   expect([readdirSync(home), statSync(settingsPath(home)).mode & 0o777]).toEqual([["settings.json"], 0o600]);
 });
+
+test("a save keeps a person's comments", () => {
+  const text = `\uFEFF{
+  // café rules
+  "models": [{ "id": "a", "model": "m" /* the small one */, "base_url": "http://127.0.0.1:1/v1", "temperature": 1 }],
+  "policy": {
+    // agreed with finance
+    "max_steps": 3,
+  },
+}`.replaceAll("\n", "\r\n");
+  const home = tempDir({ "settings.json": text });
+  const { models, policy } = readSettings(home).value;
+  const saved = saveSettings(home, {
+    models: [{ ...models[0], temperature: undefined }],
+    policy: { ...policy, max_steps: 9 },
+  });
+  expect(readSettings(home).value).toEqual(saved);
+  expect(readFileSync(settingsPath(home), "utf8")).toMatch(/café rules.*the small one.*finance\s+"max_steps": 9/s);
+});
+
+test.each(["policy: # typed as YAML\n  max_steps: 3", '{"mcp_servers": {"a": {"command": "x"},},}'])(
+  "a save over %j holds the new values",
+  (text) => {
+    const home = tempDir({ "settings.json": text });
+    expect(saveSettings(home, { policy: { max_steps: 9 } })).toEqual(readSettings(home).value);
+  },
+);

@@ -1,7 +1,9 @@
 import { lstatSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { loadDocument, parseDocument } from "../document/index.ts";
+import { editJson } from "../document/edit-json.ts";
+import { loadDocument, MAX_DOCUMENT_BYTES, parseDocument } from "../document/index.ts";
 import type { Parsed } from "../document/problem.ts";
+import { readText } from "../document/text.ts";
 import { writeAtomically } from "../document/write.ts";
 import { BadInput } from "../policy/halt.ts";
 import { Settings } from "./schema.ts";
@@ -28,6 +30,7 @@ export function saveSettings(home: string, settings: unknown): Settings {
   const parsed = parseDocument(settingsPath(home), JSON.stringify(settings, null, 2), Settings);
   if (!parsed.ok) throw new BadInput(parsed.problems.map((problem) => ({ ...problem, line: null, column: null })));
   mkdirSync(home, { recursive: true, mode: 0o700 });
-  writeAtomically(settingsPath(home), `${JSON.stringify(parsed.value.data, null, 2)}\n`, 0o600);
+  const old = readText(settingsPath(home), MAX_DOCUMENT_BYTES);
+  writeAtomically(settingsPath(home), editJson(old.ok ? old.value.text : "", parsed.value.data), 0o600);
   return parsed.value.data;
 }
