@@ -60,16 +60,18 @@ function operations(model: () => Model | string | null): Record<string, Operatio
         const { nodes, ...checked } = checkPlan(
           await prepare(planOfTask(input, process.cwd()), dataFolder(), { model: model() }),
         );
-        return { ...nodes[0], ...checked };
+        return { ...nodes[0], ...checked, run_id: input.run_id };
       },
     ),
     run: operation(
       "Runs an agent on a task, gated and recorded. It is a dry run unless dry_run is false. The answer is a draft.",
       AgentInput,
-      async (input, signal) =>
-        asAgentResult(
-          await runHeadless(planOfTask(input, process.cwd()), "mcp", { model: model(), dryRun: input.dry_run, signal }),
-        ),
+      async (input, signal) => {
+        const options = { model: model(), dryRun: input.dry_run, signal };
+        const result = asAgentResult(await runHeadless(planOfTask(input, process.cwd()), "mcp", options));
+        // A live run answers with its id in the ledger.
+        return { ...result, run_id: (input.dry_run && input.run_id) || result.run_id };
+      },
     ),
     plan: operation(
       "Lists a declared plan's nodes, and those that it cannot accept.",

@@ -33,10 +33,10 @@ describe("holdpoint mcp", () => {
     const { client, call } = await serve("agent_smolagents.check, *");
     const reply = async (...args) => (await call(...args)).structuredContent;
     expect((await client.listTools()).tools.map(({ name }) => name)).toEqual(["check", "run", "plan", "evaluate"]);
-    expect(await reply("check", task)).toMatchObject({
+    expect(await reply("check", { ...task, deadline_s: 30, run_id: "mine" })).toMatchObject({
       ok: true,
       reliability_label: "qualified-draft",
-      result: { limits: { max_steps: 6 }, smolagents_installed: true },
+      result: { limits: { max_steps: 6, wall_clock_s: 30 }, smolagents_installed: true, run_id: "mine" },
     });
     expect(await reply("plan", { spec: { goal: "x" } })).toMatchObject({ result: { nodes: [{ node_id: "root" }] } });
     expect(

@@ -5,13 +5,14 @@ import { text } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { devPython } from "../../testing/dev-python.ts";
-import { APPROVE, listeningModel, openReception, PERSON, toolCall, until } from "../../testing/harness.ts";
+import { APPROVE, FILE_AGENT, listeningModel, openReception, PERSON, toolCall, until } from "../../testing/harness.ts";
 import { startModelServer } from "../../testing/model-server.ts";
 import { startCli, startProgram } from "../../testing/processes.ts";
 import { tempDir } from "../../testing/temp-dir.ts";
 import { DOOR_LIMITS, doorAddress } from "../door/address.ts";
 import { DoorConnection } from "../door/connection.ts";
-import { defineTool, oversee, runAgent } from "../index.ts";
+import { defineTool, oversee, runAgent, runPlan } from "../index.ts";
+import { planFromValue } from "../run/plan/from-value.ts";
 
 const ROOT = join(import.meta.dirname, "../..");
 const BOUNDED = { goal: "x", resource_bounds: { max_tokens_per_hour: 100 } };
@@ -154,8 +155,25 @@ test("runAgent takes the caller's own model and tools, and is a dry run by defau
   expect((await runAgent(task, options)).code).toBe("G6_E_AGENT_DRY_RUN");
   expect(await runAgent(task, { ...options, dryRun: false })).toMatchObject({
     output: "42",
-    decisions: [{ verdict: "run" }],
+    decisions: [{ verdict: "run", gate: null }],
+    usage: { limits: { wall_clock_s: 600 } },
   });
+});
+
+test("an outcome says what the gate answered, and a held call with nobody to ask is refused", async () => {
+  const dir = tempDir({ "out/a.txt": "a" });
+  const calls = ["read_file", "delete_file", "shell"].map((name) => toolCall(name, { path: "a.txt" }));
+  const options = { model: listeningModel([...calls, "Done"]), home: tempDir(), dryRun: false };
+  const { nodes, run_id } = await runPlan(planFromValue({ goal: "x", agent: FILE_AGENT }, dir), options);
+  expect(nodes[0].decisions).toMatchObject([
+    { verdict: "run", gate: { decision: "allow", action_type: "read_file", audit_id: `${run_id}:2` } },
+    {
+      verdict: "refused",
+      code: "G6_E_AGENT_GATE_BLOCKED",
+      gate: { decision: "require_human_review", reason_codes: ["G6_E_AGENT_HELD_EFFECT"] },
+    },
+    { verdict: "refused", gate: null },
+  ]);
 });
 
 test.each([

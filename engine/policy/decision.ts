@@ -10,6 +10,4 @@ export interface Decision {
   reason: string;
   outward: boolean;
   paths: string[];
-  /** In a leaf's outcome: whether a person was asked before the verdict shown. */
-  held?: boolean;
 }

@@ -120,11 +120,11 @@ export class PolicyEngine {
   }
 
   /** What an agent asks for, capped by the trusted policy. */
-  limitsFor(asked: Omit<LeafLimits, "wall_clock_s">): LeafLimits {
+  limitsFor(asked: LeafLimits): LeafLimits {
     return {
       max_steps: Math.min(asked.max_steps, this.policy.max_steps),
       max_tool_calls: Math.min(asked.max_tool_calls, this.policy.max_tool_calls),
-      wall_clock_s: this.policy.max_working_seconds,
+      wall_clock_s: Math.min(asked.wall_clock_s, this.policy.max_working_seconds),
     };
   }
 

@@ -5,6 +5,7 @@ import { refusalOf } from "../policy/halt.ts";
 import { type LeafLimits, PolicyEngine } from "../policy/policy-engine.ts";
 import { describeSandbox } from "../sandbox/describe.ts";
 import { allowedImports } from "../sandbox/rules.ts";
+import type { Leaf } from "./leaves.ts";
 import type { Preparation } from "./preparation.ts";
 
 export interface ToolCheck {
@@ -82,12 +83,18 @@ export function checkTool({ toolbox, settings }: Preparation, { permissions }: A
   return { name, effect: gravestEffect(facts), does, permitted, gated: true, outward, verdict: ruling, code, facts };
 }
 
-/** An agent as it would run here. */
-export function checkAgent(preparation: Preparation, agent: AgentSpec): AgentCheck {
+export function limitsOf({ settings }: Preparation, { agent, lineage }: Leaf): LeafLimits {
+  const bounds = lineage.map(({ spec }) => spec.resource_bounds?.max_execution_seconds ?? Infinity);
+  return new PolicyEngine(settings.policy).limitsFor({ ...agent, wall_clock_s: Math.min(...bounds) });
+}
+
+/** A leaf's agent as it would run here. */
+export function checkAgent(preparation: Preparation, leaf: Leaf): AgentCheck {
+  const { agent } = leaf;
   const sandbox = agent.agent_type === "code" ? preparation.sandbox : null;
   return {
     agent_type: agent.agent_type,
-    limits: new PolicyEngine(preparation.settings.policy).limitsFor(agent),
+    limits: limitsOf(preparation, leaf),
     tools: agent.tools.map((spec) => checkTool(preparation, agent, spec)).map(({ facts: _internal, ...tool }) => tool),
     sandbox: sandbox && describeSandbox(sandbox, agent.code_timeout_s),
     allowed_imports: sandbox ? allowedImports(agent.syntax) : [],

@@ -2,12 +2,12 @@ import { randomBytes } from "node:crypto";
 import type { CheckResult } from "../goal/checks.ts";
 import { type Envelope, envelope } from "../goal/envelope.ts";
 import type { NewEvent } from "../ledger/events.ts";
-import type { Decision } from "../policy/decision.ts";
 import type { Usage } from "../policy/gauge.ts";
 import type { Refusal } from "../policy/halt.ts";
 import type { LeafLimits } from "../policy/policy-engine.ts";
 import { LIMITS } from "../sandbox/rules.ts";
 import type { StepResult } from "../sandbox/types.ts";
+import { decisionsIn, type OutcomeDecision } from "./outcome-decisions.ts";
 
 const MOST_EVENTS = 500;
 const STEP_CHARS = 4000;
@@ -29,7 +29,7 @@ export interface LeafOutcome extends Envelope {
   output: string;
   claimed_status: string;
   checks: CheckResult[];
-  decisions: Decision[];
+  decisions: OutcomeDecision[];
   events: { seq: number; kind: "step" | "tool_result" | "message" | "finished"; payload: object }[];
   usage: Usage & { decisions: number; tool_calls_run: number; limits: LeafLimits };
   detail: Record<string, unknown>;
@@ -118,23 +118,14 @@ export function outcomeOf(
   const started = events.find((event) => event.kind === "node_started");
   const steps = stepsIn(events);
   const results = events.flatMap((event) => (event.kind === "code_finished" ? [event.result] : []));
-  const decisions = new Map<number | null, Decision>();
+  const decisions = decisionsIn(events);
   const told: Omit<LeafOutcome["events"][number], "seq">[] = [];
   for (const event of events) {
     const decided = decisions.get(event.item);
     if (event.kind === "model_called") told.push({ kind: "step", payload: { step: event.step } });
     else if (event.kind === "notice") told.push({ kind: "message", payload: { message: event.message } });
-    else if (event.kind === "tool_decided") decisions.set(event.item, event.decision);
     else if (event.kind === "tool_finished") {
       const { status, code } = event;
-      const ran = status === "ok" || status === "failed" || status === "unknown";
-      if (decided)
-        decisions.set(event.item, {
-          ...decided,
-          verdict: ran ? "run" : "refused",
-          code,
-          held: decided.verdict === "hold",
-        });
       told.push({
         kind: "tool_result",
         payload: { call_id: decided?.call_id ?? null, status, code, text: brief(event.told) },

@@ -3,9 +3,8 @@ import { type Envelope, envelope } from "../goal/envelope.ts";
 import type { NewEvent } from "../ledger/events.ts";
 import { NO_USAGE, type Usage } from "../policy/gauge.ts";
 import { BadInput, type Refusal, refusalOf } from "../policy/halt.ts";
-import { PolicyEngine } from "../policy/policy-engine.ts";
 import type { KillReceipt } from "../policy/requests.ts";
-import { type AgentCheck, checkAgent } from "./agent-check.ts";
+import { type AgentCheck, checkAgent, limitsOf } from "./agent-check.ts";
 import type { Engine, StartOptions } from "./engine.ts";
 import { agentEnvelope, type LeafOutcome, leafOutcome, outcomeOf } from "./outcome.ts";
 import type { Plan } from "./plan/index.ts";
@@ -52,7 +51,7 @@ export function checkPlan(preparation: Preparation): CheckResultOfPlan {
   const { unrunnable, leaves } = preparation;
   return {
     ...envelope(unrunnable ? "blocked-escalated" : "qualified-draft", unrunnable ?? checked, []),
-    nodes: leaves.map(({ node_id, goal, agent }) => ({ node_id, goal, ...checkAgent(preparation, agent) })),
+    nodes: leaves.map((leaf) => ({ node_id: leaf.node_id, goal: leaf.goal, ...checkAgent(preparation, leaf) })),
     preflight: preflight(preparation),
   };
 }
@@ -64,8 +63,9 @@ export async function dryRun(engine: Engine, plan: Plan, options: StartOptions =
   const [status, why] = obstacle ? ["blocked", refusalOf(obstacle)] : ["draft", DRY_RUN];
   const result = unrun(status, why, true);
   const model = preparation.model?.info;
-  const nodes = preparation.leaves.slice(0, obstacle ? 1 : undefined).map(({ node_id, agent }) => {
-    const { agent_type, limits, tools, allowed_imports } = checkAgent(preparation, agent);
+  const nodes = preparation.leaves.slice(0, obstacle ? 1 : undefined).map((leaf) => {
+    const { node_id, agent } = leaf;
+    const { agent_type, limits, tools, allowed_imports } = checkAgent(preparation, leaf);
     const planned = {
       agent_type,
       ...limits,
@@ -90,12 +90,12 @@ export async function liveRun(engine: Engine, plan: Plan, options: StartOptions 
   let ofLeaf: NewEvent[] = [];
   try {
     const preparation = await engine.prepare(plan, options);
-    const agents = new Map(preparation.leaves.map(({ node_id, agent }) => [node_id, agent]));
+    const leaves = new Map(preparation.leaves.map((leaf) => [leaf.node_id, leaf]));
     const collect = (event: NewEvent): void => {
-      const agent = agents.get(event.node_id ?? "");
-      if (agent && event.kind !== "controls_read") ofLeaf.push(event);
-      if (agent && event.kind === "node_finished") {
-        nodes.push(outcomeOf(ofLeaf, event, new PolicyEngine(preparation.settings.policy).limitsFor(agent)));
+      const leaf = leaves.get(event.node_id ?? "");
+      if (leaf && event.kind !== "controls_read") ofLeaf.push(event);
+      if (leaf && event.kind === "node_finished") {
+        nodes.push(outcomeOf(ofLeaf, event, limitsOf(preparation, leaf)));
         ofLeaf = [];
       }
       options.onEvent?.(event);
