@@ -1,29 +1,43 @@
 import { once } from "node:events";
+import { monitorEventLoopDelay } from "node:perf_hooks";
 import { scriptedModel } from "../engine/agent/models/scripted.ts";
 import { Engine } from "../engine/run/engine.ts";
-import { orThrow, parsePlan } from "../engine/run/plan/index.ts";
+import { parsePlan } from "../engine/run/plan/index.ts";
+import { PlanReader } from "../engine/run/plan-reader.ts";
 import { tempDir } from "../testing/temp-dir.ts";
 import { atMost, type Figure, heapMegabytes, median, short, timed } from "./figure.ts";
 import { largePlan } from "./large-plan.ts";
 
-/** From the plan's text until its first task waits at the breakpoint. */
-async function start(nodes: number): Promise<{ ms: number; megabytes: number }> {
+interface Start {
+  ms: number;
+  megabytes: number;
+  stallMs: number;
+}
+
+/** As the app does it: from the plan's text until its first task waits at the breakpoint. */
+async function start(nodes: number, plans: PlanReader): Promise<Start> {
   const engine = await Engine.open({ host: "app", home: tempDir() });
   const text = largePlan(nodes);
   const before = heapMegabytes();
+  const stalls = monitorEventLoopDelay({ resolution: 1 });
+  stalls.enable();
   const ms = await timed(async () => {
-    await engine.start(await engine.prepare(orThrow(parsePlan(text)), { model: scriptedModel([]) }));
+    await engine.start(await engine.prepare(await plans.parse({ text, path: null }), { model: scriptedModel([]) }));
     while (engine.desk.requests().length === 0) await once(engine, "change");
   });
+  stalls.disable();
   const megabytes = heapMegabytes() - before;
   await engine.close();
-  return { ms, megabytes };
+  return { ms, megabytes, stallMs: stalls.max / 1e6 };
 }
 
-async function typical(nodes: number): Promise<{ ms: number; megabytes: number }> {
-  const rounds = [];
-  while (rounds.length < 5) rounds.push(await start(nodes));
-  return { ms: median(rounds.map(({ ms }) => ms)), megabytes: median(rounds.map(({ megabytes }) => megabytes)) };
+async function typical(nodes: number): Promise<Start> {
+  const plans = new PlanReader();
+  const rounds: Start[] = [];
+  while (rounds.length < 5) rounds.push(await start(nodes, plans));
+  await plans.close();
+  const of = (figure: keyof Start): number => median(rounds.map((round) => round[figure]));
+  return { ms: of("ms"), megabytes: of("megabytes"), stallMs: of("stallMs") };
 }
 
 const PAST_LIMITS = {
@@ -44,6 +58,7 @@ export async function run(): Promise<Figure[]> {
   }
   return [
     atMost("a run of 10,000 nodes starts in", large.ms, 1000, "ms"),
+    { name: "the longest stall of the calling thread meanwhile", measured: `${short(large.stallMs)} ms` },
     atMost("time, 10,000 nodes against 1,000", large.ms / small.ms, 12, "times", `${short(small.ms)} ms for 1,000`),
     atMost(
       "memory, 10,000 nodes against 1,000",

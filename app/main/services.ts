@@ -5,6 +5,7 @@ import { Reception } from "../../engine/outside/reception.ts";
 import { Halt, messageOf } from "../../engine/policy/halt.ts";
 import { Engine } from "../../engine/run/engine.ts";
 import { personAt } from "../../engine/run/person.ts";
+import { PlanReader } from "../../engine/run/plan-reader.ts";
 import { Screener } from "../../engine/sandbox/screen.ts";
 import { VERSION } from "../../engine/version.ts";
 import { type AppState, CALL_SCHEMAS, type CallName } from "../shared/ipc.ts";
@@ -19,7 +20,6 @@ import { Documents } from "./documents.ts";
 import { replyOf } from "./ipc-door.ts";
 import { systemKeychain } from "./keychain.ts";
 import { installMenu, KILL_KEYS } from "./menu.ts";
-import { Previews } from "./previews.ts";
 import { Pushes } from "./pushes.ts";
 import { guardQuitting } from "./quitting.ts";
 import type { MainWindow } from "./window.ts";
@@ -60,8 +60,8 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
   );
   const { guests } = reception;
   const person = personAt("window");
-  const [documents, previews, screener] = [new Documents(home), new Previews(), new Screener()];
-  const context: CallContext = { engine, guests, person, keys, documents, previews, screener, browser };
+  const [documents, plans, screener] = [new Documents(home), new PlanReader(), new Screener()];
+  const context: CallContext = { engine, guests, person, keys, documents, plans, screener, browser };
 
   const kill = (how: string): Promise<string[]> => engine.stop.engage(`${person.by} pressed the kill switch${how}`);
   const kill_shortcut = {
@@ -116,7 +116,7 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
     unsavedPlan: () => documents.unsaved,
     async shutDown() {
       door.close();
-      await Promise.all([engine.close(), screener.close(), previews.close()]);
+      await Promise.all([engine.close(), screener.close(), plans.close()]);
     },
   });
 

@@ -40,3 +40,8 @@ export function specDigest(spec: GoalSpec): string {
   if (Object.isFrozen(spec)) digests.set(spec, digest);
   return digest;
 }
+
+/** For a frozen copy, from another thread, of a spec that had this digest. */
+export function adoptDigest(spec: GoalSpec, digest: string): void {
+  digests.set(spec, digest);
+}

@@ -1,16 +1,20 @@
+import { Thread } from "../threads/thread.ts";
 import { Follower } from "./follower.ts";
 import type { Ledger } from "./ledger.ts";
 import { ledgerPath } from "./path.ts";
 import type { Reader } from "./store/reader.ts";
 import type { Writer } from "./store/writer.ts";
-import { StoreThread } from "./thread.ts";
+
+function storeThread<Store>(home: string, role: "writer" | "reader"): Thread<Store> {
+  return new Thread({ script: "ledger/worker", argv: [home, role], name: "The ledger", code: "G6_E_LEDGER_FAILED" });
+}
 
 /** Opens, and if need be creates or migrates, the ledger of a data folder. */
 export async function openLedger(home: string): Promise<Ledger> {
-  const writer = new StoreThread<Writer>(home, "writer");
-  const reader = new StoreThread<Reader>(home, "reader");
+  const writer = storeThread<Writer>(home, "writer");
+  const reader = storeThread<Reader>(home, "reader");
   // Searches and verification can take seconds, and must hold up neither a run nor the live view.
-  const scanner = new StoreThread<Reader>(home, "reader");
+  const scanner = storeThread<Reader>(home, "reader");
   const followers = new Set<Follower>();
   const append = writer.method("append");
   const ledger: Ledger = {
@@ -49,9 +53,9 @@ export async function openLedger(home: string): Promise<Ledger> {
     verify: scanner.method("verify"),
     async close() {
       for (const follower of followers) follower.stop();
-      await Promise.all([reader.close(), scanner.close()]);
+      await Promise.all([reader.close("close"), scanner.close("close")]);
       // Last, so that it can fold the write-ahead log into the database.
-      await writer.close();
+      await writer.close("close");
     },
   };
   try {

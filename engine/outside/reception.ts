@@ -3,7 +3,7 @@ import { type Caller, listen, requireRoom } from "../door/server.ts";
 import { Halt, refusalOf } from "../policy/halt.ts";
 import type { Engine } from "../run/engine.ts";
 import { layOut, titleOf } from "../run/leaves.ts";
-import { planFromValue } from "../run/plan/from-value.ts";
+import { PlanReader } from "../run/plan-reader.ts";
 import { priceIn } from "../run/preparation.ts";
 import { requireSettings } from "../settings/store.ts";
 import { VERSION } from "../version.ts";
@@ -18,6 +18,9 @@ export class Reception {
   readonly #watched: WatchedCalls;
   /** By connection, so that one client cannot speak for another's run. */
   readonly #reporting = new WeakMap<Caller, Map<string, ReportingRun>>();
+  /** Apart from the window's, which no outside agent may keep waiting. */
+  readonly #plans = new PlanReader();
+  #opening = 0;
 
   constructor(engine: Engine) {
     this.#engine = engine;
@@ -26,8 +29,8 @@ export class Reception {
   }
 
   /** Returns the way to close the door. */
-  open(): Promise<() => void> {
-    return listen(this.#engine.home, {
+  async open(): Promise<() => void> {
+    const close = await listen(this.#engine.home, {
       ping: () => ({ version: VERSION, stopped: this.#engine.stop.state.engaged }),
       open: (message, caller) => this.#openRun(message, caller),
       ask: (message, caller) => this.#runOf(message, caller).ask(message),
@@ -41,6 +44,10 @@ export class Reception {
       dismiss: (message, caller) => this.guests.dismiss(message, caller),
       stream: (message, caller) => this.guests.stream(message, caller),
     });
+    return () => {
+      close();
+      void this.#plans.close();
+    };
   }
 
   #runOf({ run_id }: { run_id: string }, caller: Caller): ReportingRun {
@@ -50,9 +57,14 @@ export class Reception {
   }
 
   async #openRun({ plan: value, key, model: name }: Received<"open">, caller: Caller): Promise<Results["open"]> {
-    requireRoom([...this.#engine.runs.values()].filter(({ start }) => start.source === "library").length, "open_runs");
+    const open = [...this.#engine.runs.values()].filter(({ start }) => start.source === "library").length;
+    requireRoom(open + this.#opening, "open_runs");
+    this.#opening += 1;
+    const read = await this.#plans.fromValue(value).finally(() => {
+      this.#opening -= 1;
+    });
     const settings = requireSettings(this.#engine.home);
-    const { frozen: plan, leaves, unrunnable, gaps } = layOut(planFromValue(value));
+    const { frozen: plan, leaves, unrunnable, gaps } = layOut(read);
     const obstacle = unrunnable ?? (gaps && { ...gaps, suggested_action: "Mend the plan." });
     if (obstacle) throw Halt.of(obstacle);
     const model =

@@ -3,11 +3,11 @@ import type { z } from "zod";
 import type { Guests } from "../../../engine/outside/guests.ts";
 import type { Person } from "../../../engine/policy/requests.ts";
 import type { Engine } from "../../../engine/run/engine.ts";
+import type { PlanReader } from "../../../engine/run/plan-reader.ts";
 import type { Screener } from "../../../engine/sandbox/screen.ts";
 import type { CALL_SCHEMAS, CallName, CallResults } from "../../shared/ipc.ts";
 import type { ApiKeys } from "../api-keys.ts";
 import type { Documents } from "../documents.ts";
-import type { Previews } from "../previews.ts";
 
 export interface CallContext {
   engine: Engine;
@@ -15,7 +15,7 @@ export interface CallContext {
   person: Person;
   keys: ApiKeys;
   documents: Documents;
-  previews: Previews;
+  plans: PlanReader;
   screener: Screener;
   browser: BrowserWindow;
 }

@@ -23,7 +23,7 @@ async function mayReplace(browser: BrowserWindow, path: string): Promise<boolean
   );
 }
 
-export function planCalls({ engine, documents, previews, screener, browser }: CallContext) {
+export function planCalls({ engine, documents, plans, screener, browser }: CallContext) {
   return {
     async openPlan({ path }) {
       documents.requireKnown(path ?? null);
@@ -49,7 +49,7 @@ export function planCalls({ engine, documents, previews, screener, browser }: Ca
     },
     previewPlan({ document, model_id }) {
       documents.requireKnown(document.path);
-      return previews.preview({ home: engine.home, document, model: model_id });
+      return plans.preview(document, engine.home, model_id);
     },
     planLibrary: () => ({ recent: documents.recent(), templates: templates() }),
     planSchema: planJsonSchema,

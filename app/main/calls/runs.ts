@@ -3,7 +3,7 @@ import { reviewDraft, settleCall } from "../../../engine/run/afterwards.ts";
 import type { StartOptions } from "../../../engine/run/engine.ts";
 import { guidedExample } from "../../../engine/run/examples.ts";
 import { planFromValue } from "../../../engine/run/plan/from-value.ts";
-import { orThrow, type Plan, parsePlan } from "../../../engine/run/plan/index.ts";
+import type { Plan } from "../../../engine/run/plan/index.ts";
 import type { CallContext, Calls } from "./context.ts";
 
 /** Slow enough to read along. */
@@ -12,16 +12,16 @@ const GUIDED_PACE_MS = 30;
 const notLive = (): Halt =>
   new Halt("G6_E_RUN_ENDED", "That run is not live in this window.", "The kill switch reaches every process.");
 
-export function runCalls({ engine, guests, person, documents }: CallContext) {
+export function runCalls({ engine, guests, person, documents, plans }: CallContext) {
   const start = async (plan: Plan, options: StartOptions): Promise<{ run_id: string }> => {
     const { run } = await engine.start(await engine.prepare(plan, options), options);
     return { run_id: run.id };
   };
   return {
-    startRun({ document, model_id, accept_gaps, step_mode, continues }) {
+    async startRun({ document, model_id, accept_gaps, step_mode, continues }) {
       documents.requireKnown(document.path);
       const options = { model: model_id, acceptGaps: accept_gaps, continues, pausedBy: step_mode ? person : undefined };
-      return start(orThrow(parsePlan(document.text, document.path)), options);
+      return start(await plans.parse(document), options);
     },
     startGuidedExample() {
       const { plan, model } = guidedExample({ paceMs: GUIDED_PACE_MS });
