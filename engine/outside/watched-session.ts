@@ -1,11 +1,9 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { ToolStatus } from "../agent/events.ts";
 import { shortened } from "../agent/prompts.ts";
 import { DOOR_LIMITS } from "../door/address.ts";
 import type { CallVerdict, Received } from "../door/protocol.ts";
 import type { EventBody } from "../ledger/events.ts";
 import { combine, usageIn } from "../ledger/folds/usage.ts";
-import type { Settlement } from "../policy/desk.ts";
 import { digestOf } from "../policy/digest.ts";
 import { isGrantable } from "../policy/gate.ts";
 import { type Gauge, NO_USAGE, type Usage } from "../policy/gauge.ts";
@@ -16,33 +14,25 @@ import { concludeFromRefusal } from "../run/conclusion.ts";
 import type { LiveRun } from "../run/live-run.ts";
 import { declined } from "../run/steering.ts";
 import type { OutsideSettings } from "../settings/schema.ts";
+import { HeldCalls } from "./held-calls.ts";
 import type { Ruling } from "./rules.ts";
 
 const CLOSED = new Halt("G6_E_RUN_ENDED", "The agent has gone quiet, or has left.", "Its next call opens a new run.");
 
 type Call = Received<"call">;
 
-interface Held {
-  item: number;
-  call_id: string;
-  scope: string;
-  withdrawal: AbortController;
-  settlement: Promise<Settlement>;
-  /** Whether a caller is waiting on it now. If not, an identical call may take it over. */
-  attended: boolean;
-}
-
 /** One conversation seen through the hook, or one connection through the proxy. */
 export class WatchedSession {
   readonly run: LiveRun;
   readonly #open = new Map<number, { call_id: string; started: number | null; digest?: string }>();
-  readonly #held = new Map<Held, string>();
+  readonly #held: HeldCalls;
   readonly #definitions = new Map<string, string>();
   #usage: Usage = { ...NO_USAGE, tokens_basis: "unknown", cost_usd: null };
   #idle: NodeJS.Timeout | undefined;
 
   constructor(run: LiveRun) {
     this.run = run;
+    this.#held = new HeldCalls(run);
     run.record("root", { kind: "node_started", agent_type: "outside", fingerprint: "", seed: null });
     run.signal.addEventListener("abort", () => queueMicrotask(() => void this.#finish()), { once: true });
   }
@@ -63,7 +53,7 @@ export class WatchedSession {
       return { verdict: "pass", reason: "" };
     }
     this.#noteDefinition(message);
-    const earlier = [...this.#held].find(([held, each]) => each === digest && !held.attended)?.[0];
+    const earlier = this.#held.unattended(digest);
     const item = earlier?.item ?? this.#announce(call, ruling);
     const refuse = (status: ToolStatus, code: string, reason: string): CallVerdict => {
       this.#end(item, status, code, reason);
@@ -85,8 +75,8 @@ export class WatchedSession {
         return refuse("refused", "G6_E_DOOR_LIMIT", "Too many calls are waiting already.");
       const why =
         ruling.action === "hold" ? ruling : { ...ruling, reason: "You paused this run, or set a breakpoint on it." };
-      const held = earlier ?? this.#hold(item, call, digest, why, message, gone);
-      const settlement = await this.#await(held, message);
+      const held = earlier ?? this.#held.hold(item, digest, why, message, gone);
+      const settlement = await this.#held.wait(held, message);
       if (!settlement)
         return {
           verdict: "waiting",
@@ -124,7 +114,7 @@ export class WatchedSession {
   }
 
   withdraw(callId: string): void {
-    for (const held of this.#held.keys()) if (held.call_id === callId) held.withdrawal.abort();
+    this.#held.withdraw(callId);
   }
 
   result({ call_id, status, text }: Received<"result">): void {
@@ -152,55 +142,6 @@ export class WatchedSession {
     };
     this.#record({ kind: "tool_decided", call, decision }, item);
     return item;
-  }
-
-  #hold(
-    item: number,
-    call: ToolCall,
-    digest: string,
-    { code, reason, declared_by, reads }: Ruling,
-    message: Call,
-    gone: AbortSignal,
-  ): Held {
-    const scope = `tool_call:root:${digestOf([item, digest])}`;
-    const withdrawal = new AbortController();
-    const settlement = this.run.ask({
-      node: { node_id: "root", goal: this.run.start.title },
-      question: {
-        kind: "tool_call",
-        call,
-        effect: reads ? "read" : null,
-        rule: { code, reason, declared_by },
-        diff: null,
-        claims: message.definition?.annotations ?? null,
-        editable: false,
-        grantable: isGrantable({ code }),
-      },
-      scope,
-      signal: AbortSignal.any([gone, withdrawal.signal]),
-      if_approved: "The agent is told that it may make this exact call, once.",
-      if_rejected: "The call is blocked, and the agent reads your reason.",
-    });
-    // Only a caller that is waiting needs to hear of a failure.
-    settlement.catch(() => {});
-    const held = { item, call_id: call.call_id, scope, withdrawal, settlement, attended: false };
-    this.#held.set(held, digest);
-    return held;
-  }
-
-  /** Null when the caller's patience ends first. */
-  async #await(held: Held, { call_id, wait_ms }: Call): Promise<Settlement | null> {
-    const done = new AbortController();
-    Object.assign(held, { attended: true, call_id });
-    try {
-      const patience = wait_ms === undefined ? [] : [sleep(wait_ms, null, { signal: done.signal })];
-      const settlement = await Promise.race([held.settlement, ...patience]);
-      if (settlement) this.#held.delete(held);
-      return settlement;
-    } finally {
-      held.attended = false;
-      done.abort();
-    }
   }
 
   /** A grant was given for the tool as it was then. */
@@ -245,7 +186,7 @@ export class WatchedSession {
 
   #end(item: number, status: ToolStatus, code: string, told: string): void {
     const open = this.#open.get(item);
-    for (const held of this.#held.keys()) if (held.item === item && this.#held.delete(held)) held.withdrawal.abort();
+    this.#held.drop(item);
     if (!open || !this.#open.delete(item)) return;
     this.#record(
       {
@@ -268,7 +209,7 @@ export class WatchedSession {
 
   async #finish(): Promise<void> {
     clearTimeout(this.#idle);
-    await Promise.allSettled([...this.#held.keys()].map(({ settlement }) => settlement));
+    await this.#held.settled();
     const why = refusalOf(this.run.signal.reason);
     for (const [item, { started }] of this.#open) {
       if (started === null) this.#end(item, "cancelled", why.code, why.message);
