@@ -3,7 +3,7 @@ import { failureOf } from "../../engine/policy/halt.ts";
 import { revealHidden } from "../../engine/policy/hidden-characters.ts";
 
 /** Text that cannot move the cursor, recolour the terminal or reorder what a person reads. */
-export function terminalText(text: string): string {
+function terminalText(text: string): string {
   return revealHidden(text.replaceAll("\r\n", "\n"));
 }
 

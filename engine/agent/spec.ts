@@ -12,7 +12,7 @@ export const ToolSpec = z.strictObject({
 });
 export type ToolSpec = z.infer<typeof ToolSpec>;
 
-export const Permissions = z
+const Permissions = z
   .strictObject({
     workspace: z.string().min(1).max(1000).nullable().default(null).describe("The only folder that tools may touch."),
     read_files: z.boolean().default(false),

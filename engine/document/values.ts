@@ -3,7 +3,7 @@ import { type Fault, MAX_DEPTH } from "./syntax.ts";
 
 /** Counted with every alias written out. */
 export const MAX_VALUES = 500_000;
-export const MAX_EXPANDED_CHARS = 16_000_000;
+const MAX_EXPANDED_CHARS = 16_000_000;
 
 /** A value, with where it and its parts were written. */
 export interface Placed {

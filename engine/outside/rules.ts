@@ -7,7 +7,7 @@ import { isInside, realLocation } from "../policy/workspace.ts";
 import type { OutsideRule, OutsideSettings } from "../settings/schema.ts";
 
 /** Claude Code's tools that only read or talk to the person, then those of the reference filesystem server. */
-export const READING_TOOLS = {
+const READING_TOOLS = {
   hook: ["Read", "Glob", "Grep", "LS", "NotebookRead", "TodoRead", "TodoWrite", "AskUserQuestion", "ExitPlanMode"],
   proxy: [
     ...["read_file", "read_text_file", "read_media_file", "read_multiple_files", "get_file_info", "search_files"],

@@ -11,10 +11,10 @@ import { isInside, realLocation, Workspace } from "../policy/workspace.ts";
 import type { Leaf } from "./leaves.ts";
 import type { Plan } from "./plan/index.ts";
 
-export const MAX_INPUT_BYTES = 10_000_000;
-export const MAX_TOTAL_INPUT_BYTES = 50_000_000;
+const MAX_INPUT_BYTES = 10_000_000;
+const MAX_TOTAL_INPUT_BYTES = 50_000_000;
 /** A tool-calling agent gets its inputs in its prompt. */
-export const MAX_PROMPT_INPUT_CHARS = 200_000;
+const MAX_PROMPT_INPUT_CHARS = 200_000;
 
 type Access = Extract<Question, { kind: "access" }>["paths"][number];
 

@@ -108,9 +108,9 @@ export const REFUSED_NAMES = words(`exec eval compile open __import__ globals lo
   breakpoint input help memoryview exit quit`);
 
 /** Refused built-ins that are also everyday words. Code may use them for its own variables. */
-export const SHADOWABLE_NAMES = words("input help vars exit quit");
+const SHADOWABLE_NAMES = words("input help vars exit quit");
 
-export const FRAME_ATTRIBUTES = words(`gi_frame gi_code gi_yieldfrom cr_frame cr_code cr_await ag_frame ag_code ag_await
+const FRAME_ATTRIBUTES = words(`gi_frame gi_code gi_yieldfrom cr_frame cr_code cr_await ag_frame ag_code ag_await
   f_back f_globals f_locals f_builtins f_code tb_frame tb_next co_code co_consts co_names func_globals`);
 
 /** What a class may define and call under the extended syntax. None of them fetches an attribute by name. */
@@ -135,7 +135,7 @@ export const WITHHELD: Record<string, string[]> = {
 };
 
 /** Modules of which nothing else is offered. */
-export const ONLY: Record<string, string[]> = { io: words("StringIO BytesIO"), __future__: words("annotations") };
+const ONLY: Record<string, string[]> = { io: words("StringIO BytesIO"), __future__: words("annotations") };
 
 export const AUDIT_REFUSES = words(`subprocess.Popen os.system os.exec os.spawn os.posix_spawn os.fork os.forkpty
   os.startfile os.kill os.killpg os.remove os.rename os.rmdir os.mkdir os.link os.symlink os.truncate os.chmod os.chown

@@ -4,7 +4,7 @@ import { dissect, type Explanation, explainFailure } from "./failures.ts";
 import type { Message, Model, ModelFailure, ModelReply, ModelRequest, Price } from "./types.ts";
 
 const MAX_RETRIES = 2;
-export const MAX_REPLY_CHARS = 2_000_000;
+const MAX_REPLY_CHARS = 2_000_000;
 
 export function priceOf({ local, price }: ModelSettings): Price | null {
   return local ? { input_usd_per_million: 0, output_usd_per_million: 0 } : price;

@@ -19,7 +19,7 @@ export type TextCalls =
   | { kind: "unreadable"; reason: string };
 
 /** JSON as models write it, with raw line breaks in its strings. Undefined when it is not even that. */
-export function lenientJson(text: string): unknown {
+function lenientJson(text: string): unknown {
   const escaped = text.replace(TOKEN, (token) => token.replaceAll("\n", "\\n").replaceAll("\t", "\\t"));
   try {
     return JSON.parse(escaped);

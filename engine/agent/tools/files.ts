@@ -6,7 +6,7 @@ import { writeAtomically } from "../../document/write.ts";
 import { defineTool } from "./define.ts";
 import type { Tool } from "./types.ts";
 
-export const MAX_FILE_BYTES = 2_000_000;
+const MAX_FILE_BYTES = 2_000_000;
 const MOST_LISTED = 1000;
 const DIFF_TIMEOUT_MS = 40;
 

@@ -5,7 +5,7 @@ import type { RunStatus } from "./run-view.ts";
 
 // The words that the window, the terminal and the report share.
 
-export const STATUS_WORDS: Record<RunStatus, string> = {
+const STATUS_WORDS: Record<RunStatus, string> = {
   running: "Running",
   waiting: "Waiting for you",
   draft: "Draft ready",
