@@ -6,6 +6,7 @@ import { codeObservation, codeSystemPrompt, codeTask } from "./prompts.ts";
 import { readCode } from "./replies/code.ts";
 
 export interface CodeRunner {
+  readAhead(code: string): void;
   run(code: string, options: StepOptions): Promise<StepResult>;
 }
 
@@ -30,7 +31,9 @@ async function runStep(
   let stdout = "";
   let result: StepResult;
   try {
-    await sink.commit(started, item);
+    const committed = sink.commit(started, item);
+    sandbox.readAhead(code);
+    await committed;
     signal.throwIfAborted();
     result = await sandbox.run(code, {
       timeoutS: agent.code_timeout_s,

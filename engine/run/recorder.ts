@@ -8,6 +8,7 @@ export class Recorder {
   readonly #onFailure: (halt: Halt) => void;
   #queue: NewEvent[] = [];
   #written: Promise<void> = Promise.resolve();
+  #flushing = 0;
   #timer: NodeJS.Immediate | null = null;
 
   constructor(ledger: Pick<Ledger, "append">, onFailure: (halt: Halt) => void) {
@@ -21,12 +22,15 @@ export class Recorder {
     this.#timer ??= setImmediate(() => this.flush().catch(() => {}));
   }
 
-  /** Resolves once everything added so far is on disk. */
+  /** Resolves once everything added so far is on disk. With no write under way, it has begun when this returns. */
   flush(): Promise<void> {
     if (this.#timer) clearImmediate(this.#timer);
     this.#timer = null;
     const write = (): Promise<void> => this.#write();
-    this.#written = this.#written.then(write, write);
+    this.#flushing += 1;
+    this.#written = (this.#flushing === 1 ? write() : this.#written.then(write, write)).finally(() => {
+      this.#flushing -= 1;
+    });
     return this.#written;
   }
 

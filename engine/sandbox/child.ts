@@ -151,6 +151,11 @@ export class Child {
     return reply;
   }
 
+  /** Has the child screen and compile the code of the next request. It runs nothing, and sends no reply. */
+  readAhead(code: string): void {
+    if (this.alive) this.#send({ code, mode: "ahead" });
+  }
+
   /** The first reason stays. */
   kill(why: string, timedOut = false): Lost {
     this.#spawned.kill();
@@ -196,8 +201,12 @@ export class Child {
         this.#waiting = null;
         resolve(message);
       };
-      this.#spawned.process.stdin.write(`${JSON.stringify(request)}\n`);
+      this.#send(request);
     });
+  }
+
+  #send(request: object): void {
+    this.#spawned.process.stdin.write(`${JSON.stringify(request)}\n`);
   }
 
   #receive(line: string): void {

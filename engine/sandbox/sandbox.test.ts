@@ -24,6 +24,24 @@ test("variables persist, also those of a step that raised, and inputs arrive as 
   });
 });
 
+test("reading ahead runs nothing, and what it found holds for the very next step alone", async () => {
+  const sandbox = await Sandbox.open();
+  onTestFinished(() => sandbox.close());
+  const run = (code) => sandbox.run(code, { timeoutS: 30 });
+  sandbox.readAhead("n = 1");
+  expect((await run("print(n)")).error).toContain("NameError");
+  sandbox.readAhead("print(input)");
+  await run("input = 2");
+  expect(await run("print(input)")).toMatchObject({ status: "ok", stdout: "2\n" });
+  for (const [code, status] of [
+    ["print(input)", "ok"],
+    ["import os", "refused"],
+  ]) {
+    sandbox.readAhead(code);
+    expect((await run(code)).status).toBe(status);
+  }
+});
+
 test("a refused step runs none of its code, and says why", async () => {
   const run = await open();
   const refused = await run("print('first')\nclass A: pass");

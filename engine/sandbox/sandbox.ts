@@ -75,6 +75,11 @@ export class Sandbox {
     }
   }
 
+  /** Screens and compiles a step while its caller waits for something else. None of it runs before `run`. */
+  readAhead(code: string): void {
+    if (!this.#busy && code.length <= LIMITS.code_chars) this.#child.readAhead(code);
+  }
+
   close(): Promise<void> {
     this.#closed = true;
     return this.#child.close();

@@ -42,6 +42,7 @@ class Steps:
         self._rules = rules
         self._screened = "screen" not in without
         self._sources: dict[str, str] = {}
+        self._ahead: dict[str, CodeType | list[Offence] | str] = {}
         self._output = Output(rules.limits["stdout_chars"], rules.limits["printed_chars"], self._flooded)
         sys.stdout = sys.stderr = self._output
         # dataclasses and typing look a class's module up by name.
@@ -50,11 +51,15 @@ class Steps:
         self._namespace.update(variables, __builtins__={**offered, "final_answer": self._final_answer})
 
     def handle(self, code: str, mode: str) -> None:
-        """`mode` is run, replay (without output) or screen (without running)."""
+        """`mode` is run, replay (without output), screen (without running) or ahead (screen, and keep the result)."""
         self._output.begin(quiet=mode != "run")
         name = f"<step {len(self._sources) + 1}>"
-        prepared = self._prepare(code, name)
-        if isinstance(prepared, str):
+        prepared = self._ahead.pop(code, None) or self._prepare(code, name)
+        # The screen reads the namespace, so nothing that it said outlives the next request.
+        self._ahead.clear()
+        if mode == "ahead":
+            self._ahead[code] = prepared
+        elif isinstance(prepared, str):
             self._reply("error", ran=False, error=prepared)
         elif isinstance(prepared, list):
             self._reply("refused", ran=False, offences=prepared)
