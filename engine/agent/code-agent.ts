@@ -47,7 +47,7 @@ async function runStep(
     throw error;
   }
   const told =
-    result.answer === null ? codeObservation(result) + (result.status === "ok" ? "" : talk.failed(code)) : "";
+    result.answer === null ? codeObservation(code, result) + (result.status === "ok" ? "" : talk.failed(code)) : "";
   sink.record({ kind: "code_finished", result, told }, item);
   if (result.answer === null) talk.add({ role: "user", text: told });
   return result.answer;

@@ -14,21 +14,28 @@ export function codeSystemPrompt(agent: AgentSpec): string {
   return paragraphs(
     "You solve the task by writing Python. Each reply holds one ```python block, which is run; you then see what it " +
       "printed. Variables persist between steps. When you have the result, call final_answer(result) in the block.",
-    "Example reply:\n```python\nresult = ...  # your code\nfinal_answer(result)\n```",
+    "Example reply:\nI will ... (one sentence on how)\n```python\nimport ...  # each module that you use\n" +
+      "result = ...  # your code\nfinal_answer(result)\n```",
     rulesForPrompt(agent.syntax),
     agent.instructions,
   );
 }
 
+/** Shown the start of a text as it is, a small model types it out again and works on that part alone. */
+function describeInput(name: string, text: string): string {
+  const lines = text.slice(0, PREVIEW.chars).toWellFormed().trimEnd().split(/\r?\n/, PREVIEW.lines);
+  const quoted = lines.map((line) => JSON.stringify(line)).join(", ");
+  const about = `The variable \`${name}\` is already defined, as a str of ${text.length} characters. Do not assign to it.`;
+  if (lines.length === 1) return `${about} It begins ${quoted}.`;
+  const asRows = `import csv, io; rows = list(csv.DictReader(io.StringIO(${name})))`;
+  return `${about} Its first lines are ${quoted}. If it is CSV, \`${asRows}\` gives a dict for each row.`;
+}
+
 export function codeTask(task: string, inputs: Record<string, string>): string {
-  const described = Object.entries(inputs).map(([name, text]) => {
-    const start = text.slice(0, PREVIEW.chars).split("\n").slice(0, PREVIEW.lines).join("\n");
-    return `The variable \`${name}\` is already defined: a str of ${text.length} characters that starts:\n${start}`;
-  });
   return paragraphs(
-    ...described,
+    ...Object.entries(inputs).map(([name, text]) => describeInput(name, text)),
     task,
-    "Reply with a ```python block alone, which works this out and calls final_answer(result).",
+    "Reply with one sentence on your method, and Python that works this out and calls final_answer(result).",
   );
 }
 
@@ -75,11 +82,15 @@ export function shortened(text: string, kind: keyof typeof OBSERVATION_CHARS): s
   return `${text.slice(0, half)}\n[${text.length - half * 2} characters cut]\n${text.slice(-half)}`.toWellFormed();
 }
 
-export function codeObservation({ status, stdout, error }: StepResult): string {
+export function codeObservation(code: string, { status, stdout, error }: StepResult): string {
   const printed = stdout !== "" && `Output:\n${shortened(stdout.trimEnd(), "code")}`;
-  if (status !== "ok") return paragraphs(printed, shortened(error ?? status, "code"));
+  // Unless it is asked to explain, a small model sends the same code again.
+  if (status !== "ok")
+    return paragraphs(printed, shortened(error ?? status, "code"), "Say what went wrong, then give corrected code.");
   return paragraphs(
     printed || "The code ran and printed nothing.",
-    "If you have the result, call final_answer(result).",
+    /^def final_answer\b/m.test(code)
+      ? "Do not define final_answer: it exists already. Reply with a block that only calls it with the result."
+      : "If you have the result, call final_answer(result).",
   );
 }

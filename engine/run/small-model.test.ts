@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { FILE_AGENT, listeningModel, openHarness } from "../../testing/harness.ts";
 
@@ -19,7 +21,33 @@ test("code with no fence is run, and a module that it forgot to import is named"
   const replies = [forgetful, "print(os)", `import math\n${forgetful}`];
   const { output, model } = await (await openHarness()).run(CODER, replies);
   expect(output).toBe("21");
-  expect(model.heard()).toMatch(/'math' is not defined\nAdd `import math`[\s\S]*'os' is not defined$/);
+  expect(model.heard()).toMatch(/'math' is not defined\nAdd `import math`[\s\S]*'os' is not defined\n\nSay what/);
+});
+
+test("a fence that a sentence only mentions opens no block", async () => {
+  const { output } = await (await openHarness()).run(CODER, [
+    "I will use the formula. Then give a ```python block that does so.\n\n```python\nfinal_answer(200 * 201 // 2)\n```",
+  ]);
+  expect(output).toBe("20100");
+});
+
+test("an agent that takes the name final_answer for itself can still finish", async () => {
+  const h = await openHarness();
+  const { output, model } = await h.run(CODER, [
+    'def final_answer(word):\n    print("The most common word is:", word)\n\nfinal_answer("the")',
+    'final_answer("the")',
+  ]);
+  expect(model.heard()).toMatch(/The most common word is: the\s+Do not define final_answer/);
+  expect(output).toBe("the");
+  const asVariable = ["final_answer = 6 * 7\nprint(final_answer)", "final_answer(final_answer)"];
+  expect((await h.run(CODER, asVariable)).output).toBe("42");
+});
+
+test("an input's start is quoted, and is not laid out for copying", async () => {
+  const h = await openHarness();
+  writeFileSync(join(h.dir, "sales.csv"), "item,price\r\napple,3\r\npear,5\r\nfig,12\r\n");
+  const { model } = await h.run({ ...CODER, inputs: { sales: "sales.csv" } }, ["final_answer(20)"]);
+  expect(model.heard()).toContain('Its first lines are "item,price", "apple,3", "pear,5". If it is CSV');
 });
 
 test("a server that begins to drop the conversation's start is pointed out, once", async () => {
@@ -36,7 +64,7 @@ test("a server that begins to drop the conversation's start is pointed out, once
   expect((await h.events(id, "model_replied")).filter(({ seq }) => seq < notice.seq)).toHaveLength(3);
 });
 
-test("a model that copies the prompt's example gets no plausible answer from it", async () => {
+test("a model that copies the prompt's example gets no answer from it", async () => {
   const copying = listeningModel([]);
   const complete = async ({ system }) => ({
     ok: true,
@@ -45,7 +73,10 @@ test("a model that copies the prompt's example gets no plausible answer from it"
     cut_off: false,
     usage: null,
   });
-  expect((await (await openHarness()).run(CODER, { ...copying, complete })).output).toBe('"Ellipsis"');
+  expect(await (await openHarness()).run(CODER, { ...copying, complete })).toMatchObject({
+    status: "blocked",
+    output: "",
+  });
 });
 
 test("a made-up tool gets the list of real ones, and an error does not say where the workspace lies", async () => {

@@ -2,6 +2,8 @@ import { withoutReasoning } from "./reasoning.ts";
 
 const OPENER =
   /(?<fence>`{3,}|~{3,})[ \t]*(?<language>[\w+-]*)[^\n`]*\n|(?<inline>```(?:python|py)[ \t]+)|<code(?: [^>\n]*)?>/g;
+/** As in "then give a ```python block that does so". */
+const FENCE_IN_A_SENTENCE = /(?<=\S )```\w+ \w(?![^\n]*?```)/y;
 const PYTHON = /^(python3?|py3?|tool_code)$/i;
 const STRING = String.raw`"""(?:[^\\]|\\[^])*?"""|'''(?:[^\\]|\\[^])*?'''|"(?:[^"\\\n]|\\[^])*"|'(?:[^'\\\n]|\\[^])*'`;
 const COMMENT = String.raw`#(?:(?!</code>)[^\n])*`;
@@ -42,6 +44,8 @@ function blocksIn(text: string): Block[] {
   for (let found = opener.exec(text); found; found = opener.exec(text)) {
     const { fence, language = "", inline } = found.groups ?? {};
     const start = opener.lastIndex;
+    FENCE_IN_A_SENTENCE.lastIndex = found.index;
+    if (FENCE_IN_A_SENTENCE.test(text)) continue;
     // <code> around a fence is one block, and the fence will be found next.
     if (!fence && /^\s*```/.test(text.slice(start, start + 100))) continue;
     const isPython = !fence || language === "" || PYTHON.test(language);

@@ -19,6 +19,19 @@ MOST_FRAMES = 8
 MOST_ERROR_CHARS = 4000
 NESTING_ERRORS = ("too many nested", "too many levels", "too many statically nested", "too complex")
 TOO_DEEP = "The code is nested too deeply to parse. Split it into shorter statements."
+FINAL_ANSWER = "final_answer"
+# The screen refuses this name, so no step can rebind it.
+OUR_FINAL_ANSWER = "__final_answer__"
+
+
+def pin_final_answer(tree: ast.AST) -> None:
+    """An agent that once took the name for a variable or a function of its own could otherwise never finish."""
+    nodes = list(ast.walk(tree))
+    if any(isinstance(node, ast.FunctionDef) and node.name == FINAL_ANSWER for node in nodes):
+        return
+    for node in nodes:
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == FINAL_ANSWER:
+            node.func.id = OUR_FINAL_ANSWER
 
 
 def answer_text(value: object) -> str:
@@ -48,7 +61,8 @@ class Steps:
         # dataclasses and typing look a class's module up by name.
         self._namespace = vars(sys.modules["__main__"])
         offered = {**vars(builtins), FORMAT_GUARD: getattr} if "guards" in without else guarded_builtins(rules)
-        self._namespace.update(variables, __builtins__={**offered, "final_answer": self._final_answer})
+        answering = dict.fromkeys([FINAL_ANSWER, OUR_FINAL_ANSWER], self._final_answer)
+        self._namespace.update(variables, __builtins__={**offered, **answering})
 
     def handle(self, code: str, mode: str) -> None:
         """`mode` is run, replay (without output), screen (without running) or ahead (screen, and keep the result)."""
@@ -75,6 +89,8 @@ class Steps:
             screening = Screening(self._rules, code, tree, self._namespace)
             if screening.offences and self._screened:
                 return screening.offences
+            if FINAL_ANSWER in code:
+                pin_final_answer(tree)
             source = GuardFormats().visit(tree) if screening.uses_format else tree
             compiled: CodeType = compile(source, name, "exec", dont_inherit=True)
             return compiled
