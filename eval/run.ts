@@ -1,4 +1,4 @@
-// npm run eval -- --model-url URL --model NAME [--text-tools] [--only code|tools|smolagents] [--first N] [--verbose]
+// npm run eval -- --model-url URL --model NAME [--text-tools] [--only code|tools|smolagents] [--held-out] [--first N] [--verbose]
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -12,6 +12,7 @@ import { ModelSettings } from "../engine/settings/schema.ts";
 import { devPython } from "../testing/dev-python.ts";
 import { startProgram } from "../testing/processes.ts";
 import { removeTempDirs, tempDir } from "../testing/temp-dir.ts";
+import { HELD_OUT_TASKS } from "./held-out-tasks.ts";
 import { CODE_TASKS, isRight, TOOL_TASKS, WORKSPACE } from "./tasks.ts";
 
 const MAX_STEPS = 3;
@@ -33,7 +34,15 @@ interface Score {
 const text = { type: "string" } as const;
 const flag = { type: "boolean" } as const;
 const { values: flags } = parseArgs({
-  options: { "model-url": text, model: text, only: text, first: text, "text-tools": flag, verbose: flag },
+  options: {
+    "model-url": text,
+    model: text,
+    only: text,
+    first: text,
+    "text-tools": flag,
+    "held-out": flag,
+    verbose: flag,
+  },
 });
 if (!flags["model-url"] || !flags.model) {
   printError("Give --model-url URL and --model NAME. A key is read from HOLDPOINT_API_KEY.");
@@ -49,7 +58,7 @@ const endpoint = {
 };
 const model = remoteModel(ModelSettings.parse(endpoint), process.env.HOLDPOINT_API_KEY ?? null);
 const home = tempDir();
-const codeTasks = CODE_TASKS.slice(0, Number(flags.first ?? Infinity));
+const codeTasks = (flags["held-out"] ? HELD_OUT_TASKS : CODE_TASKS).slice(0, Number(flags.first ?? Infinity));
 
 async function attempt(plan: object, dir: string, judge: (output: string) => boolean): Promise<Score> {
   const score = { unread: 0, prompt_tokens: 0, reply_tokens: 0 };

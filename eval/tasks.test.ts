@@ -1,11 +1,13 @@
 import { expect, test } from "vitest";
 import { Sandbox } from "../engine/sandbox/sandbox.ts";
+import { HELD_OUT_TASKS } from "./held-out-tasks.ts";
 import { CODE_TASKS, isRight } from "./tasks.ts";
 
 test("each code task's answer is what its solution gives", async () => {
-  const sandbox = await Sandbox.open({ variables: Object.assign({}, ...CODE_TASKS.map(({ inputs }) => inputs)) });
-  for (const { task, solution, answer } of CODE_TASKS) {
-    const { stdout } = await sandbox.run(`import math, datetime\nprint(${solution})`, { timeoutS: 30 });
+  const tasks = [...CODE_TASKS, ...HELD_OUT_TASKS];
+  const sandbox = await Sandbox.open({ variables: Object.assign({}, ...tasks.map(({ inputs }) => inputs)) });
+  for (const { task, solution, answer } of tasks) {
+    const { stdout } = await sandbox.run(`import math, datetime, json\nprint(${solution})`, { timeoutS: 30 });
     expect(isRight(stdout, answer), task).toBe(true);
   }
   await sandbox.close();
