@@ -2,6 +2,7 @@ import { rulesForPrompt } from "../sandbox/rules.ts";
 import type { StepResult } from "../sandbox/types.ts";
 import type { ModelTool } from "./models/types.ts";
 import type { AgentSpec } from "./spec.ts";
+import { FILE_TOOLS } from "./tools/files.ts";
 
 /** The most that the model is told of one step's output or one tool's result. */
 const OBSERVATION_CHARS = { code: 8000, tool: 50_000 };
@@ -59,6 +60,10 @@ export function toolSystemPrompt(agent: AgentSpec, tools: readonly ModelTool[], 
       "result in plain text and no tool call.",
     !native && `Tools:\n${listed.join("\n")}`,
     !native && 'To call a tool, write "Action:" and a JSON object with the keys "name" and "arguments", and stop.',
+    // The one sample that does no harm when it is copied.
+    !native &&
+      tools.some(({ name }) => name === "read_file") &&
+      'For example:\nAction: {"name": "read_file", "arguments": {"path": "notes.txt"}}',
     agent.instructions,
   );
 }
@@ -68,11 +73,13 @@ export function toolTask(task: string, inputs: Record<string, string>, textTools
   const signatures = textTools.map(
     ({ name, parameters }) => `${name}(${Object.keys(Object(parameters.properties)).join(", ")})`,
   );
+  const onFiles = FILE_TOOLS.some((tool) => textTools.some(({ name }) => name === tool.name));
+  const where = onFiles ? " Files are in the current directory." : "";
   return paragraphs(
     ...Object.entries(inputs).map(([name, text]) => `<input name="${name}">\n${text}\n</input>`),
     task,
     signatures.length > 0 &&
-      `Your tools are ${signatures.join(", ")}. Reply with the one call that you need first, as JSON with the keys "name" (the tool's) and "arguments".`,
+      `Your tools are ${signatures.join(", ")}.${where} Reply with the one call that you need first, as JSON with the keys "name" (the tool's) and "arguments".`,
   );
 }
 

@@ -11,6 +11,10 @@ import type { Tool } from "./tools/types.ts";
 /** Refused calls count against no ceiling, so one reply must not be able to bring any number of them. */
 const MOST_CALLS_IN_A_REPLY = 100;
 
+const NEXT_IN_TEXT =
+  "If the task needs another call, reply with it as JSON. If not, give the task's answer in plain text.";
+const USE_RELATIVE_PATHS = " Give a relative path, with no / or .. at its start.";
+
 /** Providers allow only letters, digits, `_` and `-` in a tool's name. */
 const nameForModel = (name: string): string => name.replace(/[.:]/g, "__");
 
@@ -72,10 +76,11 @@ export async function runToolAgent(context: LoopContext, tools: readonly Tool[])
     for (const call of reading.calls.filter(({ name }) => name !== FINAL_ANSWER)) {
       const tool = tools.find(({ name }) => name === call.name || nameForModel(name) === call.name);
       const requested = { call_id: call.id, tool: tool?.name ?? call.name, arguments: call.arguments };
-      const { status, told } = await performCall(context, talk.step, requested, tool);
+      const { status, code, told } = await performCall(context, talk.step, requested, tool);
       allWorked &&= status === "ok";
       const choices = tool ? "" : ` Your tools: ${offered.map(({ name }) => name).join(", ") || "none"}.`;
-      respond(call, status === "ok" ? told : told + choices + talk.failed(JSON.stringify([call.name, call.arguments])));
+      const advice = code === "G6_E_AGENT_OUTSIDE_WORKSPACE" ? USE_RELATIVE_PATHS : choices;
+      respond(call, status === "ok" ? told : told + advice + talk.failed(JSON.stringify([call.name, call.arguments])));
     }
     for (const call of reading.calls.filter(({ name }) => name === FINAL_ANSWER)) {
       const answer = answerIn(call);
@@ -86,5 +91,6 @@ export async function runToolAgent(context: LoopContext, tools: readonly Tool[])
         answer === null ? "final_answer needs the argument answer." : "Not accepted: another call did not succeed.",
       );
     }
+    if (allWorked && reply.tool_calls.length === 0) talk.add({ role: "user", text: NEXT_IN_TEXT });
   }
 }

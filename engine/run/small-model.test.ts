@@ -95,3 +95,25 @@ test("a made-up tool gets the list of real ones, and an error does not say where
   expect(model.asked[0].system).toMatch(/read_file: .* path \(string\)/);
   expect(model.asked[0].system).not.toContain("properties");
 });
+
+test("a made-up absolute path is refused with advice, and a call in text that works is followed by how to go on", async () => {
+  const h = await openHarness();
+  writeFileSync(join(h.dir, "door.txt"), "The door code is 7391.");
+  const agent = { ...FILE_AGENT, permissions: { workspace: ".", read_files: true } };
+  const read = (path) => `Action: {"name": "read_file", "arguments": {"path": "${path}"}}`;
+  const scripted = listeningModel([read("/home/user/door.txt"), read("door.txt"), "7391"]);
+  const { model } = await h.run({ goal: "Read door.txt", agent }, { ...scripted, nativeTools: false });
+  const [, , refusal, , result] = model.asked[2].messages.map(({ text }) => text);
+  expect(refusal).toMatch(/outside the workspace. Give a relative path[^\n]*$/);
+  expect(result).toMatch(/7391.\s+If the task needs another call/);
+});
+
+test("the sample call is shown only to an agent that can read files", async () => {
+  const h = await openHarness();
+  const systemFor = async (agent) =>
+    (await h.run({ goal: "Go", agent }, { ...listeningModel(["Done"]), nativeTools: false })).model.asked[0].system;
+  expect(await systemFor(FILE_AGENT)).toContain('Action: {"name": "read_file"');
+  expect(await systemFor({ ...FILE_AGENT, tools: [{ name: "write_file", effect: "write" }] })).not.toContain(
+    "read_file",
+  );
+});

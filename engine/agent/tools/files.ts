@@ -10,12 +10,13 @@ const MAX_FILE_BYTES = 2_000_000;
 const MOST_LISTED = 1000;
 const DIFF_TIMEOUT_MS = 40;
 
+// Told of a "workspace", a small model makes up /home/user/workspace.
 const path = z
   .string()
   .min(1)
   .max(1000)
   .refine((text) => !text.includes("\0"), "must not hold a NUL")
-  .describe("Relative to the workspace.");
+  .describe("A relative path, such as notes.txt.");
 const paths = (args: { path: string }): string[] => [args.path];
 
 function textAt(real: string, shown: string): string {
@@ -38,9 +39,11 @@ async function diffOf(before: string, after: string): Promise<string> {
 export const FILE_TOOLS: readonly Tool[] = [
   defineTool({
     name: "list_files",
-    description: "Lists a folder of the workspace. Folders end in /.",
+    description: "Lists a folder. Folders end in /.",
     effect: "read",
-    parameters: z.strictObject({ path: z.string().max(1000).default(".").describe("Relative to the workspace.") }),
+    parameters: z.strictObject({
+      path: z.string().max(1000).default(".").describe('A relative path. The top folder is ".".'),
+    }),
     paths: (args) => [args.path || "."],
     run(args, { resolve }) {
       const real = resolve(args.path);
@@ -55,7 +58,7 @@ export const FILE_TOOLS: readonly Tool[] = [
   }),
   defineTool({
     name: "read_file",
-    description: "Reads a text file in the workspace.",
+    description: "Reads a text file.",
     effect: "read",
     parameters: z.strictObject({ path }),
     paths,
@@ -63,7 +66,7 @@ export const FILE_TOOLS: readonly Tool[] = [
   }),
   defineTool({
     name: "write_file",
-    description: "Writes a text file in the workspace.",
+    description: "Writes a text file.",
     effect: "write",
     parameters: z.strictObject({
       path,
@@ -86,7 +89,7 @@ export const FILE_TOOLS: readonly Tool[] = [
   }),
   defineTool({
     name: "delete_file",
-    description: "Deletes one file in the workspace.",
+    description: "Deletes one file.",
     effect: "delete",
     parameters: z.strictObject({ path }),
     paths,
