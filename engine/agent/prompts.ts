@@ -27,9 +27,17 @@ function describeInput(name: string, text: string): string {
   const lines = text.slice(0, PREVIEW.chars).toWellFormed().trimEnd().split(/\r?\n/, PREVIEW.lines);
   const quoted = lines.map((line) => JSON.stringify(line)).join(", ");
   const about = `The variable \`${name}\` is already defined, as a str of ${text.length} characters. Do not assign to it.`;
-  if (lines.length === 1) return `${about} It begins ${quoted}.`;
+  const start = lines.length === 1 ? `It begins ${quoted}.` : `Its first lines are ${quoted}.`;
+  return [about, start, ...howToRead(name, lines)].join(" ");
+}
+
+/** One hint only: a small model follows whichever it is given, whatever the text is. */
+function howToRead(name: string, [first = "", ...others]: string[]): string[] {
+  if (/^\s*[[{]/.test(first)) return [`If it is JSON, \`import json; data = json.loads(${name})\` gives its value.`];
+  if (others.length === 0) return [];
+  if (!first.includes(",")) return [`\`${name}.splitlines()\` gives its lines.`];
   const asRows = `import csv, io; rows = list(csv.DictReader(io.StringIO(${name})))`;
-  return `${about} Its first lines are ${quoted}. If it is CSV, \`${asRows}\` gives a dict for each row.`;
+  return [`If it is CSV, \`${asRows}\` gives a dict for each row, with str values.`];
 }
 
 export function codeTask(task: string, inputs: Record<string, string>): string {

@@ -50,6 +50,28 @@ test("an input's start is quoted, and is not laid out for copying", async () => 
   expect(model.heard()).toContain('Its first lines are "item,price", "apple,3", "pear,5". If it is CSV');
 });
 
+test.each([
+  ["city,km\nOslo,120\n", "csv.DictReader(io.StringIO(given))"],
+  ["INFO start\nERROR disk\n", "given.splitlines()"],
+  ['{\n  "bolts": 40,\n  "nuts": 75\n}', "json.loads(given)"],
+  ["a stitch in time", undefined],
+])("the input %j comes with one way to read it at most", async (text, hint) => {
+  const h = await openHarness();
+  writeFileSync(join(h.dir, "given"), text);
+  const { model } = await h.run({ ...CODER, inputs: { given: "given" } }, ["final_answer(1)"]);
+  const hints = model
+    .heard()
+    .match(/csv\.DictReader\(io\.StringIO\(given\)\)|given\.splitlines\(\)|json\.loads\(given\)/g);
+  expect(hints).toEqual(hint ? [hint] : null);
+});
+
+test("a date as the answer has no quotes round it, and quotes of an answer's own stay", async () => {
+  const h = await openHarness();
+  const dated = await h.run(CODER, ["import datetime\nresult = datetime.datetime(2027, 7, 4)\nfinal_answer(result)"]);
+  const quoted = await h.run(CODER, [`final_answer('"Café", she said\\n')`]);
+  expect([dated.output, quoted.output]).toEqual(["2027-07-04 00:00:00", '"Café", she said\n']);
+});
+
 test("a server that begins to drop the conversation's start is pointed out, once", async () => {
   const h = await openHarness();
   const scripted = listeningModel([...Array(4).fill("print(1)"), "final_answer(1)"]);

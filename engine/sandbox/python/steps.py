@@ -35,12 +35,12 @@ def pin_final_answer(tree: ast.AST) -> None:
 
 
 def answer_text(value: object) -> str:
-    if isinstance(value, str):
-        return value
     try:
-        return json.dumps(value, ensure_ascii=False, allow_nan=False, default=plain_value)
+        written = json.dumps(value, ensure_ascii=False, allow_nan=False, default=plain_value)
     except (TypeError, ValueError):
         return str(value)
+    # Text, or a date that became text, is given without JSON's quotes.
+    return str(json.loads(written)) if written.startswith('"') else written
 
 
 def plain_value(value: object) -> object:
