@@ -1,77 +1,73 @@
 // Model-labelled. No prompt has been mended on these: read the replies to CODE_TASKS for that, and not to these.
 import type { CodeTask } from "./tasks.ts";
 
-const TRIPS = "city,km\nOslo,120\nLima,45\nPune,300\nOslo,80\nGent,15\n";
-const LOG = "INFO start\nERROR disk\nINFO retry\nERROR disk\nWARN slow\nERROR net\n";
-const STOCK = '{"bolts": 40, "nuts": 75, "washers": 12}';
-const LINE = "a stitch in time saves nine";
-const TRIP_ROWS = "[row.split(',') for row in trips.split()[1:]]";
+const MARKS = "pupil,mark\nAda,71\nBo,58\nCai,93\nDev,64\nEli,84\n";
+const CHORES = "done: dishes\ntodo: laundry\ndone: shopping\ntodo: bins\ntodo: windows\n";
+const HEIGHTS = "[172, 181, 165, 190, 177]";
+const SAYING = "many hands make light work of heavy loads";
+const MARK_ROWS = "[row.split(',') for row in marks.split()[1:]]";
 
 export const HELD_OUT_TASKS: CodeTask[] = [
-  { task: "What is 8128 divided by 127?", answer: 64, solution: "8128 / 127" },
-  { task: "What is the remainder of 7 to the power 30 divided by 11?", answer: 1, solution: "pow(7, 30, 11)" },
-  { task: "What is the sum of the even numbers from 2 to 90?", answer: 2070, solution: "sum(range(2, 91, 2))" },
-  { task: "What is the least common multiple of 84 and 90?", answer: 1260, solution: "math.lcm(84, 90)" },
-  { task: "In how many ways can 3 of 12 people be chosen?", answer: 220, solution: "math.comb(12, 3)" },
-  { task: "What is the square root of 15129?", answer: 123, solution: "math.isqrt(15129)" },
-  { task: "How many digits does 3 to the power 50 have?", answer: 24, solution: "len(str(3 ** 50))" },
+  { task: "What is 9412 minus 5877?", answer: 3535, solution: "9412 - 5877" },
+  { task: "What is the remainder when 123456 is divided by 97?", answer: 72, solution: "123456 % 97" },
+  { task: "What is the sum of the odd numbers below 60?", answer: 900, solution: "sum(range(1, 60, 2))" },
+  { task: "What is the product of 6, 14 and 23?", answer: 1932, solution: "6 * 14 * 23" },
+  { task: "In how many orders can 7 books stand on a shelf?", answer: 5040, solution: "math.factorial(7)" },
+  { task: "What is the cube of 37?", answer: 50653, solution: "37 ** 3" },
+  { task: "How many ones are in the binary form of 1000?", answer: 6, solution: "bin(1000).count('1')" },
   {
-    task: "How many divisors does 360 have, counting 1 and 360?",
-    answer: 24,
-    solution: "sum(360 % d == 0 for d in range(1, 361))",
+    task: "What is the smallest prime number greater than 200?",
+    answer: 211,
+    solution: "min(n for n in range(201, 300) if all(n % d for d in range(2, n)))",
   },
-  { task: "What is the hexadecimal number 2F3 in decimal?", answer: 755, solution: "0x2F3" },
-  { task: "What is 95 degrees Fahrenheit in Celsius?", answer: 35, solution: "(95 - 32) * 5 / 9" },
-  { task: "A train goes 210 km in 2.5 hours. What is its speed in km per hour?", answer: 84, solution: "210 / 2.5" },
+  { task: "How many seconds are in 3 days and 5 hours?", answer: 277200, solution: "(3 * 24 + 5) * 3600" },
+  { task: "A bill of 240 gets a tip of 12.5 percent. What is the total?", answer: 270, solution: "240 * 1.125" },
+  { task: "Five pens cost 35. What do 13 pens cost?", answer: 91, solution: "35 / 5 * 13" },
   {
-    task: "What is the second largest of 31, 8, 57, 44 and 19?",
-    answer: 44,
-    solution: "sorted([31, 8, 57, 44, 19])[-2]",
+    task: "What is the difference between the largest and the smallest of 62, 17, 95, 40 and 23?",
+    answer: 78,
+    solution: "95 - 17",
   },
+  { task: "How many different letters are in 'abracadabra'?", answer: 5, solution: "len(set('abracadabra'))" },
   {
-    task: "How many vowels are in 'oversight and approval'?",
-    answer: 7,
-    solution: "sum(c in 'aeiou' for c in 'oversight and approval')",
-  },
-  {
-    task: "Which day of the week is 2027-07-04?",
-    answer: "sunday",
-    solution: "datetime.date(2027, 7, 4).strftime('%A')",
+    task: "In which month is the date 100 days after 2027-02-10? Give its name.",
+    answer: "may",
+    solution: "(datetime.date(2027, 2, 10) + datetime.timedelta(100)).strftime('%B')",
   },
   {
-    task: "Which is the longest word in the variable line?",
-    inputs: { line: LINE },
-    answer: "stitch",
-    solution: "max(line.split(), key=len)",
+    task: "Which word of the variable saying comes first in the alphabet?",
+    inputs: { saying: SAYING },
+    answer: "hands",
+    solution: "min(saying.split())",
   },
   {
-    task: "How many lines of the variable log start with ERROR?",
-    inputs: { log: LOG },
+    task: "How many lines of the variable chores contain todo?",
+    inputs: { chores: CHORES },
     answer: 3,
-    solution: "log.count('ERROR')",
+    solution: "chores.count('todo')",
   },
   {
-    task: "The variable stock holds JSON text. What is the sum of its values?",
-    inputs: { stock: STOCK },
-    answer: 127,
-    solution: "sum(json.loads(stock).values())",
+    task: "The variable heights holds a JSON list. What is its largest number?",
+    inputs: { heights: HEIGHTS },
+    answer: 190,
+    solution: "max(json.loads(heights))",
   },
   {
-    task: "What is the mean of the km column in the CSV text in the variable trips?",
-    inputs: { trips: TRIPS },
-    answer: 112,
-    solution: `sum(int(km) for city, km in ${TRIP_ROWS}) / 5`,
+    task: "What is the median of the mark column in the CSV text in the variable marks?",
+    inputs: { marks: MARKS },
+    answer: 71,
+    solution: `sorted(int(mark) for pupil, mark in ${MARK_ROWS})[2]`,
   },
   {
-    task: "In the CSV text in the variable trips, how many km do the rows for Oslo add up to?",
-    inputs: { trips: TRIPS },
-    answer: 200,
-    solution: `sum(int(km) for city, km in ${TRIP_ROWS} if city == 'Oslo')`,
+    task: "In the CSV text in the variable marks, how many pupils have a mark above 70?",
+    inputs: { marks: MARKS },
+    answer: 3,
+    solution: `sum(int(mark) > 70 for pupil, mark in ${MARK_ROWS})`,
   },
   {
-    task: "Which city has the fewest km in the CSV text in the variable trips?",
-    inputs: { trips: TRIPS },
-    answer: "gent",
-    solution: `min(${TRIP_ROWS}, key=lambda row: int(row[1]))[0]`,
+    task: "What is the mark of Dev in the CSV text in the variable marks?",
+    inputs: { marks: MARKS },
+    answer: 64,
+    solution: `dict(${MARK_ROWS})['Dev']`,
   },
 ];

@@ -15,7 +15,7 @@ export function codeSystemPrompt(agent: AgentSpec): string {
   return paragraphs(
     "You solve the task by writing Python. Each reply holds one ```python block, which is run; you then see what it " +
       "printed. Variables persist between steps. When you have the result, call final_answer(result) in the block.",
-    "Example reply:\nI will ... (one sentence on how)\n```python\nimport ...  # each module that you use\n" +
+    "Example reply:\nI need ... (what the task asks for)\n```python\nimport ...  # each module that you use\n" +
       "result = ...  # your code\nfinal_answer(result)\n```",
     rulesForPrompt(agent.syntax),
     agent.instructions,
@@ -44,7 +44,8 @@ export function codeTask(task: string, inputs: Record<string, string>): string {
   return paragraphs(
     ...Object.entries(inputs).map(([name, text]) => describeInput(name, text)),
     task,
-    "Reply with one sentence on your method, and Python that works this out and calls final_answer(result).",
+    // Asked for its method, a small model names a grand one and follows it.
+    "Say in one sentence what is asked for. Then give short, direct Python that works it out and calls final_answer(result).",
   );
 }
 
