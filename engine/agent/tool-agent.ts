@@ -13,6 +13,8 @@ const MOST_CALLS_IN_A_REPLY = 100;
 
 const NEXT_IN_TEXT =
   "If the task needs another call, reply with it as JSON. If not, give the task's answer in plain text.";
+/** A small model whose call worked often makes it again, in place of an answer. */
+const DONE_ALREADY = "\nYou made this very call just before, and it worked. If the task is done, say so in plain text.";
 const USE_RELATIVE_PATHS = " Give a relative path, with no / or .. at its start.";
 
 /** Providers allow only letters, digits, `_` and `-` in a tool's name. */
@@ -20,11 +22,11 @@ const nameForModel = (name: string): string => name.replace(/[.:]/g, "__");
 
 type Reading = { answer: string } | { unread: string } | { calls: ModelToolCall[] };
 
-function readReply(reply: ModelReply, hasTools: boolean): Reading {
+function readReply(reply: ModelReply, toolNames: readonly string[]): Reading {
   if (reply.cut_off)
     return { unread: "Your reply was cut off at its length limit, so none of it was used. Be shorter." };
-  const inText = reply.tool_calls.length > 0 ? null : readToolCalls(reply.text, { hasTools });
-  if (inText?.kind === "unreadable" && hasTools) return { unread: inText.reason };
+  const inText = reply.tool_calls.length > 0 ? null : readToolCalls(reply.text, toolNames);
+  if (inText?.kind === "unreadable" && toolNames.length > 0) return { unread: inText.reason };
   const calls =
     inText?.kind === "calls"
       ? inText.calls.map((call) => ({ id: randomBytes(6).toString("hex"), ...call }))
@@ -49,6 +51,7 @@ export async function runToolAgent(context: LoopContext, tools: readonly Tool[])
     description: agent.tools.find((spec) => spec.name === name)?.description || description,
     parameters,
   }));
+  const toolNames = offered.map(({ name }) => name);
   const talk = new Conversation(
     context,
     toolSystemPrompt(agent, offered, model.nativeTools),
@@ -56,6 +59,7 @@ export async function runToolAgent(context: LoopContext, tools: readonly Tool[])
   );
   talk.add({ role: "user", text: toolTask(context.task, context.inputs, model.nativeTools ? [] : offered) });
 
+  let lastThatWorked = "";
   for (;;) {
     const reply = await talk.nextReply();
     const respond = ({ id, name }: ModelToolCall, text: string): void =>
@@ -64,7 +68,7 @@ export async function runToolAgent(context: LoopContext, tools: readonly Tool[])
           ? { role: "tool", call_id: id, name, text }
           : { role: "user", text: `Result of ${name}:\n${text}` },
       );
-    const reading = readReply(reply, tools.length > 0);
+    const reading = readReply(reply, toolNames);
     if ("answer" in reading) return reading.answer;
     if ("unread" in reading) {
       for (const call of reply.tool_calls) respond(call, "Not run.");
@@ -78,9 +82,12 @@ export async function runToolAgent(context: LoopContext, tools: readonly Tool[])
       const requested = { call_id: call.id, tool: tool?.name ?? call.name, arguments: call.arguments };
       const { status, code, told } = await performCall(context, talk.step, requested, tool);
       allWorked &&= status === "ok";
-      const choices = tool ? "" : ` Your tools: ${offered.map(({ name }) => name).join(", ") || "none"}.`;
+      const choices = tool ? "" : ` Your tools: ${toolNames.join(", ") || "none"}.`;
       const advice = code === "G6_E_AGENT_OUTSIDE_WORKSPACE" ? USE_RELATIVE_PATHS : choices;
-      respond(call, status === "ok" ? told : told + advice + talk.failed(JSON.stringify([call.name, call.arguments])));
+      const exactly = JSON.stringify([call.name, call.arguments]);
+      const failure = status === "ok" ? "" : advice + talk.failed(exactly);
+      respond(call, told + failure + (exactly === lastThatWorked ? DONE_ALREADY : ""));
+      lastThatWorked = status === "ok" ? exactly : "";
     }
     for (const call of reading.calls.filter(({ name }) => name === FINAL_ANSWER)) {
       const answer = answerIn(call);

@@ -139,3 +139,24 @@ test("the sample call is shown only to an agent that can read files", async () =
     "read_file",
   );
 });
+
+test("a call with its name outside the JSON is asked for again, and is not taken for the answer", async () => {
+  const h = await openHarness();
+  const replies = [
+    'write_file: {"path": "sugar.txt", "content": "15"}',
+    'read_file("stock.csv")',
+    'count: {"sugar": 15}',
+  ];
+  const { id, output } = await h.run({ goal: "Note the sugar", agent: FILE_AGENT }, replies);
+  expect(await h.events(id, "reply_unread")).toHaveLength(2);
+  expect(output).toBe(replies[2]);
+});
+
+test("a call that worked and is made again at once is pointed out", async () => {
+  const h = await openHarness();
+  const list = 'Action: {"name": "list_files", "arguments": {"path": "."}}';
+  const write = 'Action: {"name": "write_file", "arguments": {"path": "todo.txt", "content": "buy yeast"}}';
+  const { model } = await h.run({ goal: "Note it", agent: FILE_AGENT }, [list, write, list, list, "Done"]);
+  const results = model.asked[4].messages.filter(({ text }) => text.startsWith("Result of"));
+  expect(results.map(({ text }) => text.includes("this very call just before"))).toEqual([false, false, false, true]);
+});

@@ -4,6 +4,8 @@ import { readCode } from "./code.ts";
 import cases from "./model-replies.cases.json" with { type: "json" };
 import { readToolCalls } from "./tool-calls.ts";
 
+const TOOLS = ["read_file", "write_file"];
+
 test.each(cases.filter(({ kind }) => kind !== "parse_tool_call"))(
   "case $id prints what is expected",
   async ({ kind, input, syntax, expected_stdout }) => {
@@ -17,7 +19,7 @@ test.each(cases.filter(({ kind }) => kind !== "parse_tool_call"))(
 test.each(cases.filter(({ kind }) => kind === "parse_tool_call"))(
   "case $id is read as a call",
   ({ input, expected_call }) => {
-    expect(readToolCalls(input).calls).toEqual([expected_call]);
+    expect(readToolCalls(input, TOOLS).calls).toEqual([expected_call]);
   },
 );
 
@@ -66,7 +68,7 @@ test.each([
   ['Action: {"name": "t"}', [{ name: "t", arguments: {} }]],
   [`Action:\n${written}\nObservation: fine\nAction:\n${written}`, [call]],
 ])("reads the calls in %j", (reply, calls) => {
-  expect(readToolCalls(reply)).toEqual({ kind: "calls", calls });
+  expect(readToolCalls(reply, TOOLS)).toEqual({ kind: "calls", calls });
 });
 
 test.each([
@@ -76,5 +78,5 @@ test.each([
   ['Action:\n{"name": "t", "arguments": {"a": ', "unreadable"],
   ["Action:\n{'name': 't'}", "unreadable"],
 ])("%j holds no call that can be made", (reply, kind) => {
-  expect(readToolCalls(reply).kind).toBe(kind);
+  expect(readToolCalls(reply, TOOLS).kind).toBe(kind);
 });

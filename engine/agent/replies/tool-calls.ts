@@ -11,6 +11,8 @@ const Call = z.union([
 ]);
 const BareName = z.strictObject({ name: z.string().min(1).max(200) });
 const ANNOUNCED = /^\W*Action\W*:\W*?(?:json\s*)?[[{]|<tool_call>/im;
+/** A name and then its arguments, as in `write_file: {"path": …}` or `read_file("a.txt")`. */
+const NAME_FIRST = /^[\s`*]*([\w-]+)(?:\(|[\s`*:]*\{\s*")/;
 const TOKEN = /"(?:[^"\\]|\\[\s\S])*"|[{}]/g;
 
 export type TextCalls =
@@ -48,7 +50,7 @@ function objectsIn(text: string): unknown[] {
 }
 
 /** Tool calls that a model wrote as text. What follows a made-up "Observation:" answers nothing real, and is dropped. */
-export function readToolCalls(reply: string, { hasTools = true } = {}): TextCalls {
+export function readToolCalls(reply: string, toolNames: readonly string[]): TextCalls {
   const text = withoutReasoning(reply).replace(/(?<=[}\]`>])\s*\nObservation:[\s\S]*/, "");
   const announced = ANNOUNCED.test(text);
   const objects = objectsIn(text);
@@ -60,7 +62,8 @@ export function readToolCalls(reply: string, { hasTools = true } = {}): TextCall
     return [{ name: call.name, arguments: inner ?? call.arguments }];
   });
   const broken = objects.includes(undefined) && (announced || /"name"[\s\S]*"arguments"/.test(text));
-  if (broken || (announced && calls.length === 0)) {
+  const attempted = announced || toolNames.includes(NAME_FIRST.exec(text)?.[1] ?? "");
+  if (broken || (attempted && calls.length === 0)) {
     const form = '{"name": "the tool", "arguments": {…}}';
     return {
       kind: "unreadable",
@@ -68,6 +71,6 @@ export function readToolCalls(reply: string, { hasTools = true } = {}): TextCall
     };
   }
   // From an agent that has no tools, JSON that merely looks like a call is its answer.
-  const meant = hasTools || announced || calls.some(({ name }) => name === FINAL_ANSWER);
+  const meant = toolNames.length > 0 || announced || calls.some(({ name }) => name === FINAL_ANSWER);
   return calls.length > 0 && meant ? { kind: "calls", calls } : { kind: "none" };
 }
