@@ -31,7 +31,8 @@ function Particulars({ request }: { request: ApprovalRequest }): ReactElement | 
     case "breakpoint":
       return (
         <p className="prose">
-          <Revealed text={request.description} /> <span className="muted">Declared by {request.declared_by}.</span>
+          <Revealed text={request.description && `${request.description} `} />
+          <span className="muted">Declared by {request.declared_by}.</span>
         </p>
       );
     case "access":

@@ -2,7 +2,7 @@ import { messageOf } from "../../policy/halt.ts";
 import type { ModelSettings } from "../../settings/schema.ts";
 
 export const USE_TEXT_TOOLS =
-  "If the model has no native tool calls, turn those off for it in Settings, or add --text-tools to --model-url.";
+  "If the model has no native tool calls, turn those off for it in Settings (at a terminal: --text-tools).";
 
 export interface Explanation {
   message: string;

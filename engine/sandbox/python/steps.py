@@ -142,9 +142,10 @@ class Steps:
             said = str(error)[:MOST_ERROR_CHARS]
         except BaseException:
             said = "(its message could not be read)"
-        lines.append(f"{type(error).__name__}: {said}" if said else type(error).__name__)
         # Without this, a small model sends the same code again.
-        lines += [f"Add `import {name}`." for name in self._rules.imports if said == f"name '{name}' is not defined"]
+        if forgotten := [name for name in self._rules.imports if said == f"name '{name}' is not defined"]:
+            said += f". Add `import {forgotten[0]}`."
+        lines.append(f"{type(error).__name__}: {said}" if said else type(error).__name__)
         return "\n".join(lines)
 
     def _final_answer(self, answer: object) -> NoReturn:
