@@ -21,7 +21,7 @@ test("code with no fence is run, and a module that it forgot to import is named"
   const replies = [forgetful, "print(os)", `import math\n${forgetful}`];
   const { output, model } = await (await openHarness()).run(CODER, replies);
   expect(output).toBe("21");
-  expect(model.heard()).toMatch(/'math' is not defined. Add `import math`[\s\S]*'os' is not defined\n\nSay what/);
+  expect(model.heard()).toMatch(/'math' is not defined\. Add `import math`\.[\s\S]*'os' is not defined\n\nSay what/);
 });
 
 test("a fence that a sentence only mentions opens no block", async () => {
