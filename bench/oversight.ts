@@ -1,4 +1,4 @@
-import { decideCall } from "../engine/policy/gate.ts";
+import { decideCall } from "../engine/policy/gate/decide.ts";
 import { Engine } from "../engine/run/engine.ts";
 import { python } from "../testing/model-server.ts";
 import { tempDir } from "../testing/temp-dir.ts";

@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import { monitorEventLoopDelay } from "node:perf_hooks";
-import { scriptedModel } from "../engine/agent/models/scripted.ts";
+import { scriptedModel } from "../engine/models/scripted.ts";
+import { parsePlan } from "../engine/plan/load.ts";
+import { PlanReader } from "../engine/plan/reader.ts";
 import { Engine } from "../engine/run/engine.ts";
-import { parsePlan } from "../engine/run/plan/index.ts";
-import { PlanReader } from "../engine/run/plan-reader.ts";
 import { tempDir } from "../testing/temp-dir.ts";
 import { atMost, type Figure, heapMegabytes, median, short, timed } from "./figure.ts";
 import { largePlan } from "./large-plan.ts";

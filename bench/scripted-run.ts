@@ -1,6 +1,6 @@
-import { scriptedModel } from "../engine/agent/models/scripted.ts";
+import { scriptedModel } from "../engine/models/scripted.ts";
+import { planFromValue } from "../engine/plan/from-value.ts";
 import type { Engine, StartOptions } from "../engine/run/engine.ts";
-import { planFromValue } from "../engine/run/plan/from-value.ts";
 
 export async function startScripted(
   engine: Engine,

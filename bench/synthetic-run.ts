@@ -1,9 +1,9 @@
 import type { EventBody, NewEvent } from "../engine/ledger/events.ts";
 import type { Ledger } from "../engine/ledger/ledger.ts";
-import { NO_USAGE } from "../engine/policy/gauge.ts";
-import { TrustedPolicy } from "../engine/policy/trusted-policy.ts";
-import { layOut } from "../engine/run/leaves.ts";
-import { planFromValue } from "../engine/run/plan/from-value.ts";
+import { planFromValue } from "../engine/plan/from-value.ts";
+import { layOut } from "../engine/plan/leaves.ts";
+import { NO_USAGE } from "../engine/policy/budget/gauge.ts";
+import { TrustedPolicy } from "../engine/policy/budget/trusted-policy.ts";
 
 export const PLAN_KEY = "benchmark";
 

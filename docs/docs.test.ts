@@ -1,12 +1,12 @@
 import { existsSync, globSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { parseDocument } from "../engine/document/index.ts";
+import { parseDocument } from "../engine/core/document/index.ts";
 import { buildPlanTree } from "../engine/goal/index.ts";
-import { parsePlan } from "../engine/run/plan/index.ts";
+import { parsePlan } from "../engine/plan/load.ts";
 import { allowedImports, REFUSED_NAMES, RULES, WITHHELD } from "../engine/sandbox/rules.ts";
 import { Settings } from "../engine/settings/schema.ts";
-import { openReception } from "../testing/harness.ts";
+import { openWithSocket } from "../testing/harness.ts";
 import { startModelServer } from "../testing/model-server.ts";
 import { BIN, FILESYSTEM_SERVER, startProgram } from "../testing/processes.ts";
 import { tempDir } from "../testing/temp-dir.ts";
@@ -49,7 +49,7 @@ test("the plans and settings shown are valid", () => {
 });
 
 test.each(examples("js"))("program %# runs", async (code) => {
-  const { home } = await openReception();
+  const { home } = await openWithSocket();
   const { exited } = startProgram(
     process.execPath,
     ["--input-type=module", "-e", code],

@@ -5,7 +5,7 @@ import { ROOT } from "./run.mjs";
 
 const MAIN = join(ROOT, "dist/app/main");
 /** These find files beside themselves, or hold classes that the rest of the main process shares. */
-const LEFT_IN_PLACE = /(^|\/)(halt|version|python-source|window|ipc-door|thread)\.js$/;
+const LEFT_IN_PLACE = /(^|\/)(halt|version|python-source|window|main\/ipc|thread)\.js$/;
 
 await build({
   configFile: false,

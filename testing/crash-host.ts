@@ -4,11 +4,11 @@ import { appendFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { scriptedModel } from "../engine/agent/models/scripted.ts";
-import { defineTool } from "../engine/agent/tools/define.ts";
-import { Children } from "../engine/policy/children.ts";
+import { scriptedModel } from "../engine/models/scripted.ts";
+import { planFromValue } from "../engine/plan/from-value.ts";
+import { Children } from "../engine/policy/stop/children.ts";
 import { Engine } from "../engine/run/engine.ts";
-import { planFromValue } from "../engine/run/plan/from-value.ts";
+import { defineTool } from "../engine/tools/define.ts";
 import { python } from "./model-server.ts";
 
 const [home = "", effectsFolder = ""] = process.argv.slice(2);
@@ -24,7 +24,7 @@ Children.prototype.track = function (child, what) {
 const engine = await Engine.open({
   host: "cli",
   home,
-  async attendant(request) {
+  async askPerson(request) {
     const isRepeat = request.kind === "tool_call" && /ALREADY_DONE|OUTCOME_UNKNOWN/.test(request.rule.code);
     return {
       answer: isRepeat ? { decision: "reject", reason: "" } : { decision: "approve" },

@@ -2,13 +2,14 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { stringify } from "yaml";
-import { type ScriptedReplyInput, scriptedModel } from "../engine/agent/models/scripted.ts";
-import type { Model, ModelRequest } from "../engine/agent/models/types.ts";
+import { orThrow } from "../engine/core/halt.ts";
 import type { EventKind, EventOf, RunEvent } from "../engine/ledger/events.ts";
-import { Reception } from "../engine/outside/reception.ts";
-import type { Answer, ApprovalRequest } from "../engine/policy/requests.ts";
+import { type ScriptedReplyInput, scriptedModel } from "../engine/models/scripted.ts";
+import type { Model, ModelRequest } from "../engine/models/types.ts";
+import { OutsideAgents } from "../engine/outside/outside-agents.ts";
+import { loadPlan } from "../engine/plan/load.ts";
+import type { Answer, ApprovalRequest } from "../engine/policy/approvals/requests.ts";
 import { Engine, type StartOptions } from "../engine/run/engine.ts";
-import { loadPlan, orThrow } from "../engine/run/plan/index.ts";
 import { tempDir } from "./temp-dir.ts";
 
 export const PERSON = { by: "tester", via: "window" } as const;
@@ -110,13 +111,13 @@ export async function openHarness({
   };
 }
 
-/** A harness that also listens at the door, as the app does. */
-export async function openReception(options?: Parameters<typeof openHarness>[0]) {
+/** A harness that also listens at the socket, as the app does. */
+export async function openWithSocket(options?: Parameters<typeof openHarness>[0]) {
   const harness = await openHarness(options);
-  const reception = new Reception(harness.engine);
-  const closeDoor = await reception.open();
-  onTestFinished(closeDoor);
+  const outside = new OutsideAgents(harness.engine);
+  const closeSocket = await outside.open();
+  onTestFinished(closeSocket);
   const lastRun = async (status: string) =>
     until(async () => (await harness.engine.ledger.runs()).find((run) => run.status === status));
-  return { ...harness, reception, closeDoor, lastRun };
+  return { ...harness, outside, closeSocket, lastRun };
 }

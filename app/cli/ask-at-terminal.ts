@@ -1,9 +1,9 @@
 import { createInterface } from "node:readline/promises";
 import { requestTitle } from "../../engine/ledger/folds/wording.ts";
-import type { Attendant } from "../../engine/policy/desk.ts";
-import { editOf } from "../../engine/policy/edited-arguments.ts";
-import type { Answer, ApprovalRequest } from "../../engine/policy/requests.ts";
-import { personAt } from "../../engine/run/person.ts";
+import type { AskPerson } from "../../engine/policy/approvals/desk.ts";
+import { editOf } from "../../engine/policy/approvals/edited-arguments.ts";
+import { personAt } from "../../engine/policy/approvals/person.ts";
+import type { Answer, ApprovalRequest } from "../../engine/policy/approvals/requests.ts";
 import { indented, oneLine, printError } from "./terminal.ts";
 
 /** Keys that were pressed before the question appeared must not answer it. */
@@ -75,7 +75,7 @@ async function answerFor(key: string, request: ApprovalRequest, closed: AbortSig
   return { decision: "reject", reason: ((await question("Reason: ", closed)) ?? "").slice(0, 4000) };
 }
 
-export const askAtTerminal: Attendant = async (request, closed) => {
+export const askAtTerminal: AskPerson = async (request, closed) => {
   printError(`\n${oneLine(requestTitle(request))}, before "${oneLine(request.node_goal)}"`);
   printError(
     indented(

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
-import { newerNode } from "../../engine/newer-node.ts";
-import { refusalOf } from "../../engine/policy/halt.ts";
+import { refusalOf } from "../../engine/core/halt.ts";
+import { newerNode } from "../../engine/core/newer-node.ts";
 
 /** Runs the same command under the Node 24 that came with the package. Returns false where this Node will do. */
 export function handOver(): boolean {

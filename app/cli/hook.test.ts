@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { openReception, until } from "../../testing/harness.ts";
+import { openWithSocket, until } from "../../testing/harness.ts";
 import { cli, startCli } from "../../testing/processes.ts";
 import { tempDir } from "../../testing/temp-dir.ts";
 
@@ -30,7 +30,7 @@ async function hook(home, input, ...flags) {
 }
 
 test("a read passes in silence, and its result is recorded in its conversation's run", async () => {
-  const h = await openReception();
+  const h = await openWithSocket();
   expect(await hook(h.home, event(...READ))).toMatchObject({ status: 0, decision: "" });
   await hook(h.home, event(...READ, { hook_event_name: "PostToolUse", tool_response: { text: "hello" } }));
   await hook(h.home, event(...READ, { tool_use_id: "toolu_2" }));
@@ -44,7 +44,7 @@ test("a read passes in silence, and its result is recorded in its conversation's
 });
 
 test("anything else is held: allow after an approval, deny with the reason, and no question under a grant", async () => {
-  const h = await openReception();
+  const h = await openWithSocket();
   const answered = async (answer) => (await Promise.all([hook(h.home, event(...bash("make"))), h.answer(answer)]))[0];
   expect(await answered()).toMatchObject({ status: 0, decision: "allow" });
   expect(await answered({ decision: "reject", reason: "Not now" })).toMatchObject({
@@ -63,7 +63,7 @@ test("rules decide by tool and argument, but never open the data folder or a sec
     { tool: "mcp__mail__*", action: "refuse" },
     { tool: "Write", action: "pass" },
   ];
-  const h = await openReception({ settings: { outside: { rules } } });
+  const h = await openWithSocket({ settings: { outside: { rules } } });
   const outcome = async (call) => {
     const asked = hook(h.home, event(...call));
     let done = false;
@@ -90,7 +90,7 @@ test("it fails closed without the app, on bad input, and when the app goes away"
     ...DENIED,
     reason: expect.stringContaining("not running"),
   });
-  const h = await openReception();
+  const h = await openWithSocket();
   for (const input of [
     "",
     "{",
@@ -100,12 +100,12 @@ test("it fails closed without the app, on bad input, and when the app goes away"
     event(...READ, { session_id: null }),
   ])
     expect(await hook(h.home, input)).toMatchObject(DENIED);
-  const [lost] = await Promise.all([hook(h.home, event(...bash("make"))), h.request().then(h.closeDoor)]);
+  const [lost] = await Promise.all([hook(h.home, event(...bash("make"))), h.request().then(h.closeSocket)]);
   expect(lost).toMatchObject(DENIED);
 });
 
 test("when the hook is cancelled its card is withdrawn, and nothing starts", async () => {
-  const h = await openReception();
+  const h = await openWithSocket();
   const { child } = startCli(h.home, ["hook"]);
   child.stdin.end(event(...bash("make")));
   const { run_id } = await h.request();
@@ -116,27 +116,27 @@ test("when the hook is cancelled its card is withdrawn, and nothing starts", asy
 
 test("after a kill it denies and halts every later call, also across a restart", async () => {
   const HALTED = { status: 0, decision: "deny", continue: false };
-  const h = await openReception();
+  const h = await openWithSocket();
   const [waiting] = await Promise.all([
     hook(h.home, event(...bash("make"))),
     h.request().then(({ run_id }) => h.engine.runs.get(run_id).kill("test")),
   ]);
   expect(waiting).toMatchObject(HALTED);
-  h.closeDoor();
+  h.closeSocket();
   await h.engine.close();
-  const restarted = await openReception({ home: h.home });
+  const restarted = await openWithSocket({ home: h.home });
   expect(await hook(h.home, event(...READ))).toMatchObject(HALTED);
   expect((await hook(h.home, event(...READ, { session_id: "other" }))).decision).toBe("");
   await restarted.engine.stop.engage("test");
-  restarted.closeDoor();
+  restarted.closeSocket();
   expect(await hook(h.home, event(...READ, { session_id: "other" }))).toMatchObject(HALTED);
 });
 
 test("a session is limited in calls, and closed when idle", async () => {
-  const limited = await openReception({ settings: { outside: { max_calls: 1 } } });
+  const limited = await openWithSocket({ settings: { outside: { max_calls: 1 } } });
   await hook(limited.home, event(...READ));
   expect((await hook(limited.home, event(...READ))).reason).toContain("max_calls");
-  const brief = await openReception({ settings: { outside: { idle_minutes: 0.001 } } });
+  const brief = await openWithSocket({ settings: { outside: { idle_minutes: 0.001 } } });
   await hook(brief.home, event(...READ));
   expect((await brief.lastRun("draft")).code).toBe("G6_E_RUN_ENDED");
 });

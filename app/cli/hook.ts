@@ -1,9 +1,9 @@
 import { writeSync } from "node:fs";
 import { basename } from "node:path";
-import { DOOR_LIMITS } from "../../engine/door/address.ts";
-import { DoorConnection } from "../../engine/door/connection.ts";
-import { messageOf } from "../../engine/policy/halt.ts";
-import { readStopFile } from "../../engine/policy/stop-file.ts";
+import { messageOf } from "../../engine/core/halt.ts";
+import { SOCKET_LIMITS } from "../../engine/outside/socket/address.ts";
+import { AppConnection } from "../../engine/outside/socket/connection.ts";
+import { readStopFile } from "../../engine/policy/stop/stop-file.ts";
 import { dataFolder } from "../../engine/settings/data-folder.ts";
 
 const HOST_TIMEOUT_S = 600;
@@ -42,10 +42,10 @@ function printConfig(): void {
     .map((word) => (/^[\w/.-]+$/.test(word) ? word : quoted(word)))
     .join(" ");
   const entry = (more: object): object[] => [{ matcher: "*", hooks: [{ type: "command", command, ...more }] }];
-  const afterwards = Object.fromEntries(RESULT_EVENTS.map((event) => [event, entry({ timeout: 10 })]));
+  const results = Object.fromEntries(RESULT_EVENTS.map((event) => [event, entry({ timeout: 10 })]));
   writeSync(
     1,
-    `${JSON.stringify({ hooks: { PreToolUse: entry({ timeout: HOST_TIMEOUT_S, onFailure: "block" }), ...afterwards } }, null, 2)}\n`,
+    `${JSON.stringify({ hooks: { PreToolUse: entry({ timeout: HOST_TIMEOUT_S, onFailure: "block" }), ...results } }, null, 2)}\n`,
   );
 }
 
@@ -53,7 +53,7 @@ async function readEvent(): Promise<Record<string, unknown>> {
   let input = "";
   for await (const chunk of process.stdin.setEncoding("utf8")) {
     input += chunk;
-    if (input.length > DOOR_LIMITS.message_chars * 8) throw new Error("The hook's input is too large.");
+    if (input.length > SOCKET_LIMITS.message_chars * 8) throw new Error("The hook's input is too large.");
   }
   try {
     return Object(JSON.parse(input.trim()));
@@ -80,7 +80,7 @@ async function reportResult(event: Record<string, unknown>, home: string): Promi
   const failed = event.hook_event_name === "PostToolUseFailure";
   const said = failed ? event.error : event.tool_response;
   const text = (typeof said === "string" ? said : (JSON.stringify(said) ?? "")).slice(0, 100_000);
-  await (await DoorConnection.open(home)).request("result", {
+  await (await AppConnection.open(home)).request("result", {
     ...callOf(event),
     status: failed ? "failed" : "ok",
     text,
@@ -100,7 +100,7 @@ async function gate(event: Record<string, unknown>, home: string): Promise<void>
   };
   // The app validates the arguments.
   const args = event.tool_input as Record<string, unknown>;
-  const { verdict, reason } = await (await DoorConnection.open(home)).request("call", { ...call, arguments: args });
+  const { verdict, reason } = await (await AppConnection.open(home)).request("call", { ...call, arguments: args });
   if (verdict === "approved") answer("allow", "A person approved this call.");
   if (verdict === "halted") halt(reason);
   if (verdict !== "pass") answer("deny", reason);

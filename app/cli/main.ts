@@ -1,5 +1,5 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
-import { VERSION } from "../../engine/version.ts";
+import { VERSION } from "../../engine/core/version.ts";
 import { dieWithLauncher } from "./hand-over.ts";
 import { reportFailure } from "./terminal.ts";
 

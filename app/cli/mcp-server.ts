@@ -2,18 +2,18 @@ import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { CallToolRequestSchema, type CallToolResult, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
-import type { Model } from "../../engine/agent/models/types.ts";
 import { AgentSpec } from "../../engine/agent/spec.ts";
-import { causeOf } from "../../engine/cause.ts";
+import { causeOf } from "../../engine/core/cause.ts";
+import { Halt, refusalOf } from "../../engine/core/halt.ts";
+import { VERSION } from "../../engine/core/version.ts";
+import { asAgentResult, planOfTask, runHeadless } from "../../engine/exports/headless.ts";
+import { checkPlan } from "../../engine/exports/results.ts";
 import { type Envelope, envelope, longEnvelope } from "../../engine/goal/envelope.ts";
 import { buildPlanTree, evaluateControls, Observation } from "../../engine/goal/index.ts";
-import { asAgentResult, planOfTask, runHeadless } from "../../engine/outside/headless.ts";
-import { Halt, refusalOf } from "../../engine/policy/halt.ts";
-import { planFromValue } from "../../engine/run/plan/from-value.ts";
+import type { Model } from "../../engine/models/types.ts";
+import { planFromValue } from "../../engine/plan/from-value.ts";
 import { prepare } from "../../engine/run/preparation.ts";
-import { checkPlan } from "../../engine/run/results.ts";
 import { dataFolder } from "../../engine/settings/data-folder.ts";
-import { VERSION } from "../../engine/version.ts";
 import { type ModelFlags, modelFromFlags } from "./model-flags.ts";
 
 const ids = { request_id: z.string().max(100).default(""), run_id: z.string().max(100).default("") };
@@ -86,7 +86,7 @@ function operations(model: () => Model | string | null): Record<string, Operatio
   };
 }
 
-function requireOwnersLeave(): void {
+function requireOwnersPermission(): void {
   const listed = (process.env.G6_MCP_SENSITIVE ?? "").split(",").map((entry) => entry.trim());
   if (listed.includes("agent_smolagents") || listed.includes("agent_smolagents.run")) return;
   const advice = "The server's owner can allow it by setting G6_MCP_SENSITIVE=agent_smolagents.run.";
@@ -114,7 +114,7 @@ export async function serveMcp(flags: ModelFlags): Promise<number> {
   }));
   server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal }) => {
     try {
-      if (params.name === "run") requireOwnersLeave();
+      if (params.name === "run") requireOwnersPermission();
       const chosen = Object.hasOwn(offered, params.name) ? offered[params.name] : undefined;
       if (!chosen) throw new Halt("G6_E_INPUT_VALIDATION", `The tools are ${Object.keys(offered).join(", ")}.`);
       const result = await chosen.perform(params.arguments, signal);

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { openReception, until } from "../../testing/harness.ts";
+import { openWithSocket, until } from "../../testing/harness.ts";
 import { python } from "../../testing/model-server.ts";
 import { AWKWARD_SERVER, BIN, cli, FILESYSTEM_SERVER, isAlive } from "../../testing/processes.ts";
 import { tempDir } from "../../testing/temp-dir.ts";
@@ -66,7 +66,7 @@ describe("holdpoint mcp", () => {
 
 describe("holdpoint proxy", () => {
   async function proxied(...flags) {
-    const h = await openReception({ files: { "a.txt": "hello" } });
+    const h = await openWithSocket({ files: { "a.txt": "hello" } });
     const { client, call } = await connect(h.home, [
       "proxy",
       ...flags,
@@ -131,12 +131,12 @@ describe("holdpoint proxy", () => {
 
   test("without the app every call is refused", async () => {
     const { h, read } = await proxied();
-    h.closeDoor();
+    h.closeSocket();
     expect(await read()).toMatchObject(refusedWith("not running"));
   });
 
   test("a read-only claim counts only for a trusted server, and the server dies with a killed proxy", async () => {
-    const h = await openReception({ settings: { outside: { trusted_servers: ["mine"] } } });
+    const h = await openWithSocket({ settings: { outside: { trusted_servers: ["mine"] } } });
     const through = async (name) => {
       const { client, call } = await connect(h.home, [
         "proxy",

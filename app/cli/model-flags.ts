@@ -1,9 +1,8 @@
-import { remoteModel } from "../../engine/agent/models/remote.ts";
-import { ScriptedReplies, scriptedModel } from "../../engine/agent/models/scripted.ts";
-import type { Model } from "../../engine/agent/models/types.ts";
-import { loadDocument } from "../../engine/document/index.ts";
-import { Halt } from "../../engine/policy/halt.ts";
-import { orThrow } from "../../engine/run/plan/index.ts";
+import { loadDocument } from "../../engine/core/document/index.ts";
+import { Halt, orThrow } from "../../engine/core/halt.ts";
+import { remoteModel } from "../../engine/models/remote.ts";
+import { ScriptedReplies, scriptedModel } from "../../engine/models/scripted.ts";
+import type { Model } from "../../engine/models/types.ts";
 import { keyFromEnvironment } from "../../engine/run/preparation.ts";
 import { dataFolder } from "../../engine/settings/data-folder.ts";
 import { ModelSettings } from "../../engine/settings/schema.ts";

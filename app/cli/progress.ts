@@ -3,7 +3,7 @@ import type { NewEvent, RunEvent } from "../../engine/ledger/events.ts";
 import { describeRow, type Row, type Tone } from "../../engine/ledger/folds/describe.ts";
 import { LOG_OPENERS } from "../../engine/ledger/folds/log.ts";
 import { plural } from "../../engine/ledger/folds/wording.ts";
-import type { Preflight } from "../../engine/run/types.ts";
+import type { Preflight } from "../../engine/run/dry-run/types.ts";
 import { oneLine, printError } from "./terminal.ts";
 
 const MARKS: Record<Tone, string> = { busy: "…", ok: "✓", refused: "⊘", failed: "✕", waiting: "!", neutral: "·" };

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { basename } from "node:path";
 import { z } from "zod";
-import { DoorConnection } from "../../engine/door/connection.ts";
-import type { CallVerdict, Received, Sent } from "../../engine/door/protocol.ts";
-import { readLines } from "../../engine/lines.ts";
-import { messageOf } from "../../engine/policy/halt.ts";
+import { messageOf } from "../../engine/core/halt.ts";
+import { readLines } from "../../engine/core/lines.ts";
+import { AppConnection } from "../../engine/outside/socket/connection.ts";
+import type { CallVerdict, Received, Sent } from "../../engine/outside/socket/protocol.ts";
 import { type Spawned, spawnTracked } from "../../engine/sandbox/process.ts";
 import { dataFolder } from "../../engine/settings/data-folder.ts";
 
@@ -58,7 +58,7 @@ class Relay {
   /** Calls that the server answered with `input_required`. The client's retry is the same call. */
   readonly #awaitingInput = new Map<string, string>();
   readonly #definitions = new Map<string, Record<string, unknown>>();
-  #door: Promise<DoorConnection | null> = Promise.resolve(null);
+  #socket: Promise<AppConnection | null> = Promise.resolve(null);
 
   constructor(server: Spawned, name: string, holdS: number) {
     this.#server = server;
@@ -96,7 +96,7 @@ class Relay {
   }
 
   async close(): Promise<void> {
-    (await this.#door)?.close();
+    (await this.#socket)?.close();
   }
 
   #toServer(line: string): void {
@@ -110,8 +110,8 @@ class Relay {
     this.#calls.delete(id);
     if (call.forwarded) this.#report(call.call_id, "unknown", "The client cancelled the call after it had started.");
     else
-      void this.#door
-        .then((door) => door?.request("withdraw", { ...this.#session, call_id: call.call_id }))
+      void this.#socket
+        .then((socket) => socket?.request("withdraw", { ...this.#session, call_id: call.call_id }))
         .catch(() => {});
     return !call.forwarded;
   }
@@ -148,8 +148,8 @@ class Relay {
 
   async #ask(call_id: string, params: z.infer<typeof ToolCall>["params"], resumed: boolean): Promise<CallVerdict> {
     try {
-      const opening = this.#door.then((door) => (door?.alive ? door : DoorConnection.open(dataFolder())));
-      this.#door = opening.catch(() => null);
+      const opening = this.#socket.then((socket) => (socket?.alive ? socket : AppConnection.open(dataFolder())));
+      this.#socket = opening.catch(() => null);
       const call = {
         tool: params.name,
         arguments: params.arguments ?? {},
@@ -163,8 +163,8 @@ class Relay {
   }
 
   #report(call_id: string, status: Received<"result">["status"], text: string): void {
-    void this.#door
-      .then((door) => door?.request("result", { ...this.#session, call_id, status, text: text.slice(0, 20_000) }))
+    void this.#socket
+      .then((socket) => socket?.request("result", { ...this.#session, call_id, status, text: text.slice(0, 20_000) }))
       .catch(() => {});
   }
 }

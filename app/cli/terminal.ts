@@ -1,6 +1,6 @@
+import { failureOf } from "../../engine/core/halt.ts";
+import { revealHidden } from "../../engine/core/hidden-characters.ts";
 import type { Envelope } from "../../engine/goal/envelope.ts";
-import { failureOf } from "../../engine/policy/halt.ts";
-import { revealHidden } from "../../engine/policy/hidden-characters.ts";
 
 /** Text that cannot move the cursor, recolour the terminal or reorder what a person reads. */
 function terminalText(text: string): string {

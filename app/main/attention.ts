@@ -1,7 +1,7 @@
 import { app, Menu, Notification, Tray } from "electron";
+import { revealHidden } from "../../engine/core/hidden-characters.ts";
 import { plural, requestTitle } from "../../engine/ledger/folds/wording.ts";
-import { revealHidden } from "../../engine/policy/hidden-characters.ts";
-import type { ApprovalRequest } from "../../engine/policy/requests.ts";
+import type { ApprovalRequest } from "../../engine/policy/approvals/requests.ts";
 import { iconPath, type MainWindow } from "./window.ts";
 
 export interface AttentionActions {

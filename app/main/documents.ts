@@ -1,11 +1,10 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { loadDocument, MAX_DOCUMENT_BYTES } from "../../engine/document/index.ts";
-import { readText } from "../../engine/document/text.ts";
-import { writeAtomically } from "../../engine/document/write.ts";
-import { Halt } from "../../engine/policy/halt.ts";
-import { orThrow } from "../../engine/run/plan/index.ts";
+import { loadDocument, MAX_DOCUMENT_BYTES } from "../../engine/core/document/index.ts";
+import { readText } from "../../engine/core/document/text.ts";
+import { writeAtomically } from "../../engine/core/document/write.ts";
+import { Halt, orThrow } from "../../engine/core/halt.ts";
 import type { PlanDocument } from "../shared/ipc.ts";
 
 const MOST_RECENT = 10;

@@ -2,10 +2,10 @@ import { mkdirSync } from "node:fs";
 import { enableCompileCache } from "node:module";
 import { join, resolve } from "node:path";
 import { app, dialog, Menu } from "electron";
+import { messageOf } from "../../engine/core/halt.ts";
 import { openLedger } from "../../engine/ledger/open.ts";
-import { messageOf } from "../../engine/policy/halt.ts";
 import { dataFolder } from "../../engine/settings/data-folder.ts";
-import { openIpcDoor } from "./ipc-door.ts";
+import { handleIpc } from "./ipc.ts";
 import { lockDown, registerScheme } from "./page-security.ts";
 import { MainWindow } from "./window.ts";
 
@@ -39,7 +39,7 @@ function start(home: string): void {
     return (await import("./services.ts")).startServices(home, window, ledger);
   });
   services.catch(giveUp);
-  openIpcDoor(window, async (name, input) => (await services).answer(name, input));
+  handleIpc(window, async (name, input) => (await services).answer(name, input));
 
   const open = async (file: unknown): Promise<void> => {
     if (typeof file === "string") (await services).openFile(file);

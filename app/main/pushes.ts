@@ -1,6 +1,5 @@
-import type { RunEvent } from "../../engine/ledger/events.ts";
+import type { RunEvent, StreamChunk } from "../../engine/ledger/events.ts";
 import type { RunSummary } from "../../engine/ledger/ledger.ts";
-import type { StreamChunk } from "../../engine/run/types.ts";
 import { PUSH_CHANNEL } from "../shared/channels.ts";
 import type { AppState, Push } from "../shared/ipc.ts";
 import type { MainWindow } from "./window.ts";

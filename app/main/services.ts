@@ -1,13 +1,14 @@
 import { clipboard, globalShortcut } from "electron";
-import { causeOf } from "../../engine/cause.ts";
+import { causeOf } from "../../engine/core/cause.ts";
+import { Halt, messageOf } from "../../engine/core/halt.ts";
+import { VERSION } from "../../engine/core/version.ts";
 import type { Ledger } from "../../engine/ledger/ledger.ts";
-import { Reception } from "../../engine/outside/reception.ts";
-import { Halt, messageOf } from "../../engine/policy/halt.ts";
+import { OutsideAgents } from "../../engine/outside/outside-agents.ts";
+import { PlanReader } from "../../engine/plan/reader.ts";
+import { personAt } from "../../engine/policy/approvals/person.ts";
+import { previewThread } from "../../engine/run/dry-run/previews.ts";
 import { Engine } from "../../engine/run/engine.ts";
-import { personAt } from "../../engine/run/person.ts";
-import { PlanReader } from "../../engine/run/plan-reader.ts";
 import { Screener } from "../../engine/sandbox/screen.ts";
-import { VERSION } from "../../engine/version.ts";
 import { type AppState, CALL_SCHEMAS, type CallName } from "../shared/ipc.ts";
 import { ApiKeys } from "./api-keys.ts";
 import { Attention } from "./attention.ts";
@@ -17,7 +18,7 @@ import { planCalls } from "./calls/plans.ts";
 import { runCalls } from "./calls/runs.ts";
 import { settingsCalls } from "./calls/settings.ts";
 import { Documents } from "./documents.ts";
-import { replyOf } from "./ipc-door.ts";
+import { replyOf } from "./ipc.ts";
 import { systemKeychain } from "./keychain.ts";
 import { installMenu, KILL_KEYS } from "./menu.ts";
 import { Pushes } from "./pushes.ts";
@@ -44,7 +45,7 @@ function validated(calls: Calls): Services["answer"] {
   };
 }
 
-/** Joins the engine to the window, the menus, the tray and the door for outside agents. */
+/** Joins the engine to the window, the menus, the tray and the socket for outside agents. */
 export async function startServices(home: string, window: MainWindow, ledger: Promise<Ledger>): Promise<Services> {
   const { browser } = window;
   if (!browser) throw new Error("The window is gone.");
@@ -53,15 +54,20 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
     Engine.open({ host: "app", home, ledger, keyOf: (model) => keys.keyOf(model) }),
     keys.load(),
   ]);
-  const reception = new Reception(engine);
-  const door = await reception.open().then(
+  const outside = new OutsideAgents(engine);
+  const socket = await outside.open().then(
     (close) => ({ close, problem: null }),
     (error: unknown) => ({ close: () => {}, problem: messageOf(error) }),
   );
-  const { guests } = reception;
+  const { remoteRuns } = outside;
   const person = personAt("window");
-  const [documents, plans, screener] = [new Documents(home), new PlanReader(), new Screener()];
-  const context: CallContext = { engine, guests, person, keys, documents, plans, screener, browser };
+  const [documents, plans, previews, screener] = [
+    new Documents(home),
+    new PlanReader(),
+    previewThread(),
+    new Screener(),
+  ];
+  const context: CallContext = { engine, remoteRuns, person, keys, documents, plans, previews, screener, browser };
 
   const kill = (how: string): Promise<string[]> => engine.stop.engage(`${person.by} pressed the kill switch${how}`);
   const kill_shortcut = {
@@ -75,11 +81,11 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
       data_folder: home,
       platform: process.platform,
       kill_shortcut,
-      door_problem: door.problem,
+      socket_problem: socket.problem,
       stop: engine.stop.state,
       requests: engine.desk.requests().sort((a, b) => a.opened_at - b.opened_at),
-      grants: [...engine.grants.list(), ...guests.grants],
-      steerable: [...engine.runs.keys(), ...guests.runIds],
+      grants: [...engine.grants.list(), ...remoteRuns.grants],
+      steerable: [...engine.runs.keys(), ...remoteRuns.runIds],
       ledger_problem: problem && {
         code: problem.code,
         message: problem.message,
@@ -115,8 +121,8 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
     liveRuns: () => engine.runs.size,
     unsavedPlan: () => documents.unsaved,
     async shutDown() {
-      door.close();
-      await Promise.all([engine.close(), screener.close(), plans.close()]);
+      socket.close();
+      await Promise.all([engine.close(), screener.close(), plans.close(), previews.close()]);
     },
   });
 

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { app, BrowserWindow, nativeTheme, screen } from "electron";
-import { writeAtomically } from "../../engine/document/write.ts";
+import { writeAtomically } from "../../engine/core/document/write.ts";
 import { PAGE_URL } from "./page-security.ts";
 
 const SMALLEST = { width: 900, height: 600 };

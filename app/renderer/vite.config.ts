@@ -3,7 +3,7 @@ import { defineConfig, type Plugin } from "vite";
 
 /** All of the engine that the page may import at run time. Types leave no trace, and so are free. */
 const PURE =
-  /\/engine\/(ledger\/folds\/.*|goal\/(subtree|check-text)|policy\/(gauge|effects|edited-arguments|hidden-characters)|sandbox\/rules|agent\/models\/presets|document\/problem|run\/types)\.ts$/;
+  /\/engine\/(ledger\/folds\/.*|goal\/(subtree|check-text)|policy\/(budget\/gauge|gate\/effects|approvals\/edited-arguments|stop\/state)|core\/(hidden-characters|document\/problem)|sandbox\/rules|models\/presets)\.ts$/;
 
 const onlyPureEngineCode: Plugin = {
   name: "only-pure-engine-code",

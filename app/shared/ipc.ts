@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { ConnectionReport } from "../../engine/agent/models/endpoint.ts";
-import type { Problem } from "../../engine/document/problem.ts";
-import type { EventOf, RunEvent } from "../../engine/ledger/events.ts";
+import type { Problem } from "../../engine/core/document/problem.ts";
+import type { Failure, Refusal } from "../../engine/core/halt.ts";
+import type { EventOf, RunEvent, StreamChunk } from "../../engine/ledger/events.ts";
 import { LOG_KINDS, type LogEntry } from "../../engine/ledger/folds/log.ts";
 import type { RunView } from "../../engine/ledger/folds/run-view.ts";
 import type {
@@ -14,11 +14,12 @@ import type {
   Timeline,
   Verification,
 } from "../../engine/ledger/ledger.ts";
-import type { Failure, Refusal } from "../../engine/policy/halt.ts";
-import { Answer, type ApprovalRequest, type Grant } from "../../engine/policy/requests.ts";
-import type { Template } from "../../engine/run/examples.ts";
-import { SteeringCommand } from "../../engine/run/steering-command.ts";
-import type { PlanPreview, StopState, StreamChunk } from "../../engine/run/types.ts";
+import type { ConnectionReport } from "../../engine/models/endpoint.ts";
+import type { Template } from "../../engine/plan/examples.ts";
+import { Answer, type ApprovalRequest, type Grant } from "../../engine/policy/approvals/requests.ts";
+import { SteeringCommand } from "../../engine/policy/approvals/steering-command.ts";
+import type { StopState } from "../../engine/policy/stop/state.ts";
+import type { PlanPreview } from "../../engine/run/dry-run/types.ts";
 import type { SandboxFacts } from "../../engine/sandbox/describe.ts";
 import type { Violation } from "../../engine/sandbox/types.ts";
 import { McpServerSettings, ModelSettings, type Settings } from "../../engine/settings/schema.ts";
@@ -120,7 +121,7 @@ export interface AppState {
   /** Set when the ledger cannot be opened or written. The kill switch works regardless. */
   ledger_problem: Refusal | null;
   /** Why outside agents cannot reach the app, if they cannot. */
-  door_problem: string | null;
+  socket_problem: string | null;
   /** The kill switch's accelerator, and whether the desktop let it work outside the window. */
   kill_shortcut: { keys: string; global: boolean };
 }

@@ -1,4 +1,4 @@
-import { messageOf } from "../policy/halt.ts";
+import { messageOf } from "../core/halt.ts";
 import type { StepOptions, StepResult } from "../sandbox/types.ts";
 import { Conversation } from "./conversation.ts";
 import type { LoopContext } from "./gate.ts";
@@ -21,7 +21,7 @@ async function runStep(
   const admission = await gate.admitCode(code);
   const item = sink.newItem();
   const started = { kind: "code_started", step: talk.step, code } as const;
-  if (!admission.run) {
+  if (admission.verdict === "refused") {
     sink.record(started, item);
     sink.record({ kind: "code_cancelled", why: "turned_down", stdout: "", told: admission.told }, item);
     talk.add({ role: "user", text: admission.told });

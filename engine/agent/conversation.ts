@@ -1,9 +1,9 @@
-import { Halt, refusalOf } from "../policy/halt.ts";
-import type { Spend } from "./events.ts";
+import { Halt, refusalOf } from "../core/halt.ts";
+import { untilAborted } from "../core/until-aborted.ts";
+import type { Message, ModelFailure, ModelReply, ModelTool } from "../models/types.ts";
+import type { Spend } from "../policy/budget/spend.ts";
+import { estimateTokens, spendOf } from "../policy/budget/spend.ts";
 import type { LoopContext } from "./gate.ts";
-import type { Message, ModelFailure, ModelReply, ModelTool } from "./models/types.ts";
-import { estimateTokens, spendOf } from "./spend.ts";
-import { untilAborted } from "./until-aborted.ts";
 
 /** Room for a chat template's own tokens. Providers add a long preamble when tools are offered. */
 const OVERHEAD = { message: 8, conversation: 32, tools: 400 };

@@ -1,18 +1,7 @@
-import type { Decision } from "../policy/decision.ts";
-import type { Basis } from "../policy/gauge.ts";
-import type { ToolCall } from "../policy/requests.ts";
+import type { Message, ModelToolCall } from "../models/types.ts";
+import type { Spend } from "../policy/budget/spend.ts";
+import type { CallEvent, Notice } from "../policy/events.ts";
 import type { StepResult } from "../sandbox/types.ts";
-import type { Message, ModelToolCall } from "./models/types.ts";
-
-export interface Spend {
-  input_tokens: number;
-  output_tokens: number;
-  basis: Basis;
-  /** Null when the price is unknown. */
-  cost_usd: number | null;
-}
-
-export type ToolStatus = "ok" | "failed" | "refused" | "rejected" | "cancelled" | "unknown";
 
 /** What an agent does. The events of one model turn, code step or tool call share an `item`. */
 export type AgentEvent =
@@ -34,14 +23,8 @@ export type AgentEvent =
   | { kind: "code_finished"; result: StepResult; told: string }
   /** Ends a code step that was killed, or turned down in step mode (in which case it never ran). */
   | { kind: "code_cancelled"; why: "killed" | "turned_down"; stdout: string; told: string }
-  | { kind: "tool_called"; step: number; call: ToolCall }
-  /** Repeated, with the new call, after a person edits the arguments. */
-  | { kind: "tool_decided"; call: ToolCall; decision: Decision }
-  /** Durable before the effect starts. `digest` covers the tool, its arguments and the workspace. */
-  | { kind: "tool_started"; call: ToolCall; digest: string; outward: boolean; grant_id: string | null }
-  /** Exactly one for each `tool_called`. */
-  | { kind: "tool_finished"; status: ToolStatus; code: string; told: string; bytes_written: number; ms: number }
-  | { kind: "notice"; level: "info" | "warning"; message: string };
+  | CallEvent
+  | Notice;
 
 export interface EventSink<Event = AgentEvent> {
   newItem(): number;

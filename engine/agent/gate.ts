@@ -1,8 +1,8 @@
-import type { ToolCall } from "../policy/requests.ts";
+import type { Model } from "../models/types.ts";
+import type { ToolCall } from "../policy/approvals/requests.ts";
+import type { Tool, ToolContext } from "../tools/types.ts";
 import type { EventSink } from "./events.ts";
-import type { Model } from "./models/types.ts";
 import type { AgentSpec } from "./spec.ts";
-import type { Tool, ToolContext } from "./tools/types.ts";
 
 export type ToolAdmission =
   | {
@@ -22,7 +22,7 @@ export interface Gate {
   beginTurn(step: number): Promise<string[]>;
   /** Reserves the call, and returns how long the reply may be. */
   admitModelCall(item: number, inputTokens: number, maxOutputTokens: number): Promise<number>;
-  admitCode(code: string): Promise<{ run: true } | { run: false; told: string }>;
+  admitCode(code: string): Promise<{ verdict: "run" } | { verdict: "refused"; told: string }>;
   /** `call.arguments` are valid for the tool, if the agent has that tool. */
   admitTool(call: ToolCall, item: number): Promise<ToolAdmission>;
 }

@@ -1,8 +1,8 @@
+import type { ModelTool } from "../models/types.ts";
 import { rulesForPrompt } from "../sandbox/rules.ts";
 import type { StepResult } from "../sandbox/types.ts";
-import type { ModelTool } from "./models/types.ts";
+import { FILE_TOOLS } from "../tools/files.ts";
 import type { AgentSpec } from "./spec.ts";
-import { FILE_TOOLS } from "./tools/files.ts";
 
 /** The most that the model is told of one step's output or one tool's result. */
 const OBSERVATION_CHARS = { code: 8000, tool: 50_000 };

@@ -1,12 +1,12 @@
 import { randomBytes } from "node:crypto";
+import type { ModelReply, ModelToolCall } from "../models/types.ts";
+import type { Tool } from "../tools/types.ts";
 import { Conversation } from "./conversation.ts";
 import type { LoopContext } from "./gate.ts";
-import type { ModelReply, ModelToolCall } from "./models/types.ts";
 import { toolSystemPrompt, toolTask } from "./prompts.ts";
 import { withoutReasoning } from "./replies/reasoning.ts";
 import { FINAL_ANSWER, readToolCalls } from "./replies/tool-calls.ts";
 import { performCall } from "./tool-call.ts";
-import type { Tool } from "./tools/types.ts";
 
 /** Refused calls count against no ceiling, so one reply must not be able to bring any number of them. */
 const MOST_CALLS_IN_A_REPLY = 100;

@@ -1,10 +1,10 @@
-import { messageOf, refusalOf } from "../policy/halt.ts";
-import type { ToolCall } from "../policy/requests.ts";
-import type { ToolStatus } from "./events.ts";
+import { messageOf, refusalOf } from "../core/halt.ts";
+import { untilAborted } from "../core/until-aborted.ts";
+import type { ToolCall } from "../policy/approvals/requests.ts";
+import type { ToolStatus } from "../policy/events.ts";
+import { OutcomeUnknown, type Tool } from "../tools/types.ts";
 import type { LoopContext } from "./gate.ts";
 import { shortened } from "./prompts.ts";
-import { OutcomeUnknown, type Tool } from "./tools/types.ts";
-import { untilAborted } from "./until-aborted.ts";
 
 export interface CallResult {
   status: ToolStatus;

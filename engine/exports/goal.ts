@@ -1,2 +1,2 @@
 export * from "../goal/index.ts";
-export { ApprovalAuthority, type ApprovalRecord } from "../policy/approval-authority.ts";
+export { ApprovalAuthority, type ApprovalRecord } from "../policy/approvals/authority.ts";

@@ -1,4 +1,4 @@
-import { causeOf } from "../cause.ts";
+import { causeOf } from "../core/cause.ts";
 import { specDigest } from "./digest.ts";
 import { type Card, type Envelope, envelope, type Ids } from "./envelope.ts";
 import { type PauseRequest, pauseScope } from "./pauses.ts";

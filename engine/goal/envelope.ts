@@ -1,11 +1,9 @@
+import type { Refusal } from "../core/halt.ts";
+
 /** Holdpoint never produces `verified`: an answer is a draft at best. */
 export type CompletionState = "qualified-draft" | "blocked-escalated";
 
-export interface Card {
-  code: string;
-  message: string;
-  suggested_action: string;
-}
+export type Card = Refusal;
 
 export interface WarningCard extends Card {
   severity: "amber" | "blocked";

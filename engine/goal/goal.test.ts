@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { ApprovalAuthority } from "../policy/approval-authority.ts";
+import { ApprovalAuthority } from "../policy/approvals/authority.ts";
 import { judgeChecks } from "./checks.ts";
 import shared from "./goal-engine.cases.json" with { type: "json" };
 import {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { causeOf } from "../cause.ts";
+import { causeOf } from "../core/cause.ts";
 import { nonBlank, type Observation, ResourceBoundsSpec } from "./spec.ts";
 
 export type Verdict = "pass" | "fail" | "unknown";

@@ -1,12 +1,14 @@
-import type { AgentEvent, Spend } from "../agent/events.ts";
-import type { ModelInfo } from "../agent/models/types.ts";
-import type { NodeExtras } from "../agent/node-extras.ts";
+import type { AgentEvent } from "../agent/events.ts";
+import type { Refusal } from "../core/halt.ts";
 import type { CheckResult } from "../goal/checks.ts";
-import type { ControlResult, DroppedNode, GoalSpec, PlanNode } from "../goal/index.ts";
-import type { Gauge, Usage } from "../policy/gauge.ts";
-import type { Refusal } from "../policy/halt.ts";
-import type { ApprovalRequest, Grant, KillReceipt, Person, Resolution } from "../policy/requests.ts";
-import type { TrustedPolicy } from "../policy/trusted-policy.ts";
+import type { DroppedNode, GoalSpec, PlanNode } from "../goal/index.ts";
+import type { ModelInfo } from "../models/types.ts";
+import type { NodeExtras } from "../plan/node-extras.ts";
+import type { KillReceipt, Person } from "../policy/approvals/requests.ts";
+import type { Usage } from "../policy/budget/gauge.ts";
+import type { Spend } from "../policy/budget/spend.ts";
+import type { TrustedPolicy } from "../policy/budget/trusted-policy.ts";
+import type { PolicyEvent, StopEvent } from "../policy/events.ts";
 
 /** The chain that holds what belongs to no run: stops, re-arming and deletions. */
 export const SYSTEM_CHAIN = "system";
@@ -27,14 +29,10 @@ export interface FrozenPlan {
   dropped: DroppedNode[];
 }
 
-export interface Metric {
-  name: string;
-  value: number;
-  basis: "measured" | "reported";
-}
-
 export type EventBody =
   | AgentEvent
+  | PolicyEvent
+  | StopEvent
   | {
       kind: "run_started";
       title: string;
@@ -69,28 +67,10 @@ export type EventBody =
       /** This leaf's own. */
       usage: Usage;
     } & Refusal)
-  /** The controls as read before an action or after a leaf. Each one replaces the last for its node. */
-  | {
-      kind: "controls_read";
-      action: string;
-      results: ControlResult[];
-      gauges: Gauge[];
-      metrics: Metric[];
-      usage: Usage;
-    }
   /** An outside agent's own word on what it has spent since it last reported. */
   | { kind: "usage_reported"; model: string; spend: Spend; disk_bytes: number }
   /** An outside agent was told that it may take this action. */
   | { kind: "turn_given"; action: string; note: string }
-  | { kind: "request_opened"; request: ApprovalRequest }
-  | { kind: "request_closed"; request_id: string; resolution: Resolution }
-  /** A breakpoint passed on an approval that was given earlier for the whole subtree. */
-  | ({ kind: "approval_used"; breakpoint: string; scope: string; request_id: string } & Person)
-  | ({ kind: "grant_issued"; grant: Grant } & Person)
-  | ({ kind: "grant_revoked"; grant: Grant } & Person)
-  | ({ kind: "mode_changed"; mode: "run" | "step" } & Person)
-  | ({ kind: "breakpoint_added"; name: string } & Person)
-  | ({ kind: "note_sent"; text: string } & Person)
   | ({
       kind: "run_finished";
       status: FinalStatus;
@@ -102,8 +82,6 @@ export type EventBody =
   | ({ kind: "call_settled"; happened: boolean } & Person)
   /** For the event's node. May follow `run_finished`, and never changes the label. */
   | ({ kind: "draft_reviewed"; accepted: boolean; reason: string } & Person)
-  | { kind: "stop_engaged"; reason: string }
-  | ({ kind: "rearmed" } & Person)
   | ({ kind: "runs_deleted"; run_ids: string[] } & Person);
 
 export type NewEvent = EventBody & {
@@ -120,3 +98,14 @@ export type RunEvent = NewEvent & { seq: number };
 
 export type EventKind = EventBody["kind"];
 export type EventOf<Kind extends EventKind> = Extract<RunEvent, { kind: Kind }>;
+
+/** Model text or printed output that is still arriving for the log row with this `item`. */
+export interface StreamChunk {
+  run_id: string;
+  item: number;
+  text: string;
+}
+
+export function systemEvent(body: EventBody): NewEvent {
+  return { ...body, run_id: SYSTEM_CHAIN, at: Date.now(), node_id: null, item: null };
+}

@@ -6,7 +6,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { FILE_AGENT, openHarness, toolCall, until } from "../../testing/harness.ts";
 import { python } from "../../testing/model-server.ts";
 import { tempDir } from "../../testing/temp-dir.ts";
-import { ApprovalAuthority } from "../policy/approval-authority.ts";
+import { ApprovalAuthority } from "../policy/approvals/authority.ts";
 import { htmlReport } from "./export/html.ts";
 import { jsonLines } from "./export/index.ts";
 import { emptyView, foldRun } from "./folds/run-view.ts";

@@ -1,6 +1,7 @@
-import type { Spend } from "../agent/events.ts";
-import type { Usage } from "../policy/gauge.ts";
-import type { ApprovalRequest, Person, Resolution, ToolCall } from "../policy/requests.ts";
+import type { ApprovalRequest, Person, Resolution, ToolCall } from "../policy/approvals/requests.ts";
+import type { Usage } from "../policy/budget/gauge.ts";
+import type { UsageStore } from "../policy/budget/windows.ts";
+import type { StopStore } from "../policy/stop/stop.ts";
 import type { Violation } from "../sandbox/types.ts";
 import type { EventKind, EventOf, NewEvent, RunEvent, RunSource } from "./events.ts";
 import type { LogEntry, LogFilter } from "./folds/log.ts";
@@ -105,36 +106,6 @@ export interface StartedCall {
   happened: boolean | null;
 }
 
-/** Where a model call is charged. */
-export interface Charge {
-  run_id: string;
-  item: number;
-  node_id: string;
-  model: string;
-  spend: Spend;
-}
-
-export interface UsageWindow {
-  /** Epoch milliseconds. Calls dated in the future count too, so turning the clock back frees nothing. */
-  since: number;
-  /**
-   * Absent: all runs. Otherwise the runs of one plan file, and in them the subtree of `node_id`. An edit may have
-   * moved that subtree, so calls made under another `spec_digest` also count when `goal` is among the goals above them.
-   */
-  plan?: { key: string; spec_digest: string; node_id: string; goal: string };
-}
-
-export interface WindowTotal {
-  spent_tokens: number;
-  reserved_tokens: number;
-  spent_usd: number;
-  reserved_usd: number;
-  /** Calls, spent or reserved, that had no price. They are not in the dollar figures. */
-  unpriced: { model: string; input_tokens: number; output_tokens: number }[];
-  /** Whether any spent figure is an estimate. */
-  estimated: boolean;
-}
-
 export interface Verification {
   ok: boolean;
   chains: number;
@@ -144,7 +115,7 @@ export interface Verification {
 }
 
 /** Every method rejects, with a `code`, when the database cannot be read or written. None blocks the caller's thread. */
-export interface Ledger {
+export interface Ledger extends UsageStore, StopStore {
   /** All or nothing, in order, and on disk when it resolves. */
   append(events: readonly NewEvent[]): Promise<void>;
   /** Hears of events once they are durable, whichever process wrote them, and of the runs they changed. Returns the way to stop. */
@@ -178,19 +149,6 @@ export interface Ledger {
   /** Newest first. */
   decisions(page?: { limit?: number; offset?: number }): Promise<PastDecision[]>;
 
-  /**
-   * Sets a charge aside and, in the same transaction, totals each window without it. `model_called` with the same
-   * item then replaces the amount (or makes the reservation, if none was needed), and the reply or failure spends it.
-   */
-  reserve(charge: Charge, windows: readonly UsageWindow[]): Promise<WindowTotal[]>;
-  /** Drops a reservation whose call was never made. */
-  release(runId: string, item: number): Promise<void>;
-  totals(windows: readonly UsageWindow[]): Promise<WindowTotal[]>;
-
-  /** The stop that no re-arming has followed. */
-  standingStop(): Promise<EventOf<"stop_engaged"> | null>;
-  /** Ends, as interrupted, the live runs whose host process is gone, and returns their ids. */
-  recover(): Promise<string[]>;
   verify(runId?: string): Promise<Verification>;
   /** Deletes finished runs, keeps the usage that ceilings still need, and records the deletion. Returns their ids. */
   deleteRuns(which: { run_ids: string[] } | { before: number }, person: Person): Promise<string[]>;

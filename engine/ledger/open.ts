@@ -1,4 +1,5 @@
-import { Thread } from "../threads/thread.ts";
+import { Thread } from "../core/threads/thread.ts";
+import { systemEvent } from "./events.ts";
 import { Follower } from "./follower.ts";
 import type { Ledger } from "./ledger.ts";
 import { ledgerPath } from "./path.ts";
@@ -22,6 +23,7 @@ export async function openLedger(home: string): Promise<Ledger> {
       await append(events);
       for (const follower of followers) follower.wake();
     },
+    appendToSystem: (event) => ledger.append([systemEvent(event)]),
     watch(listener) {
       const follower = new Follower(`${ledgerPath(home)}-wal`, reader.method("tail"), listener);
       followers.add(follower);

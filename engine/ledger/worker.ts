@@ -1,4 +1,4 @@
-import { serve } from "../threads/serve.ts";
+import { serve } from "../core/threads/serve.ts";
 import { ledgerFault } from "./store/database.ts";
 import { Reader } from "./store/reader.ts";
 import { Writer } from "./store/writer.ts";

@@ -1,7 +1,7 @@
-import { DoorConnection } from "../door/connection.ts";
-import type { Results, Sent } from "../door/protocol.ts";
-import { Halt } from "../policy/halt.ts";
+import { Halt } from "../core/halt.ts";
 import { dataFolder } from "../settings/data-folder.ts";
+import { AppConnection } from "./socket/connection.ts";
+import type { Results, Sent } from "./socket/protocol.ts";
 
 export interface OverseenRun {
   runId: string;
@@ -31,7 +31,7 @@ export async function oversee(
   plan: Record<string, unknown>,
   { home = dataFolder(), ...about }: OverseeOptions = {},
 ): Promise<OverseenRun> {
-  const connection = await DoorConnection.open(home);
+  const connection = await AppConnection.open(home);
   const halted = new AbortController();
   connection.onLost = (why) => halted.abort(why);
   connection.onNotice = (notice) => {

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { DoorConnection } from "../door/connection.ts";
-import type { Attendant } from "../policy/desk.ts";
-import { Answer } from "../policy/requests.ts";
+import type { StreamChunk } from "../ledger/events.ts";
+import type { AskPerson } from "../policy/approvals/desk.ts";
+import { Answer } from "../policy/approvals/requests.ts";
+import { SteeringCommand } from "../policy/approvals/steering-command.ts";
 import type { Engine } from "../run/engine.ts";
-import { SteeringCommand } from "../run/steering-command.ts";
-import type { StreamChunk } from "../run/types.ts";
+import { AppConnection } from "./socket/connection.ts";
 
 const STREAM_MS = 100;
 const RETRY_MS = 1000;
@@ -20,7 +20,7 @@ const Order = z.discriminatedUnion("event", [
 /** Puts the runs of a process that has no window into the app's, whenever the app is open. */
 export class DesktopLink {
   #engine: Engine | null = null;
-  #connection: Promise<DoorConnection | null> = Promise.resolve(null);
+  #connection: Promise<AppConnection | null> = Promise.resolve(null);
   #unsent: StreamChunk[] = [];
   #timers: NodeJS.Timeout[] = [];
 
@@ -40,7 +40,7 @@ export class DesktopLink {
   }
 
   /** Null when the app is not open, or closes before anyone answers. */
-  readonly attend: Attendant = async ({ run_id, request_id }, closed) => {
+  readonly attend: AskPerson = async ({ run_id, request_id }, closed) => {
     const connection = await this.#announce();
     if (!connection || closed.aborted) return null;
     closed.addEventListener("abort", () => connection.request("dismiss", { request_id }).catch(() => {}));
@@ -53,7 +53,7 @@ export class DesktopLink {
     (await this.#connection)?.close();
   }
 
-  async #announce(): Promise<DoorConnection | null> {
+  async #announce(): Promise<AppConnection | null> {
     const engine = this.#engine;
     if (!engine || engine.runs.size === 0) return null;
     this.#connection = this.#connection.then((known) => (known?.alive ? known : this.#connect(engine)));
@@ -66,8 +66,8 @@ export class DesktopLink {
     return connection;
   }
 
-  async #connect(engine: Engine): Promise<DoorConnection | null> {
-    const connection = await DoorConnection.open(engine.home).catch(() => null);
+  async #connect(engine: Engine): Promise<AppConnection | null> {
+    const connection = await AppConnection.open(engine.home).catch(() => null);
     if (!connection) return null;
     connection.onNotice = (notice) => {
       const order = Order.parse(notice);

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Received } from "../door/protocol.ts";
-import type { Settlement } from "../policy/desk.ts";
-import { digestOf } from "../policy/digest.ts";
-import { isGrantable } from "../policy/gate.ts";
+import { digestOf } from "../core/digest.ts";
+import type { Settlement } from "../policy/approvals/desk.ts";
+import { isGrantable } from "../policy/gate/decide.ts";
 import type { LiveRun } from "../run/live-run.ts";
 import type { Ruling } from "./rules.ts";
+import type { Received } from "./socket/protocol.ts";
 
 export interface Held {
   item: number;
@@ -44,7 +44,7 @@ export class HeldCalls {
     const { call_id, tool, definition } = message;
     const scope = `tool_call:root:${digestOf([item, digest])}`;
     const withdrawal = new AbortController();
-    const settlement = this.#run.ask({
+    const settlement = this.#run.approvals.ask({
       node: { node_id: "root", goal: this.#run.start.title },
       question: {
         kind: "tool_call",

@@ -5,36 +5,36 @@ import { text } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { devPython } from "../../testing/dev-python.ts";
-import { APPROVE, FILE_AGENT, listeningModel, openReception, PERSON, toolCall, until } from "../../testing/harness.ts";
+import { APPROVE, FILE_AGENT, listeningModel, openWithSocket, PERSON, toolCall, until } from "../../testing/harness.ts";
 import { startModelServer } from "../../testing/model-server.ts";
 import { startCli, startProgram } from "../../testing/processes.ts";
 import { tempDir } from "../../testing/temp-dir.ts";
-import { DOOR_LIMITS, doorAddress } from "../door/address.ts";
-import { DoorConnection } from "../door/connection.ts";
-import { defineTool, oversee, runAgent, runPlan } from "../index.ts";
-import { planFromValue } from "../run/plan/from-value.ts";
+import { defineTool, oversee, runAgent, runPlan } from "../exports/index.ts";
+import { planFromValue } from "../plan/from-value.ts";
+import { SOCKET_LIMITS, socketAddress } from "./socket/address.ts";
+import { AppConnection } from "./socket/connection.ts";
 
 const ROOT = join(import.meta.dirname, "../..");
 const BOUNDED = { goal: "x", resource_bounds: { max_tokens_per_hour: 100 } };
 const HELD = { goal: "x", breakpoints: [{ name: "b" }] };
 
-describe("the door", () => {
+describe("the socket", () => {
   test("is open to this user alone, also for a data folder with a long path", async () => {
-    const h = await openReception({ home: join(tempDir(), "é".repeat(80)) });
-    const address = doorAddress(h.home);
+    const h = await openWithSocket({ home: join(tempDir(), "é".repeat(80)) });
+    const address = socketAddress(h.home);
     expect([address, dirname(address)].map((path) => statSync(path).mode & 0o077)).toEqual([0, 0]);
-    (await DoorConnection.open(h.home)).close();
+    (await AppConnection.open(h.home)).close();
     chmodSync(dirname(address), 0o755);
     onTestFinished(() => chmodSync(dirname(address), 0o700));
-    await expect(DoorConnection.open(h.home)).rejects.toThrow("only you");
+    await expect(AppConnection.open(h.home)).rejects.toThrow("only you");
   });
 
   test("takes no message that approves, re-arms, changes settings or speaks for another's run", async () => {
-    const h = await openReception();
+    const h = await openWithSocket();
     const { model } = await h.start(HELD, ["one"]);
     const { request_id, run_id } = await h.request();
     const theirs = await oversee(BOUNDED, { home: h.home });
-    const door = await DoorConnection.open(h.home);
+    const socket = await AppConnection.open(h.home);
     const attempts = [
       ...["decide", "approve", "rearm", "saveSettings", "constructor"].map((type) => [
         type,
@@ -45,26 +45,26 @@ describe("the door", () => {
       ["finish", { run_id: theirs.runId }],
       ["ping", { v: 2 }],
     ];
-    for (const [type, fields] of attempts) await expect(door.request(type, fields), type).rejects.toThrow();
-    await door.request("dismiss", { request_id });
+    for (const [type, fields] of attempts) await expect(socket.request(type, fields), type).rejects.toThrow();
+    await socket.request("dismiss", { request_id });
     expect([h.engine.desk.requests().length, model.asked]).toEqual([1, []]);
   });
 
   test.each([
-    ["size", "x".repeat(DOOR_LIMITS.message_chars + 1)],
-    ["rate", "\n".repeat(DOOR_LIMITS.messages_per_second * 50)],
+    ["size", "x".repeat(SOCKET_LIMITS.message_chars + 1)],
+    ["rate", "\n".repeat(SOCKET_LIMITS.messages_per_second * 50)],
   ])("hangs up past its limit on %s, and serves the next client", async (_limit, flood) => {
-    const h = await openReception();
-    const socket = connect(doorAddress(h.home));
+    const h = await openWithSocket();
+    const socket = connect(socketAddress(h.home));
     socket.write(flood);
     expect(await text(socket)).toContain("G6_E_DOOR_LIMIT");
-    expect(await (await DoorConnection.open(h.home)).request("ping", {})).toMatchObject({ stopped: false });
+    expect(await (await AppConnection.open(h.home)).request("ping", {})).toMatchObject({ stopped: false });
   });
 });
 
 describe("an agent loop under the client", () => {
   const open = async (plan, options) => {
-    const h = await openReception(options);
+    const h = await openWithSocket(options);
     return { h, run: await oversee(plan, { home: h.home }) };
   };
 
@@ -104,7 +104,7 @@ describe("an agent loop under the client", () => {
     expect((await until(() => run.signal.reason)).code).toBe("G6_E_STOPPED");
     const second = await open(HELD);
     await expect(
-      Promise.all([second.run.turn("root", "llm_call"), second.h.request().then(second.h.closeDoor)]),
+      Promise.all([second.run.turn("root", "llm_call"), second.h.request().then(second.h.closeSocket)]),
     ).rejects.toMatchObject({ code: "G6_E_APP_ABSENT" });
     await second.h.lastRun("interrupted");
     expect([second.run.signal.aborted, second.h.engine.desk.requests()]).toEqual([true, []]);
@@ -113,7 +113,7 @@ describe("an agent loop under the client", () => {
 
 describe("a run on the command line", () => {
   async function waiting() {
-    const h = await openReception();
+    const h = await openWithSocket();
     const started = startCli(h.home, ["demo", "--json"]);
     onTestFinished(() => started.child.kill("SIGKILL"));
     return { h, ...started, request: await h.request() };
@@ -128,7 +128,7 @@ describe("a run on the command line", () => {
 
   test("can be killed from the desktop", async () => {
     const { h, exited, request } = await waiting();
-    h.reception.guests.notify(request.run_id, { event: "kill", run_id: request.run_id, reason: "test" });
+    h.outside.remoteRuns.notify(request.run_id, { event: "kill", run_id: request.run_id, reason: "test" });
     expect(JSON.parse((await exited).stdout).status).toBe("killed");
   });
 
@@ -186,7 +186,7 @@ test.each([
   ],
   [devPython(), "smolagents_agent.py", ["Thought: easy.\n<code>\nfinal_answer(18 / 3)\n</code>"], 0, "6.0"],
 ])("%#: the example works through its plan", async (command, file, replies, callsBeforeApproval, output) => {
-  const h = await openReception();
+  const h = await openWithSocket();
   const server = await startModelServer([...replies]);
   onTestFinished(() => server.close());
   const { exited } = startProgram(command, [join(ROOT, "examples/outside", file), server.url, "m"], {

@@ -1,10 +1,10 @@
 import { homedir } from "node:os";
 import { isAbsolute, relative, resolve } from "node:path";
-import { pathsIn } from "../agent/tools/path-arguments.ts";
-import type { Received } from "../door/protocol.ts";
-import { looksSecret } from "../policy/secret-paths.ts";
-import { isInside, realLocation } from "../policy/workspace.ts";
 import type { OutsideRule, OutsideSettings } from "../settings/schema.ts";
+import { pathsIn } from "../tools/path-arguments.ts";
+import { isInside, realLocation } from "../workspace/paths.ts";
+import { looksSecret } from "../workspace/secrets.ts";
+import type { Received } from "./socket/protocol.ts";
 
 /** Claude Code's tools that only read or talk to the person, then those of the reference filesystem server. */
 const READING_TOOLS = {

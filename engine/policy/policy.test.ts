@@ -3,12 +3,12 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { tempDir } from "../../testing/temp-dir.ts";
-import { ApprovalAuthority } from "./approval-authority.ts";
-import { decideCall } from "./gate.ts";
-import { revealHidden } from "./hidden-characters.ts";
-import { looksSecret } from "./secret-paths.ts";
-import { WorkingClock } from "./working-clock.ts";
-import { Workspace } from "./workspace.ts";
+import { revealHidden } from "../core/hidden-characters.ts";
+import { looksSecret } from "../workspace/secrets.ts";
+import { Workspace } from "../workspace/workspace.ts";
+import { ApprovalAuthority } from "./approvals/authority.ts";
+import { WorkingClock } from "./budget/working-clock.ts";
+import { decideCall } from "./gate/decide.ts";
 
 afterEach(() => vi.useRealTimers());
 

@@ -1,6 +1,6 @@
+import type { Refusal } from "../core/halt.ts";
 import { checkText } from "../goal/check-text.ts";
 import { type Check, type CheckResult, judgeChecks } from "../goal/checks.ts";
-import type { Refusal } from "../policy/halt.ts";
 import { LIMITS } from "../sandbox/rules.ts";
 
 export interface Conclusion extends Refusal {

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { FILE_AGENT, openHarness, PERSON, toolCall, until } from "../../testing/harness.ts";
-import { defineTool } from "../agent/tools/define.ts";
-import { reviewDraft, settleCall } from "./afterwards.ts";
+import { reviewDraft, settleCall } from "../ledger/reviews.ts";
+import { defineTool } from "../tools/define.ts";
 
 const failing = { goal: "c", checks: [{ op: "eq", value: "right" }] };
 const planOf = (first = {}, second = {}) => ({

@@ -1,11 +1,10 @@
+import { Halt } from "../core/halt.ts";
 import type { EventOf } from "../ledger/events.ts";
 import type { RunView } from "../ledger/folds/run-view.ts";
-import { combine } from "../ledger/folds/usage.ts";
 import type { Ledger, StartedCall } from "../ledger/ledger.ts";
-import { NO_USAGE, type Usage } from "../policy/gauge.ts";
-import { Halt } from "../policy/halt.ts";
-import type { Leaf } from "./leaves.ts";
-import type { Meter } from "./meter.ts";
+import type { Leaf } from "../plan/leaves.ts";
+import { combine, NO_USAGE, type Usage } from "../policy/budget/gauge.ts";
+import type { Meter } from "../policy/budget/meter.ts";
 
 const COUNTS = [
   "steps",

@@ -1,22 +1,20 @@
 import { EventEmitter } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { NewEvent } from "../ledger/events.ts";
+import { Halt, refusalOf } from "../core/halt.ts";
+import type { NewEvent, StreamChunk } from "../ledger/events.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { openLedger } from "../ledger/open.ts";
-import { ApprovalDesk, type Attendant } from "../policy/desk.ts";
-import { NO_USAGE } from "../policy/gauge.ts";
-import { Grants } from "../policy/grants.ts";
-import { Halt, refusalOf } from "../policy/halt.ts";
-import type { Person } from "../policy/requests.ts";
+import { titleOf } from "../plan/leaves.ts";
+import type { Plan } from "../plan/load.ts";
+import { ApprovalDesk, type AskPerson } from "../policy/approvals/desk.ts";
+import { Grants } from "../policy/approvals/grants.ts";
+import type { Person } from "../policy/approvals/requests.ts";
+import { Stop } from "../policy/stop/stop.ts";
 import { dataFolder } from "../settings/data-folder.ts";
 import { concludeFromRefusal } from "./conclusion.ts";
 import { Continuation } from "./continuation.ts";
-import { titleOf } from "./leaves.ts";
-import { type Finished, LiveRun, type RunStart } from "./live-run.ts";
-import type { Plan } from "./plan/index.ts";
+import { type Finished, LiveRun, type RunSetup, type RunStart } from "./live-run.ts";
 import { type KeyLookup, type Preparation, prepare, type RunChoices } from "./preparation.ts";
-import { Stop } from "./stop.ts";
-import type { StreamChunk } from "./types.ts";
 import { walk } from "./walk.ts";
 
 const REWRITE_MS = 1000;
@@ -28,7 +26,7 @@ export interface EngineOptions {
   ledger?: Promise<Ledger>;
   keyOf?: KeyLookup;
   /** The app answers at its own desk. Any other host has nobody to ask without this. */
-  attendant?: Attendant;
+  askPerson?: AskPerson;
 }
 
 export interface StartOptions extends RunChoices {
@@ -71,10 +69,10 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
     this.#options = options;
     this.#ledger = ledger;
     this.ledgerProblem = ledger instanceof Halt ? ledger : null;
-    const nobody: Attendant = async () => null;
+    const nobody: AskPerson = async () => null;
     this.desk = new ApprovalDesk(
       () => this.emit("change"),
-      options.attendant ?? (options.host === "app" ? undefined : nobody),
+      options.askPerson ?? (options.host === "app" ? undefined : nobody),
     );
     this.stop = new Stop(home, ledger instanceof Halt ? null : ledger, (reason) => {
       if (reason !== null) for (const run of this.runs.values()) run.kill(reason);
@@ -102,39 +100,40 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
     if (refusal || !model || !files) throw refusal;
     const continuation = await Continuation.of(this.ledger, continues);
     const about = { title: titleOf(plan.spec), plan, plan_key: plan.path ?? plan.spec_digest, model: model.info };
-    const run = await this.begin({ ...about, source: "plan", policy: settings.policy, continues }, onEvent);
+    const run = await this.begin({ ...about, source: "plan", continues }, { leaves, settings }, onEvent);
     if (pausedBy) run.steering.apply({ type: "pause" }, pausedBy);
     return { run, finished: walk({ run, model, settings, files, toolbox, continuation }, leaves) };
   }
 
   /** Puts a run on record, under the kill switch. Whoever calls this must finish it. */
-  async begin(start: Omit<RunStart, "host">, onEvent: (event: NewEvent) => void = () => {}): Promise<LiveRun> {
+  async begin(
+    start: Omit<RunStart, "host" | "policy">,
+    setup: RunSetup,
+    onEvent: (event: NewEvent) => void = () => {},
+  ): Promise<LiveRun> {
     const refusal = this.#closing ? new Halt("G6_E_INTERRUPTED", "Holdpoint is closing.") : this.stop.refusalNow();
     if (refusal) throw refusal;
-    const run = new LiveRun(
-      { ...start, host: this.#options.host },
-      {
-        ledger: this.ledger,
-        desk: this.desk,
-        grants: this.grants,
-        onEvent,
-        onStream: (chunk) => this.emit("stream", chunk),
-        onLedgerFailure: (halt) => this.#failed(halt),
-        onEnded: (ended, receipt) => {
-          this.runs.delete(ended.id);
-          if (this.runs.size === 0) this.stop.lookOut({ busy: false });
-          if (receipt && this.stop.state.engaged)
-            this.stop.receipts.push({ ...receipt, run_id: ended.id, title: start.title });
-          this.emit("change");
-        },
+    const run = new LiveRun({ ...start, host: this.#options.host, policy: setup.settings.policy }, setup, {
+      ledger: this.ledger,
+      desk: this.desk,
+      grants: this.grants,
+      onEvent,
+      onStream: (chunk) => this.emit("stream", chunk),
+      onLedgerFailure: (halt) => this.#failed(halt),
+      onEnded: (ended, receipt) => {
+        this.runs.delete(ended.id);
+        if (this.runs.size === 0) this.stop.watchStopFile({ busy: false });
+        if (receipt && this.stop.state.engaged)
+          this.stop.receipts.push({ ...receipt, run_id: ended.id, title: start.title });
+        this.emit("change");
       },
-    );
+    });
     this.runs.set(run.id, run);
-    if (this.runs.size === 1) this.stop.lookOut({ busy: true });
+    if (this.runs.size === 1) this.stop.watchStopFile({ busy: true });
     try {
       await run.flush();
     } catch (error) {
-      await run.finish({ ...concludeFromRefusal(refusalOf(error)), usage: NO_USAGE });
+      await run.finish(concludeFromRefusal(refusalOf(error)));
       throw error;
     }
     void run.ended.then(() => run.written()).catch(() => this.#writeRest(run));

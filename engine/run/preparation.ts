@@ -1,17 +1,18 @@
-import { priceOf, remoteModel } from "../agent/models/remote.ts";
-import type { Model, Price } from "../agent/models/types.ts";
 import type { AgentSpec } from "../agent/spec.ts";
-import type { Tool } from "../agent/tools/types.ts";
-import { Halt, refusalOf } from "../policy/halt.ts";
+import { Halt, refusalOf } from "../core/halt.ts";
+import { priceOf, remoteModel } from "../models/remote.ts";
+import type { Model } from "../models/types.ts";
+import { PlanFiles } from "../plan/files.ts";
+import { type Layout, layOut } from "../plan/leaves.ts";
+import type { Plan } from "../plan/load.ts";
+import type { Price } from "../policy/budget/spend.ts";
 import { type SandboxFacts, sandboxFacts } from "../sandbox/describe.ts";
 import { findPython } from "../sandbox/find-python.ts";
 import { isolationRefusal } from "../sandbox/sandbox.ts";
 import type { ModelSettings, Settings } from "../settings/schema.ts";
 import { requireSettings } from "../settings/store.ts";
-import { type Layout, layOut } from "./leaves.ts";
-import type { Plan } from "./plan/index.ts";
-import { PlanFiles } from "./plan-files.ts";
-import { Toolbox } from "./toolbox.ts";
+import { Toolbox } from "../tools/toolbox.ts";
+import type { Tool } from "../tools/types.ts";
 
 export type KeyLookup = (model: ModelSettings) => string | null;
 
@@ -106,6 +107,6 @@ export async function prepare(
       isolationRefusal(sandbox.isolation, { syntax, allowUnconfined: settings.allow_unconfined_code });
     if (refusal) note(refusal);
   }
-  attempt(() => files?.read({ withLeave: false }));
+  attempt(() => files?.read({ approved: false }));
   return { ...layout, plan, settings, model, toolbox, files, sandbox, obstacles };
 }

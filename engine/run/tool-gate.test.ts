@@ -4,7 +4,7 @@ import * as fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { APPROVE, FILE_AGENT, listeningModel, openHarness, PERSON, toolCall, until } from "../../testing/harness.ts";
-import { defineTool } from "../agent/tools/define.ts";
+import { defineTool } from "../tools/define.ts";
 
 const PLAN = { goal: "Tidy", agent: FILE_AGENT };
 const files = {
@@ -219,8 +219,8 @@ test("whatever the person does, in whatever order, each effect has its own yes a
       const answered = [];
       for (const { run: index, act, settle } of moves) {
         const { run, state } = runs[index];
-        if (settle) await until(() => run.pendingRequests().length > 0 || run.signal.aborted);
-        const [request] = run.pendingRequests();
+        if (settle) await until(() => run.approvals.pending().length > 0 || run.signal.aborted);
+        const [request] = run.approvals.pending();
         if (act === "kill") run.kill("test");
         state.killed ||= act === "kill";
         if (act === "revoke") for (const { grant_id } of h.engine.grants.list()) h.engine.revokeGrant(grant_id, PERSON);
@@ -242,7 +242,7 @@ test("whatever the person does, in whatever order, each effect has its own yes a
         state.leave += { approve: 1, reject: 0, grant: 2 }[act];
       }
       for (const { run, state, finished, id } of runs) {
-        await until(() => run.pendingRequests().length > 0 || run.signal.aborted);
+        await until(() => run.approvals.pending().length > 0 || run.signal.aborted);
         run.kill("the end");
         await finished;
         expect(state.afterKill).toBe(0);

@@ -1,18 +1,18 @@
 import type { EventSink } from "../agent/events.ts";
 import type { ToolAdmission } from "../agent/gate.ts";
-import type { ToolContext } from "../agent/tools/types.ts";
-import type { Decision } from "../policy/decision.ts";
-import { digestOf } from "../policy/digest.ts";
-import { actionsOf, effectsOf, gravestEffect, type ToolFacts } from "../policy/effects.ts";
-import { decideCall, isGrantable } from "../policy/gate.ts";
-import { Halt, messageOf } from "../policy/halt.ts";
-import type { ToolCall } from "../policy/requests.ts";
-import type { PathFacts, Workspace } from "../policy/workspace.ts";
-import type { LeafControls } from "./controls.ts";
-import type { Leaf } from "./leaves.ts";
+import { digestOf } from "../core/digest.ts";
+import { Halt, messageOf } from "../core/halt.ts";
+import type { Leaf } from "../plan/leaves.ts";
+import type { ToolCall } from "../policy/approvals/requests.ts";
+import { declined } from "../policy/approvals/requests.ts";
+import type { LeafControls } from "../policy/budget/controls.ts";
+import { decideCall, isGrantable } from "../policy/gate/decide.ts";
+import type { Decision } from "../policy/gate/decision.ts";
+import { actionsOf, effectsOf, gravestEffect, type ToolFacts } from "../policy/gate/effects.ts";
+import type { DeclaredTool } from "../tools/toolbox.ts";
+import type { ToolContext } from "../tools/types.ts";
+import type { PathFacts, Workspace } from "../workspace/workspace.ts";
 import type { LiveRun } from "./live-run.ts";
-import { declined } from "./steering.ts";
-import type { DeclaredTool } from "./toolbox.ts";
 
 export interface ToolGateContext {
   run: LiveRun;
@@ -73,7 +73,7 @@ export class ToolGate {
         const diff = (await tool.preview?.(call.arguments, this.#toolContext(false)).catch(unreadable)) || null;
         const seen = digestOf([digest, decision.code, diff]);
         if (consent?.seen !== seen) {
-          const grant_id = isGrantable(decision) ? run.services.grants.use(run.id, leaf.node_id, call.tool) : null;
+          const grant_id = isGrantable(decision) ? run.approvals.spendGrant(leaf.node_id, call.tool) : null;
           if (grant_id === null) {
             const reply = await this.#ask(call, declared, { decision, digest, diff });
             if ("told" in reply) return reply;
@@ -85,8 +85,12 @@ export class ToolGate {
           consent = { seen, grant_id };
         }
       }
-      if (!stepped && run.steering.stepping) {
-        const why = await run.steering.step(leaf, { type: "tool", call });
+      if (!stepped && run.steering.paused) {
+        const why = await run.steering.step(
+          leaf,
+          { type: "tool", call },
+          "It does not run, and the model reads your note.",
+        );
         if (why !== null)
           return { run: false, status: "rejected", code: "G6_E_APPROVAL_REJECTED", told: `The call was ${why}` };
         stepped = true;
@@ -153,7 +157,7 @@ export class ToolGate {
     const { run, leaf } = this.#context;
     const { code, reason, effect } = decision;
     const scope = `tool_call:${leaf.node_id}:${digestOf([call.call_id, digest])}`;
-    const settlement = await run.ask({
+    const settlement = await run.approvals.ask({
       node: leaf,
       question: {
         kind: "tool_call",
@@ -180,9 +184,9 @@ export class ToolGate {
       });
       return { edited: call };
     }
-    if (resolution.outcome === "answered" && run.redeem(settlement, scope)) {
+    if (resolution.outcome === "answered" && run.approvals.redeem(settlement, scope)) {
       const { answer, by, via } = resolution;
-      return { grant_id: answer.decision === "grant" ? run.grant(call.tool, answer, { by, via }) : null };
+      return { grant_id: answer.decision === "grant" ? run.approvals.grant(call.tool, answer, { by, via }) : null };
     }
     const byPerson = resolution.outcome === "answered";
     const refusal = byPerson ? "G6_E_APPROVAL_REJECTED" : "G6_E_AGENT_GATE_BLOCKED";

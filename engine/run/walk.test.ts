@@ -5,8 +5,8 @@ import { parse } from "yaml";
 import { listeningModel, openHarness, PERSON, toolCall } from "../../testing/harness.ts";
 import { python } from "../../testing/model-server.ts";
 import { tempDir } from "../../testing/temp-dir.ts";
-import { reviewDraft } from "./afterwards.ts";
-import { checkPlan, dryRun, liveRun } from "./results.ts";
+import { checkPlan, dryRun, liveRun } from "../exports/results.ts";
+import { reviewDraft } from "../ledger/reviews.ts";
 
 const CODE = { agent_type: "code" };
 const held = (goal) => ({ goal, breakpoints: [{ name: "review" }] });

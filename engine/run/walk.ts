@@ -1,40 +1,36 @@
 import { randomInt } from "node:crypto";
-import { digestOf } from "../policy/digest.ts";
-import { NO_USAGE } from "../policy/gauge.ts";
-import { Halt, refusalOf } from "../policy/halt.ts";
-import { LIMITS } from "../sandbox/rules.ts";
-import { Breakpoints } from "./breakpoints.ts";
-import { background, briefing, EARLIER_ANSWERS_CHARS, type EarlierAnswer } from "./briefing.ts";
-import { leafCeilings, planCeilings, sharedCeilings } from "./ceilings.ts";
+import { digestOf } from "../core/digest.ts";
+import { Halt, refusalOf } from "../core/halt.ts";
+import { background, briefing, EARLIER_ANSWERS_CHARS, type EarlierAnswer } from "../plan/briefing.ts";
+import type { Leaf } from "../plan/leaves.ts";
+import { declined } from "../policy/approvals/requests.ts";
+import { leafCeilings, planCeilings, sharedCeilings } from "../policy/budget/ceilings.ts";
+import { NO_USAGE } from "../policy/budget/gauge.ts";
 import { type Conclusion, concludeFromAnswer, concludeFromRefusal, SELF_REPORTED } from "./conclusion.ts";
-import { type ControlsContext, LeafControls } from "./controls.ts";
-import { type Workshop, workLeaf } from "./leaf-work.ts";
-import type { Leaf } from "./leaves.ts";
 import type { Finished } from "./live-run.ts";
-import { Meter } from "./meter.ts";
-import { priceIn } from "./preparation.ts";
-import { declined } from "./steering.ts";
+import { type PlanRun, runAgentOn } from "./run-agent.ts";
+import { Task } from "./task.ts";
 
 /** Asks for whatever lies outside the plan's folder, reads it, and records a digest of all that the run rests on. */
-async function freeze({ run, files }: Workshop): Promise<void> {
+async function freeze({ run, files }: PlanRun): Promise<void> {
   const { plan } = run.start;
-  const paths = files.needingLeave;
+  const paths = files.needingApproval;
   if (paths.length > 0) {
     const scope = `access:${digestOf(paths)}`;
-    const settlement = await run.ask({
+    const settlement = await run.approvals.ask({
       node: { node_id: "root", goal: plan.spec.goal },
       question: { kind: "access", paths },
       scope,
       if_approved: "The inputs are read and may be sent to the model. Tools may work in the folders.",
       if_rejected: "The run ends, blocked, and none of them is touched.",
     });
-    if (!run.redeem(settlement, scope)) {
+    if (!run.approvals.redeem(settlement, scope)) {
       const code =
         settlement.resolution.outcome === "answered" ? "G6_E_APPROVAL_REJECTED" : "G6_E_GOAL_APPROVAL_REQUIRED";
       const message = `Access to ${paths.map(({ path }) => path).join(", ")} was ${declined(settlement.resolution)}`;
       throw new Halt(code, message, "Keep a plan's files in its own folder, or run it where a person can approve.");
     }
-    files.read({ withLeave: true });
+    files.read({ approved: true });
   }
   const inputs = files.frozen();
   const checks_digest = digestOf(Object.entries(plan.extras).map(([nodeId, { checks }]) => [nodeId, checks]));
@@ -47,55 +43,35 @@ async function freeze({ run, files }: Workshop): Promise<void> {
 }
 
 async function runLeaf(
-  workshop: Workshop,
-  context: ControlsContext,
+  planRun: PlanRun,
   leaf: Leaf,
   earlier: EarlierAnswer[],
   fingerprint: string,
 ): Promise<Conclusion> {
-  const { run, continuation } = workshop;
-  const { node_id, agent } = leaf;
-  const notice = (message: string): void => run.record(node_id, { kind: "notice", level: "warning", message });
+  const { run, continuation } = planRun;
+  const { agent, lineage } = leaf;
   const ceilings = [
-    ...planCeilings(leaf.lineage),
-    ...sharedCeilings(run.start),
-    ...leafCeilings(run.start, agent, agent.tools.length > 0 ? "calls and files" : "nothing"),
+    ...planCeilings(lineage),
+    ...sharedCeilings(run.start.policy),
+    ...leafCeilings(run.start.policy, agent, agent.tools.length > 0 ? "calls and files" : "nothing"),
   ];
-  const controls = new LeafControls(context, leaf, ceilings);
   const seed = randomInt(2 ** 32);
-  run.record(node_id, { kind: "node_started", agent_type: agent.agent_type, fingerprint, seed });
-  const { task, cut } = briefing(leaf, earlier, continuation.callsOf(leaf));
+  const task = new Task(run, leaf, { ceilings, agent_type: agent.agent_type, fingerprint, seed });
+  const { task: prompt, cut } = briefing(leaf, earlier, continuation.callsOf(leaf));
   if (cut)
-    notice(`Earlier answers pass the cap of ${EARLIER_ANSWERS_CHARS} characters, so this agent sees only the latest.`);
-
-  let conclusion: Conclusion;
+    task.warn(
+      `Earlier answers pass the cap of ${EARLIER_ANSWERS_CHARS} characters, so this agent sees only the latest.`,
+    );
   try {
-    const answer = await workLeaf(workshop, { leaf, task, seed, controls });
-    run.signal.throwIfAborted();
-    if (answer.length > LIMITS.answer_chars) notice(`The answer was cut at ${LIMITS.answer_chars} characters.`);
-    conclusion = concludeFromAnswer(answer, leaf.checks);
-    context.meter.readAnswer(conclusion.output);
-    await controls.readAfterwards();
+    await task.begin();
+    return await task.answer(await runAgentOn(planRun, task, prompt, seed));
   } catch (error) {
-    conclusion = concludeFromRefusal(refusalOf(run.signal.reason ?? error));
-    // Work that was cut short leaves its gauges in mid-action. A ledger that has failed is reported by the run's end.
-    if (run.signal.aborted) await controls.readAfterwards().catch(() => {});
+    return task.abandon(error);
   }
-  run.record(node_id, { kind: "node_finished", ...conclusion, fingerprint, kept_from: null, usage: controls.usage() });
-  return conclusion;
 }
 
-async function runLeaves(workshop: Workshop, leaves: readonly Leaf[], meter: Meter): Promise<Conclusion> {
-  const { run, settings, files, continuation } = workshop;
-  const context: ControlsContext = {
-    run,
-    meter,
-    breakpoints: new Breakpoints(
-      run,
-      leaves.map(({ node_id }) => node_id),
-    ),
-    priceOf: (name) => priceIn(settings, name),
-  };
+async function runLeaves(planRun: PlanRun, leaves: readonly Leaf[]): Promise<Conclusion> {
+  const { run, files, continuation } = planRun;
   const earlier: EarlierAnswer[] = [];
   let fingerprint = "";
   for (const leaf of leaves) {
@@ -113,9 +89,9 @@ async function runLeaves(workshop: Workshop, leaves: readonly Leaf[], meter: Met
     const kept = continuation.keptAnswer(fingerprint);
     const conclusion = kept
       ? concludeFromAnswer(kept.output, checks)
-      : await runLeaf(workshop, context, leaf, earlier, fingerprint);
+      : await runLeaf(planRun, leaf, earlier, fingerprint);
     if (kept) {
-      meter.readAnswer(kept.output);
+      run.meter.readAnswer(kept.output);
       run.record(leaf.node_id, {
         kind: "node_finished",
         ...conclusion,
@@ -131,13 +107,12 @@ async function runLeaves(workshop: Workshop, leaves: readonly Leaf[], meter: Met
 }
 
 /** Does the leaves in order, until one is blocked. It never rejects: every way of ending is recorded and returned. */
-export async function walk(workshop: Workshop, leaves: readonly Leaf[]): Promise<Finished> {
-  const { run, toolbox, continuation } = workshop;
-  const meter = new Meter();
-  continuation.carryUsage(meter, leaves);
-  const ending = await freeze(workshop)
-    .then(() => runLeaves(workshop, leaves, meter))
+export async function walk(planRun: PlanRun, leaves: readonly Leaf[]): Promise<Finished> {
+  const { run, toolbox, continuation } = planRun;
+  continuation.carryUsage(run.meter, leaves);
+  const ending = await freeze(planRun)
+    .then(() => runLeaves(planRun, leaves))
     .catch((error: unknown) => concludeFromRefusal(refusalOf(error)));
   await toolbox.close();
-  return run.finish({ ...ending, usage: meter.under("root") });
+  return run.finish(ending);
 }

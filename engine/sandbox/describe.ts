@@ -1,4 +1,4 @@
-import { messageOf } from "../policy/halt.ts";
+import { messageOf } from "../core/halt.ts";
 import { Child } from "./child.ts";
 import { findPython, type Python } from "./find-python.ts";
 import { AUDIT_REFUSES, LIMITS } from "./rules.ts";

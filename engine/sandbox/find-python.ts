@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { z } from "zod";
-import { Halt } from "../policy/halt.ts";
+import { Halt } from "../core/halt.ts";
 
 export interface Python {
   executable: string;

@@ -1,5 +1,5 @@
 import { randomInt } from "node:crypto";
-import { Halt } from "../policy/halt.ts";
+import { Halt } from "../core/halt.ts";
 import { Child, type Done, type Lost } from "./child.ts";
 import { allowedImports, LIMITS, ruleById } from "./rules.ts";
 import type { Isolation, SandboxOptions, StepOptions, StepResult, Syntax, Violation } from "./types.ts";

@@ -1,4 +1,4 @@
-import { Halt } from "../policy/halt.ts";
+import { Halt } from "../core/halt.ts";
 import { Child } from "./child.ts";
 import { LIMITS } from "./rules.ts";
 import { violationsOf } from "./sandbox.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { EFFECTS } from "../policy/effects.ts";
-import { TrustedPolicy } from "../policy/trusted-policy.ts";
+import { TrustedPolicy } from "../policy/budget/trusted-policy.ts";
+import { EFFECTS } from "../policy/gate/effects.ts";
 
 const Name = z
   .string()

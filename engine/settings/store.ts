@@ -1,11 +1,11 @@
 import { lstatSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { editJson } from "../document/edit-json.ts";
-import { loadDocument, MAX_DOCUMENT_BYTES, parseDocument } from "../document/index.ts";
-import type { Parsed } from "../document/problem.ts";
-import { readText } from "../document/text.ts";
-import { writeAtomically } from "../document/write.ts";
-import { BadInput } from "../policy/halt.ts";
+import { editJson } from "../core/document/edit-json.ts";
+import { loadDocument, MAX_DOCUMENT_BYTES, parseDocument } from "../core/document/index.ts";
+import type { Parsed } from "../core/document/problem.ts";
+import { readText } from "../core/document/text.ts";
+import { writeAtomically } from "../core/document/write.ts";
+import { BadInput } from "../core/halt.ts";
 import { Settings } from "./schema.ts";
 
 export const settingsPath = (home: string): string => join(home, "settings.json");

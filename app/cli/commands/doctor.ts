@@ -1,6 +1,6 @@
-import { testConnection } from "../../../engine/agent/models/endpoint.ts";
-import { DoorConnection } from "../../../engine/door/connection.ts";
-import { refusalOf } from "../../../engine/policy/halt.ts";
+import { refusalOf } from "../../../engine/core/halt.ts";
+import { testConnection } from "../../../engine/models/endpoint.ts";
+import { AppConnection } from "../../../engine/outside/socket/connection.ts";
 import { Engine } from "../../../engine/run/engine.ts";
 import { keyFromEnvironment, modelEntry, noModel } from "../../../engine/run/preparation.ts";
 import { sandboxFacts } from "../../../engine/sandbox/describe.ts";
@@ -39,8 +39,8 @@ async function model(flags: ModelFlags): Promise<string> {
 }
 
 async function app(): Promise<string> {
-  const door = await DoorConnection.open(dataFolder()).catch(() => null);
-  const reply = await door?.request("ping", {}).finally(() => door.close());
+  const socket = await AppConnection.open(dataFolder()).catch(() => null);
+  const reply = await socket?.request("ping", {}).finally(() => socket.close());
   return reply
     ? `version ${reply.version} is running`
     : "not running; the hook and the proxy deny every call until it is";

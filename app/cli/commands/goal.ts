@@ -1,8 +1,9 @@
-import { loadDocument } from "../../../engine/document/index.ts";
+import { loadDocument } from "../../../engine/core/document/index.ts";
+import { orThrow } from "../../../engine/core/halt.ts";
 import { buildPlanTree, evaluateControls, Observation } from "../../../engine/goal/index.ts";
 import { plural } from "../../../engine/ledger/folds/wording.ts";
-import { loadPlan, orThrow } from "../../../engine/run/plan/index.ts";
-import { planJsonSchema } from "../../../engine/run/plan/schema.ts";
+import { loadPlan } from "../../../engine/plan/load.ts";
+import { planJsonSchema } from "../../../engine/plan/schema.ts";
 import { exitStatus, oneLine, printCard, printJson, printText } from "../terminal.ts";
 
 export function plan(file: string, { maxDepth, json }: { maxDepth?: number; json?: boolean }): number {

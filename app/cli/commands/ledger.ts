@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { Halt } from "../../../engine/core/halt.ts";
 import { goalAt } from "../../../engine/goal/subtree.ts";
 import { htmlReport } from "../../../engine/ledger/export/html.ts";
 import { jsonLines, logOf } from "../../../engine/ledger/export/index.ts";
@@ -6,9 +7,8 @@ import { describeRow } from "../../../engine/ledger/folds/describe.ts";
 import { plural, receiptLines, statusWords, usageWords } from "../../../engine/ledger/folds/wording.ts";
 import type { Ledger, RunSummary } from "../../../engine/ledger/ledger.ts";
 import { openLedger } from "../../../engine/ledger/open.ts";
-import { Halt } from "../../../engine/policy/halt.ts";
-import { settleCall } from "../../../engine/run/afterwards.ts";
-import { personAt } from "../../../engine/run/person.ts";
+import { settleCall } from "../../../engine/ledger/reviews.ts";
+import { personAt } from "../../../engine/policy/approvals/person.ts";
 import { dataFolder } from "../../../engine/settings/data-folder.ts";
 import { atTerminal, question } from "../ask-at-terminal.ts";
 import { rowLine } from "../progress.ts";

@@ -1,10 +1,10 @@
+import { Halt, orThrow } from "../../../engine/core/halt.ts";
+import { runHeadless } from "../../../engine/exports/headless.ts";
+import { checkPlan } from "../../../engine/exports/results.ts";
 import { receiptLines, usageWords } from "../../../engine/ledger/folds/wording.ts";
-import { runHeadless } from "../../../engine/outside/headless.ts";
-import { Halt } from "../../../engine/policy/halt.ts";
-import { guidedExample } from "../../../engine/run/examples.ts";
-import { loadPlan, orThrow, type Plan } from "../../../engine/run/plan/index.ts";
+import { guidedExample } from "../../../engine/plan/examples.ts";
+import { loadPlan, type Plan } from "../../../engine/plan/load.ts";
 import { prepare, type RunChoices } from "../../../engine/run/preparation.ts";
-import { checkPlan } from "../../../engine/run/results.ts";
 import { dataFolder } from "../../../engine/settings/data-folder.ts";
 import { requireSettings } from "../../../engine/settings/store.ts";
 import { askAtTerminal, atTerminal } from "../ask-at-terminal.ts";

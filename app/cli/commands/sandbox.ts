@@ -1,10 +1,9 @@
 import { z } from "zod";
-import { causeOf } from "../../../engine/cause.ts";
-import type { Problem } from "../../../engine/document/problem.ts";
-import { readText } from "../../../engine/document/text.ts";
-import { BadInput } from "../../../engine/policy/halt.ts";
+import { causeOf } from "../../../engine/core/cause.ts";
+import type { Problem } from "../../../engine/core/document/problem.ts";
+import { readText } from "../../../engine/core/document/text.ts";
+import { BadInput, orThrow } from "../../../engine/core/halt.ts";
 import { Engine } from "../../../engine/run/engine.ts";
-import { orThrow } from "../../../engine/run/plan/index.ts";
 import { Sandbox } from "../../../engine/sandbox/sandbox.ts";
 import type { SandboxOptions, StepResult, Syntax } from "../../../engine/sandbox/types.ts";
 import { requireSettings } from "../../../engine/settings/store.ts";

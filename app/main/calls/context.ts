@@ -1,9 +1,10 @@
 import type { BrowserWindow } from "electron";
 import type { z } from "zod";
-import type { Guests } from "../../../engine/outside/guests.ts";
-import type { Person } from "../../../engine/policy/requests.ts";
+import type { RemoteRuns } from "../../../engine/outside/remote-runs.ts";
+import type { PlanReader } from "../../../engine/plan/reader.ts";
+import type { Person } from "../../../engine/policy/approvals/requests.ts";
+import type { previewThread } from "../../../engine/run/dry-run/previews.ts";
 import type { Engine } from "../../../engine/run/engine.ts";
-import type { PlanReader } from "../../../engine/run/plan-reader.ts";
 import type { Screener } from "../../../engine/sandbox/screen.ts";
 import type { CALL_SCHEMAS, CallName, CallResults } from "../../shared/ipc.ts";
 import type { ApiKeys } from "../api-keys.ts";
@@ -11,11 +12,12 @@ import type { Documents } from "../documents.ts";
 
 export interface CallContext {
   engine: Engine;
-  guests: Guests;
+  remoteRuns: RemoteRuns;
   person: Person;
   keys: ApiKeys;
   documents: Documents;
   plans: PlanReader;
+  previews: ReturnType<typeof previewThread>;
   screener: Screener;
   browser: BrowserWindow;
 }

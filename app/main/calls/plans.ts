@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { type BrowserWindow, dialog } from "electron";
-import { Halt } from "../../../engine/policy/halt.ts";
-import { copyTemplate, templates } from "../../../engine/run/examples.ts";
-import { planJsonSchema } from "../../../engine/run/plan/schema.ts";
+import { Halt } from "../../../engine/core/halt.ts";
+import { copyTemplate, templates } from "../../../engine/plan/examples.ts";
+import { planJsonSchema } from "../../../engine/plan/schema.ts";
 import type { CallContext, Calls } from "./context.ts";
 
 const filters = [{ name: "Plans", extensions: ["yaml", "yml", "json"] }];
@@ -23,7 +23,7 @@ async function mayReplace(browser: BrowserWindow, path: string): Promise<boolean
   );
 }
 
-export function planCalls({ engine, documents, plans, screener, browser }: CallContext) {
+export function planCalls({ engine, documents, previews, screener, browser }: CallContext) {
   return {
     async openPlan({ path }) {
       documents.requireKnown(path ?? null);
@@ -49,7 +49,7 @@ export function planCalls({ engine, documents, plans, screener, browser }: CallC
     },
     previewPlan({ document, model_id }) {
       documents.requireKnown(document.path);
-      return plans.preview(document, engine.home, model_id);
+      return previews.method("preview")(document, engine.home, model_id);
     },
     planLibrary: () => ({ recent: documents.recent(), templates: templates() }),
     planSchema: planJsonSchema,

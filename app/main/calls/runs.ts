@@ -1,9 +1,9 @@
-import { Halt } from "../../../engine/policy/halt.ts";
-import { reviewDraft, settleCall } from "../../../engine/run/afterwards.ts";
+import { Halt } from "../../../engine/core/halt.ts";
+import { reviewDraft, settleCall } from "../../../engine/ledger/reviews.ts";
+import { guidedExample } from "../../../engine/plan/examples.ts";
+import { planFromValue } from "../../../engine/plan/from-value.ts";
+import type { Plan } from "../../../engine/plan/load.ts";
 import type { StartOptions } from "../../../engine/run/engine.ts";
-import { guidedExample } from "../../../engine/run/examples.ts";
-import { planFromValue } from "../../../engine/run/plan/from-value.ts";
-import type { Plan } from "../../../engine/run/plan/index.ts";
 import type { CallContext, Calls } from "./context.ts";
 
 /** Slow enough to read along. */
@@ -12,7 +12,7 @@ const GUIDED_PACE_MS = 30;
 const notLive = (): Halt =>
   new Halt("G6_E_RUN_ENDED", "That run is not live in this window.", "The kill switch reaches every process.");
 
-export function runCalls({ engine, guests, person, documents, plans }: CallContext) {
+export function runCalls({ engine, remoteRuns, person, documents, plans }: CallContext) {
   const start = async (plan: Plan, options: StartOptions): Promise<{ run_id: string }> => {
     const { run } = await engine.start(await engine.prepare(plan, options), options);
     return { run_id: run.id };
@@ -33,13 +33,13 @@ export function runCalls({ engine, guests, person, documents, plans }: CallConte
       const reason = `${person.by} killed this run`;
       const run = engine.runs.get(run_id);
       if (run) run.kill(reason);
-      else if (!guests.notify(run_id, { event: "kill", run_id, reason })) throw notLive();
+      else if (!remoteRuns.notify(run_id, { event: "kill", run_id, reason })) throw notLive();
       return null;
     },
     steerRun({ run_id, command }) {
       const run = engine.runs.get(run_id);
       if (run) run.steering.apply(command, person);
-      else if (!guests.notify(run_id, { event: "steer", run_id, command, person })) throw notLive();
+      else if (!remoteRuns.notify(run_id, { event: "steer", run_id, command, person })) throw notLive();
       return null;
     },
     decide({ request_id, answer }) {
@@ -50,8 +50,8 @@ export function runCalls({ engine, guests, person, documents, plans }: CallConte
     },
     revokeGrant({ grant_id }) {
       engine.revokeGrant(grant_id, person);
-      for (const { run_id } of guests.grants.filter((grant) => grant.grant_id === grant_id))
-        guests.notify(run_id, { event: "revoke", grant_id, person });
+      for (const { run_id } of remoteRuns.grants.filter((grant) => grant.grant_id === grant_id))
+        remoteRuns.notify(run_id, { event: "revoke", grant_id, person });
       return null;
     },
     reviewDraft: (review) => reviewDraft(engine.ledger, review, person).then(() => null),

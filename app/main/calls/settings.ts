@@ -1,5 +1,5 @@
-import { listModels, testConnection } from "../../../engine/agent/models/endpoint.ts";
-import { Halt } from "../../../engine/policy/halt.ts";
+import { Halt } from "../../../engine/core/halt.ts";
+import { listModels, testConnection } from "../../../engine/models/endpoint.ts";
 import { sandboxFacts } from "../../../engine/sandbox/describe.ts";
 import { readSettings, requireSettings, saveSettings, settingsPath } from "../../../engine/settings/store.ts";
 import type { SettingsState } from "../../shared/ipc.ts";
@@ -45,7 +45,7 @@ export function settingsCalls({ engine, keys }: CallContext) {
     },
     async listMcpTools({ name, server }) {
       requireRunning();
-      const { connectMcpServer } = await import("../../../engine/agent/tools/mcp.ts");
+      const { connectMcpServer } = await import("../../../engine/tools/mcp.ts");
       const { tools, close } = await connectMcpServer(name, server);
       await close();
       return tools.map((tool) => ({

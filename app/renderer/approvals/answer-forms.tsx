@@ -1,7 +1,7 @@
 import { type FormEvent, type ReactElement, type ReactNode, useEffect, useRef, useState } from "react";
 import { pathTo } from "../../../engine/goal/subtree.ts";
-import { editOf } from "../../../engine/policy/edited-arguments.ts";
-import type { Answer, ApprovalRequest } from "../../../engine/policy/requests.ts";
+import { editOf } from "../../../engine/policy/approvals/edited-arguments.ts";
+import type { Answer, ApprovalRequest } from "../../../engine/policy/approvals/requests.ts";
 import { Button, Field, Select, TextField } from "../kit/controls.tsx";
 
 export interface FormProps {

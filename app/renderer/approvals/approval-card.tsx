@@ -1,6 +1,6 @@
 import { type ReactElement, type ReactNode, useEffect, useRef, useState } from "react";
 import { requestTitle } from "../../../engine/ledger/folds/wording.ts";
-import type { Answer, ApprovalRequest } from "../../../engine/policy/requests.ts";
+import type { Answer, ApprovalRequest } from "../../../engine/policy/approvals/requests.ts";
 import { call } from "../bridge.ts";
 import { Button } from "../kit/controls.tsx";
 import { Mark } from "../kit/marks.tsx";

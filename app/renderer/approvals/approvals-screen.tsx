@@ -2,7 +2,7 @@ import { Inbox } from "lucide-react";
 import { type ReactElement, useState } from "react";
 import { describeRow } from "../../../engine/ledger/folds/describe.ts";
 import { plural, requestTitle, resolutionWords } from "../../../engine/ledger/folds/wording.ts";
-import type { ApprovalRequest } from "../../../engine/policy/requests.ts";
+import type { ApprovalRequest } from "../../../engine/policy/approvals/requests.ts";
 import { call, useQuery } from "../bridge.ts";
 import { Button } from "../kit/controls.tsx";
 import { Scroller } from "../kit/layout.tsx";

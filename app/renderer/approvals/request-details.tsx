@@ -1,7 +1,7 @@
 import "./approvals.css";
 import type { ReactElement } from "react";
 import { declarer } from "../../../engine/ledger/folds/wording.ts";
-import type { ApprovalRequest } from "../../../engine/policy/requests.ts";
+import type { ApprovalRequest } from "../../../engine/policy/approvals/requests.ts";
 import { Revealed, TextBlock } from "../kit/text.tsx";
 
 /** Text is shown as it is, and anything else as JSON. */

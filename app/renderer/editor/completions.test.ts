@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { planJsonSchema } from "../../../engine/run/plan/schema.ts";
+import { planJsonSchema } from "../../../engine/plan/schema.ts";
 import { completionsAt } from "./completions.ts";
 
 test.each([

@@ -12,9 +12,9 @@ import {
   Unplug,
 } from "lucide-react";
 import type { ReactElement, ReactNode } from "react";
+import type { Refusal } from "../../../engine/core/halt.ts";
 import type { Tone } from "../../../engine/ledger/folds/describe.ts";
 import type { RunStatus } from "../../../engine/ledger/folds/run-view.ts";
-import type { Refusal } from "../../../engine/policy/halt.ts";
 import { CopyButton } from "./controls.tsx";
 import { Revealed } from "./text.tsx";
 

@@ -1,5 +1,5 @@
 import { type ReactElement, type ReactNode, useState } from "react";
-import { revealHidden } from "../../../engine/policy/hidden-characters.ts";
+import { revealHidden } from "../../../engine/core/hidden-characters.ts";
 import { Button, CopyButton } from "./controls.tsx";
 
 const SHOWN_CHARS = 20_000;

@@ -1,7 +1,7 @@
 import { Play } from "lucide-react";
 import { type ReactElement, useState } from "react";
 import { plural } from "../../../engine/ledger/folds/wording.ts";
-import type { PlanPreview } from "../../../engine/run/types.ts";
+import type { PlanPreview } from "../../../engine/run/dry-run/types.ts";
 import type { PlanDocument } from "../../shared/ipc.ts";
 import { call } from "../bridge.ts";
 import { ControlsInForce } from "../inspector/controls-in-force.tsx";

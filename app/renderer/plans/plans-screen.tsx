@@ -3,7 +3,7 @@ import "../approvals/approvals.css";
 import "../run/run.css";
 import { ArrowLeft, RefreshCw, Save } from "lucide-react";
 import { type ReactElement, useMemo, useState } from "react";
-import type { Problem } from "../../../engine/document/problem.ts";
+import type { Problem } from "../../../engine/core/document/problem.ts";
 import type { PlanDocument } from "../../shared/ipc.ts";
 import { useQuery } from "../bridge.ts";
 import { Code, type EditorProps } from "../editor/code.tsx";

@@ -1,7 +1,7 @@
 import { TriangleAlert } from "lucide-react";
 import type { ReactElement } from "react";
 import { declarer, figure } from "../../../engine/ledger/folds/wording.ts";
-import { type Gauge, WARNING_FRACTION } from "../../../engine/policy/gauge.ts";
+import { type Gauge, WARNING_FRACTION } from "../../../engine/policy/budget/gauge.ts";
 import { useNow } from "../kit/time.ts";
 
 export const gaugeKey = ({ name, declared_by }: Gauge): string => `${declared_by} ${name}`;

@@ -1,8 +1,7 @@
 import { create } from "zustand";
-import type { RunEvent } from "../../../engine/ledger/events.ts";
+import type { RunEvent, StreamChunk } from "../../../engine/ledger/events.ts";
 import { type LogFilter, opensRow } from "../../../engine/ledger/folds/log.ts";
 import { foldRun, type RunView } from "../../../engine/ledger/folds/run-view.ts";
-import type { StreamChunk } from "../../../engine/run/types.ts";
 import { call } from "../bridge.ts";
 import { show } from "../shell/app-store.ts";
 

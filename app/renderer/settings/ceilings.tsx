@@ -1,5 +1,5 @@
 import type { ReactElement } from "react";
-import type { TrustedPolicy } from "../../../engine/policy/trusted-policy.ts";
+import type { TrustedPolicy } from "../../../engine/policy/budget/trusted-policy.ts";
 import { type Editor, Group, NumberField, WordsField } from "./fields.tsx";
 
 type Limit = Exclude<keyof TrustedPolicy, "allowed_tools">;

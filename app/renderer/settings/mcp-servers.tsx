@@ -1,6 +1,6 @@
 import { Trash2 } from "lucide-react";
 import { type ReactElement, useState } from "react";
-import { EFFECTS, type Effect } from "../../../engine/policy/effects.ts";
+import { EFFECTS, type Effect } from "../../../engine/policy/gate/effects.ts";
 import type { McpServerSettings } from "../../../engine/settings/schema.ts";
 import type { CallResults } from "../../shared/ipc.ts";
 import { call } from "../bridge.ts";

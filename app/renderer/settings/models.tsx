@@ -1,5 +1,5 @@
 import type { ReactElement } from "react";
-import { PRESETS, type Preset } from "../../../engine/agent/models/presets.ts";
+import { PRESETS, type Preset } from "../../../engine/models/presets.ts";
 import type { SettingsState } from "../../shared/ipc.ts";
 import { Button } from "../kit/controls.tsx";
 import { Notice } from "../kit/marks.tsx";

@@ -1,7 +1,7 @@
 import "./settings.css";
 import { type FormEvent, type ReactElement, useState } from "react";
 import { create } from "zustand";
-import { formatProblem } from "../../../engine/document/problem.ts";
+import { formatProblem } from "../../../engine/core/document/problem.ts";
 import type { Settings } from "../../../engine/settings/schema.ts";
 import type { SettingsState } from "../../shared/ipc.ts";
 import { call, request, useQuery } from "../bridge.ts";

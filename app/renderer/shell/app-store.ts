@@ -1,5 +1,5 @@
 import { create } from "zustand";
-import type { ApprovalRequest } from "../../../engine/policy/requests.ts";
+import type { ApprovalRequest } from "../../../engine/policy/approvals/requests.ts";
 import type { AppState, Screen } from "../../shared/ipc.ts";
 
 const TOAST_MS = { ok: 4000, failed: 12_000 };

@@ -1,7 +1,7 @@
 import { OctagonX } from "lucide-react";
 import type { ReactElement, ReactNode } from "react";
 import { plural } from "../../../engine/ledger/folds/wording.ts";
-import type { StopState } from "../../../engine/run/types.ts";
+import type { StopState } from "../../../engine/policy/stop/state.ts";
 import { Button } from "../kit/controls.tsx";
 import { Explained, Notice } from "../kit/marks.tsx";
 import { Revealed } from "../kit/text.tsx";
@@ -43,9 +43,9 @@ export function Banners(): ReactNode {
           <Explained why={state.ledger_problem} />
         </div>
       )}
-      {state.door_problem && (
+      {state.socket_problem && (
         <Notice tone="waiting">
-          Outside agents and the command line cannot reach this window: {state.door_problem}
+          Outside agents and the command line cannot reach this window: {state.socket_problem}
         </Notice>
       )}
     </>

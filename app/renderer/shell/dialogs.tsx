@@ -1,7 +1,7 @@
 import { Command } from "cmdk";
 import { type ReactElement, useState } from "react";
 import { plural } from "../../../engine/ledger/folds/wording.ts";
-import { REARM_PHRASE } from "../../../engine/run/types.ts";
+import { REARM_PHRASE } from "../../../engine/policy/stop/state.ts";
 import type { Screen } from "../../shared/ipc.ts";
 import { call } from "../bridge.ts";
 import { Field, Select, TextField } from "../kit/controls.tsx";

@@ -1,6 +1,6 @@
+import { Halt } from "../../core/halt.ts";
+import { revealHidden } from "../../core/hidden-characters.ts";
 import { checkText } from "../../goal/check-text.ts";
-import { Halt } from "../../policy/halt.ts";
-import { revealHidden } from "../../policy/hidden-characters.ts";
 import { describeRow } from "../folds/describe.ts";
 import { type RunView, statusOf } from "../folds/run-view.ts";
 import { plural, REACH, statusWords, usageWords } from "../folds/wording.ts";

@@ -1,5 +1,5 @@
-import { NO_USAGE, type Usage } from "../../policy/gauge.ts";
-import type { ApprovalRequest } from "../../policy/requests.ts";
+import type { ApprovalRequest } from "../../policy/approvals/requests.ts";
+import { NO_USAGE, type Usage } from "../../policy/budget/gauge.ts";
 import type { EventKind, EventOf, FinalStatus, RunEvent } from "../events.ts";
 
 export type RunStatus = "running" | "waiting" | FinalStatus;

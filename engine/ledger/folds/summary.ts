@@ -1,7 +1,7 @@
-import { NO_USAGE } from "../../policy/gauge.ts";
+import { combine, NO_USAGE } from "../../policy/budget/gauge.ts";
 import type { EventOf, RunEvent } from "../events.ts";
 import type { RunSummary } from "../ledger.ts";
-import { combine, usageIn } from "./usage.ts";
+import { usageIn } from "./usage.ts";
 
 /** A run's summary, and what is still open in it. Lists of items, so that it can be stored as JSON. */
 export interface RunState {

@@ -1,24 +1,5 @@
-import type { Basis, Usage } from "../../policy/gauge.ts";
+import type { Usage } from "../../policy/budget/gauge.ts";
 import type { EventBody } from "../events.ts";
-
-const TRUST: Basis[] = ["measured", "reported", "estimated", "unknown"];
-
-/** `a` with `b` added. An unknown cost stays unknown. */
-export function combine(a: Usage, b: Partial<Usage>): Usage {
-  const sum = (key: Exclude<keyof Usage, "tokens_basis">): number => (a[key] ?? 0) + (b[key] ?? 0);
-  const basis = b.tokens_basis ?? "measured";
-  return {
-    steps: sum("steps"),
-    tool_calls: sum("tool_calls"),
-    refused_steps: sum("refused_steps"),
-    failed_steps: sum("failed_steps"),
-    tokens: sum("tokens"),
-    tokens_basis: TRUST.indexOf(basis) > TRUST.indexOf(a.tokens_basis) ? basis : a.tokens_basis,
-    cost_usd: a.cost_usd === null || b.cost_usd === null ? null : sum("cost_usd"),
-    disk_bytes: sum("disk_bytes"),
-    elapsed_s: sum("elapsed_s"),
-  };
-}
 
 /** What one event adds to a run's usage. */
 export function usageIn(event: EventBody): Partial<Usage> | null {

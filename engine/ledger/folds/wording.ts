@@ -1,5 +1,5 @@
-import type { Gauge, Usage } from "../../policy/gauge.ts";
-import type { ApprovalRequest, KillReceipt, Resolution } from "../../policy/requests.ts";
+import type { ApprovalRequest, KillReceipt, Resolution } from "../../policy/approvals/requests.ts";
+import type { Gauge, Usage } from "../../policy/budget/gauge.ts";
 import type { RunSource } from "../events.ts";
 import type { RunStatus } from "./run-view.ts";
 

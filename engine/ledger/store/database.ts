@@ -1,6 +1,6 @@
 import { closeSync, existsSync, mkdirSync, openSync, statSync } from "node:fs";
 import Sqlite, { type Database, type Statement } from "better-sqlite3";
-import { Halt, messageOf } from "../../policy/halt.ts";
+import { Halt, messageOf } from "../../core/halt.ts";
 import type { RunEvent } from "../events.ts";
 import { APPLICATION_ID, formatVersion, MIGRATIONS, migrate } from "../migrations/index.ts";
 import { ledgerPath } from "../path.ts";

@@ -1,6 +1,7 @@
+import { combine } from "../../policy/budget/gauge.ts";
 import type { EventBody, EventOf, NewEvent } from "../events.ts";
 import type { RunState } from "../folds/summary.ts";
-import { combine, usageIn } from "../folds/usage.ts";
+import { usageIn } from "../folds/usage.ts";
 import type { Db } from "./database.ts";
 
 const GONE = "The program that ran this stopped without finishing it.";

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
+import { Halt } from "../../core/halt.ts";
 import { lineageOf } from "../../goal/subtree.ts";
-import { Halt } from "../../policy/halt.ts";
 import type { EventOf } from "../events.ts";
 import type { Db } from "./database.ts";
 

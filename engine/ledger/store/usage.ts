@@ -1,6 +1,6 @@
-import type { Spend } from "../../agent/events.ts";
+import type { Spend } from "../../policy/budget/spend.ts";
+import type { Charge, UsageWindow, WindowTotal } from "../../policy/budget/windows.ts";
 import type { RunEvent } from "../events.ts";
-import type { Charge, UsageWindow, WindowTotal } from "../ledger.ts";
 import type { Db } from "./database.ts";
 import { keyOf, type Payer, type Payers } from "./payers.ts";
 

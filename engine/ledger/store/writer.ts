@@ -1,8 +1,9 @@
-import { Halt } from "../../policy/halt.ts";
-import type { Person } from "../../policy/requests.ts";
-import { type EventOf, type NewEvent, type RunEvent, SYSTEM_CHAIN } from "../events.ts";
+import { Halt } from "../../core/halt.ts";
+import type { Person } from "../../policy/approvals/requests.ts";
+import type { Charge, UsageWindow, WindowTotal } from "../../policy/budget/windows.ts";
+import { type EventOf, type NewEvent, type RunEvent, SYSTEM_CHAIN, systemEvent } from "../events.ts";
 import { advance, type RunState, startState } from "../folds/summary.ts";
-import type { Charge, Ledger, UsageWindow, WindowTotal } from "../ledger.ts";
+import type { Ledger } from "../ledger.ts";
 import { chainHash, FIRST_HASH } from "./chain.ts";
 import { Db } from "./database.ts";
 import { becomeHost, hostIsGone } from "./hosts.ts";
@@ -112,17 +113,7 @@ export class Writer {
     // A later run leans on this one to know which calls must not be repeated.
     if (next && this.#headOf(next).state) return false;
     for (const table of ["events", "refusals", "runs"]) this.#db.run(`DELETE FROM ${table} WHERE run_id = ?`, runId);
-    this.#append([
-      {
-        kind: "runs_deleted",
-        run_ids: [runId],
-        ...person,
-        run_id: SYSTEM_CHAIN,
-        at: Date.now(),
-        node_id: null,
-        item: null,
-      },
-    ]);
+    this.#append([systemEvent({ kind: "runs_deleted", run_ids: [runId], ...person })]);
     return true;
   }
 
@@ -177,8 +168,8 @@ export class Writer {
       if (event.continues) this.#claim(event.continues, event.run_id);
       return;
     }
-    const afterwards = event.kind === "call_settled" || event.kind === "draft_reviewed";
-    if (head.state === null || (head.live_host === null && !afterwards)) throw hasEnded(event.run_id);
+    const mayFollowEnd = event.kind === "call_settled" || event.kind === "draft_reviewed";
+    if (head.state === null || (head.live_host === null && !mayFollowEnd)) throw hasEnded(event.run_id);
     foldUsage(this.#db, this.#payers, event);
     foldRefusals(this.#db, event, head.state.open[event.item ?? 0]?.seq);
     advance(head.state, event);

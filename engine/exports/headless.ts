@@ -1,0 +1,96 @@
+import { AgentSpec, type AgentSpecInput } from "../agent/spec.ts";
+import { Halt } from "../core/halt.ts";
+import { DesktopLink } from "../outside/desktop-link.ts";
+import { planFromValue } from "../plan/from-value.ts";
+import type { Plan } from "../plan/load.ts";
+import type { AskPerson } from "../policy/approvals/desk.ts";
+import { Engine, type EngineOptions, type StartOptions } from "../run/engine.ts";
+import type { LeafOutcome } from "./outcome.ts";
+import { dryRun, liveRun, type RunResult } from "./results.ts";
+
+export interface HeadlessOptions extends StartOptions, Pick<EngineOptions, "home"> {
+  /** True unless set: no model is asked and nothing runs. */
+  dryRun?: boolean;
+  /** Aborting kills the run. */
+  signal?: AbortSignal;
+}
+
+/** The first answer wins. Null once nobody is left to give one. */
+function either(places: AskPerson[]): AskPerson {
+  const insisting = places.map(
+    (attend): AskPerson =>
+      async (request, closed) =>
+        (await attend(request, closed)) ?? Promise.reject(),
+  );
+  return (request, closed) => Promise.any(insisting.map((attend) => attend(request, closed))).catch(() => null);
+}
+
+/** Runs a plan in this process. Its requests go to the app when that is open, and to `terminal` where there is one. */
+export async function runHeadless(
+  plan: Plan,
+  host: EngineOptions["host"],
+  options: HeadlessOptions,
+  terminal?: AskPerson,
+): Promise<RunResult> {
+  const { signal, home } = options;
+  const desktop = new DesktopLink();
+  const engine = await Engine.open({
+    host,
+    home,
+    askPerson: either([desktop.attend, ...(terminal ? [terminal] : [])]),
+  });
+  const passOnAbort = (): void => {
+    if (!signal?.aborted) return;
+    for (const run of engine.runs.values()) {
+      if (signal.reason instanceof Halt) run.halt(signal.reason);
+      else run.kill("its caller aborted it");
+    }
+  };
+  desktop.attach(engine.on("change", passOnAbort));
+  signal?.addEventListener("abort", passOnAbort);
+  try {
+    return await (options.dryRun === false ? liveRun : dryRun)(engine, plan, options);
+  } finally {
+    signal?.removeEventListener("abort", passOnAbort);
+    await engine.close();
+    await desktop.close();
+  }
+}
+
+export interface AgentTask {
+  agent?: AgentSpecInput | null;
+  task?: string;
+  deadline_s?: number;
+}
+
+/** One agent and one task, as a plan of one node. */
+export function planOfTask({ agent, task = "", deadline_s = 600 }: AgentTask, dir: string | null): Plan {
+  if (!agent || task.trim() === "")
+    throw new Halt("G6_E_AGENT_SMOLAGENTS_AGENT_REQUIRED", "An agent and a task are needed.", "Give both.");
+  return planFromValue(
+    { goal: task, agent: AgentSpec.parse(agent), resource_bounds: { max_execution_seconds: deadline_s } },
+    dir,
+  );
+}
+
+/** The outcome of the one leaf, where it was reached, over that of the run. */
+export type AgentResult = Omit<RunResult, "usage"> &
+  Partial<Omit<LeafOutcome, keyof RunResult>> & { code: string; usage: RunResult["usage"] };
+
+export function asAgentResult(result: RunResult): AgentResult {
+  return {
+    ...result.nodes[0],
+    ...result,
+    usage: result.nodes[0]?.usage ?? result.usage,
+    code: result.warning_card.code,
+  };
+}
+
+export function runPlan(plan: Plan, options: HeadlessOptions = {}): Promise<RunResult> {
+  return runHeadless(plan, "library", options);
+}
+
+/** Runs one agent on the caller's own model and tools. A workspace is relative to the current folder. */
+export async function runAgent(task: AgentTask, options: HeadlessOptions = {}): Promise<AgentResult> {
+  return asAgentResult(await runPlan(planOfTask(task, process.cwd()), options));
+}

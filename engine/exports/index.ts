@@ -1,0 +1,13 @@
+export { AgentSpec, type AgentSpecInput } from "../agent/spec.ts";
+export { remoteModel } from "../models/remote.ts";
+export { scriptedModel } from "../models/scripted.ts";
+export type { Model, ModelFailure, ModelReply, ModelRequest } from "../models/types.ts";
+export { loadPlan, type Plan, parsePlan } from "../plan/load.ts";
+export { ModelSettings } from "../settings/schema.ts";
+export { defineTool } from "../tools/define.ts";
+export { OutcomeUnknown, type Tool, type ToolContext } from "../tools/types.ts";
+export * from "./client.ts";
+export * from "./goal.ts";
+export { type AgentResult, type AgentTask, type HeadlessOptions, runAgent, runPlan } from "./headless.ts";
+export type { RunResult } from "./results.ts";
+export * from "./sandbox.ts";

@@ -1,0 +1,39 @@
+import type { ModelSettings } from "../settings/schema.ts";
+
+export type Preset = Pick<ModelSettings, "id" | "provider" | "base_url" | "api_key_env" | "local">;
+
+const local = (id: string, port: number): Preset => ({
+  id,
+  provider: "openai-compatible",
+  base_url: `http://127.0.0.1:${port}/v1`,
+  api_key_env: null,
+  local: true,
+});
+
+/** Prices change, so none is given here: a person enters them. */
+export const PRESETS: readonly Preset[] = [
+  local("Ollama", 11434),
+  local("llama.cpp", 8080),
+  local("vLLM", 8000),
+  {
+    id: "OpenAI",
+    provider: "openai-compatible",
+    base_url: "https://api.openai.com/v1",
+    api_key_env: "OPENAI_API_KEY",
+    local: false,
+  },
+  {
+    id: "Anthropic",
+    provider: "anthropic",
+    base_url: "https://api.anthropic.com/v1",
+    api_key_env: "ANTHROPIC_API_KEY",
+    local: false,
+  },
+  {
+    id: "OpenRouter",
+    provider: "openai-compatible",
+    base_url: "https://openrouter.ai/api/v1",
+    api_key_env: "OPENROUTER_API_KEY",
+    local: false,
+  },
+];

@@ -1,0 +1,153 @@
+import type { LanguageModel, ModelMessage } from "ai";
+import type { Price } from "../policy/budget/spend.ts";
+import type { ModelSettings } from "../settings/schema.ts";
+import { dissect, type Explanation, explainFailure } from "./failures.ts";
+import type { Message, Model, ModelFailure, ModelReply, ModelRequest } from "./types.ts";
+
+const MAX_RETRIES = 2;
+const MAX_REPLY_CHARS = 2_000_000;
+
+export function priceOf({ local, price }: ModelSettings): Price | null {
+  return local ? { input_usd_per_million: 0, output_usd_per_million: 0 } : price;
+}
+
+// The SDK is imported on first use, which keeps it out of every start-up.
+async function languageModel(
+  { provider, base_url, model }: ModelSettings,
+  key: string | null,
+  fetch: typeof globalThis.fetch,
+): Promise<LanguageModel> {
+  if (provider === "anthropic") {
+    const { createAnthropic } = await import("@ai-sdk/anthropic");
+    // Never undefined: the SDK would then send ANTHROPIC_API_KEY to whatever address this is.
+    return createAnthropic({ baseURL: base_url, apiKey: key ?? "", fetch })(model);
+  }
+  const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
+  return createOpenAICompatible({
+    name: "endpoint",
+    baseURL: base_url,
+    apiKey: key ?? undefined,
+    includeUsage: true,
+    fetch,
+    // OpenAI's reasoning models refuse max_tokens, which is the only name that some other servers know.
+    transformRequestBody: ({ max_tokens, ...body }) =>
+      new URL(base_url).hostname === "api.openai.com"
+        ? { ...body, max_completion_tokens: max_tokens }
+        : { ...body, max_tokens },
+  })(model);
+}
+
+function forSdk(message: Message): ModelMessage {
+  if (message.role === "user") return { role: "user", content: message.text };
+  if (message.role === "tool") {
+    const { call_id: toolCallId, name: toolName, text: value } = message;
+    return { role: "tool", content: [{ type: "tool-result", toolCallId, toolName, output: { type: "text", value } }] };
+  }
+  const calls = (message.tool_calls ?? []).map(({ id, name, arguments: input }) => {
+    return {
+      type: "tool-call",
+      toolCallId: id,
+      toolName: name,
+      input: typeof input === "object" && input !== null ? input : {},
+    } as const;
+  });
+  return {
+    role: "assistant",
+    content: [...(message.text.trim() ? [{ type: "text", text: message.text } as const] : []), ...calls],
+  };
+}
+
+async function complete(
+  settings: ModelSettings,
+  key: string | null,
+  request: ModelRequest,
+): Promise<ModelReply | ModelFailure> {
+  const { jsonSchema, streamText } = await import("ai");
+  const reply: ModelReply = { ok: true, text: "", tool_calls: [], cut_off: false, usage: null };
+  const giveUp = new AbortController();
+  const silence = setTimeout(() => {
+    const advice = "Check the server, or raise the model's timeout_s in Settings.";
+    giveUp.abort({
+      message: `${settings.base_url} sent nothing for ${settings.timeout_s} s.`,
+      suggested_action: advice,
+    });
+  }, settings.timeout_s * 1000);
+  let attempts = 0;
+  let lastTrouble = "";
+  let accepted = false;
+  const watchedFetch: typeof fetch = async (input, init) => {
+    if (attempts++ > 0)
+      request.onRetry?.(`The model's server ${lastTrouble}. Trying again (${attempts} of ${MAX_RETRIES + 1}).`);
+    silence.refresh();
+    lastTrouble = "could not be reached";
+    const response = await fetch(input, init);
+    lastTrouble = `answered ${response.status}`;
+    accepted ||= response.ok;
+    return response;
+  };
+
+  try {
+    const { fullStream } = streamText({
+      model: await languageModel(settings, key, watchedFetch),
+      system: request.system,
+      messages: request.messages.map(forSdk),
+      tools: Object.fromEntries(
+        request.tools.map(({ name, description, parameters }) => [
+          name,
+          { description, inputSchema: jsonSchema(parameters) },
+        ]),
+      ),
+      maxOutputTokens: request.maxOutputTokens,
+      temperature: settings.temperature,
+      maxRetries: MAX_RETRIES,
+      abortSignal: AbortSignal.any([request.signal, giveUp.signal]),
+      // Errors arrive in the stream. By default they are printed as well, with the request in them.
+      onError: () => {},
+    });
+    let received = 0;
+    for await (const part of fullStream) {
+      silence.refresh();
+      received += "text" in part ? part.text.length : "delta" in part ? part.delta.length : 0;
+      if (received > MAX_REPLY_CHARS) {
+        giveUp.abort({
+          message: `The reply passed the limit of ${MAX_REPLY_CHARS} characters.`,
+          suggested_action: "Check the server.",
+        });
+      }
+      giveUp.signal.throwIfAborted();
+      if (part.type === "error") throw part.error;
+      if (part.type === "text-delta") {
+        reply.text += part.text;
+        request.onText?.(part.text);
+      } else if (part.type === "tool-call")
+        reply.tool_calls.push({ id: part.toolCallId, name: part.toolName, arguments: part.input });
+      else if (part.type === "finish") {
+        if (part.rawFinishReason === undefined || part.finishReason === "error") break;
+        const { inputTokens: input = 0, outputTokens: output = 0 } = part.totalUsage;
+        // The SDK turns a missing count into 0, and no prompt is empty.
+        const counted = input > 0 && (output > 0 || (output === 0 && received === 0));
+        return { ...reply, cut_off: part.finishReason === "length", usage: counted ? { input, output } : null };
+      }
+    }
+    throw new Error("the stream ended before the model had finished");
+  } catch (error) {
+    request.signal.throwIfAborted();
+    const explanation: Explanation = giveUp.signal.reason ?? explainFailure(error, settings, key);
+    const { network } = dissect(error);
+    const maybe_charged = accepted || giveUp.signal.aborted || network === "UND_ERR_SOCKET";
+    return { ok: false, ...explanation, text: reply.text, maybe_charged };
+  } finally {
+    clearTimeout(silence);
+    giveUp.abort();
+  }
+}
+
+/** A model behind an OpenAI-compatible or Anthropic endpoint. */
+export function remoteModel(settings: ModelSettings, key: string | null): Model {
+  return {
+    info: { name: settings.model, provider: settings.provider, scripted: false, price: priceOf(settings) },
+    nativeTools: settings.native_tools,
+    maxOutputTokens: settings.max_output_tokens,
+    complete: (request) => complete(settings, key, request),
+  };
+}

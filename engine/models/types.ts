@@ -1,0 +1,73 @@
+import type { Price } from "../policy/budget/spend.ts";
+
+export interface ModelToolCall {
+  id: string;
+  name: string;
+  /** Whatever the model sent, not yet validated: raw text when it was not JSON. */
+  arguments: unknown;
+}
+
+export type Message =
+  | { role: "user"; text: string }
+  | { role: "assistant"; text: string; tool_calls?: ModelToolCall[] }
+  | { role: "tool"; call_id: string; name: string; text: string };
+
+export interface ModelTool {
+  name: string;
+  description: string;
+  /** JSON Schema of the arguments. */
+  parameters: Record<string, unknown>;
+}
+
+export interface ModelRequest {
+  system: string;
+  messages: readonly Message[];
+  /** Offered through the provider's native tool calls; empty when there are none. */
+  tools: readonly ModelTool[];
+  maxOutputTokens: number;
+  signal: AbortSignal;
+  onText?: (text: string) => void;
+  onRetry?: (notice: string) => void;
+}
+
+export interface TokenCount {
+  input: number;
+  output: number;
+}
+
+export interface ModelReply {
+  ok: true;
+  text: string;
+  tool_calls: ModelToolCall[];
+  /** True when the reply ended because it reached `maxOutputTokens`. */
+  cut_off: boolean;
+  /** Null when the provider reported none. */
+  usage: TokenCount | null;
+}
+
+export interface ModelFailure {
+  ok: false;
+  message: string;
+  suggested_action: string;
+  /** What had arrived before the failure. */
+  text: string;
+  /** False when the provider cannot have done any work, as with a refused key or a dead server. */
+  maybe_charged: boolean;
+}
+
+export interface ModelInfo {
+  name: string;
+  provider: string;
+  scripted: boolean;
+  /** Null is unknown, never free. */
+  price: Price | null;
+}
+
+export interface Model {
+  info: ModelInfo;
+  /** False when tools must be described in the prompt and called in text. */
+  nativeTools: boolean;
+  maxOutputTokens: number;
+  /** A failure is a value. Rejects only when the signal aborts, with its reason. */
+  complete(request: ModelRequest): Promise<ModelReply | ModelFailure>;
+}

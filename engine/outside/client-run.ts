@@ -1,0 +1,148 @@
+import { Halt, type Refusal, refusalOf } from "../core/halt.ts";
+import type { Leaf } from "../plan/leaves.ts";
+import { type Ceiling, leafCeilings, planCeilings, sharedCeilings } from "../policy/budget/ceilings.ts";
+import { UNKNOWN_SPEND } from "../policy/budget/gauge.ts";
+import { costOf } from "../policy/budget/spend.ts";
+import { concludeFromAnswer, concludeFromRefusal } from "../run/conclusion.ts";
+import type { Finished, LiveRun } from "../run/live-run.ts";
+import { Task } from "../run/task.ts";
+import type { Received, Results } from "./socket/protocol.ts";
+
+const UNCHECKED: Refusal = {
+  code: "G6_E_GOAL_OBSERVATION_UNCHECKED",
+  message: "The answer and the figures are the outside agent's own word.",
+  suggested_action: "Read the answer before you rely on it.",
+};
+
+/** A plan that someone else's loop executes, one leaf at a time, asking before each action. */
+export class ClientRun {
+  readonly #run: LiveRun;
+  readonly #leaves: ReadonlyMap<string, Leaf>;
+  /** Kinds of figure that an allowed action has made out of date. */
+  readonly #owed = new Set<Ceiling["unit"]>();
+  readonly #begun = new Set<string>();
+  #task: Task | null = null;
+  #output = "";
+  #queue: Promise<unknown> = Promise.resolve();
+  #finished: Promise<Finished> | null = null;
+
+  constructor(run: LiveRun, leaves: readonly Leaf[]) {
+    this.#run = run;
+    this.#leaves = new Map(leaves.map((leaf) => [leaf.node_id, leaf]));
+    run.signal.addEventListener("abort", () => void this.#queue.then(() => this.#finish()), { once: true });
+  }
+
+  ask({ node, action, note }: Received<"ask">): Promise<Results["ask"]> {
+    return this.#inTurn(node, async (task) => {
+      const unknown = task.controls.ceilings.find(({ unit }) => this.#owed.has(unit));
+      if (unknown) {
+        const message = `${unknown.name} cannot be kept: the agent did not report what its last action used.`;
+        const advice = "Report usage after each action. Unknown is never a pass.";
+        throw new Halt("G6_E_GOAL_GUARDRAIL_UNKNOWN", message, advice);
+      }
+      const demand = action === "llm_call" ? { unsizedCall: true } : { toolCalls: 1 };
+      const next = { type: "tool", call: { call_id: "", tool: action, arguments: { note } } } as const;
+      const why = await task.admit(action, demand, next, "The run ends, blocked, with your reason.");
+      if (why !== null) throw new Halt("G6_E_APPROVAL_REJECTED", `The next action was ${why}`);
+      if (action === "llm_call") this.#owed.add("tokens").add("usd");
+      if (action === "file_write") this.#owed.add("bytes");
+      task.record({ kind: "turn_given", action, note });
+      await this.#run.flush();
+      return { notes: this.#run.steering.takeNotes() };
+    });
+  }
+
+  report(report: Received<"report">): Promise<null> {
+    const { node, input_tokens, output_tokens, cost_usd, disk_bytes, metrics, output } = report;
+    return this.#inTurn(node, async (task) => {
+      const hasTokens = input_tokens !== undefined || output_tokens !== undefined;
+      const tokens = { input_tokens: input_tokens ?? 0, output_tokens: output_tokens ?? 0 };
+      const { name = "", price = null } = this.#run.start.model ?? {};
+      if (hasTokens) this.#owed.delete("tokens");
+      if (hasTokens || cost_usd !== undefined) this.#owed.delete("usd");
+      if (disk_bytes !== undefined) this.#owed.delete("bytes");
+      if (hasTokens || cost_usd !== undefined || disk_bytes !== undefined) {
+        const cost = cost_usd ?? (hasTokens ? costOf(tokens.input_tokens, tokens.output_tokens, price) : 0);
+        const spend = { ...tokens, basis: "reported", cost_usd: cost } as const;
+        task.record({ kind: "usage_reported", model: name, spend, disk_bytes: disk_bytes ?? 0 });
+      }
+      this.#run.meter.report(metrics);
+      if (output === undefined) await task.controls.readAgain();
+      else await this.#answer(output);
+      await this.#run.flush();
+      return null;
+    });
+  }
+
+  async finish(error: string | undefined): Promise<Results["finish"]> {
+    await this.#queue;
+    const run = this.#run;
+    if (error !== undefined) run.halt(new Halt("G6_E_AGENT_FAILED", `The agent gave up: ${error}`));
+    else await this.#answer("").catch((halt: Halt) => run.halt(halt));
+    const { size } = this.#leaves;
+    const left = size - this.#begun.size;
+    if (left > 0)
+      run.halt(new Halt("G6_E_AGENT_NO_OUTCOME", `The agent finished with ${left} of ${size} tasks not done.`));
+    const { status, code, message, suggested_action } = await this.#finish();
+    return { status, code, message, suggested_action };
+  }
+
+  /** Messages are taken one at a time. A refusal ends the run, as it would one of our own. */
+  #inTurn<T>(nodeId: string, work: (task: Task) => Promise<T>): Promise<T> {
+    const result = this.#queue.then(async () => {
+      this.#run.signal.throwIfAborted();
+      const leaf = this.#leaves.get(nodeId);
+      const current = this.#task?.leaf === leaf ? this.#task : null;
+      if (!leaf || (!current && this.#begun.has(nodeId)))
+        throw new Halt("G6_E_GOAL_NODE_UNKNOWN", `${nodeId} is not an unfinished leaf of this plan.`);
+      try {
+        return await work(current ?? (await this.#begin(leaf)));
+      } catch (error) {
+        this.#run.halt(Halt.of(refusalOf(error)));
+        throw this.#run.signal.reason;
+      }
+    });
+    this.#queue = result.catch(() => {});
+    return result;
+  }
+
+  async #begin(leaf: Leaf): Promise<Task> {
+    await this.#answer("");
+    const { plan, policy } = this.#run.start;
+    // Its own loop has no AgentSpec unless the plan gives one, so the trusted policy alone limits its turns.
+    const asked = plan.extras[leaf.agent_declared_by]?.agent ?? { max_steps: Infinity, max_tool_calls: Infinity };
+    const ceilings = [
+      ...planCeilings(leaf.lineage),
+      ...sharedCeilings(policy),
+      ...leafCeilings(policy, asked, "calls"),
+    ];
+    this.#begun.add(leaf.node_id);
+    this.#task = new Task(this.#run, leaf, { ceilings });
+    // A leaf is held at its breakpoints even if the agent only ever reports on it.
+    await this.#task.begin();
+    return this.#task;
+  }
+
+  async #answer(output: string): Promise<void> {
+    const conclusion = await this.#task?.answer(output, UNCHECKED);
+    if (!conclusion) return;
+    this.#task = null;
+    this.#output = conclusion.output;
+    if (conclusion.status !== "draft") throw Halt.of(conclusion);
+  }
+
+  #finish(): Promise<Finished> {
+    const finish = async (): Promise<Finished> => {
+      await this.#task?.abandon();
+      const { signal, meter } = this.#run;
+      meter.charge("root", this.#owed.has("tokens") ? UNKNOWN_SPEND : { tokens_basis: "reported" });
+      return this.#run.finish(
+        signal.aborted
+          ? concludeFromRefusal(refusalOf(signal.reason))
+          : concludeFromAnswer(this.#output, [], UNCHECKED),
+      );
+    };
+    this.#finished ??= finish();
+    return this.#finished;
+  }
+}

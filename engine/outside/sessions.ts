@@ -1,0 +1,82 @@
+import { statSync } from "node:fs";
+import { refusalOf } from "../core/halt.ts";
+import { planFromValue } from "../plan/from-value.ts";
+import { layOut } from "../plan/leaves.ts";
+import { stopped } from "../policy/stop/kill-switch.ts";
+import type { Engine } from "../run/engine.ts";
+import type { Settings } from "../settings/schema.ts";
+import { requireSettings, settingsPath } from "../settings/store.ts";
+import { ruleOn } from "./rules.ts";
+import { Session } from "./session.ts";
+import type { CallVerdict, Received } from "./socket/protocol.ts";
+import { type Caller, requireRoom } from "./socket/server.ts";
+
+type SessionKey = Pick<Received<"call">, "source" | "session">;
+
+const keyOf = ({ source, session }: SessionKey): string => `${source}:${session}`;
+
+/** The tool calls of agents that are seen through the hook or the proxy, as one run for each session. */
+export class Sessions {
+  readonly #engine: Engine;
+  readonly #sessions = new Map<string, Promise<Session>>();
+  #settings: { stamp: string; value: Settings } | null = null;
+
+  constructor(engine: Engine) {
+    this.#engine = engine;
+  }
+
+  async call(message: Received<"call">, caller: Caller): Promise<CallVerdict> {
+    try {
+      const stop = this.#engine.stop.refusalNow();
+      if (stop) throw stop;
+      const settings = this.#currentSettings();
+      const ruling = ruleOn(message, settings.outside, this.#engine.home);
+      const session = await this.#sessionFor(message, settings, caller);
+      session.run.signal.throwIfAborted();
+      return await session.call(message, ruling, settings.outside, caller.gone);
+    } catch (error) {
+      const { code, message: reason } = refusalOf(error);
+      return { verdict: code === "G6_E_STOPPED" ? "halted" : "refused", reason };
+    }
+  }
+
+  async existing(session: SessionKey): Promise<Session | undefined> {
+    return this.#sessions.get(keyOf(session))?.catch(() => undefined);
+  }
+
+  #sessionFor(message: Received<"call">, settings: Settings, caller: Caller): Promise<Session> {
+    const key = keyOf(message);
+    const known = this.#sessions.get(key);
+    if (known) return known;
+    requireRoom(this.#sessions.size, "open_runs");
+    const opened = this.#open(message, settings, caller);
+    this.#sessions.set(key, opened);
+    const forget = (): boolean => this.#sessions.delete(key);
+    opened.then(({ run }) => run.ended).then(forget, forget);
+    return opened;
+  }
+
+  async #open(message: Received<"call">, settings: Settings, { gone }: Caller): Promise<Session> {
+    const { source, title } = message;
+    const plan_key = keyOf(message);
+    // From the ledger, so that a restart does not let a killed conversation back in.
+    if ((await this.#engine.ledger.lastRunOf(plan_key))?.status === "killed")
+      throw stopped("a person blocked this session from further calls");
+    const { frozen: plan, leaves } = layOut(planFromValue({ goal: title.trim() || source }));
+    const session = new Session(
+      await this.#engine.begin({ title, source, plan, plan_key, model: null, continues: null }, { leaves, settings }),
+    );
+    if (source === "proxy" && gone.aborted) session.close();
+    if (source === "proxy") gone.addEventListener("abort", () => session.close());
+    return session;
+  }
+
+  /** Parsed again only when the file has changed, since this is on the path of every call. */
+  #currentSettings(): Settings {
+    const { home } = this.#engine;
+    const stats = statSync(settingsPath(home), { throwIfNoEntry: false, bigint: true });
+    const stamp = `${stats?.ino} ${stats?.ctimeNs} ${stats?.size}`;
+    if (this.#settings?.stamp !== stamp) this.#settings = { stamp, value: requireSettings(home) };
+    return this.#settings.value;
+  }
+}

@@ -1,0 +1,117 @@
+import { once } from "node:events";
+import { chmodSync, rmSync } from "node:fs";
+import { createServer, type Socket } from "node:net";
+import { z } from "zod";
+import { causeOf } from "../../core/cause.ts";
+import { Halt, refusalOf } from "../../core/halt.ts";
+import { readLines } from "../../core/lines.ts";
+import { PROTOCOL_VERSION, requirePrivateFolder, SOCKET_LIMITS, socketAddress } from "./address.ts";
+import { MESSAGES, type MessageType, type Notice, type Received, type Results } from "./protocol.ts";
+
+const MAX_NESTING = 600;
+const MAX_UNREAD_BYTES = 16_000_000;
+
+/** One connection. `gone` aborts when it closes. */
+export interface Caller {
+  gone: AbortSignal;
+  notify(notice: Notice): void;
+}
+
+export type Handlers = {
+  [Type in MessageType]: (message: Received<Type>, caller: Caller) => Results[Type] | Promise<Results[Type]>;
+};
+
+const Header = z.looseObject({ v: z.unknown(), id: z.int(), type: z.string() });
+
+const invalid = (message: string): Halt => new Halt("G6_E_INPUT_VALIDATION", message);
+const pastLimit = (limit: keyof typeof SOCKET_LIMITS): Halt =>
+  new Halt("G6_E_DOOR_LIMIT", `This is past the limit of ${SOCKET_LIMITS[limit]} ${limit.replaceAll("_", " ")}.`);
+
+export function requireRoom(count: number, limit: keyof typeof SOCKET_LIMITS): void {
+  if (count >= SOCKET_LIMITS[limit]) throw pastLimit(limit);
+}
+
+function nestsDeeper(value: unknown, levels: number): boolean {
+  return (
+    typeof value === "object" &&
+    value !== null &&
+    (levels === 0 || Object.values(value).some((part) => nestsDeeper(part, levels - 1)))
+  );
+}
+
+function dispatch(
+  { v, id: _id, type, ...fields }: z.infer<typeof Header>,
+  handlers: Handlers,
+  caller: Caller,
+): unknown {
+  if (v !== PROTOCOL_VERSION)
+    throw new Halt(
+      "G6_E_DOOR_VERSION",
+      `This app speaks version ${PROTOCOL_VERSION} of the protocol: send "v": ${PROTOCOL_VERSION}.`,
+    );
+  if (!Object.hasOwn(MESSAGES, type)) throw invalid(`The message types are ${Object.keys(MESSAGES).join(", ")}.`);
+  if (nestsDeeper(fields, MAX_NESTING)) throw invalid(`The message is nested more than ${MAX_NESTING} levels deep.`);
+  const parsed = MESSAGES[type as MessageType].safeParse(fields);
+  if (!parsed.success) throw invalid(causeOf(parsed.error));
+  return handlers[type as MessageType](parsed.data as never, caller);
+}
+
+function serve(socket: Socket, handlers: Handlers): void {
+  const gone = new AbortController();
+  const send = (message: object): void => {
+    if (socket.writableLength > MAX_UNREAD_BYTES) socket.destroy();
+    if (socket.writable) socket.write(`${JSON.stringify(message)}\n`);
+  };
+  const caller = { gone: gone.signal, notify: send };
+  const hangUp = (why: Halt): void => {
+    send({ id: null, ok: false, error: refusalOf(why) });
+    gone.abort();
+    socket.end(() => socket.destroy());
+  };
+  let second = 0;
+  let received = 0;
+  const receive = async (line: string): Promise<void> => {
+    if (gone.signal.aborted) return;
+    const now = Math.floor(performance.now() / 1000);
+    received = now === second ? received + 1 : 1;
+    second = now;
+    if (received > SOCKET_LIMITS.messages_per_second) return hangUp(pastLimit("messages_per_second"));
+    if (line.trim() === "") return;
+    let id: number | null = null;
+    try {
+      const message = Header.parse(JSON.parse(line));
+      id = message.id;
+      send({ id, ok: true, result: await dispatch(message, handlers, caller) });
+    } catch (error) {
+      const fault = id === null ? invalid("A message is one line of JSON with v, a whole-number id, and type.") : error;
+      send({ id, ok: false, error: refusalOf(fault) });
+    }
+  };
+  readLines(
+    socket,
+    SOCKET_LIMITS.message_chars,
+    (line) => void receive(line),
+    () => hangUp(pastLimit("message_chars")),
+  );
+  socket.on("error", () => socket.destroy()).on("close", () => gone.abort());
+}
+
+/** Listens until the returned function is called. The caller must be the only app on this data folder. */
+export async function listen(home: string, handlers: Handlers): Promise<() => void> {
+  const address = socketAddress(home);
+  const isFile = process.platform !== "win32";
+  requirePrivateFolder(address, { create: true });
+  if (isFile) rmSync(address, { force: true });
+  const sockets = new Set<Socket>();
+  const server = createServer((socket) => {
+    sockets.add(socket.on("close", () => sockets.delete(socket)));
+    serve(socket, handlers);
+  });
+  server.maxConnections = SOCKET_LIMITS.connections;
+  await once(server.listen(address), "listening");
+  if (isFile) chmodSync(address, 0o600);
+  return () => {
+    server.close();
+    for (const socket of sockets) socket.destroy();
+  };
+}

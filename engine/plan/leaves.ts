@@ -1,0 +1,81 @@
+import { AgentSpec } from "../agent/spec.ts";
+import type { Refusal } from "../core/halt.ts";
+import type { Check } from "../goal/checks.ts";
+import { buildPlanTree, type GoalSpec, specDigest } from "../goal/index.ts";
+import type { FrozenPlan } from "../ledger/events.ts";
+import type { Ancestor } from "../policy/budget/ceilings.ts";
+import type { Plan } from "./load.ts";
+
+const PLAIN_AGENT = AgentSpec.parse({});
+
+/** A node that does work, with all that it inherits. */
+export interface Leaf {
+  node_id: string;
+  goal: string;
+  /** From the root down to the leaf itself. */
+  lineage: Ancestor[];
+  agent: AgentSpec;
+  agent_declared_by: string;
+  /** Paths as declared, by variable name. */
+  inputs: Record<string, string>;
+  /** Its own, and those of each parent whose last leaf it is. */
+  checks: Check[];
+}
+
+export interface Layout {
+  frozen: FrozenPlan;
+  leaves: Leaf[];
+  /** Why nothing in the plan can run. */
+  unrunnable: Refusal | null;
+  /** What the person must accept before a live run. */
+  gaps: Refusal | null;
+}
+
+function leavesOf({ spec, extras, nodes }: FrozenPlan): Leaf[] {
+  const kept = new Set(nodes.map((node) => node.node_id));
+  const leaves: Leaf[] = [];
+  const visit = (node_id: string, node: GoalSpec, above: Omit<Leaf, "node_id" | "goal" | "checks">): void => {
+    if (!kept.has(node_id)) return;
+    const own = extras[node_id] ?? {};
+    const inherited = {
+      lineage: [...above.lineage, { node_id, spec: node, max_cost_usd: own.budget?.max_cost_usd ?? null }],
+      agent: own.agent ?? above.agent,
+      agent_declared_by: own.agent ? node_id : above.agent_declared_by,
+      inputs: own.inputs ? { ...above.inputs, ...own.inputs } : above.inputs,
+    };
+    const before = leaves.length;
+    // A parent whose subtasks were all dropped stays a parent: doing their work itself would escape their controls.
+    if (node.subtasks.length === 0) leaves.push({ node_id, goal: node.goal, checks: [], ...inherited });
+    for (const [index, subtask] of node.subtasks.entries()) visit(`${node_id}.${index}`, subtask, inherited);
+    if (leaves.length > before) leaves.at(-1)?.checks.push(...(own.checks ?? []));
+  };
+  visit("root", spec, { lineage: [], agent: PLAIN_AGENT, agent_declared_by: "root", inputs: {} });
+  return leaves;
+}
+
+export function layOut({ path, text, spec, extras }: Plan): Layout {
+  const tree = buildPlanTree(spec);
+  const dropped = [...tree.rejected, ...tree.truncated];
+  const frozen = { path, text, spec, spec_digest: specDigest(spec), extras, nodes: [...tree.nodes], dropped };
+  const leaves = leavesOf(frozen);
+  const { code, message, suggested_action } = tree.warning_card;
+  const listed = dropped.slice(0, 5).map((node) => `${node.node_id}: ${node.reason}`);
+  const gaps = {
+    code,
+    message: [
+      `${dropped.length === 1 ? "One part" : `${dropped.length} parts`} of the plan cannot run.`,
+      ...listed,
+    ].join("\n"),
+    suggested_action: "Mend the plan, or accept the gaps (--accept-gaps on the command line) to run the rest.",
+  };
+  return {
+    frozen,
+    leaves,
+    unrunnable: leaves.length > 0 ? null : { code, message: [message, ...listed].join("\n"), suggested_action },
+    gaps: dropped.length > 0 ? gaps : null,
+  };
+}
+
+export function titleOf({ goal }: GoalSpec): string {
+  return goal.trim().split("\n", 1)[0]?.slice(0, 200).toWellFormed() ?? "";
+}

@@ -1,0 +1,70 @@
+import { existsSync, realpathSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { isScalar } from "yaml";
+import { MAX_DOCUMENT_BYTES, parseDocument } from "../core/document/index.ts";
+import type { Parsed } from "../core/document/problem.ts";
+import { failure, readText } from "../core/document/text.ts";
+import type { Placed } from "../core/document/values.ts";
+import { markAsFloat } from "../goal/digest.ts";
+import { countNodes } from "../goal/plan-tree.ts";
+import { type GoalSpec, MAX_NESTING, nestsTooDeeply, seal } from "../goal/spec.ts";
+import type { NodeExtras } from "./node-extras.ts";
+import { PlanFile, type PlanFileNode } from "./schema.ts";
+
+export const MAX_NODES = 20_000;
+
+export interface Plan {
+  /** The file's real path; null for a plan that has no file. */
+  path: string | null;
+  /** What its paths are relative to. */
+  dir: string | null;
+  text: string;
+  spec: GoalSpec;
+  extras: Record<string, NodeExtras>;
+}
+
+function markFloats(value: unknown, written: Placed): void {
+  if (typeof value !== "object" || value === null) return;
+  for (const [key, part] of written.parts ?? []) {
+    if (part.parts) markFloats(Reflect.get(value, key), part);
+    else if (typeof part.value === "number" && isScalar(part.node) && /^[^x]*[.eE]/.test(part.node.source))
+      markAsFloat(value, key);
+  }
+}
+
+function liftExtras(node: PlanFileNode, nodeId: string, written: Placed | undefined, extras: Plan["extras"]): GoalSpec {
+  const { agent, budget, inputs, checks, subtasks, ...goal } = node;
+  if (agent || budget || inputs || checks) extras[nodeId] = { agent, budget, inputs, checks };
+  for (const kind of ["guardrails", "checkpoints"] as const) {
+    const controls = written?.parts?.get(kind);
+    if (controls) markFloats(goal[kind], controls);
+  }
+  const below = written?.parts?.get("subtasks")?.parts;
+  return {
+    ...goal,
+    subtasks: subtasks.map((subtask, index) =>
+      liftExtras(subtask, `${nodeId}.${index}`, below?.get(String(index)), extras),
+    ),
+  };
+}
+
+export function parsePlan(text: string, file: string | null = null): Parsed<Plan> {
+  const name = file ?? "plan";
+  const tooMany = failure(name, `a plan may have at most ${MAX_NODES} nodes`);
+  // Counted in the text first, as parsing that many would take seconds.
+  if ((text.match(/\bgoal["']?:/g)?.length ?? 0) > MAX_NODES) return tooMany;
+  const parsed = parseDocument(name, text, PlanFile);
+  if (!parsed.ok) return parsed;
+  const { $schema: _forEditors, ...root } = parsed.value.data;
+  if (nestsTooDeeply(root)) return failure(name, `subtasks may nest at most ${MAX_NESTING} levels deep`);
+  if (countNodes(root) > MAX_NODES) return tooMany;
+  const extras: Plan["extras"] = {};
+  const spec = seal(liftExtras(root, "root", parsed.value.written, extras));
+  const path = file && (existsSync(file) ? realpathSync(file) : resolve(file));
+  return { ok: true, value: { path, dir: path && dirname(path), text, spec, extras } };
+}
+
+export function loadPlan(file: string): Parsed<Plan> {
+  const read = readText(file, MAX_DOCUMENT_BYTES);
+  return read.ok ? parsePlan(read.value.text, file) : read;
+}

@@ -1,0 +1,24 @@
+import { z } from "zod";
+import { AgentSpec } from "../agent/spec.ts";
+import { Check } from "../goal/checks.ts";
+import { nameFault } from "../sandbox/rules.ts";
+
+const InputName = z.string().superRefine((name, context) => {
+  const message = nameFault(name);
+  if (message) context.addIssue({ code: "custom", message });
+});
+
+/** What a node of a plan file may carry besides its GoalSpec. */
+export const NodeExtras = z.object({
+  agent: AgentSpec.optional().describe("Who does the work, here and below, until a node names its own."),
+  budget: z
+    .strictObject({ max_cost_usd: z.number().min(0) })
+    .optional()
+    .describe("Money that this subtree may spend."),
+  inputs: z
+    .record(InputName, z.string().min(1).max(1000))
+    .optional()
+    .describe("Text files by name, relative to the plan."),
+  checks: z.array(Check).optional().describe("Judge the answer. The model never sees them."),
+});
+export type NodeExtras = z.infer<typeof NodeExtras>;

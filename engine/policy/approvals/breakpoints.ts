@@ -1,0 +1,110 @@
+import { Halt } from "../../core/halt.ts";
+import { type PauseRequest, pauseScope } from "../../goal/index.ts";
+import { isWithin } from "../../goal/subtree.ts";
+import type { RunHandle, TaskName } from "../run-handle.ts";
+import { declined, type Person } from "./requests.ts";
+import type { Asking, RunApprovals } from "./run-approvals.ts";
+
+const ADDED = "added during the run";
+
+interface PlanShape {
+  spec_digest: string;
+  nodes: readonly { node_id: string }[];
+  leaves: readonly { node_id: string }[];
+}
+
+type Manner = Partial<Pick<Asking, "signal" | "if_rejected">>;
+
+/** Holds each leaf at its breakpoints until a person's approval for that leaf, in this run, is presented. */
+export class Breakpoints {
+  readonly #run: RunHandle;
+  readonly #approvals: RunApprovals;
+  readonly #plan: PlanShape;
+  /** The nodes that were given a breakpoint during the run. */
+  readonly #added = new Set<string>();
+  readonly #released = new Set<string>();
+  /** Approvals that were given ahead, for a subtree. */
+  readonly #ahead = new Map<string, { approval_id: string; request_id: string } & Person>();
+
+  constructor(run: RunHandle, approvals: RunApprovals, plan: PlanShape) {
+    this.#run = run;
+    this.#approvals = approvals;
+    this.#plan = plan;
+  }
+
+  add(nodeId: string, person: Person): void {
+    if (!this.#plan.nodes.some((node) => node.node_id === nodeId))
+      throw new Halt("G6_E_GOAL_NODE_UNKNOWN", `The plan has no node ${nodeId}.`);
+    if (this.#added.has(nodeId)) return;
+    this.#added.add(nodeId);
+    this.#run.record(nodeId, { kind: "breakpoint_added", name: ADDED, ...person });
+  }
+
+  /** Whether any of the plan's pauses, or a breakpoint added since, still holds this node. */
+  holds(nodeId: string, declared: readonly PauseRequest[] = []): boolean {
+    return this.#holding(nodeId, declared).length > 0;
+  }
+
+  /** Returns once every breakpoint that holds the node is approved, and throws if one is not. */
+  async pass(node: TaskName, declared: readonly PauseRequest[], manner: Manner = {}): Promise<void> {
+    for (const pause of this.#holding(node.node_id, declared)) {
+      if (!this.#releaseAhead(pause)) await this.#ask(node, pause, manner);
+    }
+  }
+
+  #holding(nodeId: string, declared: readonly PauseRequest[]): PauseRequest[] {
+    const added = [...this.#added]
+      .filter((top) => isWithin(nodeId, top))
+      .map((declared_by) => ({
+        node_id: nodeId,
+        breakpoint: ADDED,
+        declared_by,
+        description: "",
+        scope: pauseScope(this.#plan.spec_digest, nodeId, declared_by, ADDED),
+        run_id: this.#run.id,
+      }));
+    return [...declared, ...added].filter(({ scope }) => !this.#released.has(scope));
+  }
+
+  #release(pause: PauseRequest, approvalId: string | undefined): boolean {
+    const released = this.#approvals.release(pause, approvalId);
+    if (released) this.#released.add(pause.scope);
+    return released;
+  }
+
+  #releaseAhead(pause: PauseRequest): boolean {
+    const given = this.#ahead.get(pause.scope);
+    if (!given || !this.#release(pause, given.approval_id)) return false;
+    const { request_id, by, via } = given;
+    const { breakpoint, scope } = pause;
+    this.#run.record(pause.node_id, { kind: "approval_used", breakpoint, scope, request_id, by, via });
+    return true;
+  }
+
+  async #ask(node: TaskName, pause: PauseRequest, { signal, if_rejected }: Manner): Promise<void> {
+    const { breakpoint, declared_by, description, scope } = pause;
+    const leafIds = this.#plan.leaves.map(({ node_id }) => node_id);
+    const later = leafIds.slice(leafIds.indexOf(node.node_id) + 1).filter((id) => isWithin(id, declared_by));
+    const { resolution, approvals, request_id } = await this.#approvals.ask({
+      node,
+      question: { kind: "breakpoint", breakpoint, declared_by, description, leaves_left: later.length + 1 },
+      scope,
+      signal,
+      if_approved: "The agent goes to work on this task.",
+      if_rejected: if_rejected ?? "The run ends, blocked, with your reason. Earlier answers are kept.",
+      laterScopes: () => later.map((id) => pauseScope(this.#plan.spec_digest, id, declared_by, breakpoint)),
+    });
+    if (resolution.outcome === "answered" && this.#release(pause, approvals.get(scope))) {
+      const { by, via } = resolution;
+      for (const [each, approval_id] of approvals) this.#ahead.set(each, { approval_id, request_id, by, via });
+      return;
+    }
+    throw new Halt(
+      resolution.outcome === "answered" ? "G6_E_APPROVAL_REJECTED" : "G6_E_GOAL_APPROVAL_REQUIRED",
+      `The breakpoint ${breakpoint} was ${declined(resolution)}`.replace(/(?<![.!?])$/, "."),
+      resolution.outcome === "unattended"
+        ? "Continue the run in the app, or at a terminal, where it can be approved."
+        : "Continue the run to be asked again. You can edit the plan first.",
+    );
+  }
+}

@@ -1,0 +1,109 @@
+import { z } from "zod";
+import type { Effect } from "../gate/effects.ts";
+
+export interface ToolCall {
+  call_id: string;
+  tool: string;
+  arguments: Record<string, unknown>;
+}
+
+/** The action that a paused run will take next. */
+export type NextAction =
+  { type: "model"; step: number } | { type: "code"; code: string } | { type: "tool"; call: ToolCall };
+
+export type Question =
+  | {
+      kind: "breakpoint";
+      breakpoint: string;
+      declared_by: string;
+      description: string;
+      /** Leaves under `declared_by` that this breakpoint has yet to hold, this one included. */
+      leaves_left: number;
+    }
+  | {
+      kind: "tool_call";
+      call: ToolCall;
+      /** Null when settings do not classify the tool. */
+      effect: Effect | null;
+      /** `declared_by` is `holdpoint` for a fixed rule, `settings`, or the id of the node whose agent declares the effect. */
+      rule: { code: string; reason: string; declared_by: string };
+      /** For a write: a unified diff. */
+      diff: string | null;
+      /** What an MCP server says of its own tool. */
+      claims: Record<string, unknown> | null;
+      editable: boolean;
+      grantable: boolean;
+    }
+  | { kind: "step"; action: NextAction }
+  | { kind: "access"; paths: { path: string; use: "input" | "workspace"; why: string }[] };
+
+/** Exactly what a person is shown when work waits for them. */
+export type ApprovalRequest = Question & {
+  request_id: string;
+  run_id: string;
+  run_title: string;
+  node_id: string;
+  node_goal: string;
+  /** What an approval is bound to: this pause, or the digest of this exact call. */
+  scope: string;
+  opened_at: number;
+  expires_at: number;
+  if_approved: string;
+  if_rejected: string;
+};
+
+export const Answer = z.discriminatedUnion("decision", [
+  /** `subtree`, for a breakpoint: approve it for every remaining leaf under the node that declares it. */
+  z.strictObject({ decision: z.literal("approve"), subtree: z.boolean().optional() }),
+  z.strictObject({ decision: z.literal("reject"), reason: z.string().max(4000) }),
+  z.strictObject({ decision: z.literal("edit"), arguments: z.record(z.string(), z.json()) }),
+  /** Runs this call, which is the first of `uses`, and lets later calls of its tool under `node_id` run unasked. */
+  z.strictObject({
+    decision: z.literal("grant"),
+    node_id: z.string().max(1000),
+    uses: z.int().min(1).max(1000),
+    minutes: z.number().positive().max(1440),
+  }),
+]);
+export type Answer = z.infer<typeof Answer>;
+
+/** Who decided, and where. */
+export interface Person {
+  by: string;
+  via: "window" | "terminal";
+}
+
+/** How a request ended. Without a person's answer it is always a no. */
+export type Resolution =
+  ({ outcome: "answered"; answer: Answer } & Person) | { outcome: "expired" | "voided" | "withdrawn" | "unattended" };
+
+export interface Grant {
+  grant_id: string;
+  run_id: string;
+  tool: string;
+  /** The top of the subtree that it covers. */
+  node_id: string;
+  uses_left: number;
+  expires_at: number;
+}
+
+/** What was seen after a kill. */
+export interface KillReceipt {
+  reason: string;
+  /** `ended_by` is null for a child that had not been seen to exit when the receipt was written. */
+  children: { pid: number; what: string; ended_by: string | null; ms: number }[];
+  voided_requests: { request_id: string; summary: string }[];
+  voided_grants: Grant[];
+  /** Model and tool calls that had started. They were aborted, but may have finished on the other side. */
+  in_flight: { kind: "model" | "tool"; summary: string }[];
+}
+
+/** A request's end in words that follow "it was…", for anything but an approval. */
+export function declined(resolution: Resolution): string {
+  if (resolution.outcome !== "answered") {
+    if (resolution.outcome === "unattended") return "not approved, as there was no person to ask";
+    return resolution.outcome === "expired" ? "not answered in time" : "withdrawn before anyone answered";
+  }
+  const reason = resolution.answer.decision === "reject" ? resolution.answer.reason.trim() : "";
+  return reason === "" ? "rejected by the person" : `rejected by the person: ${reason}`;
+}

@@ -1,0 +1,223 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Halt } from "../../core/halt.ts";
+import { untilAborted } from "../../core/until-aborted.ts";
+import { type ControlReport, evaluateMeasured, type Observation } from "../../goal/index.ts";
+import type { GoalSpec } from "../../goal/spec.ts";
+import type { Breakpoints } from "../approvals/breakpoints.ts";
+import type { RunHandle, TaskName } from "../run-handle.ts";
+import type { Ancestor } from "./ceilings.ts";
+import { type Ceiling, ledgerWindow, PERIODS, type RollingWindow, subtreeFigure, windowFigure } from "./ceilings.ts";
+import { combine, type Gauge, NO_USAGE, type Usage } from "./gauge.ts";
+import type { Meter } from "./meter.ts";
+import { type Demand, describeCeiling, outOfTime, roomFor } from "./room.ts";
+import type { Price } from "./spend.ts";
+import { costOf, spendOf } from "./spend.ts";
+import type { UsageStore, WindowTotal } from "./windows.ts";
+
+const WAIT_MS = { first: 20, longest: 1000 };
+const WITHOUT_WINDOWS = ["metric_above", "metric_below", "csf_hazard"];
+
+export interface ControlsContext {
+  run: RunHandle;
+  meter: Meter;
+  breakpoints: Breakpoints;
+  store: UsageStore;
+  plan: { key: string; spec: GoalSpec; spec_digest: string };
+  model: { name: string; price: Price | null } | null;
+  /** Whether tokens, money and bytes are an outside agent's word. */
+  reported: boolean;
+  priceOf(model: string): Price | null;
+}
+
+type Leaf = TaskName & { lineage: readonly Ancestor[] };
+
+export interface ModelCall {
+  item: number;
+  inputTokens: number;
+  maxOutputTokens: number;
+}
+
+interface Reading {
+  report: ControlReport;
+  gauges: Gauge[];
+}
+
+/** The rolling windows that a node's own controls read. A predicate that someone registered may read any. */
+function windowsRead(node: Ancestor): RollingWindow[] {
+  const { resource_bounds, guardrails, checkpoints } = node.spec;
+  const controls = [...guardrails, ...checkpoints].filter(({ predicate }) => !WITHOUT_WINDOWS.includes(predicate));
+  return PERIODS.filter((period) => {
+    const name = `max_tokens_per_${period}` as const;
+    const limited = typeof resource_bounds?.[name] === "number";
+    return limited || controls.some(({ predicate, params }) => predicate !== "resource_limit" || name in params);
+  }).map((period) => ({ period, node }));
+}
+
+/** Measures one leaf, and reads the plan's controls and every ceiling against those figures before each action. */
+export class LeafControls {
+  readonly filesChanged = new Set<string>();
+  readonly #context: ControlsContext;
+  readonly #leaf: Leaf;
+  readonly ceilings: readonly Ceiling[];
+  readonly #windows: RollingWindow[];
+  #usage = NO_USAGE;
+  #clockReading: number;
+
+  constructor(context: ControlsContext, leaf: Leaf, ceilings: readonly Ceiling[]) {
+    this.#context = context;
+    this.#leaf = leaf;
+    this.ceilings = ceilings;
+    this.#clockReading = context.run.clock.seconds();
+    const shared = ceilings.flatMap(({ over }) => ("window" in over && over.window.node === null ? [over.window] : []));
+    this.#windows = [...leaf.lineage.flatMap(windowsRead), ...shared];
+  }
+
+  /** This attempt's own usage, up to this moment. */
+  usage(): Usage {
+    const now = this.#context.run.clock.seconds();
+    this.charge({ elapsed_s: now - this.#clockReading });
+    this.#clockReading = now;
+    return this.#usage;
+  }
+
+  charge(usage: Partial<Usage>): void {
+    this.#usage = combine(this.#usage, usage);
+    this.#context.meter.charge(this.#leaf.node_id, usage);
+  }
+
+  /** Calls back when the first time ceiling is reached, also in mid-action. Returns the way to cancel. */
+  watchTime(onReached: (halt: Halt) => void): () => void {
+    const left = (gauge: Gauge): number => gauge.limit - (gauge.spent ?? 0);
+    const [first] = this.#gauges([])
+      .filter(({ unit }) => unit === "seconds")
+      .sort((a, b) => left(a) - left(b));
+    if (!first) return () => {};
+    return this.#context.run.clock.alarm(this.#clockReading + left(first), () => onReached(Halt.of(outOfTime(first))));
+  }
+
+  /** Why the leaf's limits on calls and files leave no room. That refuses one call, and does not end the run. */
+  toolLimit(filesChanged: number): string | null {
+    const counts = this.#gauges([]).filter(({ unit }) => unit === "count");
+    const room = roomFor({ toolCalls: 1, filesChanged }, counts);
+    return room.verdict === "refused" ? room.message : null;
+  }
+
+  /** Returns once the action may start, with the room for a model call's reply; throws if it may not. */
+  async admit(action: string, { model, ...adds }: Omit<Demand, "model"> & { model?: ModelCall } = {}): Promise<number> {
+    const { run, breakpoints } = this.#context;
+    const price = this.#context.model?.price ?? null;
+    const rate = price && { input: price.input_usd_per_million / 1e6, output: price.output_usd_per_million / 1e6 };
+    const demand: Demand = { ...adds, model: model && { ...model, price: rate } };
+    let waitMs = 0;
+    for (;;) {
+      run.signal.throwIfAborted();
+      const reading = await this.#read(action, model);
+      run.signal.throwIfAborted();
+      const room = roomFor(demand, reading.gauges);
+      const { blocked, pauses, warning_card } = reading.report;
+      const allowed = room.verdict === "run" && !blocked;
+      if (allowed && !breakpoints.holds(this.#leaf.node_id, pauses)) {
+        this.#record(action, reading, model && { input: model.inputTokens, output: room.maxOutputTokens });
+        return room.maxOutputTokens;
+      }
+
+      if (waitMs === 0 || room.verdict !== "hold") this.#record(action, reading);
+      if (model && this.#windows.length > 0) await this.#context.store.release(run.id, model.item);
+      if (room.verdict === "hold") waitMs = await this.#wait(room.gauge, waitMs);
+      else if (blocked) throw Halt.of(warning_card);
+      else if (room.verdict === "refused") throw Halt.of(room);
+      else await breakpoints.pass(this.#leaf, pauses);
+    }
+  }
+
+  /** Reads the controls for their checkpoints and figures, as after the leaf. It blocks nothing. */
+  async readAgain(): Promise<void> {
+    this.#record("llm_call", await this.#read("llm_call"));
+  }
+
+  async #wait(gauge: Gauge, lastMs: number): Promise<number> {
+    const { run } = this.#context;
+    if (lastMs === 0) {
+      const message = `Waiting for room under ${describeCeiling(gauge)}.`;
+      run.record(this.#leaf.node_id, { kind: "notice", level: "info", message });
+    }
+    // A reservation that a dead process left behind would otherwise be waited for without end.
+    if (lastMs === WAIT_MS.longest) await this.#context.store.recover();
+    const ms = Math.min(WAIT_MS.longest, lastMs * 2 || WAIT_MS.first);
+    await run.clock.excluding(() => untilAborted(sleep(ms), run.signal));
+    return ms;
+  }
+
+  async #totals(model?: ModelCall): Promise<WindowTotal[]> {
+    const { run } = this.#context;
+    if (this.#windows.length === 0) return [];
+    await run.written();
+    const windows = this.#windows.map((window) => ledgerWindow(window, this.#context.plan));
+    if (!model) return this.#context.store.totals(windows);
+    const charge = {
+      run_id: run.id,
+      item: model.item,
+      node_id: this.#leaf.node_id,
+      model: this.#context.model?.name ?? "",
+      spend: spendOf(model.inputTokens, model.maxOutputTokens, "estimated", this.#context.model?.price ?? null),
+    };
+    return this.#context.store.reserve(charge, windows);
+  }
+
+  async #read(action: string, model?: ModelCall): Promise<Reading> {
+    const { run, meter } = this.#context;
+    const totals = await this.#totals(model);
+    const gauges = this.#gauges(totals);
+    const observe = (declaredBy: string): Omit<Observation, "node"> => {
+      const under = meter.under(declaredBy);
+      const tokens = this.#windows.flatMap(({ period, node }, index) =>
+        node?.node_id === declaredBy ? [[`tokens_per_${period}`, totals[index]?.spent_tokens]] : [],
+      );
+      const usage = { execution_seconds: under.elapsed_s, disk_bytes: under.disk_bytes, ...Object.fromEntries(tokens) };
+      return { action, usage, metrics: meter.metrics(under) };
+    };
+    return {
+      gauges,
+      report: evaluateMeasured(this.#context.plan.spec, this.#leaf.node_id, observe, { runId: run.id }),
+    };
+  }
+
+  /** A window that is missing from `totals` reads as unknown. */
+  #gauges(totals: readonly WindowTotal[]): Gauge[] {
+    const { meter, priceOf } = this.#context;
+    const own = { ...this.usage(), files_changed: this.filesChanged.size };
+    return this.ceilings.map(({ over, ...ceiling }): Gauge => {
+      if ("leaf" in over) return { ...ceiling, spent: own[over.leaf], reserved: 0, basis: "measured" };
+      if ("subtree" in over) return { ...ceiling, ...subtreeFigure(ceiling.unit, meter.under(over.subtree)) };
+      const { period, node } = over.window;
+      const total = totals[this.#windows.findIndex((window) => window.period === period && window.node === node)];
+      if (!total) return { ...ceiling, spent: null, reserved: 0, basis: "unknown" };
+      return { ...ceiling, ...windowFigure(ceiling.unit, total, priceOf) };
+    });
+  }
+
+  #record(action: string, { report, gauges }: Reading, reserving?: { input: number; output: number }): void {
+    const { run, meter } = this.#context;
+    const { input = 0, output = 0 } = reserving ?? {};
+    const adds: Partial<Record<Gauge["unit"], number>> = {
+      tokens: input + output,
+      usd: costOf(input, output, this.#context.model?.price ?? null) ?? 0,
+    };
+    const usage = meter.under("root");
+    // Time and turns are counted here whoever the agent is. The rest is an outside agent's word.
+    const basisOf = ({ unit, basis }: Gauge): Gauge["basis"] =>
+      this.#context.reported && basis === "measured" && unit !== "seconds" && unit !== "count" ? "reported" : basis;
+    run.record(this.#leaf.node_id, {
+      kind: "controls_read",
+      action,
+      results: [...report.results],
+      gauges: gauges.map((gauge) => ({
+        ...gauge,
+        basis: basisOf(gauge),
+        reserved: gauge.reserved + (adds[gauge.unit] ?? 0),
+      })),
+      metrics: meter.shownMetrics(usage),
+      usage,
+    });
+  }
+}

@@ -1,0 +1,52 @@
+import { answerJson } from "../../goal/checks.ts";
+import { pathTo } from "../../goal/subtree.ts";
+import type { Metric } from "../events.ts";
+import { combine, NO_USAGE, type Usage } from "./gauge.ts";
+
+const OWN_METRICS = ["steps", "tool_calls", "refused_steps", "failed_steps", "cost_usd"] as const;
+const MOST_REPORTED_METRICS = 200;
+
+export const isOwnMetric = (name: string): boolean => OWN_METRICS.some((own) => own === name);
+
+/** A run's usage, charged to the node that spent it and to every node above. */
+export class Meter {
+  readonly #subtrees = new Map<string, Usage>();
+  readonly #reported = new Map<string, number>();
+
+  charge(nodeId: string, usage: Partial<Usage>): void {
+    for (const id of pathTo(nodeId)) this.#subtrees.set(id, combine(this.under(id), usage));
+  }
+
+  under(nodeId: string): Usage {
+    return this.#subtrees.get(nodeId) ?? NO_USAGE;
+  }
+
+  /** Takes the numeric fields of a JSON answer as reported metrics. The latest value wins. */
+  readAnswer(answer: string): void {
+    const fields = answerJson(answer);
+    if (typeof fields !== "object" || fields === null || Array.isArray(fields)) return;
+    this.report(fields);
+  }
+
+  report(fields: object): void {
+    for (const [name, value] of Object.entries(fields)) {
+      if (!Number.isFinite(value) || isOwnMetric(name)) continue;
+      this.#reported.delete(name);
+      this.#reported.set(name, value);
+    }
+  }
+
+  /** The engine's own figures, which no answer can shadow even while one of them is unknown, then reported ones. */
+  metrics(usage: Usage): Record<string, number> {
+    const metrics = Object.fromEntries(this.#reported);
+    for (const name of OWN_METRICS) if (usage[name] !== null) metrics[name] = usage[name];
+    return metrics;
+  }
+
+  /** For the record, which repeats them before every action and so keeps only the latest reported ones. */
+  shownMetrics(usage: Usage): Metric[] {
+    return Object.entries(this.metrics(usage))
+      .slice(-MOST_REPORTED_METRICS)
+      .map(([name, value]) => ({ name, value, basis: isOwnMetric(name) ? "measured" : "reported" }));
+  }
+}

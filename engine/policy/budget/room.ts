@@ -1,0 +1,141 @@
+import type { Refusal } from "../../core/halt.ts";
+import type { Gauge } from "./gauge.ts";
+import type { TrustedPolicy } from "./trusted-policy.ts";
+
+/** A reply with less room than this could not even say that it is done. */
+const SHORTEST_REPLY_TOKENS = 16;
+
+export interface ModelDemand {
+  inputTokens: number;
+  maxOutputTokens: number;
+  /** US dollars for one token; null when unknown. */
+  price: { input: number; output: number } | null;
+}
+
+/** What an action would add. Working time is asked of every action. */
+export interface Demand {
+  model?: ModelDemand;
+  /** A model call by an outside agent, whose size nobody knows beforehand. */
+  unsizedCall?: boolean;
+  toolCalls?: number;
+  filesChanged?: number;
+  diskBytes?: number;
+}
+
+/** A held action waits for a ceiling to free up, and not for a person. */
+export type Room =
+  { verdict: "run"; maxOutputTokens: number } | { verdict: "hold"; gauge: Gauge } | ({ verdict: "refused" } & Refusal);
+
+export interface LeafLimits {
+  max_steps: number;
+  max_tool_calls: number;
+  wall_clock_s: number;
+}
+
+function amount(value: number, unit: Gauge["unit"]): string {
+  const figure = value.toLocaleString("en-US", { maximumFractionDigits: unit === "usd" ? 4 : 1 });
+  return unit === "usd" ? `$${figure}` : unit === "count" ? figure : `${figure} ${unit}`;
+}
+
+export function describeCeiling({ name, limit, unit, declared_by }: Gauge): string {
+  const where = { policy: "the trusted policy", agent: "the agent" }[declared_by] ?? `node ${declared_by}`;
+  return `${name} (${amount(limit, unit)}, set by ${where})`;
+}
+
+type NoRoom = { verdict: "refused" } & Refusal;
+
+function refuse(code: string, gauge: Gauge, message: string): NoRoom {
+  const place = gauge.declared_by === "policy" ? "in Settings" : "in the plan";
+  return {
+    verdict: "refused",
+    code,
+    message,
+    suggested_action: `Raise ${gauge.name} ${place}, then continue the run.`,
+  };
+}
+
+function noRoom(code: string, gauge: Gauge, need: number): Room {
+  const used = `${amount(gauge.spent ?? 0, gauge.unit)} used, and the next action needs ${amount(need, gauge.unit)}`;
+  return refuse(code, gauge, `No room is left under ${describeCeiling(gauge)}: ${used}.`);
+}
+
+export function outOfTime(gauge: Gauge): NoRoom {
+  return refuse("G6_E_AGENT_DEADLINE", gauge, `The working time reached ${describeCeiling(gauge)}.`);
+}
+
+/** The longest reply that a token or money ceiling has room for. */
+function fitReply(gauge: Gauge, { inputTokens, maxOutputTokens, price }: ModelDemand): Room {
+  const rate = gauge.unit === "usd" ? price : { input: 1, output: 1 };
+  if (rate === null || gauge.spent === null) {
+    return {
+      verdict: "refused",
+      code: "G6_E_PRICE_UNKNOWN",
+      message: `A model's price is unknown, so ${describeCeiling(gauge)} cannot be kept.`,
+      suggested_action: "Enter the price of each model that was used in Settings, or mark it as local and free.",
+    };
+  }
+  const room = (taken: number): number => {
+    const left = gauge.limit - taken - inputTokens * rate.input;
+    return left < 0 ? 0 : Math.min(maxOutputTokens, rate.output === 0 ? Infinity : Math.floor(left / rate.output));
+  };
+  const shortest = Math.min(SHORTEST_REPLY_TOKENS, maxOutputTokens);
+  // A minute empties by itself, and other runs' reservations settle, so both are worth waiting for.
+  const refills = gauge.name === "max_tokens_per_minute";
+  const best = room(refills ? 0 : gauge.spent);
+  if (best < shortest) return noRoom("G6_E_RESOURCE_LIMIT", gauge, inputTokens * rate.input + shortest * rate.output);
+  const now = room(gauge.spent + gauge.reserved);
+  const enough = refills ? Math.max(shortest, best / 2) : best;
+  return now < enough ? { verdict: "hold", gauge } : { verdict: "run", maxOutputTokens: now };
+}
+
+function judge(gauge: Gauge, demand: Demand): Room | null {
+  const exceeds = (need = 0): boolean => need > 0 && (gauge.spent ?? Infinity) + need > gauge.limit;
+  switch (gauge.unit) {
+    case "seconds":
+      return (gauge.spent ?? Infinity) >= gauge.limit ? outOfTime(gauge) : null;
+    case "bytes":
+      return exceeds(demand.diskBytes) ? noRoom("G6_E_RESOURCE_LIMIT", gauge, demand.diskBytes ?? 0) : null;
+    case "tokens":
+    case "usd":
+      if (demand.model) return fitReply(gauge, demand.model);
+      if (demand.unsizedCall)
+        return fitReply(gauge, { inputTokens: 0, maxOutputTokens: 1, price: { input: 0, output: 1e-9 } });
+      return gauge.name === "max_tokens_per_minute" && (gauge.spent ?? 0) > gauge.limit
+        ? { verdict: "hold", gauge }
+        : null;
+    case "count": {
+      if (gauge.name === "max_steps") {
+        return (demand.model || demand.unsizedCall) && exceeds(1)
+          ? refuse("G6_E_AGENT_STEP_LIMIT", gauge, `The agent gave no answer within ${describeCeiling(gauge)}.`)
+          : null;
+      }
+      const need = (gauge.name === "max_files_changed" ? demand.filesChanged : demand.toolCalls) ?? 0;
+      return exceeds(need) ? noRoom("G6_E_AGENT_TOOL_LIMIT", gauge, need) : null;
+    }
+  }
+}
+
+/** What an agent asks for, capped by the trusted policy. */
+export function cappedLimits(policy: TrustedPolicy, asked: LeafLimits): LeafLimits {
+  return {
+    max_steps: Math.min(asked.max_steps, policy.max_steps),
+    max_tool_calls: Math.min(asked.max_tool_calls, policy.max_tool_calls),
+    wall_clock_s: Math.min(asked.wall_clock_s, policy.max_working_seconds),
+  };
+}
+
+/**
+ * Whether an action fits under every ceiling, from gauges alone. A refusal outranks a hold. A model call that may run
+ * gets the shortest reply that any ceiling demands.
+ */
+export function roomFor(demand: Demand, gauges: readonly Gauge[]): Room {
+  let maxOutputTokens = demand.model?.maxOutputTokens ?? 0;
+  let hold: Room | null = null;
+  for (const gauge of gauges) {
+    const room = judge(gauge, demand);
+    if (room?.verdict === "refused") return room;
+    if (room?.verdict === "hold") hold ??= room;
+    if (room?.verdict === "run") maxOutputTokens = Math.min(maxOutputTokens, room.maxOutputTokens);
+  }
+  return hold ?? { verdict: "run", maxOutputTokens };
+}

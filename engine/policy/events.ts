@@ -1,0 +1,51 @@
+import type { ControlResult } from "../goal/index.ts";
+import type { ApprovalRequest, Grant, Person, Resolution, ToolCall } from "./approvals/requests.ts";
+import type { Gauge, Usage } from "./budget/gauge.ts";
+import type { Decision } from "./gate/decision.ts";
+
+// What policy puts on record. The ledger's events include all of these.
+
+export interface Metric {
+  name: string;
+  value: number;
+  basis: "measured" | "reported";
+}
+
+export type ToolStatus = "ok" | "failed" | "refused" | "rejected" | "cancelled" | "unknown";
+
+export type Notice = { kind: "notice"; level: "info" | "warning"; message: string };
+
+/** The events of one tool call, which share an `item`. */
+export type CallEvent =
+  | { kind: "tool_called"; step: number; call: ToolCall }
+  /** Repeated, with the new call, after a person edits the arguments. */
+  | { kind: "tool_decided"; call: ToolCall; decision: Decision }
+  /** Durable before the effect starts. `digest` covers the tool, its arguments and the workspace. */
+  | { kind: "tool_started"; call: ToolCall; digest: string; outward: boolean; grant_id: string | null }
+  /** Exactly one for each `tool_called`. */
+  | { kind: "tool_finished"; status: ToolStatus; code: string; told: string; bytes_written: number; ms: number };
+
+export type PolicyEvent =
+  | CallEvent
+  | Notice
+  /** The controls as read before an action or after a leaf. Each one replaces the last for its node. */
+  | {
+      kind: "controls_read";
+      action: string;
+      results: ControlResult[];
+      gauges: Gauge[];
+      metrics: Metric[];
+      usage: Usage;
+    }
+  | { kind: "request_opened"; request: ApprovalRequest }
+  | { kind: "request_closed"; request_id: string; resolution: Resolution }
+  /** A breakpoint passed on an approval that was given earlier for the whole subtree. */
+  | ({ kind: "approval_used"; breakpoint: string; scope: string; request_id: string } & Person)
+  | ({ kind: "grant_issued"; grant: Grant } & Person)
+  | ({ kind: "grant_revoked"; grant: Grant } & Person)
+  | ({ kind: "mode_changed"; mode: "run" | "step" } & Person)
+  | ({ kind: "breakpoint_added"; name: string } & Person)
+  | ({ kind: "note_sent"; text: string } & Person);
+
+/** These belong to no run. */
+export type StopEvent = { kind: "stop_engaged"; reason: string } | ({ kind: "rearmed" } & Person);

@@ -1,0 +1,23 @@
+import type { WorkingClock } from "./budget/working-clock.ts";
+import type { PolicyEvent } from "./events.ts";
+
+/** All that policy is handed of a live run and its record. */
+export interface RunHandle {
+  readonly id: string;
+  /** Aborts when the run is killed or may not go on. */
+  readonly signal: AbortSignal;
+  readonly clock: WorkingClock;
+  /** A number that joins the events of one model turn, code step, tool call or request. */
+  newItem(): number;
+  /** Queues an event, in order. */
+  record(nodeId: string | null, body: PolicyEvent, item?: number | null): void;
+  /** Resolves once everything recorded so far is on disk. */
+  written(): Promise<void>;
+  /** As `written`, and then throws if the run may not go on. */
+  flush(): Promise<void>;
+}
+
+export interface TaskName {
+  node_id: string;
+  goal: string;
+}

@@ -1,0 +1,145 @@
+import { type ControlResult, evaluateMeasured } from "../../goal/index.ts";
+import { lineageOf } from "../../goal/subtree.ts";
+import { type Leaf, titleOf } from "../../plan/leaves.ts";
+import { PERIODS, planCeilings, sharedCeilings } from "../../policy/budget/ceilings.ts";
+import { NO_USAGE } from "../../policy/budget/gauge.ts";
+import { isOwnMetric, Meter } from "../../policy/budget/meter.ts";
+import { actionsOf } from "../../policy/gate/effects.ts";
+import type { Preparation } from "../preparation.ts";
+import { checkTool } from "./agent-check.ts";
+import type { Finding, PlanPreview, Preflight } from "./types.ts";
+
+const SEVERITIES: Finding["severity"][] = ["stops", "warns", "notes"];
+const NOTHING_SPENT = {
+  execution_seconds: 0,
+  disk_bytes: 0,
+  ...Object.fromEntries(PERIODS.map((period) => [`tokens_per_${period}`, 0])),
+};
+
+type Found = Omit<Finding, "node_id">;
+
+const found = (severity: Finding["severity"], code: string, message: string, suggested_action = ""): Found => ({
+  severity,
+  code,
+  message,
+  suggested_action,
+});
+
+function metricFinding({ frozen, leaves }: Preparation, leaf: Leaf, { name, declared_by }: ControlResult): Found[] {
+  const metric = lineageOf(frozen.spec, declared_by)
+    ?.at(-1)
+    ?.spec.guardrails.find((each) => each.name === name)?.params.metric;
+  if (typeof metric !== "string" || isOwnMetric(metric)) return [];
+  const before = leaves.slice(0, leaves.indexOf(leaf));
+  if (before.some(({ lineage, checks }) => JSON.stringify([lineage.at(-1)?.spec, checks]).includes(metric))) return [];
+  const why = before.length === 0 ? "no task comes before it to report that" : "no earlier task mentions it";
+  const advice = `Have an earlier task answer in JSON with the number "${metric}", and put the guardrail on a later one.`;
+  return [
+    found(
+      before.length === 0 ? "stops" : "warns",
+      "G6_E_GOAL_GUARDRAIL_UNKNOWN",
+      `The guardrail ${name} reads the metric ${metric}, and ${why}.`,
+      advice,
+    ),
+  ];
+}
+
+/** Reads the guardrails as they would be with nothing spent. `tool` names a tool whose calls are this action. */
+function guardrailFindings(preparation: Preparation, leaf: Leaf, action: string, tool?: string): Found[] {
+  const observation = { action, usage: NOTHING_SPENT, metrics: new Meter().metrics(NO_USAGE) };
+  const { results } = evaluateMeasured(preparation.frozen.spec, leaf.node_id, () => observation);
+  return results.flatMap((result) => {
+    if (result.kind !== "guardrail" || result.verdict === "pass") return [];
+    if (result.verdict === "unknown") return action === "llm_call" ? metricFinding(preparation, leaf, result) : [];
+    if (result.predicate !== "csf_hazard" && action !== "llm_call") return [];
+    const when = tool ? `will end the run if ${tool} is called` : "must fail";
+    return [
+      found(
+        tool ? "warns" : "stops",
+        result.code,
+        `The guardrail ${result.name} ${when}: ${result.reason}.`,
+        "Change the guardrail, or the agent under it.",
+      ),
+    ];
+  });
+}
+
+function leafFindings(preparation: Preparation, leaf: Leaf): Found[] {
+  const { agent, lineage } = leaf;
+  const { model, settings } = preparation;
+  const findings = ["llm_call", ...(agent.agent_type === "code" ? ["code_execute"] : [])].flatMap((action) =>
+    guardrailFindings(preparation, leaf, action),
+  );
+  for (const { name, facts, verdict, code, does } of agent.tools.map((spec) => checkTool(preparation, agent, spec))) {
+    if (!facts) continue;
+    if (verdict === "refused")
+      findings.push(found("warns", code, `${name}: ${does}`, "Give the permission, or remove the tool."));
+    else findings.push(...actionsOf(facts).flatMap((action) => guardrailFindings(preparation, leaf, action, name)));
+  }
+  const money = [...planCeilings(lineage), ...sharedCeilings(settings.policy)].find(({ unit }) => unit === "usd");
+  if (money && model?.info.price === null) {
+    const message = `${model.info.name} has no price, so ${money.name} cannot be kept.`;
+    findings.push(
+      found("stops", "G6_E_PRICE_UNKNOWN", message, "Enter its price in Settings, or mark it as local and free."),
+    );
+  }
+  if (agent.agent_type === "toolcalling" && agent.tools.length === 0) {
+    findings.push(
+      found(
+        "notes",
+        "G6_E_AGENT_NO_TOOLS",
+        "This task's agent has no tools, so it can only write text.",
+        "If it must act or compute, give it an agent.",
+      ),
+    );
+  }
+  return findings;
+}
+
+export function preflight(preparation: Preparation): Preflight {
+  const { leaves, obstacles, gaps, files } = preparation;
+  const byMessage = new Map<string, Finding & { leaves: number }>();
+  // Leaves under the same controls and agent have the same findings, and a plan may have thousands.
+  const known = new Map<string, Found[]>();
+  const heldTools = new Set<string>();
+  let approvals = files && files.needingApproval.length > 0 ? 1 : 0;
+  for (const leaf of leaves) {
+    const controlled = leaf.lineage.findLast(
+      ({ spec, max_cost_usd }) => spec.guardrails.length > 0 || max_cost_usd !== null,
+    );
+    const key = `${controlled?.node_id} ${leaf.agent_declared_by}`;
+    if (!known.has(key)) {
+      known.set(key, leafFindings(preparation, leaf));
+      for (const spec of leaf.agent.tools)
+        if (checkTool(preparation, leaf.agent, spec).verdict === "hold") heldTools.add(spec.name);
+    }
+    for (const finding of known.get(key) ?? []) {
+      const entry = byMessage.get(finding.message) ?? { ...finding, node_id: leaf.node_id, leaves: 0 };
+      byMessage.set(finding.message, { ...entry, leaves: entry.leaves + 1 });
+    }
+    for (const { spec } of leaf.lineage) approvals += spec.breakpoints.filter(({ active }) => active).length;
+  }
+  const findings: Finding[] = [
+    ...obstacles.map(({ code, message, suggested_action }) => ({
+      ...found("stops", code, message, suggested_action),
+      node_id: null,
+    })),
+    ...(gaps && leaves.length > 0 ? [{ ...gaps, severity: "warns" as const, node_id: null }] : []),
+    ...[...byMessage.values()].map(({ leaves: count, ...finding }) =>
+      count > 1 ? { ...finding, message: `${finding.message} The same goes for ${count - 1} more.` } : finding,
+    ),
+  ];
+  findings.sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
+  return { findings: findings.slice(0, 200), approvals, held_tools: [...heldTools], leaves: leaves.length };
+}
+
+export function previewOf(preparation: Preparation): PlanPreview {
+  const { frozen, model, obstacles } = preparation;
+  return {
+    title: titleOf(frozen.spec),
+    plan: frozen,
+    model: model?.info ?? null,
+    can_start: obstacles.length === 0,
+    preflight: preflight(preparation),
+  };
+}

@@ -1,0 +1,30 @@
+import type { FrozenPlan } from "../../ledger/events.ts";
+import type { ModelInfo } from "../../models/types.ts";
+
+export interface Finding {
+  /** `stops`: the run will end here. `warns`: it may. `notes`: worth knowing. */
+  severity: "stops" | "warns" | "notes";
+  node_id: string | null;
+  code: string;
+  message: string;
+  suggested_action: string;
+}
+
+export interface Preflight {
+  /** Gravest first. Like findings on many leaves are given once, with their count. */
+  findings: Finding[];
+  /** Approvals that the run is sure to ask for: breakpoints, and access outside the plan's folder. */
+  approvals: number;
+  /** Tools whose calls may each be held as well. */
+  held_tools: string[];
+  leaves: number;
+}
+
+/** What a person sees before starting a run. No model was asked and no code run to make it. */
+export interface PlanPreview {
+  title: string;
+  plan: FrozenPlan;
+  model: ModelInfo | null;
+  can_start: boolean;
+  preflight: Preflight;
+}

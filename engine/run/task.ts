@@ -1,0 +1,91 @@
+import { type Refusal, refusalOf } from "../core/halt.ts";
+import type { EventBody, EventOf } from "../ledger/events.ts";
+import { usageIn } from "../ledger/folds/usage.ts";
+import type { Leaf } from "../plan/leaves.ts";
+import type { NextAction } from "../policy/approvals/requests.ts";
+import type { Ceiling } from "../policy/budget/ceilings.ts";
+import type { LeafControls } from "../policy/budget/controls.ts";
+import type { Demand } from "../policy/budget/room.ts";
+import { LIMITS } from "../sandbox/rules.ts";
+import { type Conclusion, concludeFromAnswer, concludeFromRefusal } from "./conclusion.ts";
+import type { LiveRun } from "./live-run.ts";
+
+export interface TaskOptions extends Partial<Pick<EventOf<"node_started">, "agent_type" | "fingerprint" | "seed">> {
+  ceilings: readonly Ceiling[];
+}
+
+/** The lifecycle of one leaf, whoever executes it: start, ask before each action, and end with an answer or without. */
+export class Task {
+  readonly leaf: Leaf;
+  readonly controls: LeafControls;
+  readonly #run: LiveRun;
+  readonly #fingerprint: string;
+  #stopTimer = (): void => {};
+
+  constructor(run: LiveRun, leaf: Leaf, options: TaskOptions) {
+    const { ceilings, agent_type = "outside", fingerprint = "", seed = null } = options;
+    this.leaf = leaf;
+    this.controls = run.controlsFor(leaf, ceilings);
+    this.#run = run;
+    this.#fingerprint = fingerprint;
+    this.record({ kind: "node_started", agent_type, fingerprint, seed });
+  }
+
+  /** Returns once the leaf's guardrails and breakpoints let it start. From then on, a time ceiling ends the run. */
+  async begin(): Promise<void> {
+    this.#stopTimer = this.controls.watchTime((halt) => this.#run.halt(halt));
+    await this.controls.admit("llm_call");
+  }
+
+  /** Records an event under this leaf, and charges what it used. */
+  record(body: EventBody, item?: number | null): void {
+    const usage = usageIn(body);
+    if (usage) this.controls.charge(usage);
+    this.#run.record(this.leaf.node_id, body, item);
+  }
+
+  warn(message: string): void {
+    this.record({ kind: "notice", level: "warning", message });
+  }
+
+  /** Takes an action that is no tool call past the controls and a pause. Returns null, or why a person turned it down. */
+  async admit(
+    action: string,
+    demand: Omit<Demand, "model">,
+    next: NextAction,
+    ifRejected: string,
+  ): Promise<string | null> {
+    const { steering } = this.#run;
+    await this.controls.admit(action, demand);
+    if (!steering.paused) return null;
+    const why = await steering.step(this.leaf, next, ifRejected);
+    // Ceilings can fill while a person thinks.
+    if (why === null) await this.controls.admit(action, demand);
+    return why;
+  }
+
+  /** Ends the task with an answer, which its checks judge. If this throws, the task has not ended. */
+  async answer(answer: string, asDraft?: Refusal): Promise<Conclusion> {
+    this.#run.signal.throwIfAborted();
+    if (answer.length > LIMITS.answer_chars) this.warn(`The answer was cut at ${LIMITS.answer_chars} characters.`);
+    const conclusion = concludeFromAnswer(answer, this.leaf.checks, asDraft);
+    this.#run.meter.readAnswer(conclusion.output);
+    await this.controls.readAgain();
+    return this.#end(conclusion);
+  }
+
+  /** Ends the task with no answer. Why the run was halted, if it was, outranks `error`. */
+  async abandon(error?: unknown): Promise<Conclusion> {
+    const { signal } = this.#run;
+    // Work that was cut short leaves its gauges in mid-action. A ledger that has failed is reported by the run's end.
+    if (signal.aborted) await this.controls.readAgain().catch(() => {});
+    return this.#end(concludeFromRefusal(refusalOf(signal.reason ?? error)));
+  }
+
+  #end(conclusion: Conclusion): Conclusion {
+    this.#stopTimer();
+    const own = { fingerprint: this.#fingerprint, kept_from: null, usage: this.controls.usage() };
+    this.record({ kind: "node_finished", ...conclusion, ...own });
+    return conclusion;
+  }
+}

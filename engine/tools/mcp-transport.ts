@@ -1,0 +1,51 @@
+import { getDefaultEnvironment } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { deserializeMessage, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
+import { readLines } from "../core/lines.ts";
+import { type Spawned, spawnTracked } from "../sandbox/process.ts";
+
+const MAX_MESSAGE_CHARS = 16_000_000;
+
+/** The SDK's own stdio transport ends a server politely, and not at all if we are killed. This one's dies with us. */
+export class TetheredTransport implements Transport {
+  onclose?: () => void;
+  onerror?: (error: Error) => void;
+  onmessage?: (message: JSONRPCMessage) => void;
+  /** The end of what the server wrote to stderr. */
+  complaint = "";
+  readonly child: Spawned;
+
+  constructor(command: string, args: string[], passedVariables: string[]) {
+    const passed = Object.fromEntries(passedVariables.map((name) => [name, process.env[name]]));
+    this.child = spawnTracked(command, args, { env: { ...getDefaultEnvironment(), ...passed }, tether: true });
+  }
+
+  async start(): Promise<void> {
+    const { process: server, kill } = this.child;
+    const receive = (line: string): void => {
+      try {
+        this.onmessage?.(deserializeMessage(line));
+      } catch (error) {
+        this.onerror?.(error as Error);
+      }
+    };
+    readLines(server.stdout, MAX_MESSAGE_CHARS, receive, kill);
+    server.stderr.on("data", (chunk) => {
+      this.complaint = (this.complaint + chunk).slice(-300);
+    });
+    server.once("close", () => this.onclose?.());
+  }
+
+  async send(message: JSONRPCMessage): Promise<void> {
+    this.child.process.stdin.write(serializeMessage(message));
+  }
+
+  async close(): Promise<void> {
+    const { process: server, kill, exited } = this.child;
+    server.stdin.end();
+    const patience = setTimeout(kill, 500);
+    await exited;
+    clearTimeout(patience);
+  }
+}

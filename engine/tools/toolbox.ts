@@ -1,0 +1,91 @@
+import { Halt, messageOf } from "../core/halt.ts";
+import type { ToolFacts } from "../policy/gate/effects.ts";
+import type { Children } from "../policy/stop/children.ts";
+import type { McpServerSettings, Settings } from "../settings/schema.ts";
+import { FILE_TOOLS } from "./files.ts";
+import type { McpConnection } from "./mcp.ts";
+import type { ToolSpec } from "./spec.ts";
+import type { Tool } from "./types.ts";
+
+export interface DeclaredTool {
+  tool: Tool;
+  facts: ToolFacts;
+}
+
+/** The run that servers are started for. Its kill ends them. */
+type ServerOwner = { signal: AbortSignal; children: Children };
+
+function factsOf(tool: Pick<Tool, "effect" | "online">, spec: ToolSpec): ToolFacts {
+  return { known: tool.effect, declared: spec.effect, online: tool.online || spec.online };
+}
+
+function missing(name: string, why: string, advice: string): Halt {
+  return new Halt("G6_E_AGENT_SMOLAGENTS_TOOL_MISSING", `The tool ${name} is not available: ${why}`, advice);
+}
+
+/** Finds the tools that agents declare: the caller's own, the built-in ones, then those of MCP servers in settings. */
+export class Toolbox {
+  readonly #local: ReadonlyMap<string, Tool>;
+  readonly #servers: ReadonlyMap<string, McpServerSettings>;
+  readonly #connections = new Map<string, McpConnection>();
+
+  constructor({ mcp_servers }: Settings, own: readonly Tool[] = []) {
+    this.#local = new Map([...FILE_TOOLS, ...own].map((tool) => [tool.name, tool]));
+    this.#servers = new Map(Object.entries(mcp_servers));
+  }
+
+  /** What is known of a tool without starting its server. Throws when there can be no such tool. */
+  describe(spec: ToolSpec): ToolFacts {
+    const local = this.#local.get(spec.name);
+    if (local) return factsOf(local, spec);
+    const { settings, tool } = this.#serverFor(spec.name);
+    const effect = Object.hasOwn(settings.effects, tool) ? settings.effects[tool] : undefined;
+    return factsOf({ effect: effect ?? null, online: false }, spec);
+  }
+
+  /** Starts each server that the agent needs, once for the run. */
+  async open(specs: readonly ToolSpec[], run: ServerOwner): Promise<Map<string, DeclaredTool>> {
+    const declared = new Map<string, DeclaredTool>();
+    for (const spec of specs) {
+      const tool = this.#local.get(spec.name) ?? (await this.#remote(spec.name, run));
+      declared.set(spec.name, { tool, facts: factsOf(tool, spec) });
+    }
+    return declared;
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled([...this.#connections.values()].map((connection) => connection.close()));
+  }
+
+  #serverFor(name: string): { server: string; settings: McpServerSettings; tool: string } {
+    const [server = "", ...rest] = name.split(".");
+    const settings = rest.length > 0 && this.#servers.get(server);
+    if (settings) return { server, settings, tool: rest.join(".") };
+    if (rest.length > 0) throw missing(name, `settings name no MCP server ${server}.`, "Add the server in Settings.");
+    const names = [...this.#local.keys()].join(", ");
+    throw missing(name, "there is no tool of that name.", `Use one of ${names}, or server.tool for an MCP server.`);
+  }
+
+  async #remote(name: string, run: ServerOwner): Promise<Tool> {
+    const { server, settings } = this.#serverFor(name);
+    let connection = this.#connections.get(server);
+    try {
+      const { connectMcpServer } = await import("./mcp.ts");
+      connection ??= await connectMcpServer(server, settings, {
+        signal: run.signal,
+        onChild: (child) => run.children.track(child, `MCP server ${server}`),
+      });
+    } catch (error) {
+      run.signal.throwIfAborted();
+      throw missing(name, messageOf(error), `Check the MCP server ${server} in Settings.`);
+    }
+    this.#connections.set(server, connection);
+    const tool = connection.tools.find((each) => each.name === name);
+    if (tool) return tool;
+    throw missing(
+      name,
+      `${server} offers no such tool.`,
+      `It offers ${connection.tools.map((each) => each.name).join(", ")}.`,
+    );
+  }
+}

@@ -1,0 +1,44 @@
+import type { Effect } from "../policy/gate/effects.ts";
+
+export type ToolArguments = Record<string, unknown>;
+
+export interface ToolContext {
+  /** The workspace's real, absolute path. */
+  workspace: string | null;
+  signal: AbortSignal;
+  /** True when a person approved this call. Without that, `write_file` may only create a file. */
+  approved: boolean;
+  /** The real path for `path`. Throws if, at this moment, it leaves the workspace or enters the data folder. */
+  resolve(path: string): string;
+}
+
+export interface ToolOutput {
+  text: string;
+  bytes_written?: number;
+}
+
+/** Thrown by a tool that cannot tell whether its effect happened, as after a time-out or a lost connection. */
+export class OutcomeUnknown extends Error {}
+
+export interface Tool {
+  /** As a plan declares it: `write_file`, or `server.tool`. */
+  name: string;
+  description: string;
+  /** JSON Schema of the arguments. */
+  parameters: Record<string, unknown>;
+  /** Fixed in code or set in settings. Null is unclassified, and every such call is held. */
+  effect: Effect | null;
+  online: boolean;
+  /** What an MCP server says of its own tool. Shown to the person, never trusted. */
+  claims?: Record<string, unknown>;
+  /** Why these arguments do not fit `parameters`, or null when they do. */
+  validate(args: ToolArguments): string | null;
+  /** The paths that a call with these valid arguments touches, as they will be passed to `resolve`. */
+  paths(args: ToolArguments): string[];
+  /** For a write: the bytes it would add to the disk, known before it runs. */
+  bytesToWrite?(args: ToolArguments): number;
+  /** For a write: a unified diff against what is there now. */
+  preview?(args: ToolArguments, context: ToolContext): Promise<string>;
+  /** Throws on failure; the model reads the error's message. */
+  run(args: ToolArguments, context: ToolContext): Promise<ToolOutput>;
+}
