@@ -1,14 +1,23 @@
-import { existsSync, lstatSync, mkdirSync, readdirSync, statSync, unlinkSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readlinkSync,
+  statSync,
+  unlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { z } from "zod";
 import { readText } from "../core/document/text.ts";
 import { writeAtomically } from "../core/document/write.ts";
+import { previewChange } from "../workspace/diff.ts";
 import { defineTool } from "./define.ts";
-import type { Tool } from "./types.ts";
+import type { Tool, ToolContext } from "./types.ts";
 
 const MAX_FILE_BYTES = 2_000_000;
 const MOST_LISTED = 1000;
-const DIFF_TIMEOUT_MS = 40;
 
 // Told of a "workspace", a small model makes up /home/user/workspace.
 const path = z
@@ -25,14 +34,12 @@ function textAt(real: string, shown: string): string {
   return read.value.text;
 }
 
-async function diffOf(before: string, after: string): Promise<string> {
-  const { structuredPatch } = await import("diff");
-  const patch = structuredPatch("", "", before, after, "", "", { timeout: DIFF_TIMEOUT_MS });
-  const marked = (mark: string, text: string): string[] => text.split("\n").map((line) => mark + line);
-  if (!patch) return [...marked("-", before), ...marked("+", after)].join("\n");
-  return patch.hunks
-    .flatMap((hunk) => [`@@ -${hunk.oldStart},${hunk.oldLines} +${hunk.newStart},${hunk.newLines} @@`, ...hunk.lines])
-    .join("\n");
+/** The name that is deleted, and not what it may link to. */
+function entryOf(path: string, resolve: ToolContext["resolve"]): string {
+  const entry = join(resolve(dirname(path)), basename(path));
+  // Throws when the path leads out of the workspace.
+  resolve(path);
+  return entry;
 }
 
 // Each tool resolves its path and acts in one synchronous go, so that no kill or other call can come between.
@@ -74,10 +81,7 @@ export const FILE_TOOLS: readonly Tool[] = [
     }),
     paths: (args) => [args.path],
     bytesToWrite: ({ content }) => Buffer.byteLength(content),
-    async preview(args, { resolve }) {
-      const real = resolve(args.path);
-      return diffOf(existsSync(real) ? textAt(real, args.path) : "", args.content);
-    },
+    preview: async (args, { resolve }) => previewChange(resolve(args.path), () => args.content),
     run(args, { resolve, approved }) {
       const real = resolve(args.path);
       mkdirSync(dirname(real), { recursive: true });
@@ -93,10 +97,14 @@ export const FILE_TOOLS: readonly Tool[] = [
     effect: "delete",
     parameters: z.strictObject({ path }),
     paths,
+    async preview(args, { resolve }) {
+      const entry = entryOf(args.path, resolve);
+      if (lstatSync(entry, { throwIfNoEntry: false })?.isSymbolicLink())
+        return `@@ Only the link is deleted, and ${JSON.stringify(readlinkSync(entry))} stays @@`;
+      return previewChange(entry, () => "");
+    },
     run(args, { resolve }) {
-      // The name that the person approved, and not what it may link to.
-      const entry = join(resolve(dirname(args.path)), basename(args.path));
-      resolve(args.path);
+      const entry = entryOf(args.path, resolve);
       const stats = lstatSync(entry, { throwIfNoEntry: false });
       if (!stats || stats.isDirectory()) throw new Error(`${args.path} is not a file.`);
       unlinkSync(entry);
