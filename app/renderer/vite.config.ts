@@ -1,16 +1,17 @@
+import { join, relative } from "node:path";
 import react from "@vitejs/plugin-react";
-import { defineConfig, type Plugin } from "vite";
+import { defineConfig, normalizePath, type Plugin } from "vite";
+import { isPureForPage } from "../../scripts/layers/layout.ts";
 
-/** All of the engine that the page may import at run time. Types leave no trace, and so are free. */
-const PURE =
-  /\/engine\/(ledger\/folds\/.*|goal\/(subtree|check-text)|policy\/(budget\/gauge|gate\/effects|approvals\/edited-arguments|stop\/state)|core\/(hidden-characters|document\/problem)|sandbox\/rules|models\/presets)\.ts$/;
+const ROOT = join(import.meta.dirname, "..", "..");
 
+/** Lint checks the imports as written. This holds what is really bundled to the same list. */
 const onlyPureEngineCode: Plugin = {
   name: "only-pure-engine-code",
   transform(_code, id) {
-    const fromProject = id.replace(new URL("../..", import.meta.url).pathname, "/");
-    if (fromProject.startsWith("/engine/") && !PURE.test(fromProject))
-      this.error(`The page may import only types and pure folds, not ${fromProject}.`);
+    const path = normalizePath(relative(ROOT, id));
+    if (path.startsWith("engine/") && !isPureForPage(path))
+      this.error(`The page may import only types and the modules in PURE_FOR_PAGE, not ${path}.`);
   },
 };
 
