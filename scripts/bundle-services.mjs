@@ -4,7 +4,7 @@ import { build } from "vite";
 import { ROOT } from "./run.mjs";
 
 const MAIN = join(ROOT, "dist/app/main");
-/** These find files beside themselves, or hold classes that the rest of the main process shares. */
+/** Not bundled: these find files by their own location, or define classes that must exist only once. */
 const LEFT_IN_PLACE = /(^|\/)(halt|version|python-source|window|main\/ipc|thread)\.js$/;
 
 await build({

@@ -52,7 +52,7 @@ function fetchFallback() {
   mkdirSync(work, { recursive: true });
   try {
     const { url } = JSON.parse(micromamba("search", "-c", "conda-forge", "--json", FALLBACK.spec)).result.pkgs[0];
-    // By its address: by name it does not solve, for a Python dependency that the runtime never uses.
+    // Installed by URL, which skips dependencies. By name it fails on a Python package that Electron never uses.
     micromamba("create", "-y", "-q", "-p", join(work, "env"), url);
     const archive = readdirSync(join(work, "pkgs"), { recursive: true }).find((name) =>
       name.endsWith(url.split("/").at(-1)),

@@ -19,7 +19,7 @@ const EVERY_LOOK: Look[] = [
   ["light", 1920, 1080],
   ["dark", 1920, 1080],
 ];
-/** A card's buttons wake up half a second after it last moved. */
+/** An approval card's buttons are disabled for half a second after it moves. */
 const SETTLE_MS = 800;
 
 const [folder] = process.argv.slice(2);

@@ -10,7 +10,7 @@ import type { Keychain } from "./keychain.ts";
 /** A key belongs to an address, so that pointing a model elsewhere does not send its key there. */
 const slotOf = ({ id, base_url }: ModelSettings): string => `${new URL(base_url).origin} ${id}`;
 
-/** Typed keys: sealed on disk where the system really protects them, and otherwise in memory alone. */
+/** API keys that the person typed: encrypted on disk if the system has a keychain, and otherwise only in memory. */
 export class ApiKeys {
   readonly #file: string;
   readonly #keychain: Keychain;
@@ -26,7 +26,7 @@ export class ApiKeys {
     const read = loadDocument(this.#file, z.record(z.string(), z.base64()));
     this.#sealed = read.ok ? read.value : {};
     for (const [slot, sealed] of Object.entries(this.#sealed)) {
-      // One that cannot be unsealed, as when the keyring is locked, shows as missing and stays on disk.
+      // A key that cannot be decrypted, as when the keyring is locked, shows as missing and stays on disk.
       const key = await this.#keychain.unseal(Buffer.from(sealed, "base64")).catch(() => null);
       if (key) this.#keys.set(slot, key);
     }

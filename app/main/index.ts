@@ -27,12 +27,12 @@ function start(home: string): void {
   Menu.setApplicationMenu(null);
   registerScheme();
 
-  // Its threads start while Chromium does. A failure is the engine's to report.
+  // Opened early, so that the ledger's threads start while Chromium does. The engine reports a failure later.
   const ledger = openLedger(home);
   ledger.then((opened) => opened.runs({ limit: 0 })).catch(() => {});
 
   const window = new MainWindow(home);
-  // The engine loads while the page does. Until it is there, the page's calls wait.
+  // The engine and the page load side by side. The page's calls wait until the engine is ready.
   const services = app.whenReady().then(async () => {
     lockDown();
     window.create();

@@ -11,7 +11,7 @@ const TYPES: Record<string, string> = {
   ".css": "text/css",
   ".ttf": "font/ttf",
 };
-// Monaco writes style elements and attributes that carry no nonce.
+// Inline styles are allowed because Monaco writes style elements and attributes that carry no nonce.
 const POLICY =
   "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; font-src 'self'; img-src 'self' data:; " +
   "worker-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
@@ -42,7 +42,7 @@ export function lockDown(): void {
   protocol.handle("app", serve);
   session.defaultSession.setPermissionRequestHandler((_contents, _permission, grant) => grant(false));
   session.defaultSession.setPermissionCheckHandler(() => false);
-  // Its dictionaries would be downloaded.
+  // Otherwise the spell checker downloads dictionaries.
   session.defaultSession.setSpellCheckerLanguages([]);
   app.on("web-contents-created", (_event, contents) => {
     contents.setWindowOpenHandler(() => ({ action: "deny" }));

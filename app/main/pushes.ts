@@ -32,7 +32,7 @@ export class Pushes {
     this.soon();
   }
 
-  /** Kept until a page is there to hear it. */
+  /** Queues a push until a page has loaded and is listening. */
   send(push: Push): void {
     this.#held.push(push);
     this.soon();
@@ -40,7 +40,7 @@ export class Pushes {
 
   events(events: RunEvent[], runs: RunSummary[]): void {
     if (!this.#listening) return;
-    // The page asks for a plan, which may be megabytes, only when it shows that run.
+    // run_started holds the plan, which may be megabytes. The page asks for it when it shows that run.
     this.#events.push(...events.filter(({ kind }) => kind !== "run_started"));
     for (const run of runs) this.#runs.set(run.run_id, run);
     this.soon();
@@ -67,7 +67,7 @@ export class Pushes {
     const pushes = this.#held.splice(0);
     if (events.length + chunks.length + runs.length > 0) pushes.unshift({ type: "events", events, chunks, runs });
     const state = this.#state();
-    // A request never changes, and may hold a large diff, so its id stands for it.
+    // A request never changes, and may hold a large diff, so only its id is compared.
     const fingerprint = JSON.stringify({ ...state, requests: state.requests.map(({ request_id }) => request_id) });
     if (fingerprint !== this.#sentState) pushes.unshift({ type: "state", state });
     this.#sentState = fingerprint;

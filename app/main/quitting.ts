@@ -8,7 +8,7 @@ export interface AtStake {
   shutDown(): Promise<void>;
 }
 
-/** Asks before a quit that would cost something, and records the end of every run before the process goes. */
+/** Asks before a quit that would interrupt a run or lose an edit, and records each run's end before exiting. */
 export function guardQuitting(window: MainWindow, stake: AtStake): void {
   let phase: "running" | "asking" | "closing" | "closed" = "running";
   const shutDown = async (): Promise<void> => {

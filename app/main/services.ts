@@ -9,7 +9,7 @@ import { personAt } from "../../engine/policy/approvals/person.ts";
 import { previewThread } from "../../engine/run/dry-run/previews.ts";
 import { Engine } from "../../engine/run/engine.ts";
 import { Screener } from "../../engine/sandbox/screen.ts";
-import { type AppState, CALL_SCHEMAS, type CallName } from "../shared/ipc.ts";
+import { type AppState, CALLS, type CallName } from "../shared/ipc.ts";
 import { ApiKeys } from "./api-keys.ts";
 import { Attention } from "./attention.ts";
 import type { CallContext, Calls } from "./calls/context.ts";
@@ -37,9 +37,9 @@ export interface Services {
 
 function validated(calls: Calls): Services["answer"] {
   return (name, input) => {
-    if (typeof name !== "string" || !Object.hasOwn(CALL_SCHEMAS, name))
+    if (typeof name !== "string" || !Object.hasOwn(CALLS, name))
       throw new Halt("G6_E_INPUT_VALIDATION", "There is no such call.");
-    const parsed = CALL_SCHEMAS[name as CallName].safeParse(input);
+    const parsed = CALLS[name as CallName].input.safeParse(input);
     if (!parsed.success) throw new Halt("G6_E_INPUT_VALIDATION", causeOf(parsed.error));
     return calls[name as CallName](parsed.data as never);
   };
@@ -107,14 +107,14 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
   });
   const onChange = (): void => {
     pushes.soon();
-    // Not in this tick, which may be the one that is killing runs.
+    // Deferred, so that updating the tray never delays the kill switch.
     setImmediate(() => attention.update(engine.desk.requests(), engine.stop.state.engaged));
   };
   engine.on("change", onChange).on("stream", (chunk) => pushes.chunk(chunk));
   setTimeout(onChange, TRAY_DELAY_MS);
   if (!engine.ledgerProblem) {
     engine.ledger.watch((events, runs) => pushes.events(events, runs));
-    // A failure here will show at the next write.
+    // Errors are ignored here, because the next write to the ledger reports them.
     setInterval(() => engine.ledger.recover().catch(() => {}), RECOVERY_MS);
   }
   guardQuitting(window, {

@@ -44,7 +44,7 @@ export class MainWindow {
     browser.webContents.on("render-process-gone", () =>
       setTimeout(() => this.browser?.webContents.reload(), RELOAD_MS),
     );
-    // A load that fails or is replaced, as by a reload, shows in the window itself.
+    // This rejects when a reload interrupts it, which is harmless. A real failure shows in the window.
     browser.loadURL(PAGE_URL).catch(() => {});
   }
 
@@ -72,7 +72,7 @@ export class MainWindow {
     try {
       saved = Object(JSON.parse(readFileSync(this.#sizeFile, "utf8")));
     } catch {
-      // There is none on a first start.
+      // There is no saved size on the first start.
     }
     const room = screen.getPrimaryDisplay().workAreaSize;
     const fitted = (side: "width" | "height", usual: number): number =>

@@ -1,6 +1,9 @@
 import { contextBridge, ipcRenderer, webUtils } from "electron";
-import { CALL_CHANNEL, PAGE_CALLS, PUSH_CHANNEL } from "../shared/channels.ts";
-import type { Bridge, Push } from "../shared/ipc.ts";
+import { CALL_CHANNEL, PUSH_CHANNEL } from "../shared/channels.ts";
+import type { Bridge, PageCallName, Push } from "../shared/ipc.ts";
+
+/** Filled in at build time by vite.config.ts. */
+declare const PAGE_CALLS: PageCallName[];
 
 const special: Pick<Bridge, "onPush" | "openDropped"> = {
   onPush(listener) {

@@ -1,5 +1,5 @@
 import { useCallback, useEffect, useRef, useState } from "react";
-import type { Bridge, CallInput, CallResults, Failure, Reply } from "../shared/ipc.ts";
+import type { Bridge, CallInput, CallResults, Failure, PageCallName, Reply } from "../shared/ipc.ts";
 import { toast } from "./shell/app-store.ts";
 
 declare global {
@@ -8,9 +8,10 @@ declare global {
   }
 }
 
-type Name = Exclude<keyof Bridge, "onPush" | "openDropped">;
-
-export function request<Call extends Name>(name: Call, input: CallInput<Call>): Promise<Reply<CallResults[Call]>> {
+export function request<Call extends PageCallName>(
+  name: Call,
+  input: CallInput<Call>,
+): Promise<Reply<CallResults[Call]>> {
   return (window.holdpoint[name] as (input: unknown) => Promise<Reply<CallResults[Call]>>)(input);
 }
 
@@ -21,7 +22,7 @@ export function orToast<Value>(reply: Reply<Value>): Value | undefined {
 }
 
 /** For an action: a failure is shown to the person, and gives undefined. */
-export async function call<Call extends Name>(
+export async function call<Call extends PageCallName>(
   name: Call,
   input: CallInput<Call>,
 ): Promise<CallResults[Call] | undefined> {
@@ -37,7 +38,7 @@ interface Query<Value> {
 }
 
 /** Asks again when `input` or `version` changes, with one question in flight at a time. A null input asks nothing. */
-export function useQuery<Call extends Name>(
+export function useQuery<Call extends PageCallName>(
   name: Call,
   input: CallInput<Call> | null,
   version: unknown = 0,

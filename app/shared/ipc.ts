@@ -23,8 +23,7 @@ import type { PlanPreview } from "../../engine/run/dry-run/types.ts";
 import type { SandboxFacts } from "../../engine/sandbox/describe.ts";
 import type { Violation } from "../../engine/sandbox/types.ts";
 import { McpServerSettings, ModelSettings, type Settings } from "../../engine/settings/schema.ts";
-
-import type { PAGE_CALLS } from "./channels.ts";
+import { takes } from "./declare-call.ts";
 
 const none = z.undefined();
 const id = z.string().min(1).max(1000);
@@ -34,79 +33,107 @@ const text = z.string().max(20_000_000);
 const run = { run_id: id };
 const page = z.strictObject({ limit: count.max(1000), offset: count });
 
-/** A plan as it stands in the editor. `path` is null until it is saved, and otherwise one that main handed out. */
+/** A plan as it stands in the editor. `path` is null until it is saved. Main refuses a path that it did not give. */
 const PlanDocument = z.strictObject({ path: path.nullable(), text });
 export type PlanDocument = z.infer<typeof PlanDocument>;
 
-/** Every call that the renderer can make, with the schema of its argument. */
-export const CALL_SCHEMAS = {
-  appState: none,
-  engageStop: none,
-  rearm: z.strictObject({ confirmation: z.string().max(100) }),
+/**
+ * Every call from the page. To add one, declare it here and answer it in app/main/calls.
+ * A call that opens a dialog returns null when the person cancels.
+ */
+export const CALLS = {
+  appState: takes(none).returns<AppState>(),
+  /** Returns what could not be written. The stop holds regardless. */
+  engageStop: takes(none).returns<string[]>(),
+  rearm: takes(z.strictObject({ confirmation: z.string().max(100) })).returns<null>(),
 
-  listRuns: page,
-  runView: z.strictObject({ ...run, up_to: count.optional() }),
-  controlsAt: z.strictObject({ ...run, node_id: id, up_to: count.optional() }),
-  logIndex: z.strictObject({ ...run, node_id: id.optional(), kinds: z.array(z.enum(LOG_KINDS)).optional() }),
-  logEntries: z.strictObject({ ...run, seqs: z.array(count).max(500) }),
-  timeline: z.strictObject(run),
-  search: z.strictObject({ text: z.string().min(1).max(500) }),
-  verify: z.strictObject({ run_id: id.optional() }),
-  exportRun: z.strictObject({ ...run, format: z.enum(["jsonl", "html"]) }),
-  deleteRuns: z.union([z.strictObject({ run_ids: z.array(id).max(10_000) }), z.strictObject({ before: count })]),
+  listRuns: takes(page).returns<RunSummary[]>(),
+  runView: takes(z.strictObject({ ...run, up_to: count.optional() })).returns<RunView | null>(),
+  controlsAt: takes(
+    z.strictObject({ ...run, node_id: id, up_to: count.optional() }),
+  ).returns<EventOf<"controls_read"> | null>(),
+  logIndex: takes(
+    z.strictObject({ ...run, node_id: id.optional(), kinds: z.array(z.enum(LOG_KINDS)).optional() }),
+  ).returns<number[]>(),
+  logEntries: takes(z.strictObject({ ...run, seqs: z.array(count).max(500) })).returns<LogEntry[]>(),
+  timeline: takes(z.strictObject(run)).returns<Timeline>(),
+  search: takes(z.strictObject({ text: z.string().min(1).max(500) })).returns<SearchHit[]>(),
+  verify: takes(z.strictObject({ run_id: id.optional() })).returns<Verification>(),
+  /** Returns the file that was written. */
+  exportRun: takes(z.strictObject({ ...run, format: z.enum(["jsonl", "html"]) })).returns<string | null>(),
+  deleteRuns: takes(
+    z.union([z.strictObject({ run_ids: z.array(id).max(10_000) }), z.strictObject({ before: count })]),
+  ).returns<string[]>(),
 
-  startRun: z.strictObject({
-    document: PlanDocument,
-    model_id: id.nullable(),
-    accept_gaps: z.boolean(),
-    step_mode: z.boolean(),
-    continues: id.nullable(),
-  }),
-  startGuidedExample: none,
-  startQuickTask: z.strictObject({
-    task: z.string().trim().min(1).max(100_000),
-    agent_type: z.enum(["code", "toolcalling"]),
-    model_id: id.nullable(),
-  }),
-  killRun: z.strictObject(run),
-  steerRun: z.strictObject({ ...run, command: SteeringCommand }),
-  reviewDraft: z.strictObject({ ...run, node_id: id, accepted: z.boolean(), reason: z.string().max(4000) }),
-  settleCall: z.strictObject({ ...run, item: count, happened: z.boolean() }),
+  startRun: takes(
+    z.strictObject({
+      document: PlanDocument,
+      model_id: id.nullable(),
+      accept_gaps: z.boolean(),
+      step_mode: z.boolean(),
+      continues: id.nullable(),
+    }),
+  ).returns<{ run_id: string }>(),
+  startGuidedExample: takes(none).returns<{ run_id: string }>(),
+  startQuickTask: takes(
+    z.strictObject({
+      task: z.string().trim().min(1).max(100_000),
+      agent_type: z.enum(["code", "toolcalling"]),
+      model_id: id.nullable(),
+    }),
+  ).returns<{ run_id: string }>(),
+  killRun: takes(z.strictObject(run)).returns<null>(),
+  steerRun: takes(z.strictObject({ ...run, command: SteeringCommand })).returns<null>(),
+  reviewDraft: takes(
+    z.strictObject({ ...run, node_id: id, accepted: z.boolean(), reason: z.string().max(4000) }),
+  ).returns<null>(),
+  settleCall: takes(z.strictObject({ ...run, item: count, happened: z.boolean() })).returns<null>(),
 
-  decide: z.strictObject({ request_id: id, answer: Answer }),
-  revokeGrant: z.strictObject({ grant_id: id }),
-  listDecisions: page,
+  decide: takes(z.strictObject({ request_id: id, answer: Answer })).returns<null>(),
+  revokeGrant: takes(z.strictObject({ grant_id: id })).returns<null>(),
+  listDecisions: takes(page).returns<PastDecision[]>(),
 
-  listRefusals: z.strictObject({ rule: id.optional(), run_id: id.optional(), limit: count.max(5000) }),
-  refusalDetail: z.strictObject({ ...run, seq: count }),
-  screenCode: z.strictObject({ code: z.string().max(1_000_000), syntax: z.enum(["default", "extended"]) }),
+  listRefusals: takes(z.strictObject({ rule: id.optional(), run_id: id.optional(), limit: count.max(5000) })).returns<{
+    refusals: RefusalSummary[];
+    counts: RefusalCount[];
+  }>(),
+  refusalDetail: takes(z.strictObject({ ...run, seq: count })).returns<RefusalDetail | null>(),
+  screenCode: takes(
+    z.strictObject({ code: z.string().max(1_000_000), syntax: z.enum(["default", "extended"]) }),
+  ).returns<Violation[]>(),
 
-  /** Without a path, asks for one. A path must be a recent one. */
-  openPlan: z.strictObject({ path: path.optional() }),
-  /** Called by the preload script alone. */
-  openDropped: z.strictObject({ path }),
+  /** Without a path, shows a file dialog. A path must be one that the person has opened before. */
+  openPlan: takes(z.strictObject({ path: path.optional() })).returns<PlanDocument | null>(),
+  /** Opens any path, so only the preload script calls it, with the path of a file that was dropped. */
+  openDropped: takes(z.strictObject({ path })).returns<PlanDocument>(),
   /** The plan that continuing this run starts from: its file as it is now, or the frozen text if there is no file. */
-  planOfRun: z.strictObject(run),
-  savePlan: z.strictObject({ document: PlanDocument, save_as: z.boolean() }),
-  previewPlan: z.strictObject({ document: PlanDocument, model_id: id.nullable() }),
-  planLibrary: none,
-  planSchema: none,
+  planOfRun: takes(z.strictObject(run)).returns<PlanDocument>(),
+  savePlan: takes(z.strictObject({ document: PlanDocument, save_as: z.boolean() })).returns<PlanDocument | null>(),
+  previewPlan: takes(z.strictObject({ document: PlanDocument, model_id: id.nullable() })).returns<PlanPreview>(),
+  planLibrary: takes(none).returns<{ recent: string[]; templates: Template[] }>(),
+  planSchema: takes(none).returns<Record<string, unknown>>(),
   /** Asks for a folder, copies the template and its inputs into it, and opens the copy. */
-  copyTemplate: z.strictObject({ name: id }),
+  copyTemplate: takes(z.strictObject({ name: id })).returns<PlanDocument | null>(),
   /** Tells main whether closing the window would lose an edit. */
-  setUnsaved: z.strictObject({ unsaved: z.boolean() }),
+  setUnsaved: takes(z.strictObject({ unsaved: z.boolean() })).returns<null>(),
 
-  readSettings: none,
-  saveSettings: z.strictObject({ settings: z.record(z.string(), z.unknown()) }),
-  /** Null forgets the key. No call returns one. */
-  setApiKey: z.strictObject({ model_id: id, key: z.string().min(1).max(4096).nullable() }),
-  /** `key` is one that was typed and is not saved yet. */
-  listModels: z.strictObject({ model: ModelSettings, key: z.string().max(4096).optional() }),
-  testConnection: z.strictObject({ model: ModelSettings, key: z.string().max(4096).optional() }),
-  listMcpTools: z.strictObject({ name: id, server: McpServerSettings }),
-  sandboxInfo: none,
-  copyText: z.strictObject({ text }),
-} as const;
+  readSettings: takes(none).returns<SettingsState>(),
+  saveSettings: takes(z.strictObject({ settings: z.record(z.string(), z.unknown()) })).returns<SettingsState>(),
+  /** A null key deletes the stored one. No call ever returns a key. */
+  setApiKey: takes(
+    z.strictObject({ model_id: id, key: z.string().min(1).max(4096).nullable() }),
+  ).returns<SettingsState>(),
+  /** `key`, here and below, lets the person try a key before saving it. */
+  listModels: takes(z.strictObject({ model: ModelSettings, key: z.string().max(4096).optional() })).returns<string[]>(),
+  testConnection: takes(
+    z.strictObject({ model: ModelSettings, key: z.string().max(4096).optional() }),
+  ).returns<ConnectionReport>(),
+  listMcpTools: takes(z.strictObject({ name: id, server: McpServerSettings })).returns<
+    { name: string; description: string; claims: Record<string, unknown> | null }[]
+  >(),
+  sandboxInfo: takes(none).returns<SandboxFacts>(),
+  copyText: takes(z.strictObject({ text })).returns<null>(),
+};
 
 export interface AppState {
   version: string;
@@ -137,56 +164,11 @@ export interface SettingsState {
   keychain: boolean;
 }
 
-export interface CallResults {
-  appState: AppState;
-  /** What could not be written. The stop holds regardless. */
-  engageStop: string[];
-  rearm: null;
-  listRuns: RunSummary[];
-  runView: RunView | null;
-  controlsAt: EventOf<"controls_read"> | null;
-  logIndex: number[];
-  logEntries: LogEntry[];
-  timeline: Timeline;
-  search: SearchHit[];
-  verify: Verification;
-  /** The file that was written; null when the person cancelled, as for the other calls that ask. */
-  exportRun: string | null;
-  deleteRuns: string[];
-  startRun: { run_id: string };
-  startGuidedExample: { run_id: string };
-  startQuickTask: { run_id: string };
-  killRun: null;
-  steerRun: null;
-  reviewDraft: null;
-  settleCall: null;
-  decide: null;
-  revokeGrant: null;
-  listDecisions: PastDecision[];
-  listRefusals: { refusals: RefusalSummary[]; counts: RefusalCount[] };
-  refusalDetail: RefusalDetail | null;
-  screenCode: Violation[];
-  openPlan: PlanDocument | null;
-  openDropped: PlanDocument;
-  planOfRun: PlanDocument;
-  savePlan: PlanDocument | null;
-  previewPlan: PlanPreview;
-  planLibrary: { recent: string[]; templates: Template[] };
-  planSchema: Record<string, unknown>;
-  copyTemplate: PlanDocument | null;
-  setUnsaved: null;
-  readSettings: SettingsState;
-  saveSettings: SettingsState;
-  setApiKey: SettingsState;
-  listModels: string[];
-  testConnection: ConnectionReport;
-  listMcpTools: { name: string; description: string; claims: Record<string, unknown> | null }[];
-  sandboxInfo: SandboxFacts;
-  copyText: null;
-}
-
-export type CallName = keyof typeof CALL_SCHEMAS;
-export type CallInput<Name extends CallName> = z.input<(typeof CALL_SCHEMAS)[Name]>;
+export type CallName = keyof typeof CALLS;
+/** The calls whose argument the page chooses. */
+export type PageCallName = Exclude<CallName, "openDropped">;
+export type CallInput<Name extends CallName> = z.input<(typeof CALLS)[Name]["input"]>;
+export type CallResults = { [Name in CallName]: Required<(typeof CALLS)[Name]>["result"] };
 
 /** A thrown error would cross IPC as its message alone, so refusals travel as values. */
 export type Reply<Value> = { ok: true; value: Value } | { ok: false; failure: Failure };
@@ -208,7 +190,7 @@ export type MenuAction =
   | "step"
   | "resume";
 
-/** What main sends unasked. It starts after the page's first `appState` call, so nothing is missed. */
+/** What main sends to the page without being called. Pushes start after the page's first `appState` call. */
 export type Push =
   | { type: "state"; state: AppState }
   /** At most one a frame. `runs` holds the summaries that these events changed. */
@@ -220,7 +202,7 @@ export type Push =
 
 /** `window.holdpoint`. */
 export type Bridge = {
-  [Name in (typeof PAGE_CALLS)[number]]: (input: CallInput<Name>) => Promise<Reply<CallResults[Name]>>;
+  [Name in PageCallName]: (input: CallInput<Name>) => Promise<Reply<CallResults[Name]>>;
 } & {
   onPush(listener: (push: Push) => void): () => void;
   /** Opens a file that was dropped on the window. Only a real file has a path, so the page cannot name one of its own. */

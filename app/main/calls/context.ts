@@ -6,7 +6,7 @@ import type { Person } from "../../../engine/policy/approvals/requests.ts";
 import type { previewThread } from "../../../engine/run/dry-run/previews.ts";
 import type { Engine } from "../../../engine/run/engine.ts";
 import type { Screener } from "../../../engine/sandbox/screen.ts";
-import type { CALL_SCHEMAS, CallName, CallResults } from "../../shared/ipc.ts";
+import type { CALLS, CallName, CallResults } from "../../shared/ipc.ts";
 import type { ApiKeys } from "../api-keys.ts";
 import type { Documents } from "../documents.ts";
 
@@ -22,6 +22,9 @@ export interface CallContext {
   browser: BrowserWindow;
 }
 
+/** A handler for each declared call. One that is missing, undeclared or of the wrong type does not compile. */
 export type Calls = {
-  [Name in CallName]: (input: z.output<(typeof CALL_SCHEMAS)[Name]>) => CallResults[Name] | Promise<CallResults[Name]>;
+  [Name in CallName]: (
+    input: z.output<(typeof CALLS)[Name]["input"]>,
+  ) => CallResults[Name] | Promise<CallResults[Name]>;
 };

@@ -6,7 +6,7 @@ import type { Plan } from "../../../engine/plan/load.ts";
 import type { StartOptions } from "../../../engine/run/engine.ts";
 import type { CallContext, Calls } from "./context.ts";
 
-/** Slow enough to read along. */
+/** Slows the guided example's scripted model, so that a person can read along. */
 const GUIDED_PACE_MS = 30;
 
 const notLive = (): Halt =>
@@ -43,7 +43,7 @@ export function runCalls({ engine, remoteRuns, person, documents, plans }: CallC
       return null;
     },
     decide({ request_id, answer }) {
-      // A stop from another process may be a few milliseconds old.
+      // Checks for a stop now: another process may have pressed the kill switch too recently for us to have noticed.
       engine.stop.refusalNow();
       engine.desk.decide(request_id, answer, person);
       return null;
