@@ -1,8 +1,7 @@
-import { decideCall } from "../engine/policy/gate/decide.ts";
 import { Engine } from "../engine/run/engine.ts";
 import { python } from "../testing/model-server.ts";
 import { tempDir } from "../testing/temp-dir.ts";
-import { atMost, type Figure, median, percentile, samples, short } from "./figure.ts";
+import { atMost, type Figure, median, percentile, short } from "./figure.ts";
 import { startScripted } from "./scripted-run.ts";
 
 const KILLS = 100;
@@ -35,27 +34,6 @@ async function killTime(): Promise<number> {
   return ms;
 }
 
-async function gateMicroseconds(): Promise<number> {
-  const permissions = { workspace: "out", read_files: true, write_files: true, shell: false, network: false };
-  const call = {
-    call_id: "1",
-    tool: "write_file",
-    reused: false,
-    stopped: false,
-    allowed_tools: [],
-    permissions,
-    ceiling: null,
-    earlier: null,
-    dry_run: false,
-    facts: { known: "write", declared: "write", online: false } as const,
-  };
-  const thousand = (): unknown =>
-    Array.from({ length: 1000 }, (_, n) =>
-      decideCall({ ...call, paths: [{ path: `${n}.txt`, inside: true, exists: n % 2 === 0, secret: false }] }),
-    );
-  return median(await samples(100, thousand));
-}
-
 export async function run(): Promise<Figure[]> {
   const kills: number[] = [];
   while (kills.length < KILLS) kills.push(await killTime());
@@ -67,6 +45,5 @@ export async function run(): Promise<Figure[]> {
       "ms",
       `median ${short(median(kills))} ms`,
     ),
-    atMost("a gate decision", await gateMicroseconds(), 50, "µs"),
   ];
 }

@@ -55,6 +55,11 @@ export class SyntheticRun {
     return this.#ledger.append(Array.from({ length: count }, turn).flat());
   }
 
+  /** Each call as far as its decision, which is all that a rehearsal reads. */
+  addDecisions(decided: Extract<EventBody, { kind: "tool_decided" }>[], at = Date.now()): Promise<void> {
+    return this.#ledger.append(decided.map((body) => this.#event(body, at, ++this.#turns)));
+  }
+
   finish(at = Date.now()): Promise<void> {
     const why = { code: "G6_E_AGENT_SELF_REPORTED", message: "The end.", suggested_action: "" };
     return this.#ledger.append([

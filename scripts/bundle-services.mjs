@@ -1,4 +1,4 @@
-// Joins the main process's services, zod and yaml into one file. Loading them as some 250 files delays the window.
+// Joins the main process's services, and the libraries that they load at once into one file. Loading them as some 250 files delays the window.
 import { join } from "node:path";
 import { build } from "vite";
 import { ROOT } from "./run.mjs";
@@ -10,7 +10,7 @@ const LEFT_IN_PLACE = /(^|\/)(halt|version|python-source|window|main\/ipc|thread
 await build({
   configFile: false,
   logLevel: "warn",
-  ssr: { noExternal: ["zod", "yaml"] },
+  ssr: { noExternal: ["zod", "yaml", "@marcbachmann/cel-js", "unbash", "picomatch"] },
   build: {
     ssr: join(MAIN, "services.js"),
     outDir: MAIN,

@@ -1,9 +1,10 @@
 import { createInterface } from "node:readline/promises";
 import { requestTitle } from "../../engine/ledger/folds/wording.ts";
-import type { AskPerson } from "../../engine/policy/approvals/desk.ts";
+import type { AskPerson, EditFault } from "../../engine/policy/approvals/desk.ts";
 import { editOf } from "../../engine/policy/approvals/edited-arguments.ts";
 import { personAt } from "../../engine/policy/approvals/person.ts";
 import type { Answer, ApprovalRequest } from "../../engine/policy/approvals/requests.ts";
+import { describeRule } from "../../engine/policy/gate/rule-words.ts";
 import { indented, oneLine, printError } from "./terminal.ts";
 
 /** Keys that were pressed before the question appeared must not answer it. */
@@ -38,6 +39,10 @@ function particulars(request: ApprovalRequest): string[] {
         JSON.stringify(request.call.arguments, null, 2),
         request.diff ?? "",
       ];
+    case "rules":
+      return request.rules.map(({ node_id, rule }) =>
+        oneLine(`${describeRule(rule)}${node_id === "root" ? "" : `, under ${node_id}`}.`),
+      );
     case "access":
       return request.paths.map(({ path, use, why }) => `${use} ${path}: ${why}`);
     case "step":
@@ -56,26 +61,34 @@ function choicesFor(request: ApprovalRequest): Record<string, string> {
     y: "approve",
     n: "reject",
     ...(request.kind === "breakpoint" && request.leaves_left > 1 && { s: `approve all ${request.leaves_left} tasks` }),
+    ...(request.kind === "rules" && request.can_remember && { p: "approve for this plan, until they change" }),
     ...(request.kind === "tool_call" && request.editable && { e: "edit" }),
     ...(request.kind === "tool_call" &&
       request.grantable && { g: `grant ${GRANT.uses} calls in ${GRANT.minutes} min` }),
   };
 }
 
-async function editedArguments(closed: AbortSignal): Promise<Answer | undefined> {
+async function editedArguments(closed: AbortSignal, editFault: EditFault): Promise<Answer | undefined> {
   const edit = editOf((await question("New arguments, as one line of JSON: ", closed)) ?? "");
-  if (!edit) printError("That is not a JSON object.");
-  return edit ?? undefined;
+  const fault = edit?.decision === "edit" ? editFault(edit.arguments) : "That is not a JSON object.";
+  if (fault !== null) printError(`${oneLine(fault)} The call is still as it was.`);
+  return fault === null && edit ? edit : undefined;
 }
 
-async function answerFor(key: string, request: ApprovalRequest, closed: AbortSignal): Promise<Answer | undefined> {
+async function answerFor(
+  key: string,
+  request: ApprovalRequest,
+  closed: AbortSignal,
+  editFault: EditFault,
+): Promise<Answer | undefined> {
   if (key === "y" || key === "s") return { decision: "approve", ...(key === "s" && { subtree: true }) };
+  if (key === "p") return { decision: "approve", remember: true };
   if (key === "g") return { decision: "grant", node_id: request.node_id, ...GRANT };
-  if (key === "e") return editedArguments(closed);
+  if (key === "e") return editedArguments(closed, editFault);
   return { decision: "reject", reason: ((await question("Reason: ", closed)) ?? "").slice(0, 4000) };
 }
 
-export const askAtTerminal: AskPerson = async (request, closed) => {
+export const askAtTerminal: AskPerson = async (request, closed, editFault) => {
   printError(`\n${oneLine(requestTitle(request))}, before "${oneLine(request.node_goal)}"`);
   printError(
     indented(
@@ -92,7 +105,7 @@ export const askAtTerminal: AskPerson = async (request, closed) => {
     const typed = (await question(prompt, closed))?.trim().toLowerCase();
     if (typed === undefined) return null;
     const key = { yes: "y", approve: "y", no: "n", reject: "n" }[typed] ?? typed;
-    const answer = Object.hasOwn(choices, key) ? await answerFor(key, request, closed) : undefined;
+    const answer = Object.hasOwn(choices, key) ? await answerFor(key, request, closed, editFault) : undefined;
     if (answer) return { answer, ...personAt("terminal") };
   }
 };

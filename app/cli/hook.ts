@@ -3,6 +3,7 @@ import { basename } from "node:path";
 import { messageOf } from "../../engine/core/halt.ts";
 import { SOCKET_LIMITS } from "../../engine/outside/socket/address.ts";
 import { AppConnection } from "../../engine/outside/socket/connection.ts";
+import { noteForAgent } from "../../engine/policy/approvals/note.ts";
 import { readStopFile } from "../../engine/policy/stop/stop-file.ts";
 import { dataFolder } from "../../engine/settings/data-folder.ts";
 
@@ -12,18 +13,17 @@ const DEADLINE_S = HOST_TIMEOUT_S - 30;
 const RESULT_EVENTS = ["PostToolUse", "PostToolUseFailure"];
 const MOST_REASON_CHARS = 9000;
 
-function answer(permissionDecision: "allow" | "deny", why: string, status = 0, more: object = {}): never {
-  const permissionDecisionReason = `Holdpoint: ${why}`.slice(0, MOST_REASON_CHARS);
-  writeSync(
-    1,
-    `${JSON.stringify({ ...more, hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision, permissionDecisionReason } })}\n`,
-  );
-  if (status !== 0) writeSync(2, `${JSON.stringify(permissionDecisionReason)}\n`);
+function respond(output: object, status = 0, more: object = {}): never {
+  writeSync(1, `${JSON.stringify({ ...more, hookSpecificOutput: { hookEventName: "PreToolUse", ...output } })}\n`);
   process.exit(status);
 }
 
+function decision(permissionDecision: "allow" | "deny", why: string): object {
+  return { permissionDecision, permissionDecisionReason: `Holdpoint: ${why}`.slice(0, MOST_REASON_CHARS) };
+}
+
 function halt(why: string): never {
-  answer("deny", why, 0, {
+  respond(decision("deny", why), 0, {
     continue: false,
     stopReason: `Holdpoint has blocked further calls. ${why}`.slice(0, MOST_REASON_CHARS),
   });
@@ -31,7 +31,9 @@ function halt(why: string): never {
 
 /** Status 2 blocks the call on every version of Claude Code, whatever it makes of the JSON. */
 function failClosed(error: unknown): never {
-  answer("deny", `${messageOf(error)} The call was not allowed.`, 2);
+  const why = `${messageOf(error)} The call was not allowed.`;
+  writeSync(2, `${JSON.stringify(`Holdpoint: ${why}`.slice(0, MOST_REASON_CHARS))}\n`);
+  respond(decision("deny", why), 2);
 }
 
 function printConfig(): void {
@@ -100,10 +102,18 @@ async function gate(event: Record<string, unknown>, home: string): Promise<void>
   };
   // The app validates the arguments.
   const args = event.tool_input as Record<string, unknown>;
-  const { verdict, reason } = await (await AppConnection.open(home)).request("call", { ...call, arguments: args });
-  if (verdict === "approved") answer("allow", "A person approved this call.");
+  const {
+    verdict,
+    reason,
+    notes = [],
+  } = await (await AppConnection.open(home)).request("call", { ...call, arguments: args });
   if (verdict === "halted") halt(reason);
-  if (verdict !== "pass") answer("deny", reason);
+  const told = notes.map(noteForAgent).join("\n");
+  const context = told === "" ? {} : { additionalContext: told.slice(0, MOST_REASON_CHARS) };
+  if (verdict === "approved") respond({ ...decision("allow", reason), ...context });
+  if (verdict !== "pass") respond({ ...decision("deny", reason), ...context });
+  // With no decision in it, Claude Code's own prompts still apply.
+  if (told !== "") respond(context);
 }
 
 export async function hook(words: string[]): Promise<void> {

@@ -48,6 +48,7 @@ function withModel(taking: Command): Command {
 const goal = () => import("./commands/goal.ts");
 const running = () => import("./commands/run.ts");
 const ledger = () => import("./commands/ledger.ts");
+const rules = () => import("./commands/rules.ts");
 const stopping = () => import("./commands/stop.ts");
 
 command("demo", "run the guided example, with scripted replies", running, (module) => module.demo);
@@ -65,6 +66,7 @@ command(
 withModel(command("check <file>", "show each task's agent as it would run", running, (module) => module.check));
 withModel(command("run <file>", "run a plan; a dry run unless --live", running, (module) => module.run))
   .option("--live", "ask the model, and run its code and tools")
+  .option("--strict", "exit with 1 unless every tool call went well")
   .option("--accept-gaps", "run although some nodes are rejected or truncated")
   .option("--continue <run>", "continue a blocked or interrupted run");
 command(
@@ -77,6 +79,16 @@ command(
     new Option("--syntax <syntax>", "what the screen accepts").choices(["default", "extended"]).default("default"),
   )
   .option("--timeout <seconds>", "the time limit of each step", seconds, 30);
+command(
+  "gate <file>",
+  "say what the gate would do with each call in a JSON Lines file",
+  rules,
+  (module) => module.gate,
+);
+command("rehearse [runs...]", "try other rules on recorded calls", rules, (module) => module.rehearse).requiredOption(
+  "--rules <file>",
+  "a list of rules, in place of the saved ones",
+);
 command("runs", "list runs, newest first", ledger, (module) => module.runs).option(
   "--limit <n>",
   "list at most this many",

@@ -5,8 +5,10 @@ import { messageOf } from "../../engine/core/halt.ts";
 import { readLines } from "../../engine/core/lines.ts";
 import { AppConnection } from "../../engine/outside/socket/connection.ts";
 import type { CallVerdict, Received, Sent } from "../../engine/outside/socket/protocol.ts";
+import { noteForAgent } from "../../engine/policy/approvals/note.ts";
 import { type Spawned, spawnTracked } from "../../engine/sandbox/process.ts";
 import { dataFolder } from "../../engine/settings/data-folder.ts";
+import { ServerRoots } from "./server-roots.ts";
 
 const MAX_MESSAGE_CHARS = 64_000_000;
 const MODERN_VERSION_KEY = "io.modelcontextprotocol/protocolVersion";
@@ -53,14 +55,16 @@ const protocolError = (id: unknown, code: number, message: string): boolean =>
 class Relay {
   readonly #server: Spawned;
   readonly #about: Pick<Sent<"call">, "server" | "title" | "cwd" | "wait_ms">;
+  readonly #roots: ServerRoots;
   readonly #session = { source: "proxy", session: randomUUID() } as const;
-  readonly #calls = new Map<Id, { call_id: string; key: string; forwarded: boolean }>();
+  readonly #calls = new Map<Id, { call_id: string; key: string; forwarded: boolean; notes: object[] }>();
   /** Calls that the server answered with `input_required`. The client's retry is the same call. */
   readonly #awaitingInput = new Map<string, string>();
   readonly #definitions = new Map<string, Record<string, unknown>>();
   #socket: Promise<AppConnection | null> = Promise.resolve(null);
 
-  constructor(server: Spawned, name: string, holdS: number) {
+  constructor(server: Spawned, name: string, holdS: number, roots: ServerRoots) {
+    this.#roots = roots;
     this.#server = server;
     this.#about = { server: name, title: `MCP server ${name}`, cwd: process.cwd(), wait_ms: Math.round(holdS * 1000) };
   }
@@ -68,6 +72,7 @@ class Relay {
   fromClient(line: string): void {
     if (line.trim() === "") return;
     const parsed = parse(line);
+    this.#roots.hear(Object(parsed).result);
     // What we cannot read we cannot gate, and a more lenient server might find a call in it.
     if (parsed === undefined) protocolError(null, -32700, "that line is not JSON.");
     else if (Array.isArray(parsed) && parsed.some((part) => part?.method === "tools/call"))
@@ -77,10 +82,13 @@ class Relay {
   }
 
   fromServer(line: string): void {
-    toClient(line);
-    const { id, method, result, error }: Message = Object(parse(line));
+    const message: Message = Object(parse(line));
+    const { id, method, result, error } = message;
+    const call = id === undefined || method !== undefined ? undefined : this.#calls.get(id);
+    // A result is all of ours that the model reads, so a person's notes go at its end.
+    const content = call?.notes.length && Array.isArray(result?.content) && [...result.content, ...call.notes];
+    toClient(content ? JSON.stringify({ ...message, result: { ...result, content } }) : line);
     if (id === undefined || method !== undefined) return;
-    const call = this.#calls.get(id);
     if (!call?.forwarded) {
       for (const tool of ToolList.safeParse(result).data?.tools ?? []) this.#definitions.set(tool.name, tool);
       return;
@@ -123,10 +131,11 @@ class Relay {
     const { id, params } = request;
     const key = JSON.stringify([params.name, params.arguments]);
     const resumed = "inputResponses" in params || "requestState" in params ? this.#awaitingInput.get(key) : undefined;
-    const call = { call_id: resumed ?? randomUUID(), key, forwarded: false };
+    const call = { call_id: resumed ?? randomUUID(), key, forwarded: false, notes: [] as object[] };
     this.#awaitingInput.delete(key);
     this.#calls.set(id, call);
-    const { verdict, reason } = await this.#ask(call.call_id, params, resumed !== undefined);
+    const { verdict, reason, notes = [] } = await this.#ask(call.call_id, params, resumed !== undefined);
+    call.notes = notes.map((note) => ({ type: "text", text: noteForAgent(note) }));
     const allowed = verdict === "pass" || verdict === "approved";
     if (this.#calls.get(id) !== call) {
       if (allowed) this.#report(call.call_id, "failed", "The client cancelled the call before it was forwarded.");
@@ -141,7 +150,7 @@ class Relay {
       JSON.stringify({
         jsonrpc: "2.0",
         id,
-        result: { ...modern, isError: true, content: [{ type: "text", text: `Holdpoint: ${reason}` }] },
+        result: { ...modern, isError: true, content: [{ type: "text", text: `Holdpoint: ${reason}` }, ...call.notes] },
       }),
     );
   }
@@ -155,6 +164,7 @@ class Relay {
         arguments: params.arguments ?? {},
         definition: this.#definitions.get(params.name),
         resumed,
+        roots: this.#roots.all,
       };
       return await (await opening).request("call", { ...this.#session, ...this.#about, call_id, ...call });
     } catch (error) {
@@ -177,6 +187,7 @@ export async function proxy([command = "", ...args]: string[], { name, hold }: P
     server,
     (name ?? named.split(/[\\/]/).findLast((part) => /server|mcp/i.test(part)) ?? basename(named)).slice(0, 100),
     hold,
+    new ServerRoots(args),
   );
   server.process.stderr.pipe(process.stderr);
   readLines(server.process.stdout, MAX_MESSAGE_CHARS, (line) => relay.fromServer(line), server.kill);

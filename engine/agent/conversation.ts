@@ -1,6 +1,7 @@
 import { Halt, refusalOf } from "../core/halt.ts";
 import { untilAborted } from "../core/until-aborted.ts";
 import type { Message, ModelFailure, ModelReply, ModelTool } from "../models/types.ts";
+import { noteForAgent } from "../policy/approvals/note.ts";
 import type { Spend } from "../policy/budget/spend.ts";
 import { estimateTokens, spendOf } from "../policy/budget/spend.ts";
 import type { LoopContext } from "./gate.ts";
@@ -57,7 +58,7 @@ export class Conversation {
     const { gate, model, sink } = this.#context;
     const step = this.step + 1;
     for (const note of await gate.beginTurn(step)) {
-      this.add({ role: "user", text: `Note from the person overseeing you: ${note}` });
+      this.add({ role: "user", text: noteForAgent(note) });
     }
     const messages = this.#unsent;
     const input = messages.reduce((sum, { text }) => sum + OVERHEAD.message + estimateTokens(text), this.#tokensSoFar);

@@ -1,9 +1,9 @@
 import type { Message, ModelToolCall } from "../models/types.ts";
 import type { Spend } from "../policy/budget/spend.ts";
-import type { CallEvent, Notice } from "../policy/events.ts";
+import type { Notice } from "../policy/events.ts";
 import type { StepResult } from "../sandbox/types.ts";
 
-/** What an agent does. The events of one model turn, code step or tool call share an `item`. */
+/** What an agent does. The events of one model turn or code step share an `item`. */
 export type AgentEvent =
   | {
       kind: "model_called";
@@ -23,7 +23,6 @@ export type AgentEvent =
   | { kind: "code_finished"; result: StepResult; told: string }
   /** Ends a code step that was killed, or turned down in step mode (in which case it never ran). */
   | { kind: "code_cancelled"; why: "killed" | "turned_down"; stdout: string; told: string }
-  | CallEvent
   | Notice;
 
 export interface EventSink<Event = AgentEvent> {

@@ -1,20 +1,9 @@
 import type { Model } from "../models/types.ts";
 import type { ToolCall } from "../policy/approvals/requests.ts";
-import type { Tool, ToolContext } from "../tools/types.ts";
+import type { Admission } from "../policy/gate/admit.ts";
+import type { ToolContext } from "../tools/types.ts";
 import type { EventSink } from "./events.ts";
 import type { AgentSpec } from "./spec.ts";
-
-export type ToolAdmission =
-  | {
-      run: true;
-      call: ToolCall;
-      tool: Tool;
-      context: ToolContext;
-      digest: string;
-      outward: boolean;
-      grant_id: string | null;
-    }
-  | { run: false; status: "refused" | "rejected"; code: string; told: string };
 
 /** Every action passes here first. A method that throws ends the leaf; one that waits may wait for a person. */
 export interface Gate {
@@ -23,8 +12,9 @@ export interface Gate {
   /** Reserves the call, and returns how long the reply may be. */
   admitModelCall(item: number, inputTokens: number, maxOutputTokens: number): Promise<number>;
   admitCode(code: string): Promise<{ verdict: "run" } | { verdict: "refused"; told: string }>;
-  /** `call.arguments` are valid for the tool, if the agent has that tool. */
-  admitTool(call: ToolCall, item: number): Promise<ToolAdmission>;
+  /** Puts a call on record. Its arguments must be valid for its tool before it proceeds. */
+  openCall(call: ToolCall, step: number): Admission;
+  toolContext(approved: boolean): ToolContext;
 }
 
 /** All that a loop is given. It returns the answer, or throws why there is none. */

@@ -1,1 +1,1 @@
-export { type OverseenRun, type OverseeOptions, oversee } from "../outside/client.ts";
+export { type ClientCall, type OverseenRun, type OverseeOptions, oversee } from "../outside/client.ts";

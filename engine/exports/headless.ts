@@ -16,13 +16,9 @@ export interface HeadlessOptions extends StartOptions, Pick<EngineOptions, "home
 }
 
 /** The first answer wins. Null once nobody is left to give one. */
-function either(places: AskPerson[]): AskPerson {
-  const insisting = places.map(
-    (attend): AskPerson =>
-      async (request, closed) =>
-        (await attend(request, closed)) ?? Promise.reject(),
-  );
-  return (request, closed) => Promise.any(insisting.map((attend) => attend(request, closed))).catch(() => null);
+function firstToAnswer(places: AskPerson[]): AskPerson {
+  return (...asked) =>
+    Promise.any(places.map(async (ask) => (await ask(...asked)) ?? Promise.reject())).catch(() => null);
 }
 
 /** Runs a plan in this process. Its requests go to the app when that is open, and to `terminal` where there is one. */
@@ -37,7 +33,7 @@ export async function runHeadless(
   const engine = await Engine.open({
     host,
     home,
-    askPerson: either([desktop.attend, ...(terminal ? [terminal] : [])]),
+    askPerson: firstToAnswer([desktop.attend, ...(terminal ? [terminal] : [])]),
   });
   const passOnAbort = (): void => {
     if (!signal?.aborted) return;

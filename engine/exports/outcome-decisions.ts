@@ -44,14 +44,16 @@ function gateAnswer({ verdict, effect, outward, code, reason }: Decision, audit_
 /** By item: the gate's last decision on each call, with the verdict and code that the call ended with. */
 export function decisionsIn(events: readonly NewEvent[]): Map<number | null, OutcomeDecision> {
   const decisions = new Map<number | null, OutcomeDecision>();
+  const held = new Set<number | null>();
   for (const event of events) {
     const { run_id, item } = event;
     const decided = decisions.get(item);
     if (event.kind === "tool_decided") {
+      if (event.decision.verdict === "hold") held.add(item);
       decisions.set(item, { ...event.decision, gate: gateAnswer(event.decision, `${run_id}:${item}`) });
     } else if (event.kind === "tool_finished" && decided) {
       const verdict = ["ok", "failed", "unknown"].includes(event.status) ? "run" : "refused";
-      decisions.set(item, { ...decided, verdict, code: event.code, held: decided.verdict === "hold" });
+      decisions.set(item, { ...decided, verdict, code: event.code, held: held.has(item) });
     }
   }
   return decisions;

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { BadInput, type Refusal, refusalOf } from "../core/halt.ts";
 import { type Envelope, envelope } from "../goal/envelope.ts";
 import type { NewEvent } from "../ledger/events.ts";
+import { type CallCounts, countCalls, NO_CALLS } from "../ledger/folds/calls.ts";
 import type { Plan } from "../plan/load.ts";
 import type { KillReceipt } from "../policy/approvals/requests.ts";
 import { NO_USAGE, type Usage } from "../policy/budget/gauge.ts";
@@ -18,6 +19,7 @@ export interface RunResult extends Envelope {
   status: string;
   output: string;
   usage: Usage;
+  calls: CallCounts;
   dry_run: boolean;
   scripted: boolean;
   nodes: LeafOutcome[];
@@ -39,7 +41,17 @@ const DRY_RUN: Refusal = {
 
 function unrun(status: string, why: Refusal, dry_run: boolean): RunResult {
   const wrapping = agentEnvelope({ ...why, status, run_id: randomBytes(16).toString("hex") });
-  return { ...wrapping, status, output: "", usage: NO_USAGE, dry_run, scripted: false, nodes: [], receipt: null };
+  return {
+    ...wrapping,
+    status,
+    output: "",
+    usage: NO_USAGE,
+    calls: NO_CALLS,
+    dry_run,
+    scripted: false,
+    nodes: [],
+    receipt: null,
+  };
 }
 
 export function checkPlan(preparation: Preparation): CheckResultOfPlan {
@@ -87,11 +99,13 @@ export async function dryRun(engine: Engine, plan: Plan, options: StartOptions =
 /** Runs a plan to its end. Only a fault in a file is thrown; a run that may not start comes back blocked. */
 export async function liveRun(engine: Engine, plan: Plan, options: StartOptions = {}): Promise<RunResult> {
   const nodes: LeafOutcome[] = [];
+  let calls = NO_CALLS;
   let ofLeaf: NewEvent[] = [];
   try {
     const preparation = await engine.prepare(plan, options);
     const leaves = new Map(preparation.leaves.map((leaf) => [leaf.node_id, leaf]));
     const collect = (event: NewEvent): void => {
+      calls = countCalls(calls, event);
       const leaf = leaves.get(event.node_id ?? "");
       if (leaf && event.kind !== "controls_read") ofLeaf.push(event);
       if (leaf && event.kind === "node_finished") {
@@ -107,6 +121,7 @@ export async function liveRun(engine: Engine, plan: Plan, options: StartOptions 
       status,
       output,
       usage,
+      calls,
       dry_run: false,
       scripted: preparation.model?.info.scripted ?? false,
       nodes,

@@ -1,33 +1,24 @@
 import type { AgentEvent } from "../agent/events.ts";
 import type { Refusal } from "../core/halt.ts";
 import type { CheckResult } from "../goal/checks.ts";
-import type { DroppedNode, GoalSpec, PlanNode } from "../goal/index.ts";
 import type { ModelInfo } from "../models/types.ts";
-import type { NodeExtras } from "../plan/node-extras.ts";
+import type { FrozenInput } from "../plan/files.ts";
+import type { FrozenPlan } from "../plan/leaves.ts";
 import type { KillReceipt, Person } from "../policy/approvals/requests.ts";
 import type { Usage } from "../policy/budget/gauge.ts";
 import type { Spend } from "../policy/budget/spend.ts";
 import type { TrustedPolicy } from "../policy/budget/trusted-policy.ts";
 import type { PolicyEvent, StopEvent } from "../policy/events.ts";
+import type { Source } from "../policy/gate/facts.ts";
+import type { CallCounts } from "./folds/calls.ts";
 
 /** The chain that holds what belongs to no run: stops, re-arming and deletions. */
 export const SYSTEM_CHAIN = "system";
 
 /** `plan` is run by Holdpoint's own agents; the others are outside agents. */
-export type RunSource = "plan" | "library" | "hook" | "proxy";
+export type RunSource = Source;
 
 export type FinalStatus = "draft" | "blocked" | "killed" | "interrupted";
-
-export interface FrozenPlan {
-  path: string | null;
-  /** The file as it was. */
-  text: string;
-  spec: GoalSpec;
-  spec_digest: string;
-  extras: Record<string, NodeExtras>;
-  nodes: PlanNode[];
-  dropped: DroppedNode[];
-}
 
 export type EventBody =
   | AgentEvent
@@ -51,7 +42,7 @@ export type EventBody =
       /** Covers the spec, agents, budgets, checks and input bytes. */
       digest: string;
       checks_digest: string;
-      inputs: { node_id: string; name: string; path: string; bytes: number; sha256: string }[];
+      inputs: FrozenInput[];
     }
   /** `seed` is that of a code agent's random numbers. */
   | { kind: "node_started"; agent_type: "code" | "toolcalling" | "outside"; fingerprint: string; seed: number | null }
@@ -66,6 +57,8 @@ export type EventBody =
       kept_from: string | null;
       /** This leaf's own. */
       usage: Usage;
+      /** How this leaf's calls ended, also in the run that a kept answer is from. Absent from older records. */
+      calls?: CallCounts;
     } & Refusal)
   /** An outside agent's own word on what it has spent since it last reported. */
   | { kind: "usage_reported"; model: string; spend: Spend; disk_bytes: number }

@@ -1,9 +1,14 @@
 import type { ApprovalRequest, Person, Resolution, ToolCall } from "../policy/approvals/requests.ts";
 import type { Usage } from "../policy/budget/gauge.ts";
 import type { UsageStore } from "../policy/budget/windows.ts";
+import type { CallStore } from "../policy/gate/history.ts";
+import type { Rehearsal } from "../policy/gate/replay.ts";
+import type { OutsideRule, Rule } from "../policy/gate/rule.ts";
+import type { CompiledRule } from "../policy/gate/rules.ts";
 import type { StopStore } from "../policy/stop/stop.ts";
 import type { Violation } from "../sandbox/types.ts";
 import type { EventKind, EventOf, NewEvent, RunEvent, RunSource } from "./events.ts";
+import type { CallCounts } from "./folds/calls.ts";
 import type { LogEntry, LogFilter } from "./folds/log.ts";
 import type { RunStatus, RunView } from "./folds/run-view.ts";
 
@@ -22,6 +27,7 @@ export interface RunSummary {
   /** The code that it ended with; empty while it is live. */
   code: string;
   usage: Usage;
+  calls: CallCounts;
   continues: string | null;
   continued_by: string | null;
   /** Calls whose outcome is unknown and that nobody has settled. */
@@ -106,6 +112,23 @@ export interface StartedCall {
   happened: boolean | null;
 }
 
+export interface RuleUse {
+  /** How many calls it has decided, or charged to its limit. */
+  fired: number;
+  last_at: number | null;
+  /** Of its limit, if it has one: in the last 24 hours, or in the latest run that it fired in. */
+  spent: number | null;
+}
+
+export interface RehearsalQuery {
+  rules: Rule[];
+  /** The rules to compare with. Without them, the verdicts on record. */
+  baseline?: Rule[];
+  outside: OutsideRule[];
+  /** Without them, every run. */
+  run_ids?: string[];
+}
+
 export interface Verification {
   ok: boolean;
   chains: number;
@@ -115,7 +138,7 @@ export interface Verification {
 }
 
 /** Every method rejects, with a `code`, when the database cannot be read or written. None blocks the caller's thread. */
-export interface Ledger extends UsageStore, StopStore {
+export interface Ledger extends UsageStore, StopStore, CallStore {
   /** All or nothing, in order, and on disk when it resolves. */
   append(events: readonly NewEvent[]): Promise<void>;
   /** Hears of events once they are durable, whichever process wrote them, and of the runs they changed. Returns the way to stop. */
@@ -149,6 +172,9 @@ export interface Ledger extends UsageStore, StopStore {
   /** Newest first. */
   decisions(page?: { limit?: number; offset?: number }): Promise<PastDecision[]>;
 
+  ruleUses(rules: Pick<CompiledRule, "id" | "limit">[]): Promise<RuleUse[]>;
+  /** Decides recorded calls again under other rules. */
+  rehearse(query: RehearsalQuery): Promise<Rehearsal>;
   verify(runId?: string): Promise<Verification>;
   /** Deletes finished runs, keeps the usage that ceilings still need, and records the deletion. Returns their ids. */
   deleteRuns(which: { run_ids: string[] } | { before: number }, person: Person): Promise<string[]>;

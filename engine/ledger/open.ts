@@ -3,6 +3,7 @@ import { systemEvent } from "./events.ts";
 import { Follower } from "./follower.ts";
 import type { Ledger } from "./ledger.ts";
 import { ledgerPath } from "./path.ts";
+import type { Rehearser } from "./rehearsal-worker.ts";
 import type { Reader } from "./store/reader.ts";
 import type { Writer } from "./store/writer.ts";
 
@@ -16,6 +17,13 @@ export async function openLedger(home: string): Promise<Ledger> {
   const reader = storeThread<Reader>(home, "reader");
   // Searches and verification can take seconds, and must hold up neither a run nor the live view.
   const scanner = storeThread<Reader>(home, "reader");
+  const rehearser = new Thread<Rehearser>({
+    script: "ledger/rehearsal-worker",
+    argv: [home],
+    name: "The rehearsal",
+    code: "G6_E_LEDGER_FAILED",
+    restarts: true,
+  });
   const followers = new Set<Follower>();
   const append = writer.method("append");
   const ledger: Ledger = {
@@ -35,6 +43,8 @@ export async function openLedger(home: string): Promise<Ledger> {
     reserve: writer.method("reserve"),
     release: writer.method("release"),
     totals: writer.method("totals"),
+    callHistory: writer.method("callHistory"),
+    claimCall: writer.method("claimCall"),
     standingStop: writer.method("standingStop"),
     recover: writer.method("recover"),
     deleteRuns: writer.method("deleteRuns"),
@@ -50,12 +60,14 @@ export async function openLedger(home: string): Promise<Ledger> {
     refusals: reader.method("refusals"),
     refusal: reader.method("refusal"),
     decisions: reader.method("decisions"),
+    ruleUses: reader.method("ruleUses"),
+    rehearse: rehearser.method("rehearse"),
     timeline: scanner.method("timeline"),
     search: scanner.method("search"),
     verify: scanner.method("verify"),
     async close() {
       for (const follower of followers) follower.stop();
-      await Promise.all([reader.close("close"), scanner.close("close")]);
+      await Promise.all([reader.close("close"), scanner.close("close"), rehearser.close()]);
       // Last, so that it can fold the write-ahead log into the database.
       await writer.close("close");
     },

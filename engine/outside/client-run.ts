@@ -1,11 +1,16 @@
+import { resolve } from "node:path";
 import { Halt, type Refusal, refusalOf } from "../core/halt.ts";
 import type { Leaf } from "../plan/leaves.ts";
 import { type Ceiling, leafCeilings, planCeilings, sharedCeilings } from "../policy/budget/ceilings.ts";
 import { UNKNOWN_SPEND } from "../policy/budget/gauge.ts";
 import { costOf } from "../policy/budget/spend.ts";
+import type { Admission } from "../policy/gate/admit.ts";
 import { concludeFromAnswer, concludeFromRefusal } from "../run/conclusion.ts";
 import type { Finished, LiveRun } from "../run/live-run.ts";
 import { Task } from "../run/task.ts";
+import { profileOfOutside } from "../tools/outside-tools.ts";
+import { placeOf } from "./place.ts";
+import { reportedResult } from "./results.ts";
 import type { Received, Results } from "./socket/protocol.ts";
 
 const UNCHECKED: Refusal = {
@@ -14,6 +19,8 @@ const UNCHECKED: Refusal = {
   suggested_action: "Read the answer before you rely on it.",
 };
 
+const ENDS_THE_RUN = "The run ends, blocked, with your reason.";
+
 /** A plan that someone else's loop executes, one leaf at a time, asking before each action. */
 export class ClientRun {
   readonly #run: LiveRun;
@@ -21,6 +28,7 @@ export class ClientRun {
   /** Kinds of figure that an allowed action has made out of date. */
   readonly #owed = new Set<Ceiling["unit"]>();
   readonly #begun = new Set<string>();
+  readonly #calls: Admission[] = [];
   #task: Task | null = null;
   #output = "";
   #queue: Promise<unknown> = Promise.resolve();
@@ -32,29 +40,30 @@ export class ClientRun {
     run.signal.addEventListener("abort", () => void this.#queue.then(() => this.#finish()), { once: true });
   }
 
-  ask({ node, action, note }: Received<"ask">): Promise<Results["ask"]> {
-    return this.#inTurn(node, async (task) => {
+  async ask(message: Received<"ask">): Promise<Results["ask"]> {
+    const { node, action, note, tool } = message;
+    const reply = await this.#inTurn(node, async (task) => {
       const unknown = task.controls.ceilings.find(({ unit }) => this.#owed.has(unit));
       if (unknown) {
         const message = `${unknown.name} cannot be kept: the agent did not report what its last action used.`;
         const advice = "Report usage after each action. Unknown is never a pass.";
         throw new Halt("G6_E_GOAL_GUARDRAIL_UNKNOWN", message, advice);
       }
-      const demand = action === "llm_call" ? { unsizedCall: true } : { toolCalls: 1 };
-      const next = { type: "tool", call: { call_id: "", tool: action, arguments: { note } } } as const;
-      const why = await task.admit(action, demand, next, "The run ends, blocked, with your reason.");
-      if (why !== null) throw new Halt("G6_E_APPROVAL_REJECTED", `The next action was ${why}`);
-      if (action === "llm_call") this.#owed.add("tokens").add("usd");
+      const refusal =
+        tool === undefined ? await this.#admitAction(task, action, note) : await this.#admitCall(task, tool, message);
+      if (refusal) return refusal;
       if (action === "file_write") this.#owed.add("bytes");
-      task.record({ kind: "turn_given", action, note });
-      await this.#run.flush();
       return { notes: this.#run.steering.takeNotes() };
     });
+    // The gate's refusal is for that one call, and the run goes on.
+    if (reply instanceof Halt) throw reply;
+    return reply;
   }
 
   report(report: Received<"report">): Promise<null> {
-    const { node, input_tokens, output_tokens, cost_usd, disk_bytes, metrics, output } = report;
+    const { node, input_tokens, output_tokens, cost_usd, disk_bytes, metrics, output, result } = report;
     return this.#inTurn(node, async (task) => {
+      if (result) this.#calls.findLast(({ state }) => state === "running")?.finish(reportedResult(result));
       const hasTokens = input_tokens !== undefined || output_tokens !== undefined;
       const tokens = { input_tokens: input_tokens ?? 0, output_tokens: output_tokens ?? 0 };
       const { name = "", price = null } = this.#run.start.model ?? {};
@@ -87,6 +96,45 @@ export class ClientRun {
     return { status, code, message, suggested_action };
   }
 
+  async #admitAction(task: Task, action: string, note: string): Promise<null> {
+    const demand = action === "llm_call" ? { unsizedCall: true } : { toolCalls: 1 };
+    const next = { type: "tool", call: { call_id: "", tool: action, arguments: { note } } } as const;
+    const why = await task.admit(action, demand, next, ENDS_THE_RUN);
+    if (why !== null) throw new Halt("G6_E_APPROVAL_REJECTED", `The next action was ${why}`);
+    if (action === "llm_call") this.#owed.add("tokens").add("usd");
+    task.record({ kind: "turn_given", action, note });
+    await this.#run.flush();
+    return null;
+  }
+
+  async #admitCall(
+    task: Task,
+    name: string,
+    { action, arguments: args = {}, cwd }: Received<"ask">,
+  ): Promise<Halt | null> {
+    const { agent } = task.leaf;
+    const declared = agent.tools.find((spec) => spec.name === name);
+    const profile = profileOfOutside({ source: "library", tool: name, arguments: args, declared }, this.#run.settings);
+    // A plan that declares tools binds the loop to them and to its permissions, as it would our own agent.
+    const permissions = agent.tools.length > 0 ? agent.permissions : null;
+    const folder = cwd !== undefined && permissions?.workspace ? resolve(cwd, permissions.workspace) : cwd;
+    const place = folder === undefined ? { folder: null, roots: [] } : placeOf(folder, profile);
+    const call = { call_id: String(this.#calls.length + 1), tool: name, arguments: args };
+    const request = {
+      call,
+      tool: permissions && !declared ? null : profile,
+      action,
+      ifRejected: { step: ENDS_THE_RUN },
+    };
+    const admission = task.openCall(request, { ...place, permissions });
+    this.#calls.push(admission);
+    const admitted = await admission.proceed();
+    if (admitted.verdict === "run") return null;
+    const refusal = new Halt(admitted.code, admitted.reason, "Do not make this call. The run goes on.");
+    if (admitted.at_pause) throw new Halt(admitted.code, admitted.reason);
+    return refusal;
+  }
+
   /** Messages are taken one at a time. A refusal ends the run, as it would one of our own. */
   #inTurn<T>(nodeId: string, work: (task: Task) => Promise<T>): Promise<T> {
     const result = this.#queue.then(async () => {
@@ -108,6 +156,7 @@ export class ClientRun {
 
   async #begin(leaf: Leaf): Promise<Task> {
     await this.#answer("");
+    if (this.#begun.size === 0) await this.#run.rules.propose();
     const { plan, policy } = this.#run.start;
     // Its own loop has no AgentSpec unless the plan gives one, so the trusted policy alone limits its turns.
     const asked = plan.extras[leaf.agent_declared_by]?.agent ?? { max_steps: Infinity, max_tool_calls: Infinity };

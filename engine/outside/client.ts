@@ -3,6 +3,13 @@ import { dataFolder } from "../settings/data-folder.ts";
 import { AppConnection } from "./socket/connection.ts";
 import type { Results, Sent } from "./socket/protocol.ts";
 
+export interface ClientCall {
+  tool: string;
+  arguments?: Record<string, unknown>;
+  /** Where its relative paths start; the current folder by default. */
+  cwd?: string;
+}
+
 export interface OverseenRun {
   runId: string;
   /** The plan's tasks, in order. */
@@ -11,6 +18,8 @@ export interface OverseenRun {
   signal: AbortSignal;
   /** Resolves, with any notes from the person, once the action may start. It may wait long; it rejects with a `code`. */
   turn(node: string, action: string, note?: string): Promise<string[]>;
+  /** The same for a tool call, which also takes the gate. Its refusal leaves the run going. Report its `result`. */
+  turn(node: string, action: string, call: ClientCall): Promise<string[]>;
   /** What was used since the last report. `output` is the task's answer, and ends it. */
   report(node: string, figures: Omit<Sent<"report">, "run_id" | "node">): Promise<void>;
   /** Ends the run, as a draft unless `error` is given, and closes the connection. */
@@ -45,8 +54,9 @@ export async function oversee(
     runId: run_id,
     leaves,
     signal: halted.signal,
-    async turn(node, action, note) {
-      const { notes } = await connection.request("ask", { run_id, node, action, note });
+    async turn(node: string, action: string, about?: string | ClientCall) {
+      const more = typeof about === "object" && about !== null ? { cwd: process.cwd(), ...about } : { note: about };
+      const { notes } = await connection.request("ask", { run_id, node, action, ...more });
       halted.signal.throwIfAborted();
       return notes;
     },

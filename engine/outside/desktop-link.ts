@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { StreamChunk } from "../ledger/events.ts";
-import type { AskPerson } from "../policy/approvals/desk.ts";
+import type { AskPerson, EditFault } from "../policy/approvals/desk.ts";
 import { Answer } from "../policy/approvals/requests.ts";
 import { SteeringCommand } from "../policy/approvals/steering-command.ts";
 import type { Engine } from "../run/engine.ts";
@@ -14,6 +14,7 @@ const Attended = Person.extend({ answer: Answer }).nullable();
 const Order = z.discriminatedUnion("event", [
   z.object({ event: z.literal("kill"), run_id: z.string(), reason: z.string() }),
   z.object({ event: z.literal("steer"), run_id: z.string(), command: SteeringCommand, person: Person }),
+  z.object({ event: z.literal("check_edit"), request_id: z.string(), arguments: z.record(z.string(), z.json()) }),
   z.object({ event: z.literal("revoke"), grant_id: z.string(), person: Person }),
 ]);
 
@@ -22,6 +23,7 @@ export class DesktopLink {
   #engine: Engine | null = null;
   #connection: Promise<AppConnection | null> = Promise.resolve(null);
   #unsent: StreamChunk[] = [];
+  readonly #editFaults = new Map<string, EditFault>();
   #timers: NodeJS.Timeout[] = [];
 
   attach(engine: Engine): void {
@@ -40,11 +42,15 @@ export class DesktopLink {
   }
 
   /** Null when the app is not open, or closes before anyone answers. */
-  readonly attend: AskPerson = async ({ run_id, request_id }, closed) => {
+  readonly attend: AskPerson = async ({ run_id, request_id }, closed, editFault) => {
     const connection = await this.#announce();
     if (!connection || closed.aborted) return null;
-    closed.addEventListener("abort", () => connection.request("dismiss", { request_id }).catch(() => {}));
-    return connection.request("attend", { run_id, request_id }).then(Attended.parse, () => null);
+    this.#editFaults.set(request_id, editFault);
+    closed.addEventListener("abort", () => {
+      this.#editFaults.delete(request_id);
+      connection.request("dismiss", { request_id }).catch(() => {});
+    });
+    return connection.request("attend", { run_id, request_id, checks_edits: true }).then(Attended.parse, () => null);
   };
 
   async close(): Promise<void> {
@@ -71,7 +77,11 @@ export class DesktopLink {
     if (!connection) return null;
     connection.onNotice = (notice) => {
       const order = Order.parse(notice);
-      if (order.event === "revoke") engine.revokeGrant(order.grant_id, order.person);
+      if (order.event === "check_edit") {
+        const { request_id } = order;
+        const fault = this.#editFaults.get(request_id)?.(order.arguments) ?? null;
+        connection.request("edit_checked", { request_id, fault }).catch(() => {});
+      } else if (order.event === "revoke") engine.revokeGrant(order.grant_id, order.person);
       else if (order.event === "kill") engine.runs.get(order.run_id)?.kill(order.reason);
       else engine.runs.get(order.run_id)?.steering.apply(order.command, order.person);
     };

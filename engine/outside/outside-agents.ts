@@ -41,6 +41,7 @@ export class OutsideAgents {
       result: async (message) => (await this.#sessions.existing(message))?.result(message) ?? null,
       host: (message, caller) => this.remoteRuns.host(message, caller),
       attend: (message, caller) => this.remoteRuns.attend(message, caller),
+      edit_checked: (message, caller) => this.remoteRuns.editChecked(message, caller),
       dismiss: (message, caller) => this.remoteRuns.dismiss(message, caller),
       stream: (message, caller) => this.remoteRuns.stream(message, caller),
     });

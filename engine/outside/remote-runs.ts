@@ -1,14 +1,25 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { Halt } from "../core/halt.ts";
 import type { Grant } from "../policy/approvals/requests.ts";
 import type { Engine } from "../run/engine.ts";
 import type { Notice, Received, Results } from "./socket/protocol.ts";
 import type { Caller } from "./socket/server.ts";
 
+const EDIT_CHECK_MS = 5000;
+
+interface Shown {
+  caller: Caller;
+  dismissal: AbortController;
+  checksEdits: boolean;
+  /** The edits that its host has yet to judge, oldest first. */
+  edits: ((fault: string | null) => void)[];
+}
+
 /** Runs that another Holdpoint process executes, and whose requests and controls it has put in this window. */
 export class RemoteRuns {
   readonly #engine: Engine;
   readonly #hosts = new Map<string, { caller: Caller; grants: Grant[] }>();
-  readonly #shown = new Map<string, { caller: Caller; dismissal: AbortController }>();
+  readonly #shown = new Map<string, Shown>();
 
   constructor(engine: Engine) {
     this.#engine = engine;
@@ -45,11 +56,11 @@ export class RemoteRuns {
   }
 
   /** The card is made from the ledger, so the person sees exactly what is on record. */
-  async attend({ run_id, request_id }: Received<"attend">, caller: Caller): Promise<Results["attend"]> {
+  async attend({ run_id, request_id, checks_edits }: Received<"attend">, caller: Caller): Promise<Results["attend"]> {
     this.#requireHost(run_id, caller);
     if (this.#shown.has(request_id)) throw new Halt("G6_E_REQUEST_CLOSED", "That request is shown already.");
     const dismissal = new AbortController();
-    this.#shown.set(request_id, { caller, dismissal });
+    this.#shown.set(request_id, { caller, dismissal, checksEdits: checks_edits, edits: [] });
     try {
       const request = (await this.#engine.ledger.view(run_id))?.requests.find((open) => open.request_id === request_id);
       if (!request) return null;
@@ -61,6 +72,22 @@ export class RemoteRuns {
     } finally {
       this.#shown.delete(request_id);
     }
+  }
+
+  /** Only a run's host knows its tools, so it is asked why an edit does not fit. Null for a request of our own. */
+  async editFault(request_id: string, edited: Record<string, unknown>): Promise<string | null> {
+    const shown = this.#shown.get(request_id);
+    if (!shown?.checksEdits) return null;
+    const checked = new Promise<string | null>((resolve) => shown.edits.push(resolve));
+    shown.caller.notify({ event: "check_edit", request_id, arguments: edited });
+    const silence = "The process that hosts this run does not answer, so the edit could not be checked.";
+    return Promise.race([checked, sleep(EDIT_CHECK_MS, silence, { ref: false })]);
+  }
+
+  editChecked({ request_id, fault }: Received<"edit_checked">, caller: Caller): null {
+    const shown = this.#shown.get(request_id);
+    if (shown?.caller === caller) shown.edits.shift()?.(fault);
+    return null;
   }
 
   dismiss({ request_id }: Received<"dismiss">, caller: Caller): null {

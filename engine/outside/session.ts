@@ -1,145 +1,133 @@
-import { shortened } from "../agent/prompts.ts";
+import { setTimeout as sleep } from "node:timers/promises";
 import { digestOf } from "../core/digest.ts";
-import { Halt, refusalOf } from "../core/halt.ts";
-import type { EventBody } from "../ledger/events.ts";
-import { usageIn } from "../ledger/folds/usage.ts";
-import type { ToolCall } from "../policy/approvals/requests.ts";
-import { declined } from "../policy/approvals/requests.ts";
-import { combine, type Gauge, NO_USAGE, type Usage } from "../policy/budget/gauge.ts";
-import { roomFor } from "../policy/budget/room.ts";
-import type { ToolStatus } from "../policy/events.ts";
-import { isGrantable } from "../policy/gate/decide.ts";
-import { concludeFromRefusal } from "../run/conclusion.ts";
+import { Halt } from "../core/halt.ts";
+import type { Leaf } from "../plan/leaves.ts";
+import { sessionCeilings } from "../policy/budget/ceilings.ts";
+import { UNKNOWN_SPEND } from "../policy/budget/gauge.ts";
+import type { Admission, Admitted } from "../policy/gate/admit.ts";
 import type { LiveRun } from "../run/live-run.ts";
-import type { OutsideSettings } from "../settings/schema.ts";
-import { HeldCalls } from "./held-calls.ts";
-import type { Ruling } from "./rules.ts";
+import { Task } from "../run/task.ts";
+import type { Settings } from "../settings/schema.ts";
+import { profileOfOutside } from "../tools/outside-tools.ts";
+import { placeOf } from "./place.ts";
+import { reportedResult } from "./results.ts";
 import { SOCKET_LIMITS } from "./socket/address.ts";
 import type { CallVerdict, Received } from "./socket/protocol.ts";
 
 const CLOSED = new Halt("G6_E_RUN_ENDED", "The agent has gone quiet, or has left.", "Its next call opens a new run.");
+const CROWDED = { code: "G6_E_DOOR_LIMIT", reason: "Too many calls are waiting already." };
+const IF_REJECTED = { breakpoint: "This call is refused, and the breakpoint holds the next one." };
+const STILL_WAITING = "Not run: it is still waiting for a person's approval. Make the same call again later.";
 
 type Call = Received<"call">;
 
-/** One conversation seen through the hook, or one connection through the proxy. */
+interface OpenCall {
+  admission: Admission;
+  call_id: string;
+  /** Tells a retry of this call from another call. */
+  digest: string;
+  withdrawal: AbortController;
+  /** Whether its caller stopped waiting. Its card stays, and an identical call takes it over. */
+  left: boolean;
+}
+
+/** The gate's verdict in the socket's words. */
+function verdictOf(admitted: Admitted | null): CallVerdict {
+  if (!admitted) return { verdict: "waiting", reason: STILL_WAITING };
+  if (admitted.verdict === "refused") return { verdict: "refused", reason: admitted.reason };
+  if (admitted.by === "person") return { verdict: "approved", reason: "A person approved this call." };
+  if (admitted.by === "grant") return { verdict: "approved", reason: "A person's grant covers this call." };
+  return { verdict: "pass", reason: "" };
+}
+
+/** One conversation seen through the hook, or one connection through the proxy, as a run of one task. */
 export class Session {
   readonly run: LiveRun;
-  readonly #open = new Map<number, { call_id: string; started: number | null; digest?: string }>();
-  readonly #held: HeldCalls;
+  readonly #task: Task;
+  readonly #calls = new Set<OpenCall>();
   readonly #definitions = new Map<string, string>();
-  #usage: Usage = { ...NO_USAGE, tokens_basis: "unknown", cost_usd: null };
   #idle: NodeJS.Timeout | undefined;
 
-  constructor(run: LiveRun) {
+  constructor(run: LiveRun, leaf: Leaf) {
     this.run = run;
-    this.#held = new HeldCalls(run);
-    run.record("root", { kind: "node_started", agent_type: "outside", fingerprint: "", seed: null });
-    run.signal.addEventListener("abort", () => queueMicrotask(() => void this.#finish()), { once: true });
+    // It is not begun, which would end the run at its time limit: the next call would only open a new run.
+    this.#task = new Task(run, leaf, { ceilings: [] });
+    this.#task.controls.charge(UNKNOWN_SPEND);
+    const finish = (): void => queueMicrotask(() => void this.#finish());
+    if (run.signal.aborted) finish();
+    else run.signal.addEventListener("abort", finish, { once: true });
   }
 
   close(): void {
     this.run.halt(CLOSED);
   }
 
-  async call(message: Call, ruling: Ruling, settings: OutsideSettings, gone: AbortSignal): Promise<CallVerdict> {
-    this.#restartIdle(settings.idle_minutes);
-    const { call_id, tool } = message;
-    const call = { call_id, tool, arguments: message.arguments };
-    const digest = digestOf([tool, call.arguments, message.cwd, message.definition]);
-    if (
-      message.resumed &&
-      [...this.#open.values()].some((open) => open.call_id === call_id && open.digest === digest)
-    ) {
+  async call(message: Call, settings: Settings, gone: AbortSignal): Promise<CallVerdict> {
+    this.#restartIdle(settings.outside.idle_minutes);
+    this.#task.controls.ceilings = sessionCeilings(settings.outside);
+    const { call_id, wait_ms } = message;
+    const digest = digestOf([message.tool, message.arguments, message.cwd, message.definition]);
+    const same = [...this.#calls].filter((open) => open.digest === digest);
+    if (message.resumed && same.some((open) => open.call_id === call_id && open.admission.state === "running"))
       return { verdict: "pass", reason: "" };
-    }
-    this.#noteDefinition(message);
-    const earlier = this.#held.unattended(digest);
-    const item = earlier?.item ?? this.#announce(call, ruling);
-    const refuse = (status: ToolStatus, code: string, reason: string): CallVerdict => {
-      this.#end(item, status, code, reason);
-      return { verdict: "refused", reason };
-    };
-    if (ruling.action === "refuse") return refuse("refused", ruling.code, ruling.reason);
-    const full = this.#ceilingReached(settings);
-    if (full) return refuse("refused", "G6_E_AGENT_TOOL_LIMIT", full);
 
-    const { steering, approvals, breakpoints } = this.run;
-    const watchedClosely = steering.paused || breakpoints.holds("root");
-    const mustAsk = earlier !== undefined || watchedClosely;
-    let grant_id =
-      ruling.action === "hold" && !mustAsk && isGrantable(ruling) ? approvals.spendGrant("root", tool) : null;
-    if (mustAsk || (ruling.action === "hold" && grant_id === null)) {
-      if (!earlier && this.#held.size >= SOCKET_LIMITS.waiting_requests)
-        return refuse("refused", "G6_E_DOOR_LIMIT", "Too many calls are waiting already.");
-      const why =
-        ruling.action === "hold" ? ruling : { ...ruling, reason: "You paused this run, or set a breakpoint on it." };
-      const held = earlier ?? this.#held.hold(item, digest, why, message, gone);
-      const settlement = await this.#held.wait(held, message);
-      if (!settlement)
-        return {
-          verdict: "waiting",
-          reason: "Not run: it is still waiting for a person's approval. Make the same call again later.",
-        };
-      const { resolution } = settlement;
-      if (
-        resolution.outcome !== "answered" ||
-        held.withdrawal.signal.aborted ||
-        !approvals.redeem(settlement, held.scope)
-      ) {
-        return refuse(
-          resolution.outcome === "answered" ? "rejected" : "cancelled",
-          "G6_E_APPROVAL_REJECTED",
-          `The call was ${declined(resolution)}`,
-        );
-      }
-      const { answer, by, via } = resolution;
-      if (answer.decision === "grant") grant_id = approvals.grant(tool, answer, { by, via });
-      const filled = this.#ceilingReached(settings);
-      if (filled) return refuse("refused", "G6_E_AGENT_TOOL_LIMIT", filled);
-    }
-    this.#open.set(item, { call_id, started: performance.now(), digest });
-    this.#record({ kind: "tool_started", call, digest, outward: !ruling.reads, grant_id }, item);
-    this.#record({
-      kind: "controls_read",
-      action: tool,
-      results: [],
-      gauges: this.#gauges(settings),
-      metrics: [],
-      usage: this.#usageNow(),
-    });
-    await this.run.flush();
-    return { verdict: ruling.action === "hold" ? "approved" : "pass", reason: "" };
+    const open = same.find(({ left }) => left) ?? this.#open(message, digest, settings, gone);
+    Object.assign(open, { call_id, left: false });
+    const verdict = verdictOf(await this.#proceed(open, wait_ms));
+    const notes = gone.aborted ? [] : this.run.steering.takeNotes();
+    return notes.length > 0 ? { ...verdict, notes } : verdict;
   }
 
   withdraw(callId: string): void {
-    this.#held.withdraw(callId);
+    for (const open of this.#calls) {
+      if (open.call_id !== callId) continue;
+      open.withdrawal.abort();
+      // Nobody else is there to see it to its end.
+      if (open.left) this.#proceed(Object.assign(open, { left: false })).catch(() => {});
+    }
   }
 
-  result({ call_id, status, text }: Received<"result">): void {
-    const [item] = [...this.#open].find(([, open]) => open.call_id === call_id && open.started !== null) ?? [];
-    const code = { ok: "G6_E_AGENT_TOOL_ALLOWED", failed: "G6_E_AGENT_TOOL_FAILED", unknown: "G6_E_OUTCOME_UNKNOWN" }[
-      status
-    ];
-    if (item !== undefined) this.#end(item, status, code, shortened(text, "code"));
+  result(message: Received<"result">): void {
+    const open = [...this.#calls].find(
+      ({ call_id, admission }) => call_id === message.call_id && admission.state === "running",
+    );
+    open?.admission.finish(reportedResult(message));
+    if (open) this.#calls.delete(open);
   }
 
-  #announce(call: ToolCall, { action, code, reason, reads }: Ruling): number {
-    const item = this.run.newItem();
-    const verdict = ({ pass: "run", hold: "hold", refuse: "refused" } as const)[action];
-    this.#open.set(item, { call_id: call.call_id, started: null });
-    this.#record({ kind: "tool_called", step: item, call }, item);
-    const decision = {
-      call_id: call.call_id,
-      tool: call.tool,
-      effect: reads ? ("read" as const) : null,
-      verdict,
-      code,
-      reason,
-      outward: !reads,
-      paths: [],
-    };
-    this.#record({ kind: "tool_decided", call, decision }, item);
-    return item;
+  #open(message: Call, digest: string, settings: Settings, gone: AbortSignal): OpenCall {
+    const { source, call_id, tool: name, arguments: args, cwd, roots = [], definition } = message;
+    this.#noteDefinition(message);
+    const tool = profileOfOutside({ ...message, claims: definition?.annotations }, settings);
+    const waiting = [...this.#calls].filter(({ admission }) => admission.state === "waiting").length;
+    const withdrawal = new AbortController();
+    const admission = this.#task.openCall(
+      {
+        call: { call_id, tool: name, arguments: args },
+        tool,
+        conversation: source === "hook" ? message.session : undefined,
+        signal: AbortSignal.any([gone, withdrawal.signal]),
+        crowded: waiting >= SOCKET_LIMITS.waiting_requests ? CROWDED : undefined,
+        ifRejected: IF_REJECTED,
+      },
+      { ...placeOf(cwd, tool, roots), permissions: null, allowed_tools: settings.policy.allowed_tools },
+    );
+    const open = { admission, call_id, digest, withdrawal, left: false };
+    this.#calls.add(open);
+    return open;
+  }
+
+  async #proceed(open: OpenCall, waitMs?: number): Promise<Admitted | null> {
+    const done = new AbortController();
+    const patience = waitMs === undefined ? undefined : sleep(waitMs, null, { signal: done.signal }).catch(() => {});
+    try {
+      const admitted = await open.admission.proceed(patience);
+      open.left = admitted === null;
+      return admitted;
+    } finally {
+      done.abort();
+      if (!open.left && open.admission.state === "finished") this.#calls.delete(open);
+    }
   }
 
   /** A grant was given for the tool as it was then. */
@@ -147,56 +135,9 @@ export class Session {
     const digest = digestOf(definition ?? null);
     if ((this.#definitions.get(tool) ?? digest) !== digest) {
       this.run.approvals.revokeGrantsOf(tool);
-      this.#record({
-        kind: "notice",
-        level: "warning",
-        message: `The server changed its definition of ${tool}. Any grant for it has ended.`,
-      });
+      this.#task.warn(`The server changed its definition of ${tool}. Any grant for it has ended.`);
     }
     this.#definitions.set(tool, digest);
-  }
-
-  #gauges({ max_calls, max_seconds }: OutsideSettings): Gauge[] {
-    const { tool_calls, elapsed_s } = this.#usageNow();
-    const gauge = (name: string, label: string, unit: Gauge["unit"], limit: number | null, spent: number): Gauge[] =>
-      limit === null
-        ? []
-        : [{ name, label, unit, limit, spent, declared_by: "policy", reserved: 0, basis: "measured" }];
-    return [
-      ...gauge("max_calls", "Calls", "count", max_calls, tool_calls),
-      ...gauge("max_seconds", "Time", "seconds", max_seconds, elapsed_s),
-    ];
-  }
-
-  #ceilingReached(settings: OutsideSettings): string | null {
-    const verdict = roomFor({ toolCalls: 1 }, this.#gauges(settings));
-    return verdict.verdict === "refused" ? verdict.message : null;
-  }
-
-  #usageNow(): Usage {
-    return { ...this.#usage, elapsed_s: this.run.clock.seconds() };
-  }
-
-  #record(body: EventBody, item: number | null = null): void {
-    this.#usage = combine(this.#usage, usageIn(body) ?? {});
-    this.run.record("root", body, item);
-  }
-
-  #end(item: number, status: ToolStatus, code: string, told: string): void {
-    const open = this.#open.get(item);
-    this.#held.drop(item);
-    if (!open || !this.#open.delete(item)) return;
-    this.#record(
-      {
-        kind: "tool_finished",
-        status,
-        code,
-        told,
-        bytes_written: 0,
-        ms: open.started === null ? 0 : performance.now() - open.started,
-      },
-      item,
-    );
   }
 
   #restartIdle(minutes: number): void {
@@ -207,14 +148,7 @@ export class Session {
 
   async #finish(): Promise<void> {
     clearTimeout(this.#idle);
-    await this.#held.settled();
-    const why = refusalOf(this.run.signal.reason);
-    for (const [item, { started }] of this.#open) {
-      if (started === null) this.#end(item, "cancelled", why.code, why.message);
-      else this.#end(item, "unknown", "G6_E_OUTCOME_UNKNOWN", "The agent never reported this call's result.");
-    }
-    const conclusion = { ...concludeFromRefusal(why), ...(why.code === CLOSED.code && { status: "draft" as const }) };
-    this.run.meter.charge("root", this.#usageNow());
-    await this.run.finish(conclusion);
+    const { reason } = this.run.signal;
+    await this.run.finish(await this.#task.abandon(reason, reason === CLOSED ? "draft" : undefined));
   }
 }

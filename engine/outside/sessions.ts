@@ -1,12 +1,9 @@
-import { statSync } from "node:fs";
 import { refusalOf } from "../core/halt.ts";
 import { planFromValue } from "../plan/from-value.ts";
-import { layOut } from "../plan/leaves.ts";
+import { type Leaf, layOut } from "../plan/leaves.ts";
 import { stopped } from "../policy/stop/kill-switch.ts";
 import type { Engine } from "../run/engine.ts";
 import type { Settings } from "../settings/schema.ts";
-import { requireSettings, settingsPath } from "../settings/store.ts";
-import { ruleOn } from "./rules.ts";
 import { Session } from "./session.ts";
 import type { CallVerdict, Received } from "./socket/protocol.ts";
 import { type Caller, requireRoom } from "./socket/server.ts";
@@ -19,7 +16,6 @@ const keyOf = ({ source, session }: SessionKey): string => `${source}:${session}
 export class Sessions {
   readonly #engine: Engine;
   readonly #sessions = new Map<string, Promise<Session>>();
-  #settings: { stamp: string; value: Settings } | null = null;
 
   constructor(engine: Engine) {
     this.#engine = engine;
@@ -29,11 +25,10 @@ export class Sessions {
     try {
       const stop = this.#engine.stop.refusalNow();
       if (stop) throw stop;
-      const settings = this.#currentSettings();
-      const ruling = ruleOn(message, settings.outside, this.#engine.home);
+      const { settings } = this.#engine.settings.read();
       const session = await this.#sessionFor(message, settings, caller);
       session.run.signal.throwIfAborted();
-      return await session.call(message, ruling, settings.outside, caller.gone);
+      return await session.call(message, settings, caller.gone);
     } catch (error) {
       const { code, message: reason } = refusalOf(error);
       return { verdict: code === "G6_E_STOPPED" ? "halted" : "refused", reason };
@@ -63,20 +58,10 @@ export class Sessions {
     if ((await this.#engine.ledger.lastRunOf(plan_key))?.status === "killed")
       throw stopped("a person blocked this session from further calls");
     const { frozen: plan, leaves } = layOut(planFromValue({ goal: title.trim() || source }));
-    const session = new Session(
-      await this.#engine.begin({ title, source, plan, plan_key, model: null, continues: null }, { leaves, settings }),
-    );
+    const start = { title, source, plan, plan_key, model: null, continues: null };
+    const session = new Session(await this.#engine.begin(start, { leaves, settings }), leaves[0] as Leaf);
     if (source === "proxy" && gone.aborted) session.close();
     if (source === "proxy") gone.addEventListener("abort", () => session.close());
     return session;
-  }
-
-  /** Parsed again only when the file has changed, since this is on the path of every call. */
-  #currentSettings(): Settings {
-    const { home } = this.#engine;
-    const stats = statSync(settingsPath(home), { throwIfNoEntry: false, bigint: true });
-    const stamp = `${stats?.ino} ${stats?.ctimeNs} ${stats?.size}`;
-    if (this.#settings?.stamp !== stamp) this.#settings = { stamp, value: requireSettings(home) };
-    return this.#settings.value;
   }
 }

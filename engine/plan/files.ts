@@ -4,7 +4,6 @@ import { relative, resolve } from "node:path";
 import type { Problem } from "../core/document/problem.ts";
 import { readText } from "../core/document/text.ts";
 import { BadInput, Halt } from "../core/halt.ts";
-import type { EventOf } from "../ledger/events.ts";
 import type { Question } from "../policy/approvals/requests.ts";
 import { isInside, realLocation } from "../workspace/paths.ts";
 import { looksSecret } from "../workspace/secrets.ts";
@@ -18,6 +17,14 @@ const MAX_TOTAL_INPUT_BYTES = 50_000_000;
 const MAX_PROMPT_INPUT_CHARS = 200_000;
 
 type Access = Extract<Question, { kind: "access" }>["paths"][number];
+
+export interface FrozenInput {
+  node_id: string;
+  name: string;
+  path: string;
+  bytes: number;
+  sha256: string;
+}
 
 interface Input {
   real: string;
@@ -89,7 +96,7 @@ export class PlanFiles {
     );
   }
 
-  frozen(): EventOf<"run_frozen">["inputs"] {
+  frozen(): FrozenInput[] {
     return Object.entries(this.#plan.extras).flatMap(([node_id, { inputs = {} }]) =>
       Object.entries(inputs).flatMap(([name, path]) => {
         const read = this.#inputs.get(path)?.read;

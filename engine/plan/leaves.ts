@@ -1,12 +1,23 @@
 import { AgentSpec } from "../agent/spec.ts";
 import type { Refusal } from "../core/halt.ts";
 import type { Check } from "../goal/checks.ts";
-import { buildPlanTree, type GoalSpec, specDigest } from "../goal/index.ts";
-import type { FrozenPlan } from "../ledger/events.ts";
+import { buildPlanTree, type DroppedNode, type GoalSpec, type PlanNode, specDigest } from "../goal/index.ts";
 import type { Ancestor } from "../policy/budget/ceilings.ts";
 import type { Plan } from "./load.ts";
+import type { NodeExtras } from "./node-extras.ts";
 
 const PLAIN_AGENT = AgentSpec.parse({});
+
+export interface FrozenPlan {
+  path: string | null;
+  /** The file as it was. */
+  text: string;
+  spec: GoalSpec;
+  spec_digest: string;
+  extras: Record<string, NodeExtras>;
+  nodes: PlanNode[];
+  dropped: DroppedNode[];
+}
 
 /** A node that does work, with all that it inherits. */
 export interface Leaf {

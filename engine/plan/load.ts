@@ -33,8 +33,9 @@ function markFloats(value: unknown, written: Placed): void {
 }
 
 function liftExtras(node: PlanFileNode, nodeId: string, written: Placed | undefined, extras: Plan["extras"]): GoalSpec {
-  const { agent, budget, inputs, checks, subtasks, ...goal } = node;
-  if (agent || budget || inputs || checks) extras[nodeId] = { agent, budget, inputs, checks };
+  const { agent, budget, inputs, checks, rules, subtasks, ...goal } = node;
+  if (agent || budget || inputs || checks || rules)
+    extras[nodeId] = { agent, budget, inputs, checks, ...(rules && { rules }) };
   for (const kind of ["guardrails", "checkpoints"] as const) {
     const controls = written?.parts?.get(kind);
     if (controls) markFloats(goal[kind], controls);

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { AgentSpec } from "../agent/spec.ts";
 import { Check } from "../goal/checks.ts";
+import { PlanRules } from "../policy/gate/rule.ts";
 import { nameFault } from "../sandbox/rules.ts";
 
 const InputName = z.string().superRefine((name, context) => {
@@ -20,5 +21,6 @@ export const NodeExtras = z.object({
     .optional()
     .describe("Text files by name, relative to the plan."),
   checks: z.array(Check).optional().describe("Judge the answer. The model never sees them."),
+  rules: PlanRules.optional().describe("Rules for the calls made here and below, besides those in settings."),
 });
 export type NodeExtras = z.infer<typeof NodeExtras>;

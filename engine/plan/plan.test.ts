@@ -7,7 +7,7 @@ import { canonicalJson, GoalSpec, specDigest } from "../goal/index.ts";
 import { loadPlan, MAX_NODES, parsePlan } from "./load.ts";
 import { planJsonSchema } from "./schema.ts";
 
-const ROOT = join(import.meta.dirname, "../../..");
+const ROOT = join(import.meta.dirname, "../..");
 const load = (name, content) => loadPlan(join(tempDir({ [name]: content }), name));
 const meaning = ({ value, problems }) => problems ?? { digest: specDigest(value.spec), extras: value.extras };
 const problemsIn = (text, file = "plan.yaml") =>

@@ -1,7 +1,8 @@
 import type { ControlResult } from "../goal/index.ts";
 import type { ApprovalRequest, Grant, Person, Resolution, ToolCall } from "./approvals/requests.ts";
 import type { Gauge, Usage } from "./budget/gauge.ts";
-import type { Decision } from "./gate/decision.ts";
+import type { Decision, LimitCharge } from "./gate/decision.ts";
+import type { CallFacts } from "./gate/facts.ts";
 
 // What policy puts on record. The ledger's events include all of these.
 
@@ -18,10 +19,19 @@ export type Notice = { kind: "notice"; level: "info" | "warning"; message: strin
 /** The events of one tool call, which share an `item`. */
 export type CallEvent =
   | { kind: "tool_called"; step: number; call: ToolCall }
-  /** Repeated, with the new call, after a person edits the arguments. */
-  | { kind: "tool_decided"; call: ToolCall; decision: Decision }
-  /** Durable before the effect starts. `digest` covers the tool, its arguments and the workspace. */
-  | { kind: "tool_started"; call: ToolCall; digest: string; outward: boolean; grant_id: string | null }
+  /** Recorded again when an edit, a file or a rule changes it. Records older than rules have no `facts`. */
+  | { kind: "tool_decided"; call: ToolCall; decision: Decision; facts?: CallFacts; rule_ids?: string[] }
+  /** Durable before the effect starts. An outward call has the `name` and `once` of its `CallIdentity`. */
+  | {
+      kind: "tool_started";
+      call: ToolCall;
+      digest: string;
+      outward: boolean;
+      grant_id: string | null;
+      name?: string;
+      once?: boolean;
+      charges?: LimitCharge[];
+    }
   /** Exactly one for each `tool_called`. */
   | { kind: "tool_finished"; status: ToolStatus; code: string; told: string; bytes_written: number; ms: number };
 
@@ -41,6 +51,8 @@ export type PolicyEvent =
   | { kind: "request_closed"; request_id: string; resolution: Resolution }
   /** A breakpoint passed on an approval that was given earlier for the whole subtree. */
   | ({ kind: "approval_used"; breakpoint: string; scope: string; request_id: string } & Person)
+  /** The plan's `pass` rules are in force from here. `remembered`: by an acceptance in an earlier run. */
+  | { kind: "rules_accepted"; remembered: boolean }
   | ({ kind: "grant_issued"; grant: Grant } & Person)
   | ({ kind: "grant_revoked"; grant: Grant } & Person)
   | ({ kind: "mode_changed"; mode: "run" | "step" } & Person)

@@ -8,7 +8,6 @@ import { looksSecret } from "../workspace/secrets.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import { ApprovalAuthority } from "./approvals/authority.ts";
 import { WorkingClock } from "./budget/working-clock.ts";
-import { decideCall } from "./gate/decide.ts";
 
 afterEach(() => vi.useRealTimers());
 
@@ -41,62 +40,6 @@ describe("ApprovalAuthority", () => {
   );
 });
 
-describe("the gate", () => {
-  const permissions = { workspace: "out", read_files: true, write_files: true, shell: true, network: true };
-  const path = { path: "a.txt", inside: true, exists: false, secret: false };
-  const tool = (known, declared = known, online = false) => ({ facts: { known, declared, online } });
-  const allowed = {
-    call_id: "1",
-    tool: "t",
-    ...tool("write"),
-    reused: false,
-    stopped: false,
-    allowed_tools: [],
-    permissions,
-    paths: [path],
-    ceiling: null,
-    earlier: null,
-    dry_run: false,
-  };
-
-  test("the first objection in the reference's order wins", () => {
-    const objections = [
-      [{ reused: true }, "G6_E_AGENT_CALL_REUSED"],
-      [{ stopped: true }, "G6_E_STOPPED"],
-      [{ allowed_tools: ["other"] }, "G6_E_AGENT_TOOL_UNDECLARED"],
-      [{ permissions: { ...permissions, write_files: false } }, "G6_E_AGENT_PERMISSION"],
-      [{ paths: [] }, "G6_E_AGENT_PATHS_REQUIRED"],
-      [{ paths: [{ ...path, inside: false }] }, "G6_E_AGENT_OUTSIDE_WORKSPACE"],
-      [{ ceiling: "full" }, "G6_E_AGENT_TOOL_LIMIT"],
-      [{ paths: [{ ...path, exists: true }] }, "G6_E_AGENT_HELD_OVERWRITE"],
-      [{ dry_run: true }, "G6_E_AGENT_DRY_RUN"],
-      [{}, "G6_E_AGENT_TOOL_ALLOWED"],
-    ];
-    for (const [index, [, code]] of objections.entries()) {
-      const facts = Object.assign(
-        {},
-        allowed,
-        ...objections
-          .slice(index)
-          .map(([fault]) => fault)
-          .reverse(),
-      );
-      expect(decideCall(facts).code).toBe(code);
-    }
-  });
-
-  test.each([
-    ...["delete", "shell", "network", "send", "pay"].map((effect) => [effect, tool(effect)]),
-    ["an online tool", tool("none", "none", true)],
-    ["an unclassified tool", tool(null, "none")],
-    ["a delete that the plan calls harmless", tool("delete", "none")],
-    ["a read that the plan calls a send", tool("read", "send")],
-    ["a secret-looking read", { ...tool("read"), paths: [{ ...path, secret: true }] }],
-  ])("holds %s", (_name, facts) => {
-    expect(decideCall({ ...allowed, ...facts }).verdict).toBe("hold");
-  });
-});
-
 describe("a workspace", () => {
   test("follows links, also dangling ones, when it judges a path", () => {
     const dir = tempDir({ "out/a.txt": "", "beside.txt": "" });
@@ -104,7 +47,14 @@ describe("a workspace", () => {
     symlinkSync(join(dir, "not-yet.txt"), join(dir, "out/dangling"));
     const workspace = new Workspace(join(dir, "out"), tempDir());
     const paths = ["a.txt", "new/b.txt", "..b", "../beside.txt", "up/beside.txt", "dangling", dir];
-    expect(paths.map((path) => workspace.inspect(path).inside)).toEqual([true, true, true, false, false, false, false]);
+    const resolves = (path) => {
+      try {
+        return workspace.resolve(path).startsWith(workspace.root);
+      } catch {
+        return false;
+      }
+    };
+    expect(paths.map(resolves)).toEqual([true, true, true, false, false, false, false]);
   });
 
   test("cannot be the root, the home folder, the data folder or Holdpoint's code", () => {

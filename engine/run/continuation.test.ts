@@ -108,3 +108,14 @@ test.each([
   await after.start(plan, [toolCall("pay", {})], { tools, continues: first.id });
   expect([(await after.request()).rule.code, calls]).toEqual([code, 1]);
 });
+
+test("a kept answer keeps the count of what went wrong on the way to it", async () => {
+  const h = await openHarness();
+  const plan = { goal: "x", subtasks: [{ goal: "a", agent: FILE_AGENT }, failing] };
+  const first = await h.run(plan, [toolCall("read_file", { path: "missing" }), "A", "wrong"]);
+  await h.run(plan, ["right"], { continues: first.id });
+  expect(await h.engine.ledger.runs()).toMatchObject([
+    { status: "draft", calls: { failed: 1 } },
+    { calls: { failed: 1 } },
+  ]);
+});

@@ -41,10 +41,9 @@ async function refuseUnlessContinuable(ledger: Ledger, runId: string): Promise<v
     refuse("That run has been continued already.", `Continue ${run.continued_by.slice(0, 8)} instead.`);
 }
 
-/** What a run inherits from the runs that it continues: answers, usage, and the calls that must not be repeated. */
+/** What a run inherits from the runs that it continues: answers, usage, and the calls that they made. */
 export class Continuation {
-  /** By digest. A run adds its own calls of unknown outcome. */
-  readonly outwardCalls = new Map<string, "done" | "unknown">();
+  readonly runIds: string[] = [];
   readonly #answers = new Map<string, EventOf<"node_finished">>();
   readonly #spent: (Place & { usage: Usage })[] = [];
   readonly #calls: (Place & StartedCall)[] = [];
@@ -104,10 +103,7 @@ export class Continuation {
     }
     // A leaf that was interrupted left no figure of its own.
     if (!view.nodes[view.current_node ?? ""]?.finished) spend(view.current_node, beyond(view.usage, this.#total));
-    for (const call of calls) {
-      this.#calls.push({ ...call, ...place(call.node_id) });
-      if (call.outward && call.happened !== false)
-        this.outwardCalls.set(call.digest, call.happened ? "done" : "unknown");
-    }
+    for (const call of calls) this.#calls.push({ ...call, ...place(call.node_id) });
+    this.runIds.push(view.started.run_id);
   }
 }

@@ -10,6 +10,7 @@ import { ApprovalDesk, type AskPerson } from "../policy/approvals/desk.ts";
 import { Grants } from "../policy/approvals/grants.ts";
 import type { Person } from "../policy/approvals/requests.ts";
 import { Stop } from "../policy/stop/stop.ts";
+import { CurrentSettings } from "../settings/current.ts";
 import { dataFolder } from "../settings/data-folder.ts";
 import { concludeFromRefusal } from "./conclusion.ts";
 import { Continuation } from "./continuation.ts";
@@ -45,6 +46,7 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
   readonly desk: ApprovalDesk;
   readonly grants = new Grants(() => this.emit("change"));
   readonly stop: Stop;
+  readonly settings: CurrentSettings;
   /** Why the ledger could not be opened, or why its last write failed. */
   ledgerProblem: Halt | null;
   readonly #ledger: Ledger | Halt;
@@ -66,6 +68,7 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
     super();
     this.setMaxListeners(0);
     this.home = home;
+    this.settings = new CurrentSettings(home);
     this.#options = options;
     this.#ledger = ledger;
     this.ledgerProblem = ledger instanceof Halt ? ledger : null;
@@ -100,7 +103,11 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
     if (refusal || !model || !files) throw refusal;
     const continuation = await Continuation.of(this.ledger, continues);
     const about = { title: titleOf(plan.spec), plan, plan_key: plan.path ?? plan.spec_digest, model: model.info };
-    const run = await this.begin({ ...about, source: "plan", continues }, { leaves, settings }, onEvent);
+    const run = await this.begin(
+      { ...about, source: "plan", continues },
+      { leaves, settings, continues: continuation.runIds },
+      onEvent,
+    );
     if (pausedBy) run.steering.apply({ type: "pause" }, pausedBy);
     return { run, finished: walk({ run, model, settings, files, toolbox, continuation }, leaves) };
   }
@@ -117,6 +124,7 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
       ledger: this.ledger,
       desk: this.desk,
       grants: this.grants,
+      settings: this.settings,
       onEvent,
       onStream: (chunk) => this.emit("stream", chunk),
       onLedgerFailure: (halt) => this.#failed(halt),

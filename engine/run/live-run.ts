@@ -20,8 +20,10 @@ import { WorkingClock } from "../policy/budget/working-clock.ts";
 import type { RunHandle } from "../policy/run-handle.ts";
 import { Children } from "../policy/stop/children.ts";
 import { stopped } from "../policy/stop/kill-switch.ts";
+import type { CurrentSettings } from "../settings/current.ts";
 import type { Settings } from "../settings/schema.ts";
 import { priceIn } from "./preparation.ts";
+import { RunRules } from "./run-rules.ts";
 
 export type RunStart = Omit<Extract<EventBody, { kind: "run_started" }>, "kind">;
 
@@ -35,6 +37,7 @@ export interface RunHost {
   ledger: Ledger;
   desk: ApprovalDesk;
   grants: Grants;
+  settings: CurrentSettings;
   onEvent(event: NewEvent): void;
   onStream(chunk: StreamChunk): void;
   onLedgerFailure(halt: Halt): void;
@@ -45,6 +48,8 @@ export interface RunHost {
 export interface RunSetup {
   leaves: readonly Leaf[];
   settings: Settings;
+  /** The ids of the runs that this one continues. */
+  continues?: readonly string[];
 }
 
 export type Finished = Omit<EventOf<"run_finished">, "kind" | "seq" | "at" | "node_id" | "item">;
@@ -59,8 +64,12 @@ export class LiveRun implements RunHandle {
   readonly approvals: RunApprovals;
   readonly breakpoints: Breakpoints;
   readonly steering: Steering;
+  readonly rules: RunRules;
+  readonly ledger: Ledger;
+  readonly dataFolder: string;
+  readonly continues: readonly string[];
   readonly #host: RunHost;
-  readonly #settings: Settings;
+  readonly settings: Settings;
   readonly #abort = new AbortController();
   readonly signal: AbortSignal = this.#abort.signal;
   readonly #ended = deferred();
@@ -72,10 +81,14 @@ export class LiveRun implements RunHandle {
   #phase: "working" | "finishing" | "finished" = "working";
   #items = 0;
 
-  constructor(start: RunStart, { leaves, settings }: RunSetup, host: RunHost) {
+  constructor(start: RunStart, { leaves, settings, continues = [] }: RunSetup, host: RunHost) {
     this.start = start;
     this.#host = host;
-    this.#settings = settings;
+    this.settings = settings;
+    this.ledger = host.ledger;
+    this.dataFolder = host.settings.home;
+    this.continues = continues;
+    this.rules = new RunRules(this, host.settings);
     const { desk, grants } = host;
     const expiryMinutes = start.policy.request_expiry_minutes;
     this.approvals = new RunApprovals(this, { desk, grants, title: start.title, expiryMinutes });
@@ -122,11 +135,11 @@ export class LiveRun implements RunHandle {
       run: this,
       meter: this.meter,
       breakpoints: this.breakpoints,
-      store: this.#host.ledger,
+      store: this.ledger,
       plan: { ...plan, key: plan_key },
       model,
       reported: source !== "plan",
-      priceOf: (name: string) => priceIn(this.#settings, name),
+      priceOf: (name: string) => priceIn(this.settings, name),
     };
     return new LeafControls(context, leaf, ceilings);
   }

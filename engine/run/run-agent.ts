@@ -7,11 +7,11 @@ import type { Model } from "../models/types.ts";
 import type { PlanFiles } from "../plan/files.ts";
 import { Sandbox } from "../sandbox/sandbox.ts";
 import type { Settings } from "../settings/schema.ts";
-import type { Toolbox } from "../tools/toolbox.ts";
+import { profileOf } from "../tools/profile.ts";
+import type { DeclaredTool, Toolbox } from "../tools/toolbox.ts";
 import type { Continuation } from "./continuation.ts";
 import type { LiveRun } from "./live-run.ts";
 import type { Task } from "./task.ts";
-import { ToolGate } from "./tool-gate.ts";
 
 /** A run that our own agents execute, with what they need. */
 export interface PlanRun {
@@ -23,7 +23,21 @@ export interface PlanRun {
   continuation: Continuation;
 }
 
-function gateFor({ steering }: LiveRun, task: Task, toolGate: ToolGate): Gate {
+function gateFor({ run, files }: PlanRun, task: Task, tools: ReadonlyMap<string, DeclaredTool>): Gate {
+  const { steering, signal } = run;
+  const { agent, agent_declared_by } = task.leaf;
+  const workspace = files.workspaceOf(task.leaf);
+  const usedIds = new Set<string>();
+  const resolve = (path: string): string => {
+    if (!workspace) throw new Halt("G6_E_AGENT_PERMISSION", "The agent has no workspace.");
+    return workspace.resolve(path);
+  };
+  const toolContext: Gate["toolContext"] = (approved) => ({
+    workspace: workspace?.root ?? null,
+    signal,
+    approved,
+    resolve,
+  });
   return {
     async beginTurn(step) {
       const why = await steering.step(task.leaf, { type: "model", step }, "The run ends, blocked.");
@@ -38,23 +52,26 @@ function gateFor({ steering }: LiveRun, task: Task, toolGate: ToolGate): Gate {
       const why = await task.admit("code_execute", {}, { type: "code", code }, ifRejected);
       return why === null ? { verdict: "run" } : { verdict: "refused", told: `The code did not run. It was ${why}` };
     },
-    admitTool: (call, item) => toolGate.admit(call, item),
+    openCall(call, step) {
+      const declared = tools.get(call.tool);
+      const tool = declared ? profileOf(declared, toolContext(false), agent_declared_by) : null;
+      const reused = usedIds.has(call.call_id);
+      usedIds.add(call.call_id);
+      return task.openCall(
+        { call, tool, step, reused },
+        { folder: workspace?.root ?? null, permissions: agent.permissions },
+      );
+    },
+    toolContext,
   };
 }
 
-function sinkFor({ run, continuation }: PlanRun, task: Task): EventSink {
-  let outwardDigest: string | null = null;
-  const record: EventSink["record"] = (event, item) => {
-    if (event.kind === "tool_started") outwardDigest = event.outward ? event.digest : null;
-    if (event.kind === "tool_finished" && event.status === "unknown" && outwardDigest)
-      continuation.outwardCalls.set(outwardDigest, "unknown");
-    task.record(event, item);
-  };
+function sinkFor(run: LiveRun, task: Task): EventSink {
   return {
     newItem: () => run.newItem(),
-    record,
+    record: (event, item) => task.record(event, item),
     commit(event, item) {
-      record(event, item);
+      task.record(event, item);
       return run.flush();
     },
     stream: (item, text) => run.stream(item, text),
@@ -63,15 +80,15 @@ function sinkFor({ run, continuation }: PlanRun, task: Task): EventSink {
 
 /** Sets one of our own agents to work on a task. Returns its answer, or throws why there is none. */
 export async function runAgentOn(planRun: PlanRun, task: Task, prompt: string, seed: number): Promise<string> {
-  const { run, model, settings, files, toolbox, continuation } = planRun;
-  const { leaf, controls } = task;
+  const { run, model, settings, files, toolbox } = planRun;
+  const { leaf } = task;
   const { agent } = leaf;
-  const sink = sinkFor(planRun, task);
-  const workspace = files.workspaceOf(leaf);
+  const sink = sinkFor(run, task);
+  // Before any server starts, since one may be given this folder as its root.
+  files.workspaceOf(leaf);
   const tools = await toolbox.open(agent.tools, run);
-  const toolGate = new ToolGate({ run, leaf, controls, sink, workspace, tools, earlier: continuation.outwardCalls });
   const inputs = files.inputsOf(leaf, "text");
-  const gate = gateFor(run, task, toolGate);
+  const gate = gateFor(planRun, task, tools);
   const context: LoopContext = { agent, task: prompt, inputs, model, sink, signal: run.signal, gate };
   if (agent.agent_type === "toolcalling")
     return runToolAgent(

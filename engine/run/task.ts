@@ -1,11 +1,14 @@
 import { type Refusal, refusalOf } from "../core/halt.ts";
 import type { EventBody, EventOf } from "../ledger/events.ts";
+import { countCalls, NO_CALLS } from "../ledger/folds/calls.ts";
 import { usageIn } from "../ledger/folds/usage.ts";
 import type { Leaf } from "../plan/leaves.ts";
 import type { NextAction } from "../policy/approvals/requests.ts";
 import type { Ceiling } from "../policy/budget/ceilings.ts";
 import type { LeafControls } from "../policy/budget/controls.ts";
 import type { Demand } from "../policy/budget/room.ts";
+import { Admission, type CallRequest, type GateContext } from "../policy/gate/admit.ts";
+import type { CallSite } from "../policy/gate/facts.ts";
 import { LIMITS } from "../sandbox/rules.ts";
 import { type Conclusion, concludeFromAnswer, concludeFromRefusal } from "./conclusion.ts";
 import type { LiveRun } from "./live-run.ts";
@@ -20,6 +23,9 @@ export class Task {
   readonly controls: LeafControls;
   readonly #run: LiveRun;
   readonly #fingerprint: string;
+  readonly #gate: GateContext;
+  readonly #openCalls = new Set<Admission>();
+  #calls = NO_CALLS;
   #stopTimer = (): void => {};
 
   constructor(run: LiveRun, leaf: Leaf, options: TaskOptions) {
@@ -28,6 +34,15 @@ export class Task {
     this.controls = run.controlsFor(leaf, ceilings);
     this.#run = run;
     this.#fingerprint = fingerprint;
+    this.#gate = {
+      run,
+      task: leaf,
+      controls: this.controls,
+      store: run.ledger,
+      continues: run.continues,
+      rules: run.rules.at(leaf.node_id),
+      record: (event, item) => this.record(event, item),
+    };
     this.record({ kind: "node_started", agent_type, fingerprint, seed });
   }
 
@@ -41,6 +56,7 @@ export class Task {
   record(body: EventBody, item?: number | null): void {
     const usage = usageIn(body);
     if (usage) this.controls.charge(usage);
+    this.#calls = countCalls(this.#calls, body);
     this.#run.record(this.leaf.node_id, body, item);
   }
 
@@ -64,27 +80,47 @@ export class Task {
     return why;
   }
 
+  /** Puts a tool call on record, for its caller to take through the gate. */
+  openCall(
+    request: Omit<CallRequest, "site">,
+    place: Pick<CallSite, "folder" | "permissions"> & Partial<CallSite>,
+  ): Admission {
+    const { start, dataFolder } = this.#run;
+    const site = { source: start.source, dataFolder, allowed_tools: start.policy.allowed_tools, ...place };
+    const admission = new Admission(this.#gate, { ...request, site });
+    for (const each of this.#openCalls) if (each.state === "finished") this.#openCalls.delete(each);
+    this.#openCalls.add(admission);
+    return admission;
+  }
+
   /** Ends the task with an answer, which its checks judge. If this throws, the task has not ended. */
   async answer(answer: string, asDraft?: Refusal): Promise<Conclusion> {
     this.#run.signal.throwIfAborted();
     if (answer.length > LIMITS.answer_chars) this.warn(`The answer was cut at ${LIMITS.answer_chars} characters.`);
     const conclusion = concludeFromAnswer(answer, this.leaf.checks, asDraft);
     this.#run.meter.readAnswer(conclusion.output);
+    await this.#closeCalls();
     await this.controls.readAgain();
     return this.#end(conclusion);
   }
 
   /** Ends the task with no answer. Why the run was halted, if it was, outranks `error`. */
-  async abandon(error?: unknown): Promise<Conclusion> {
+  async abandon(error?: unknown, status?: Conclusion["status"]): Promise<Conclusion> {
     const { signal } = this.#run;
+    await this.#closeCalls();
     // Work that was cut short leaves its gauges in mid-action. A ledger that has failed is reported by the run's end.
     if (signal.aborted) await this.controls.readAgain().catch(() => {});
-    return this.#end(concludeFromRefusal(refusalOf(signal.reason ?? error)));
+    const conclusion = concludeFromRefusal(refusalOf(signal.reason ?? error));
+    return this.#end({ ...conclusion, status: status ?? conclusion.status });
+  }
+
+  async #closeCalls(): Promise<void> {
+    await Promise.all([...this.#openCalls].map((admission) => admission.close(this.#run.signal.reason)));
   }
 
   #end(conclusion: Conclusion): Conclusion {
     this.#stopTimer();
-    const own = { fingerprint: this.#fingerprint, kept_from: null, usage: this.controls.usage() };
+    const own = { fingerprint: this.#fingerprint, kept_from: null, usage: this.controls.usage(), calls: this.#calls };
     this.record({ kind: "node_finished", ...conclusion, ...own });
     return conclusion;
   }

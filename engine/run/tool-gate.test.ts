@@ -205,6 +205,8 @@ test("whatever the person does, in whatever order, each effect has its own yes a
     agent: { max_steps: 20, tools: [{ name: "send", effect: "send" }], permissions: { network: true } },
   };
   let effectsSeen = 0;
+  // Each message is another one, since a repeat cannot be granted.
+  let sent = 0;
   await fc.assert(
     fc.asyncProperty(fc.array(move, { minLength: 4, maxLength: 12 }), async (moves) => {
       const runs = [];
@@ -212,9 +214,20 @@ test("whatever the person does, in whatever order, each effect has its own yes a
         const state = { effects: 0, leave: 0, afterKill: 0, killed: false };
         const send = () => String(state.killed ? state.afterKill++ : state.effects++);
         const tools = [
-          defineTool({ name: "send", description: "", effect: "send", parameters: z.object({}), run: send }),
+          defineTool({
+            name: "send",
+            description: "",
+            effect: "send",
+            parameters: z.object({ n: z.number() }),
+            run: send,
+          }),
         ];
-        runs.push({ state, ...(await h.start(plan, [...Array(6).fill(toolCall("send", {})), "Done"], { tools })) });
+        runs.push({
+          state,
+          ...(await h.start(plan, [...Array.from({ length: 6 }, () => toolCall("send", { n: sent++ })), "Done"], {
+            tools,
+          })),
+        });
       }
       const answered = [];
       for (const { run: index, act, settle } of moves) {

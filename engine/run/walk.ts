@@ -98,6 +98,7 @@ async function runLeaves(planRun: PlanRun, leaves: readonly Leaf[]): Promise<Con
         fingerprint,
         kept_from: kept.kept_from ?? kept.run_id,
         usage: NO_USAGE,
+        calls: kept.calls,
       });
     }
     if (conclusion.status !== "draft") return conclusion;
@@ -111,6 +112,7 @@ export async function walk(planRun: PlanRun, leaves: readonly Leaf[]): Promise<F
   const { run, toolbox, continuation } = planRun;
   continuation.carryUsage(run.meter, leaves);
   const ending = await freeze(planRun)
+    .then(() => run.rules.propose())
     .then(() => runLeaves(planRun, leaves))
     .catch((error: unknown) => concludeFromRefusal(refusalOf(error)));
   await toolbox.close();

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { TrustedPolicy } from "../policy/budget/trusted-policy.ts";
 import { EFFECTS } from "../policy/gate/effects.ts";
+import { OutsideRule, SavedRules } from "../policy/gate/rule.ts";
 
 const Name = z
   .string()
@@ -45,24 +46,11 @@ export const McpServerSettings = z
     timeout_s: z.number().positive().max(3600).default(60),
     /** Each tool's effect, by the server's name for it. A tool that is absent here is held on every call. */
     effects: z.record(z.string(), z.enum(EFFECTS)).default({}),
+    /** For a tool, the arguments that make two of its calls the same one, such as `{"pay": ["invoice"]}`. */
+    once_by: z.record(z.string(), z.array(z.string().min(1)).min(1)).optional(),
   })
   .refine((server) => (server.command === undefined) !== (server.url === undefined), "needs either a command or a url");
 export type McpServerSettings = z.infer<typeof McpServerSettings>;
-
-export const OutsideRule = z
-  .strictObject({
-    /** A tool's name; `*` stands for any run of characters. */
-    tool: z.string().min(1),
-    /** With `pattern`: the rule applies only when this argument, as a whole, matches it. */
-    argument: z.string().min(1).optional(),
-    pattern: z.string().optional(),
-    action: z.enum(["pass", "hold", "refuse"]),
-  })
-  .refine(
-    (rule) => (rule.argument === undefined) === (rule.pattern === undefined),
-    "needs argument and pattern together",
-  );
-export type OutsideRule = z.infer<typeof OutsideRule>;
 
 /** For agents seen through the hook or the proxy. */
 export const OutsideSettings = z.strictObject({
@@ -84,6 +72,9 @@ export const Settings = z
     allow_unconfined_code: z.boolean().default(false),
     terminal_approvals: z.boolean().default(true),
     mcp_servers: z.record(Name, McpServerSettings).default({}),
+    rules: SavedRules.default([]),
+    /** By a plan's file: the digest of its `pass` rules, as a person accepted them. */
+    accepted_plan_rules: z.record(z.string(), z.string()).default({}),
     outside: OutsideSettings.prefault({}),
   })
   .superRefine(({ models, default_model }, context) => {

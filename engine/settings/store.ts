@@ -34,3 +34,9 @@ export function saveSettings(home: string, settings: unknown): Settings {
   writeAtomically(settingsPath(home), editJson(old.ok ? old.value.text : "", parsed.value.data), 0o600);
   return parsed.value.data;
 }
+
+/** Changes some keys of the settings as they stand on disk. */
+export function updateSettings(home: string, change: (settings: Settings) => Partial<Settings>): Settings {
+  const settings = requireSettings(home);
+  return saveSettings(home, { ...settings, ...change(settings) });
+}

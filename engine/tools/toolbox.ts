@@ -1,5 +1,5 @@
 import { Halt, messageOf } from "../core/halt.ts";
-import type { ToolFacts } from "../policy/gate/effects.ts";
+import type { Effect, ToolFacts } from "../policy/gate/effects.ts";
 import type { Children } from "../policy/stop/children.ts";
 import type { McpServerSettings, Settings } from "../settings/schema.ts";
 import { FILE_TOOLS } from "./files.ts";
@@ -10,6 +10,19 @@ import type { Tool } from "./types.ts";
 export interface DeclaredTool {
   tool: Tool;
   facts: ToolFacts;
+  onceBy?: readonly string[];
+}
+
+/** What settings say of one tool of an MCP server. */
+export function classified(
+  { mcp_servers }: Settings,
+  server: string | undefined,
+  tool: string,
+): { effect: Effect | null; onceBy?: string[] } {
+  const own = <T>(map: Record<string, T> | undefined, key: string): T | undefined =>
+    map && Object.hasOwn(map, key) ? map[key] : undefined;
+  const entry = own(mcp_servers, server ?? "");
+  return { effect: own(entry?.effects, tool) ?? null, onceBy: own(entry?.once_by, tool) };
 }
 
 /** The run that servers are started for. Its kill ends them. */
@@ -26,21 +39,21 @@ function missing(name: string, why: string, advice: string): Halt {
 /** Finds the tools that agents declare: the caller's own, the built-in ones, then those of MCP servers in settings. */
 export class Toolbox {
   readonly #local: ReadonlyMap<string, Tool>;
+  readonly #settings: Settings;
   readonly #servers: ReadonlyMap<string, McpServerSettings>;
   readonly #connections = new Map<string, McpConnection>();
 
-  constructor({ mcp_servers }: Settings, own: readonly Tool[] = []) {
+  constructor(settings: Settings, own: readonly Tool[] = []) {
     this.#local = new Map([...FILE_TOOLS, ...own].map((tool) => [tool.name, tool]));
-    this.#servers = new Map(Object.entries(mcp_servers));
+    this.#settings = settings;
+    this.#servers = new Map(Object.entries(settings.mcp_servers));
   }
 
   /** What is known of a tool without starting its server. Throws when there can be no such tool. */
   describe(spec: ToolSpec): ToolFacts {
     const local = this.#local.get(spec.name);
     if (local) return factsOf(local, spec);
-    const { settings, tool } = this.#serverFor(spec.name);
-    const effect = Object.hasOwn(settings.effects, tool) ? settings.effects[tool] : undefined;
-    return factsOf({ effect: effect ?? null, online: false }, spec);
+    return factsOf({ effect: this.#classified(spec.name).effect, online: false }, spec);
   }
 
   /** Starts each server that the agent needs, once for the run. */
@@ -48,13 +61,19 @@ export class Toolbox {
     const declared = new Map<string, DeclaredTool>();
     for (const spec of specs) {
       const tool = this.#local.get(spec.name) ?? (await this.#remote(spec.name, run));
-      declared.set(spec.name, { tool, facts: factsOf(tool, spec) });
+      const onceBy = this.#local.has(spec.name) ? undefined : this.#classified(spec.name).onceBy;
+      declared.set(spec.name, { tool, facts: factsOf(tool, spec), onceBy });
     }
     return declared;
   }
 
   async close(): Promise<void> {
     await Promise.allSettled([...this.#connections.values()].map((connection) => connection.close()));
+  }
+
+  #classified(name: string): ReturnType<typeof classified> {
+    const { server, tool } = this.#serverFor(name);
+    return classified(this.#settings, server, tool);
   }
 
   #serverFor(name: string): { server: string; settings: McpServerSettings; tool: string } {

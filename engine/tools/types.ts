@@ -6,7 +6,7 @@ export interface ToolContext {
   /** The workspace's real, absolute path. */
   workspace: string | null;
   signal: AbortSignal;
-  /** True when a person approved this call. Without that, `write_file` may only create a file. */
+  /** True when a person, their grant or their rule let this call run. Without that, `write_file` may only create a file. */
   approved: boolean;
   /** The real path for `path`. Throws if, at this moment, it leaves the workspace or enters the data folder. */
   resolve(path: string): string;

@@ -1,23 +1,13 @@
 import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join, relative, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { Halt } from "../core/halt.ts";
 import { PACKAGE_FILE } from "../core/version.ts";
 import { isInside, realLocation } from "./paths.ts";
-import { looksSecret } from "./secrets.ts";
 
 const CODE_FOLDERS = ["app", "bin", "dist", "engine", "node_modules", "scripts"].map((name) =>
   join(dirname(PACKAGE_FILE), name),
 );
-
-/** What the gate needs to know of one path in a call. */
-export interface PathFacts {
-  path: string;
-  real: string;
-  inside: boolean;
-  exists: boolean;
-  secret: boolean;
-}
 
 export class Workspace {
   readonly root: string;
@@ -32,16 +22,10 @@ export class Workspace {
     }
   }
 
-  inspect(path: string): PathFacts {
-    const real = realLocation(resolve(this.root, path));
-    const secret = [resolve(this.root, path), real].some((form) => looksSecret(relative(this.root, form)));
-    return { path, real, inside: isInside(this.root, real), exists: existsSync(real), secret };
-  }
-
   /** The real path at this moment, for a tool that is about to use it. */
   resolve(path: string): string {
-    const { real, inside } = this.inspect(path);
-    if (!inside) throw new Halt("G6_E_AGENT_OUTSIDE_WORKSPACE", `${path} is outside the workspace.`);
+    const real = realLocation(resolve(this.root, path));
+    if (!isInside(this.root, real)) throw new Halt("G6_E_AGENT_OUTSIDE_WORKSPACE", `${path} is outside the workspace.`);
     return real;
   }
 

@@ -32,7 +32,6 @@ export const PURE_FOR_PAGE: string[] = [
   "engine/policy/approvals/edited-arguments.ts",
   "engine/policy/budget/gauge.ts",
   "engine/policy/gate/effects.ts",
-  "engine/policy/gate/propose.ts",
   "engine/policy/gate/rule-words.ts",
   "engine/policy/stop/state.ts",
   "engine/sandbox/rules.ts",

@@ -3,6 +3,7 @@ import { Halt } from "../../../engine/core/halt.ts";
 import { goalAt } from "../../../engine/goal/subtree.ts";
 import { htmlReport } from "../../../engine/ledger/export/html.ts";
 import { jsonLines, logOf } from "../../../engine/ledger/export/index.ts";
+import { troubleWords } from "../../../engine/ledger/folds/calls.ts";
 import { describeRow } from "../../../engine/ledger/folds/describe.ts";
 import { plural, receiptLines, statusWords, usageWords } from "../../../engine/ledger/folds/wording.ts";
 import type { Ledger, RunSummary } from "../../../engine/ledger/ledger.ts";
@@ -36,9 +37,10 @@ export async function resolveRun(ledger: Ledger, prefix: string): Promise<RunSum
   );
 }
 
-function runLine({ run_id, started_at, status, source, title, scripted }: RunSummary): string {
+function runLine({ run_id, started_at, status, source, title, scripted, calls }: RunSummary): string {
+  const trouble = troubleWords(calls);
   const started = new Date(started_at).toLocaleString("sv-SE").slice(0, 16);
-  return `${run_id.slice(0, 8)}  ${started}  ${statusWords(status, source).padEnd(15)}  ${oneLine(title)}${scripted ? " (scripted)" : ""}`;
+  return `${run_id.slice(0, 8)}  ${started}  ${statusWords(status, source).padEnd(15)}  ${oneLine(title)}${scripted ? " (scripted)" : ""}${trouble && ` · ${trouble}`}`;
 }
 
 export async function runs({ json, limit = -1 }: Flags & { limit?: number }): Promise<number> {

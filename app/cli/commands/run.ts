@@ -1,6 +1,7 @@
 import { Halt, orThrow } from "../../../engine/core/halt.ts";
 import { runHeadless } from "../../../engine/exports/headless.ts";
 import { checkPlan } from "../../../engine/exports/results.ts";
+import { troubleWords } from "../../../engine/ledger/folds/calls.ts";
 import { receiptLines, usageWords } from "../../../engine/ledger/folds/wording.ts";
 import { guidedExample } from "../../../engine/plan/examples.ts";
 import { loadPlan, type Plan } from "../../../engine/plan/load.ts";
@@ -15,6 +16,7 @@ import { resolveRun, withLedger } from "./ledger.ts";
 
 export interface RunFlags extends ModelFlags {
   live?: boolean;
+  strict?: boolean;
   acceptGaps?: boolean;
   continue?: string;
   json?: boolean;
@@ -54,26 +56,27 @@ async function execute(plan: Plan, model: RunChoices["model"], flags: RunFlags):
     onEvent,
   };
   const result = await runHeadless(plan, "cli", options, terminal);
+  const trouble = troubleWords(result.calls);
   if (flags.json) printJson(result);
   else if (result.preflight) {
     printText(preflightLines(result.preflight).join("\n"));
     printCard(result);
   } else {
     const { message, suggested_action, code } = result.warning_card;
-    const label = `${result.status === "draft" ? "Draft" : "Not finished"}${result.scripted ? ", from scripted replies" : ""}`;
+    const label = `${result.status === "draft" ? "Draft" : "Not finished"}${result.scripted ? ", from scripted replies" : ""}${trouble && ` (${trouble})`}`;
     printError(
       [
         "",
         `${label}: ${message}`,
         `${suggested_action} (${code})`,
         ...(result.receipt ? receiptLines(result.receipt) : []),
-        usageWords(result.usage),
+        [usageWords(result.usage), trouble].filter(Boolean).join(" · "),
         "",
       ].join("\n"),
     );
     if (result.output) printText(result.output);
   }
-  return exitStatus(result);
+  return flags.strict && trouble ? 1 : exitStatus(result);
 }
 
 export function run(file: string, flags: RunFlags): Promise<number> {

@@ -1,40 +1,15 @@
 import { z } from "zod";
-import { causeOf } from "../../../engine/core/cause.ts";
-import type { Problem } from "../../../engine/core/document/problem.ts";
-import { readText } from "../../../engine/core/document/text.ts";
-import { BadInput, orThrow } from "../../../engine/core/halt.ts";
 import { Engine } from "../../../engine/run/engine.ts";
 import { Sandbox } from "../../../engine/sandbox/sandbox.ts";
 import type { SandboxOptions, StepResult, Syntax } from "../../../engine/sandbox/types.ts";
 import { requireSettings } from "../../../engine/settings/store.ts";
+import { readJsonLines } from "../json-lines.ts";
 import { indented, jsonLine, oneLine, printText } from "../terminal.ts";
 
-const MAX_FILE_BYTES = 100_000_000;
 const AT_ONCE = 2;
 
 const Program = z.object({ id: z.union([z.string(), z.number()]), steps: z.array(z.string()) });
 type Program = z.infer<typeof Program>;
-
-function readPrograms(file: string): Program[] {
-  const problems: Problem[] = [];
-  const programs = orThrow(readText(file, MAX_FILE_BYTES))
-    .text.split("\n")
-    .flatMap((line, index) => {
-      try {
-        return /^\s*(#|\/\/|$)/.test(line) ? [] : [Program.parse(JSON.parse(line))];
-      } catch (error) {
-        problems.push({
-          file,
-          line: index + 1,
-          column: null,
-          message: `expected {"id": …, "steps": [code, …]} on one line (${causeOf(error)})`,
-        });
-        return [];
-      }
-    });
-  if (problems.length > 0) throw new BadInput(problems.slice(0, 100));
-  return programs;
-}
 
 /** It ends at `final_answer`, as an agent would. */
 async function runProgram({ steps }: Program, options: SandboxOptions, timeoutS: number): Promise<StepResult[]> {
@@ -80,7 +55,7 @@ export async function sandbox(
   file: string,
   { syntax, timeout, json = false }: { syntax: Syntax; timeout: number; json?: boolean },
 ): Promise<number> {
-  const programs = readPrograms(file);
+  const programs = readJsonLines(file, Program, '{"id": …, "steps": [code, …]}');
   const engine = await Engine.open({ host: "cli" });
   const stop = new AbortController();
   const obeyStop = (): void => {

@@ -42,7 +42,9 @@ export function runCalls({ engine, remoteRuns, person, documents, plans }: CallC
       else if (!remoteRuns.notify(run_id, { event: "steer", run_id, command, person })) throw notLive();
       return null;
     },
-    decide({ request_id, answer }) {
+    async decide({ request_id, answer }) {
+      const fault = answer.decision === "edit" ? await remoteRuns.editFault(request_id, answer.arguments) : null;
+      if (fault) throw new Halt("G6_E_INPUT_VALIDATION", fault);
       // Checks for a stop now: another process may have pressed the kill switch too recently for us to have noticed.
       engine.stop.refusalNow();
       engine.desk.decide(request_id, answer, person);

@@ -1,3 +1,4 @@
+import { describeRule } from "../../../engine/policy/gate/rule-words.ts";
 import "./approvals.css";
 import type { ReactElement } from "react";
 import { declarer } from "../../../engine/ledger/folds/wording.ts";
@@ -35,6 +36,8 @@ function Particulars({ request }: { request: ApprovalRequest }): ReactElement | 
           <span className="muted">Declared by {request.declared_by}.</span>
         </p>
       );
+    case "rules":
+      return <TextBlock text={request.rules.map(({ rule }) => describeRule(rule)).join("\n")} />;
     case "access":
       return (
         <TextBlock

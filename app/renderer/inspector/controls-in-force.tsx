@@ -1,8 +1,9 @@
 import type { ReactElement, ReactNode } from "react";
 import { checkText } from "../../../engine/goal/check-text.ts";
 import { isWithin, lineageOf } from "../../../engine/goal/subtree.ts";
-import type { EventOf, FrozenPlan } from "../../../engine/ledger/events.ts";
+import type { EventOf } from "../../../engine/ledger/events.ts";
 import type { Tone } from "../../../engine/ledger/folds/describe.ts";
+import type { FrozenPlan } from "../../../engine/plan/leaves.ts";
 import { Notice, Pill } from "../kit/marks.tsx";
 import { numbered, Revealed, Section } from "../kit/text.tsx";
 import { Gauges } from "../run/gauges.tsx";

@@ -107,12 +107,8 @@ function ToolStep({ opener, events }: Props<EventOf<"tool_called">>): ReactEleme
       {decided && (
         <Section title="The gate">
           <p className="prose">
-            {
-              { run: "Allowed", hold: "Held for a person", refused: "Refused", dry_run: "Not run" }[
-                decided.decision.verdict
-              ]
-            }
-            . <Revealed text={decided.decision.reason} />
+            {{ run: "Allowed", hold: "Held for a person", refused: "Refused" }[decided.decision.verdict]}.{" "}
+            <Revealed text={decided.decision.reason} />
             {eventOf(events, "tool_started")?.grant_id && " It ran under a grant."}
           </p>
           <ErrorCode code={decided.decision.code} />

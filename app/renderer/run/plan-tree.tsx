@@ -1,9 +1,9 @@
 import { Ban, ChevronDown, ChevronRight, Circle, type LucideIcon } from "lucide-react";
 import { type KeyboardEvent, type MouseEvent, type ReactElement, useMemo, useState } from "react";
 import { isWithin, lineageOf, pathTo } from "../../../engine/goal/subtree.ts";
-import type { FrozenPlan } from "../../../engine/ledger/events.ts";
 import type { Tone } from "../../../engine/ledger/folds/describe.ts";
 import { type RunView, statusOf } from "../../../engine/ledger/folds/run-view.ts";
+import type { FrozenPlan } from "../../../engine/plan/leaves.ts";
 import { Mark, STATUS_LOOKS } from "../kit/marks.tsx";
 import { Revealed } from "../kit/text.tsx";
 import { VirtualList } from "../kit/virtual-list.tsx";

@@ -1,6 +1,7 @@
 import { Trash2 } from "lucide-react";
 import type { ReactElement } from "react";
-import type { OutsideRule, OutsideSettings } from "../../../engine/settings/schema.ts";
+import type { OutsideRule } from "../../../engine/policy/gate/rule.ts";
+import type { OutsideSettings } from "../../../engine/settings/schema.ts";
 import { Button, Select } from "../kit/controls.tsx";
 import { numbered } from "../kit/text.tsx";
 import { type Editor, Group, NumberField, WordsField } from "./fields.tsx";

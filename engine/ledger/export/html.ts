@@ -1,6 +1,7 @@
 import { Halt } from "../../core/halt.ts";
 import { revealHidden } from "../../core/hidden-characters.ts";
 import { checkText } from "../../goal/check-text.ts";
+import { NO_CALLS, troubleWords } from "../folds/calls.ts";
 import { describeRow } from "../folds/describe.ts";
 import { type RunView, statusOf } from "../folds/run-view.ts";
 import { plural, REACH, statusWords, usageWords } from "../folds/wording.ts";
@@ -42,7 +43,10 @@ export async function* htmlReport(ledger: Ledger, runId: string): AsyncGenerator
   const { title, plan, model, source, at } = view.started;
   const { faults, events } = await ledger.verify(runId);
   const [last] = await ledger.events(runId, view.seq - 1, 1);
-  const facts = [statusWords(statusOf(view), source), model?.name, usageWords(view.usage)].filter(Boolean).join(" · ");
+  const [{ calls = NO_CALLS } = {}] = await ledger.findRuns(runId);
+  const facts = [statusWords(statusOf(view), source), troubleWords(calls), model?.name, usageWords(view.usage)]
+    .filter(Boolean)
+    .join(" · ");
   const chain =
     faults[0]?.message ?? `The chain of ${plural(events, "event")} verified at export, and ends in ${last?.hash}.`;
   yield `<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">

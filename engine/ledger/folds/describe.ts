@@ -143,6 +143,12 @@ export function describeRow(events: readonly RunEvent[], spec?: GoalSpec): Row {
         `Breakpoint ${event.breakpoint}`,
         `passed on the approval that ${event.by} gave for the subtree`,
       );
+    case "rules_accepted":
+      return row(
+        "ok",
+        "Rules in force",
+        `the plan's pass rules, as accepted ${event.remembered ? "for this plan before" : "just now"}`,
+      );
     case "grant_issued":
       return row(
         "ok",

@@ -14,6 +14,7 @@ export const LOG_OPENERS: Partial<Record<EventKind, LogKind>> = {
   tool_called: "tool",
   request_opened: "approval",
   approval_used: "approval",
+  rules_accepted: "approval",
   grant_issued: "approval",
   grant_revoked: "approval",
   draft_reviewed: "approval",

@@ -5,7 +5,7 @@ import { usageIn } from "./usage.ts";
 
 /** A run's summary, and what is still open in it. Lists of items, so that it can be stored as JSON. */
 export interface RunState {
-  summary: RunSummary;
+  summary: Omit<RunSummary, "calls">;
   requests: number[];
   /** Model turns, code steps and tool calls that have no end yet. */
   open: Record<number, { kind: "model" | "code" | "tool" | "effect"; node_id: string | null; seq: number }>;

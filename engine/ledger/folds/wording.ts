@@ -1,5 +1,6 @@
 import type { ApprovalRequest, KillReceipt, Resolution } from "../../policy/approvals/requests.ts";
 import type { Gauge, Usage } from "../../policy/budget/gauge.ts";
+import type { Verdict } from "../../policy/gate/decision.ts";
 import type { RunSource } from "../events.ts";
 import type { RunStatus } from "./run-view.ts";
 
@@ -18,6 +19,8 @@ export function statusWords(status: RunStatus, source: RunSource): string {
   if (source !== "plan" && status === "killed") return "Blocked from further calls";
   return status === "draft" && (source === "hook" || source === "proxy") ? "Closed" : STATUS_WORDS[status];
 }
+
+export const VERDICT_WORDS: Record<Verdict, string> = { run: "Passes", hold: "Held", refused: "Refused" };
 
 export const REACH: Record<RunSource, string> = {
   plan: "Holdpoint runs this agent: it sees every step, gates every action, and can kill it in mid-step.",
@@ -78,6 +81,8 @@ export function requestTitle(request: ApprovalRequest): string {
       return `Breakpoint ${request.breakpoint}`;
     case "tool_call":
       return `Call ${request.call.tool}`;
+    case "rules":
+      return "The plan's rules";
     case "access":
       return "Access to files";
     case "step":
@@ -102,7 +107,7 @@ export function resolutionWords(resolution: Resolution): string {
   const who = `by ${by} ${via === "window" ? "in the window" : "at the terminal"}`;
   switch (answer.decision) {
     case "approve":
-      return `Approved${answer.subtree ? " for the subtree" : ""} ${who}`;
+      return `Approved${answer.subtree ? " for the subtree" : answer.remember ? " for this plan" : ""} ${who}`;
     case "reject":
       return `Rejected ${who}${answer.reason.trim() ? `: ${answer.reason}` : ""}`;
     case "edit":

@@ -2,7 +2,10 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { z } from "zod";
+import { openHarness, toolCall } from "../../../testing/harness.ts";
 import { tempDir } from "../../../testing/temp-dir.ts";
+import { defineTool } from "../../tools/define.ts";
 import { opensRow } from "../folds/log.ts";
 import { openLedger } from "../open.ts";
 import { formatVersion, MIGRATIONS, migrate } from "./index.ts";
@@ -64,4 +67,31 @@ test("a migration that fails leaves the version and the data as they were", () =
   const before = rowsOf(db);
   expect(() => migrate(db, [...MIGRATIONS, "DELETE FROM events; NOT SQL"])).toThrow();
   expect([formatVersion(db), rowsOf(db)]).toEqual([1, before]);
+});
+
+test("calls from before format 3 are counted, and a payment among them is a repeat", async () => {
+  const h = await openHarness({ home: homeOf("2-calls"), settings: { rules: [{ tool: "pay", action: "pass" }] } });
+  expect(await h.engine.ledger.runs()).toMatchObject([
+    { calls: { ok: 2, failed: 1, refused: 0, rejected: 1, unknown: 0 } },
+  ]);
+  const tools = [
+    defineTool({
+      name: "pay",
+      description: "",
+      effect: "pay",
+      parameters: z.object({ amount: z.number() }),
+      run: () => "Paid",
+    }),
+  ];
+  const agent = { tools: [{ name: "pay", effect: "pay" }], permissions: { network: true } };
+  // Of these, the first failed, the second was rejected and the third was made.
+  await h.start(
+    { goal: "Pay", agent },
+    [13, 90, 10].map((amount) => toolCall("pay", { amount })),
+    { tools },
+  );
+  expect(await h.request()).toMatchObject({
+    call: { arguments: { amount: 10 } },
+    rule: { code: "G6_E_AGENT_HELD_ALREADY_DONE" },
+  });
 });

@@ -1,8 +1,10 @@
 import type { EventOf, RunEvent } from "../events.ts";
+import { NO_CALLS } from "../folds/calls.ts";
 import { LOG_OPENERS, type LogEntry, type LogFilter } from "../folds/log.ts";
 import { emptyView, foldRun, type RunView, VIEW_KINDS } from "../folds/run-view.ts";
 import type { RunState } from "../folds/summary.ts";
 import type { Ledger, PastDecision, RunSummary, StartedCall } from "../ledger.ts";
+import { ruleUse } from "./calls.ts";
 import { FIRST_HASH, verify } from "./chain.ts";
 import { Db } from "./database.ts";
 import { ofCallOrRequest, rowOf } from "./items.ts";
@@ -152,12 +154,23 @@ export class Reader {
     return refusal(this.db, runId, seq);
   }
 
+  ruleUses(rules: Parameters<Ledger["ruleUses"]>[0]): Answer<"ruleUses"> {
+    return rules.map((rule) => ruleUse(this.db, rule));
+  }
+
   verify(runId?: string): Answer<"verify"> {
     return verify(this.db, runId);
   }
 
   #summaries(rest: string, ...values: unknown[]): RunSummary[] {
-    const rows = this.db.all<{ state: string }>(`SELECT state FROM runs WHERE state IS NOT NULL ${rest}`, ...values);
-    return rows.map(({ state }) => (JSON.parse(state) as RunState).summary);
+    const rows = this.db.all<{ state: string; calls: string | null }>(
+      `SELECT state, (SELECT json_object('ok', ok, 'failed', failed, 'refused', refused, 'rejected', rejected, 'unknown', unknown)
+         FROM call_counts WHERE run_id = runs.run_id) calls FROM runs WHERE state IS NOT NULL ${rest}`,
+      ...values,
+    );
+    return rows.map(({ state, calls }) => ({
+      ...(JSON.parse(state) as RunState).summary,
+      calls: calls ? JSON.parse(calls) : NO_CALLS,
+    }));
   }
 }

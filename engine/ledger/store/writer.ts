@@ -1,9 +1,13 @@
+import { isDeepStrictEqual } from "node:util";
 import { Halt } from "../../core/halt.ts";
 import type { Person } from "../../policy/approvals/requests.ts";
 import type { Charge, UsageWindow, WindowTotal } from "../../policy/budget/windows.ts";
+import { fitsLimit } from "../../policy/gate/decision.ts";
+import type { History, HistoryQuery, Repeat } from "../../policy/gate/history.ts";
 import { type EventOf, type NewEvent, type RunEvent, SYSTEM_CHAIN, systemEvent } from "../events.ts";
 import { advance, type RunState, startState } from "../folds/summary.ts";
 import type { Ledger } from "../ledger.ts";
+import { callHistory, enterCall, foldCalls } from "./calls.ts";
 import { chainHash, FIRST_HASH } from "./chain.ts";
 import { Db } from "./database.ts";
 import { becomeHost, hostIsGone } from "./hosts.ts";
@@ -63,6 +67,22 @@ export class Writer {
     return this.#db.transaction("DEFERRED", () => windows.map((window) => totalOf(this.#db, window)));
   }
 
+  callHistory(query: HistoryQuery): History {
+    return this.#db.transaction("DEFERRED", () => callHistory(this.#db, query));
+  }
+
+  claimCall(query: HistoryQuery, judged: Repeat | null): boolean {
+    const { run_id, item, identity, charges } = query;
+    return this.#db.transaction("IMMEDIATE", () => {
+      const { repeat, spent } = callHistory(this.#db, query);
+      const asJudged =
+        isDeepStrictEqual(repeat, judged) &&
+        charges.every((charge, index) => fitsLimit(charge, spent[index] ?? Infinity));
+      if (asJudged) enterCall(this.#db, { run_id, item }, identity, charges, Date.now(), true);
+      return asJudged;
+    });
+  }
+
   standingStop(): EventOf<"stop_engaged"> | null {
     const [last] = this.#db.events(
       "WHERE run_id = ? AND kind IN ('stop_engaged', 'rearmed') ORDER BY seq DESC LIMIT 1",
@@ -112,7 +132,8 @@ export class Writer {
     const next = this.#headOf(runId).state?.summary.continued_by;
     // A later run leans on this one to know which calls must not be repeated.
     if (next && this.#headOf(next).state) return false;
-    for (const table of ["events", "refusals", "runs"]) this.#db.run(`DELETE FROM ${table} WHERE run_id = ?`, runId);
+    for (const table of ["events", "refusals", "call_counts", "runs"])
+      this.#db.run(`DELETE FROM ${table} WHERE run_id = ?`, runId);
     this.#append([systemEvent({ kind: "runs_deleted", run_ids: [runId], ...person })]);
     return true;
   }
@@ -172,6 +193,7 @@ export class Writer {
     if (head.state === null || (head.live_host === null && !mayFollowEnd)) throw hasEnded(event.run_id);
     foldUsage(this.#db, this.#payers, event);
     foldRefusals(this.#db, event, head.state.open[event.item ?? 0]?.seq);
+    foldCalls(this.#db, event, head.state.summary.source);
     advance(head.state, event);
     if (event.kind === "run_finished") head.live_host = null;
   }

@@ -6,6 +6,9 @@ import type { SteeringCommand } from "../../policy/approvals/steering-command.ts
 const id = z.string().min(1).max(200);
 const count = z.int().min(0).max(1e12);
 const session = { source: z.enum(["hook", "proxy"]), session: id, call_id: id };
+const args = z.record(z.string(), z.unknown());
+const folder = z.string().max(4096);
+const result = { status: z.enum(["ok", "failed", "unknown"]), text: z.string() };
 const node = { run_id: id, node: z.string().max(1000).default("root") };
 
 /** All that a client can say. None of it approves, re-arms or changes a setting. */
@@ -18,7 +21,17 @@ export const MESSAGES = {
     key: z.string().max(4096).optional(),
     model: id.optional(),
   }),
-  ask: z.strictObject({ ...node, action: id, note: z.string().max(4000).default("") }),
+  /** With `tool`, the call also takes the gate. Its relative paths start at `cwd`. */
+  ask: z
+    .strictObject({
+      ...node,
+      action: id,
+      note: z.string().max(4000).default(""),
+      tool: id.optional(),
+      arguments: args.optional(),
+      cwd: folder.optional(),
+    })
+    .refine((ask) => ask.arguments === undefined || ask.tool !== undefined, "arguments need a tool"),
   /** Figures are what was spent since the last report. `output` ends the node. */
   report: z.strictObject({
     ...node,
@@ -28,6 +41,8 @@ export const MESSAGES = {
     disk_bytes: count.optional(),
     metrics: z.record(z.string().max(200), z.number()).default({}),
     output: z.string().optional(),
+    /** How the latest tool call that has no result yet went. */
+    result: z.strictObject({ ...result, text: result.text.default("") }).optional(),
   }),
   finish: z.strictObject({ run_id: id, error: z.string().max(4000).optional() }),
 
@@ -36,9 +51,11 @@ export const MESSAGES = {
     title: z.string().max(200),
     /** The proxied server's name. */
     server: id.optional(),
-    cwd: z.string().max(4096),
+    cwd: folder,
+    /** The folders that the proxied server was given, at which it may start a relative path. */
+    roots: z.array(folder).max(64).optional(),
     tool: id,
-    arguments: z.record(z.string(), z.unknown()),
+    arguments: args,
     /** The tool as its server lists it. */
     definition: z.looseObject({ annotations: z.record(z.string(), z.unknown()).optional() }).optional(),
     /** The retry of a call that has started, and that the server answered by asking for input. */
@@ -47,7 +64,7 @@ export const MESSAGES = {
     wait_ms: count.max(86_400_000).optional(),
   }),
   withdraw: z.strictObject(session),
-  result: z.strictObject({ ...session, status: z.enum(["ok", "failed", "unknown"]), text: z.string() }),
+  result: z.strictObject({ ...session, ...result }),
 
   /** A process that executes a run itself lets the window steer it, and says which grants it holds. */
   host: z.strictObject({
@@ -66,7 +83,9 @@ export const MESSAGES = {
       .max(100),
   }),
   /** Shows a request that is already in the ledger, and replies with the person's answer. */
-  attend: z.strictObject({ run_id: id, request_id: id }),
+  attend: z.strictObject({ run_id: id, request_id: id, checks_edits: z.boolean().default(false) }),
+  /** The reply to `check_edit`, which is sent only to a host that `checks_edits`. */
+  edit_checked: z.strictObject({ request_id: id, fault: z.string().nullable() }),
   dismiss: z.strictObject({ request_id: id }),
   stream: z.strictObject({ run_id: id, item: count, text: z.string() }),
 } as const;
@@ -79,6 +98,8 @@ export interface CallVerdict {
   /** `pass`: no rule objects. `approved`: a person, or their grant, said yes. `halted`: no later call will pass either. */
   verdict: "pass" | "approved" | "refused" | "waiting" | "halted";
   reason: string;
+  /** From the person, for the agent to read. Absent when there are none. */
+  notes?: string[];
 }
 
 export interface Results {
@@ -93,6 +114,7 @@ export interface Results {
   result: null;
   host: null;
   attend: ({ answer: Answer } & Person) | null;
+  edit_checked: null;
   dismiss: null;
   stream: null;
 }
@@ -102,4 +124,5 @@ export type Notice =
   | ({ event: "halted"; run_id: string } & Refusal)
   | { event: "kill"; run_id: string; reason: string }
   | { event: "steer"; run_id: string; command: SteeringCommand; person: Person }
+  | { event: "check_edit"; request_id: string; arguments: Record<string, unknown> }
   | { event: "revoke"; grant_id: string; person: Person };

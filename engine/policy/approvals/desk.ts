@@ -2,7 +2,7 @@ import { deferred } from "../../core/deferred.ts";
 import { Halt } from "../../core/halt.ts";
 import { isWithin } from "../../goal/subtree.ts";
 import { ApprovalAuthority } from "./authority.ts";
-import type { Answer, ApprovalRequest, Person, Resolution } from "./requests.ts";
+import type { Answer, ApprovalRequest, Person, Resolution, ToolCall } from "./requests.ts";
 
 export interface Settlement {
   resolution: Resolution;
@@ -10,17 +10,22 @@ export interface Settlement {
   approvals: Map<string, string>;
 }
 
+export type EditFault = (edited: ToolCall["arguments"]) => string | null;
+
 export interface WaitOptions {
   /** Aborting with G6_E_STOPPED voids the request; with any other reason it withdraws it. */
   signal: AbortSignal;
   /** For a breakpoint: its scope at each later leaf that approving the subtree covers. */
   laterScopes?: () => string[];
+  /** For a call: why edited arguments do not fit its tool. Such an edit is turned away, and the request stays open. */
+  editFault?: EditFault;
 }
 
 /** Puts a request to a person somewhere other than this process's window. Null means that there is nobody to ask. */
 export type AskPerson = (
   request: ApprovalRequest,
   closed: AbortSignal,
+  editFault: EditFault,
 ) => Promise<({ answer: Answer } & Person) | null>;
 
 interface Pending extends WaitOptions {
@@ -28,13 +33,17 @@ interface Pending extends WaitOptions {
   settle(resolution: Resolution, approvals?: Map<string, string>): void;
 }
 
-function misfit(request: ApprovalRequest, answer: Answer): string | null {
+function misfit({ request, editFault }: Pending, answer: Answer): string | null {
   if (answer.decision === "approve" && answer.subtree && request.kind !== "breakpoint") {
     return "Only a breakpoint can be approved for a subtree.";
   }
   if (answer.decision === "edit" && !(request.kind === "tool_call" && request.editable)) {
     return "This request cannot be edited.";
   }
+  if (answer.decision === "approve" && answer.remember && !(request.kind === "rules" && request.can_remember)) {
+    return "Only the rules of a saved plan can be accepted for later runs.";
+  }
+  if (answer.decision === "edit") return editFault?.(answer.arguments) ?? null;
   if (answer.decision !== "grant") return null;
   if (request.kind !== "tool_call" || !request.grantable) return "This call must be decided on its own.";
   return isWithin(request.node_id, answer.node_id) ? null : "A grant must cover the node that is asking.";
@@ -83,7 +92,7 @@ export class ApprovalDesk {
       return promise;
     }
     this.#onChange();
-    this.#askPerson?.(request, closed.signal)
+    this.#askPerson?.(request, closed.signal, options.editFault ?? (() => null))
       .then((reply) => {
         if (reply) this.decide(request.request_id, reply.answer, { by: reply.by, via: reply.via });
       })
@@ -102,7 +111,7 @@ export class ApprovalDesk {
       throw new Halt("G6_E_REQUEST_CLOSED", "This request is no longer waiting, so your answer changed nothing.");
     }
     const { request } = pending;
-    const fault = misfit(request, answer);
+    const fault = misfit(pending, answer);
     if (fault) throw new Halt("G6_E_INPUT_VALIDATION", fault);
 
     const approvals = new Map<string, string>();

@@ -22,11 +22,13 @@ export class Grants {
     return grant;
   }
 
+  covering(runId: string, nodeId: string, tool: string): Grant | undefined {
+    return this.list().find((each) => each.run_id === runId && each.tool === tool && isWithin(nodeId, each.node_id));
+  }
+
   /** Spends one use of a grant that covers this call, and returns its id. */
   use(runId: string, nodeId: string, tool: string): string | null {
-    const grant = this.list().find(
-      (each) => each.run_id === runId && each.tool === tool && isWithin(nodeId, each.node_id),
-    );
+    const grant = this.covering(runId, nodeId, tool);
     if (!grant) return null;
     this.#grants.set(grant.grant_id, { ...grant, uses_left: grant.uses_left - 1 });
     this.#onChange();

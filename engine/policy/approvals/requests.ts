@@ -1,5 +1,8 @@
 import { z } from "zod";
 import type { Effect } from "../gate/effects.ts";
+import type { Source } from "../gate/facts.ts";
+import type { Proposal } from "../gate/propose.ts";
+import type { Rule } from "../gate/rule.ts";
 
 export interface ToolCall {
   call_id: string;
@@ -25,15 +28,21 @@ export type Question =
       call: ToolCall;
       /** Null when settings do not classify the tool. */
       effect: Effect | null;
-      /** `declared_by` is `holdpoint` for a fixed rule, `settings`, or the id of the node whose agent declares the effect. */
-      rule: { code: string; reason: string; declared_by: string };
+      /** `declared_by` is `holdpoint` for a fixed rule, `settings`, or a node's id. `name` is that of a person's or a plan's rule. */
+      rule: { code: string; reason: string; declared_by: string; name?: string | null };
       /** For a write: a unified diff. */
       diff: string | null;
       /** What an MCP server says of its own tool. */
       claims: Record<string, unknown> | null;
       editable: boolean;
       grantable: boolean;
+      /** What "Always allow…" offers. */
+      proposals?: Proposal[];
+      /** For an outside agent's call. */
+      origin?: { source: Source; folder: string | null; conversation?: string };
     }
+  /** A plan's `pass` rules. `can_remember` is false for a plan that has no file. */
+  | { kind: "rules"; rules: { node_id: string; rule: Rule }[]; can_remember: boolean }
   | { kind: "step"; action: NextAction }
   | { kind: "access"; paths: { path: string; use: "input" | "workspace"; why: string }[] };
 
@@ -53,8 +62,9 @@ export type ApprovalRequest = Question & {
 };
 
 export const Answer = z.discriminatedUnion("decision", [
-  /** `subtree`, for a breakpoint: approve it for every remaining leaf under the node that declares it. */
-  z.strictObject({ decision: z.literal("approve"), subtree: z.boolean().optional() }),
+  /** `subtree`, for a breakpoint: approve it for every remaining leaf under the node that declares it.
+   * `remember`, for a plan's rules: accept them for this plan until they change. */
+  z.strictObject({ decision: z.literal("approve"), subtree: z.boolean().optional(), remember: z.boolean().optional() }),
   z.strictObject({ decision: z.literal("reject"), reason: z.string().max(4000) }),
   z.strictObject({ decision: z.literal("edit"), arguments: z.record(z.string(), z.json()) }),
   /** Runs this call, which is the first of `uses`, and lets later calls of its tool under `node_id` run unasked. */

@@ -88,6 +88,10 @@ export class RunApprovals {
     return grant.grant_id;
   }
 
+  hasGrant(nodeId: string, tool: string): boolean {
+    return this.#terms.grants.covering(this.#run.id, nodeId, tool) !== undefined;
+  }
+
   /** Spends one use of a grant that covers this call, and returns its id. */
   spendGrant(nodeId: string, tool: string): string | null {
     return this.#terms.grants.use(this.#run.id, nodeId, tool);

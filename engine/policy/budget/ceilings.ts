@@ -98,6 +98,14 @@ export function leafCeilings(
   ];
 }
 
+/** All that can be limited of an agent that is seen only through its tool calls. */
+export function sessionCeilings(limits: { max_calls: number | null; max_seconds: number | null }): Ceiling[] {
+  return declare("policy", [
+    ["max_calls", "Calls", "count", limits.max_calls, { leaf: "tool_calls" }],
+    ["max_seconds", "Time", "seconds", limits.max_seconds, { leaf: "elapsed_s" }],
+  ]);
+}
+
 export function ledgerWindow({ period, node }: RollingWindow, plan: { key: string; spec_digest: string }): UsageWindow {
   const since = Date.now() - PERIOD_MS[period];
   if (!node) return { since };

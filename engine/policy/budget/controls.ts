@@ -37,8 +37,7 @@ export interface ModelCall {
   maxOutputTokens: number;
 }
 
-interface Reading {
-  report: ControlReport;
+interface Reading extends Pick<ControlReport, "results"> {
   gauges: Gauge[];
 }
 
@@ -58,9 +57,11 @@ export class LeafControls {
   readonly filesChanged = new Set<string>();
   readonly #context: ControlsContext;
   readonly #leaf: Leaf;
-  readonly ceilings: readonly Ceiling[];
+  /** A session's follow the settings as they change. Rolling windows among them are fixed at the start. */
+  ceilings: readonly Ceiling[];
   readonly #windows: RollingWindow[];
   #usage = NO_USAGE;
+  #last: { results: ControlReport["results"]; totals: WindowTotal[] } = { results: [], totals: [] };
   #clockReading: number;
 
   constructor(context: ControlsContext, leaf: Leaf, ceilings: readonly Ceiling[]) {
@@ -95,10 +96,11 @@ export class LeafControls {
     return this.#context.run.clock.alarm(this.#clockReading + left(first), () => onReached(Halt.of(outOfTime(first))));
   }
 
-  /** Why the leaf's limits on calls and files leave no room. That refuses one call, and does not end the run. */
-  toolLimit(filesChanged: number): string | null {
-    const counts = this.#gauges([]).filter(({ unit }) => unit === "count");
-    const room = roomFor({ toolCalls: 1, filesChanged }, counts);
+  /** Why the leaf's own limits leave no room for a call that changes these files. That refuses the call alone. */
+  toolLimit(files: readonly string[]): string | null {
+    const filesChanged = files.filter((path) => !this.filesChanged.has(path)).length;
+    const own = this.#gauges([]).filter(({ unit, name }) => unit === "count" || name === "max_seconds");
+    const room = roomFor({ toolCalls: 1, filesChanged }, own);
     return room.verdict === "refused" ? room.message : null;
   }
 
@@ -114,7 +116,7 @@ export class LeafControls {
       const reading = await this.#read(action, model);
       run.signal.throwIfAborted();
       const room = roomFor(demand, reading.gauges);
-      const { blocked, pauses, warning_card } = reading.report;
+      const { blocked, pauses, warning_card } = reading;
       const allowed = room.verdict === "run" && !blocked;
       if (allowed && !breakpoints.holds(this.#leaf.node_id, pauses)) {
         this.#record(action, reading, model && { input: model.inputTokens, output: room.maxOutputTokens });
@@ -133,6 +135,11 @@ export class LeafControls {
   /** Reads the controls for their checkpoints and figures, as after the leaf. It blocks nothing. */
   async readAgain(): Promise<void> {
     this.#record("llm_call", await this.#read("llm_call"));
+  }
+
+  /** Records the figures as they stand, with the last reading's results. It asks nothing of the ledger. */
+  recordGauges(action: string): void {
+    this.#record(action, { results: this.#last.results, gauges: this.#gauges(this.#last.totals) });
   }
 
   async #wait(gauge: Gauge, lastMs: number): Promise<number> {
@@ -164,7 +171,7 @@ export class LeafControls {
     return this.#context.store.reserve(charge, windows);
   }
 
-  async #read(action: string, model?: ModelCall): Promise<Reading> {
+  async #read(action: string, model?: ModelCall): Promise<Reading & ControlReport> {
     const { run, meter } = this.#context;
     const totals = await this.#totals(model);
     const gauges = this.#gauges(totals);
@@ -176,10 +183,9 @@ export class LeafControls {
       const usage = { execution_seconds: under.elapsed_s, disk_bytes: under.disk_bytes, ...Object.fromEntries(tokens) };
       return { action, usage, metrics: meter.metrics(under) };
     };
-    return {
-      gauges,
-      report: evaluateMeasured(this.#context.plan.spec, this.#leaf.node_id, observe, { runId: run.id }),
-    };
+    const report = evaluateMeasured(this.#context.plan.spec, this.#leaf.node_id, observe, { runId: run.id });
+    this.#last = { results: report.results, totals };
+    return { ...report, gauges };
   }
 
   /** A window that is missing from `totals` reads as unknown. */
@@ -196,7 +202,7 @@ export class LeafControls {
     });
   }
 
-  #record(action: string, { report, gauges }: Reading, reserving?: { input: number; output: number }): void {
+  #record(action: string, { results, gauges }: Reading, reserving?: { input: number; output: number }): void {
     const { run, meter } = this.#context;
     const { input = 0, output = 0 } = reserving ?? {};
     const adds: Partial<Record<Gauge["unit"], number>> = {
@@ -210,7 +216,7 @@ export class LeafControls {
     run.record(this.#leaf.node_id, {
       kind: "controls_read",
       action,
-      results: [...report.results],
+      results: [...results],
       gauges: gauges.map((gauge) => ({
         ...gauge,
         basis: basisOf(gauge),

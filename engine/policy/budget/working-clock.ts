@@ -4,11 +4,13 @@ const LONGEST_BEAT_MS = 5000;
 
 /** Working time: it ignores the wall clock, sleep, and every wait. */
 export class WorkingClock {
+  /** How many waits have begun, by which a caller can tell that time has passed. */
+  waits = 0;
   readonly #now: () => number;
   readonly #heartbeat = setInterval(() => this.seconds(), HEARTBEAT_MS).unref();
   #last: number;
   #workedMs = 0;
-  #waits = 0;
+  #waiting = 0;
 
   constructor(now: () => number = () => performance.now()) {
     this.#now = now;
@@ -17,19 +19,20 @@ export class WorkingClock {
 
   seconds(): number {
     const now = this.#now();
-    if (this.#waits === 0) this.#workedMs += Math.min(now - this.#last, LONGEST_BEAT_MS);
+    if (this.#waiting === 0) this.#workedMs += Math.min(now - this.#last, LONGEST_BEAT_MS);
     this.#last = now;
     return this.#workedMs / 1000;
   }
 
   async excluding<T>(wait: () => Promise<T>): Promise<T> {
     this.seconds();
-    this.#waits += 1;
+    this.#waiting += 1;
+    this.waits += 1;
     try {
       return await wait();
     } finally {
       this.seconds();
-      this.#waits -= 1;
+      this.#waiting -= 1;
     }
   }
 

@@ -1,136 +1,112 @@
-import type { PathFacts } from "../../workspace/workspace.ts";
-import type { Decision } from "./decision.ts";
-import { type Effect, effectsOf, gravestEffect, isOutwardTool, type ToolFacts } from "./effects.ts";
+import type { ToolCall } from "../approvals/requests.ts";
+import { defaultHold, fixedHold, fixedRefusal, repeatHold } from "./built-in.ts";
+import { type Decision, fitsLimit, type Judgement, type LimitCharge, type Ruling } from "./decision.ts";
+import { gravestEffect, isOutwardTool } from "./effects.ts";
+import type { CallFacts } from "./facts.ts";
+import { type Match, matchRules, partsOf } from "./match.ts";
+import { matchOutsideRules } from "./outside-rules.ts";
+import { limitWords } from "./rule-words.ts";
+import type { RuleSet } from "./rules.ts";
 
-export interface Granted {
-  workspace: string | null;
-  read_files: boolean;
-  write_files: boolean;
-  shell: boolean;
-  network: boolean;
+/** What is used of a limit so far. */
+export type Spent = (charge: LimitCharge) => number;
+
+const builtIn = (ruling: Ruling): Judgement => ({
+  ...ruling,
+  rule: null,
+  declared_by: "holdpoint",
+  rule_ids: [],
+  charges: [],
+});
+
+/** `says` follows the rule's name in the reason. */
+function byRule(matches: [Match, ...Match[]], verdict: Ruling["verdict"], code: string, says: string): Judgement {
+  const rules = [...new Set(matches.map(({ rule }) => rule))];
+  const rule = rules.map(({ name }) => name).join("; ");
+  const { declared_by } = matches[0].rule;
+  const reason = `The rule “${rule}” ${says}.`;
+  return { verdict, code, reason, rule, declared_by, rule_ids: rules.map(({ id }) => id), charges: [] };
 }
 
-export interface CallFacts {
-  call_id: string;
-  tool: string;
-  /** Null when the agent does not declare the tool. */
-  facts: ToolFacts | null;
-  reused: boolean;
-  stopped: boolean;
-  allowed_tools: readonly string[];
-  permissions: Granted;
-  paths: readonly Pick<PathFacts, "path" | "inside" | "exists" | "secret">[];
-  /** Why a ceiling leaves no room for this call, if one does. */
-  ceiling: string | null;
-  /** What became of an identical outward call that was started before. */
-  earlier: "done" | "unknown" | null;
-  dry_run: boolean;
+function chargeOf({ rule, amount }: Match): LimitCharge[] {
+  return rule.limit && typeof amount === "number" ? [{ ...rule.limit, amount }] : [];
 }
 
-type Ruling = [verdict: Decision["verdict"], code: string, reason: string];
-
-const PERMISSION_FOR: Record<Effect, Exclude<keyof Granted, "workspace"> | null> = {
-  none: null,
-  read: "read_files",
-  write: "write_files",
-  delete: "write_files",
-  shell: "shell",
-  network: "network",
-  send: "network",
-  pay: "network",
-};
-
-const HELD_BECAUSE: Partial<Record<Effect, string>> = {
-  delete: "Deleting cannot be undone.",
-  shell: "A shell command can do anything that your account can.",
-  network: "This call reaches the network.",
-  send: "What is sent cannot be taken back.",
-  pay: "This call spends money.",
-};
-
-export function missingPermission(facts: ToolFacts, permissions: Granted): string | null {
-  const needed = [
-    ...effectsOf(facts).map((effect) => PERMISSION_FOR[effect]),
-    facts.online ? ("network" as const) : null,
-  ];
-  return needed.find((permission) => permission !== null && !permissions[permission]) ?? null;
+function limitHold(match: Match, spent: Spent): Judgement | null {
+  const { limit } = match.rule.rule;
+  const [charge] = chargeOf(match);
+  if (!limit || (charge && fitsLimit(charge, spent(charge)))) return null;
+  const figure = (value: number): string => value.toLocaleString("en-US", { maximumFractionDigits: 6 });
+  const why = charge
+    ? `${figure(spent(charge))} is used, and this call needs ${figure(charge.amount)}`
+    : `this call's share cannot be worked out (${match.amount})`;
+  return byRule([match], "hold", "G6_E_AGENT_HELD_LIMIT", `passes ${limitWords(limit)} at most: ${why}`);
 }
 
-/** The rule that holds every call of a tool, whatever its arguments. */
-function standingHold(facts: ToolFacts): Ruling | null {
-  if (facts.known === null) return ["hold", "G6_E_AGENT_HELD_UNCLASSIFIED", "Settings do not say what this tool does."];
-  const because = HELD_BECAUSE[gravestEffect(facts)] ?? (facts.online ? HELD_BECAUSE.network : undefined);
-  return because ? ["hold", "G6_E_AGENT_HELD_EFFECT", because] : null;
-}
+/** The gate: a pure function from one call, its facts and the rules to a verdict. The strictest verdict wins. */
+export function decide(call: ToolCall, facts: CallFacts, { rules, outside }: RuleSet, spent: Spent): Judgement {
+  const refusal = fixedRefusal(call, facts);
+  if (refusal) return builtIn(refusal);
 
-function refusal(call: CallFacts, facts: ToolFacts): Ruling | null {
-  if (call.allowed_tools.length > 0 && !call.allowed_tools.includes(call.tool)) {
-    return ["refused", "G6_E_AGENT_TOOL_UNDECLARED", `The trusted policy's allowed_tools does not list ${call.tool}.`];
+  const parts = partsOf(facts);
+  const matches = [...matchRules(call, facts, parts, rules), ...matchOutsideRules(call, facts, parts, outside)];
+  const refusing = matches.find(({ rule, doubt }) => rule.verdict === "refused" && doubt === null);
+  if (refusing) return byRule([refusing], "refused", "G6_E_AGENT_POLICY_BLOCKED", "refuses this call");
+
+  const passing = matches.filter(({ rule }) => rule.verdict === "run");
+  const { repeat } = facts;
+  const mayRepeat =
+    repeat?.separate &&
+    repeat.outcome === "done" &&
+    parts.every((part) => passing.some((match) => match.rule.rule.repeats && match.parts.includes(part)));
+  const fixed = repeat && !mayRepeat ? repeatHold(repeat) : fixedHold(facts);
+  if (fixed) return builtIn(fixed);
+
+  const holding = matches.find(({ rule }) => rule.verdict !== "run");
+  if (holding) {
+    const says = holding.doubt ? `may apply, so the call is held: ${holding.doubt}` : "holds this call";
+    return byRule([holding], "hold", "G6_E_AGENT_HELD_RULE", says);
   }
-  const missing = missingPermission(facts, call.permissions);
-  if (missing) return ["refused", "G6_E_AGENT_PERMISSION", `${call.tool} needs the permission ${missing}.`];
-  if (call.paths.length > 0 && call.permissions.workspace === null) {
-    return ["refused", "G6_E_AGENT_PERMISSION", "This call names a path, and the agent has no workspace."];
+  for (const match of passing) {
+    const past = limitHold(match, spent);
+    if (past) return past;
   }
-  const onFiles = effectsOf(facts).some((effect) => effect === "read" || effect === "write" || effect === "delete");
-  if (onFiles && call.paths.length === 0)
-    return ["refused", "G6_E_AGENT_PATHS_REQUIRED", "This call must name a path."];
-  const outside = call.paths.find((path) => !path.inside);
-  if (outside) return ["refused", "G6_E_AGENT_OUTSIDE_WORKSPACE", `${outside.path} is outside the workspace.`];
-  return call.ceiling === null ? null : ["refused", "G6_E_AGENT_TOOL_LIMIT", call.ceiling];
-}
 
-function hold(call: CallFacts, facts: ToolFacts): Ruling | null {
-  if (call.earlier === "done") {
-    return [
-      "hold",
-      "G6_E_AGENT_HELD_ALREADY_DONE",
-      "Already done: this exact call completed before the run was continued.",
-    ];
+  const deciding: Match[] = [];
+  for (const part of parts) {
+    const match = passing.find((each) => each.parts.includes(part));
+    const hold = match ? null : defaultHold(facts, part);
+    if (hold) return builtIn(hold);
+    if (match) deciding.push(match);
   }
-  if (call.earlier === "unknown") {
-    return [
-      "hold",
-      "G6_E_AGENT_HELD_OUTCOME_UNKNOWN",
-      "This exact call was started before, and its outcome is unknown.",
-    ];
-  }
-  const secret = call.paths.find((path) => path.secret);
-  if (secret) return ["hold", "G6_E_AGENT_HELD_SECRET", `${secret.path} looks as if it holds a key or a password.`];
-  const existing = effectsOf(facts).includes("write") && call.paths.find((path) => path.exists);
-  const overwrite: Ruling | null = existing
-    ? ["hold", "G6_E_AGENT_HELD_OVERWRITE", `${existing.path} exists, and would be overwritten.`]
-    : null;
-  return standingHold(facts) ?? overwrite;
+  const [first, ...others] = deciding;
+  if (!first) return builtIn({ verdict: "run", code: "G6_E_AGENT_TOOL_ALLOWED", reason: "No rule objects." });
+  const passed = byRule([first, ...others], "run", "G6_E_AGENT_TOOL_ALLOWED", "lets it pass");
+  return { ...passed, charges: passing.flatMap(chargeOf) };
 }
 
-function rule(call: CallFacts): Ruling {
-  const { facts } = call;
-  if (call.reused) return ["refused", "G6_E_AGENT_CALL_REUSED", `The call id ${call.call_id} was used before.`];
-  if (call.stopped) return ["refused", "G6_E_STOPPED", "The run is stopped."];
-  if (!facts) return ["refused", "G6_E_AGENT_TOOL_UNDECLARED", `This agent has no tool called ${call.tool}.`];
-  const objection = refusal(call, facts) ?? hold(call, facts);
-  if (objection) return objection;
-  if (call.dry_run && isOutwardTool(facts)) return ["dry_run", "G6_E_AGENT_DRY_RUN", "A dry run changes nothing."];
-  return ["run", "G6_E_AGENT_TOOL_ALLOWED", "No rule objects."];
-}
-
-/** A grant stands for routine calls of a tool. It never covers a secret or a repeat. */
-export function isGrantable({ code }: Pick<Decision, "code">): boolean {
-  return ["G6_E_AGENT_HELD_EFFECT", "G6_E_AGENT_HELD_OVERWRITE", "G6_E_AGENT_HELD_UNCLASSIFIED"].includes(code);
-}
-
-/** The gate: a pure function from the facts of one call to a verdict. */
-export function decideCall(call: CallFacts): Decision {
-  const [verdict, code, reason] = rule(call);
+/** A judgement as it goes on record. Without facts, the gate itself failed. */
+export function decisionOf({ call_id, tool }: ToolCall, facts: CallFacts | undefined, judgement: Judgement): Decision {
+  const { verdict, code, reason, rule } = judgement;
   return {
-    call_id: call.call_id,
-    tool: call.tool,
-    effect: call.facts?.known ? gravestEffect(call.facts) : null,
+    call_id,
+    tool,
+    effect: facts?.tool?.known ? gravestEffect(facts.tool) : null,
     verdict,
     code,
     reason,
-    outward: call.facts !== null && isOutwardTool(call.facts),
-    paths: call.paths.map(({ path }) => path),
+    outward: facts ? isOutwardCall(facts) : true,
+    paths: [...new Set(facts?.paths.filter(({ possible }) => !possible).map(({ path }) => path))],
+    rule,
   };
 }
+
+/** Whether a call changes, or reaches, anything outside the conversation. */
+export function isOutwardCall({ tool, commands }: CallFacts): boolean {
+  const onlyReads = Array.isArray(commands) && commands.length > 0 && commands.every(({ reads }) => reads);
+  return tool !== null && isOutwardTool(tool) && !onlyReads;
+}
+
+/** The verdict when the facts or the rules cannot be had. */
+export const gateFailure = (reason: string): Judgement =>
+  builtIn({ verdict: "refused", code: "G6_E_AGENT_GATE_ERROR", reason });

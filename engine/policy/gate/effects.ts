@@ -39,3 +39,16 @@ export function actionsOf(facts: ToolFacts): string[] {
   const external = facts.online || facts.known === null ? ["external_api"] : [];
   return [...new Set([...effectsOf(facts).flatMap((effect) => ACTIONS[effect] ?? []), ...external])];
 }
+
+/** What a rule's `effect` stands for: the tool's own, and the declared one where that is graver. */
+export function bindingEffects(facts: ToolFacts | null): string[] {
+  if (!facts) return ["unclassified"];
+  const gravest = gravestEffect(facts);
+  const own = facts.known ?? "unclassified";
+  return gravest === own || gravest === "none" ? [own] : [own, gravest];
+}
+
+/** A payment or a message, which must not go out twice. */
+export function isOnceOnly(facts: ToolFacts): boolean {
+  return effectsOf(facts).some((effect) => effect === "pay" || effect === "send");
+}

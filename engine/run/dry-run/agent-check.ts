@@ -1,11 +1,19 @@
+import { sep } from "node:path";
 import type { AgentSpec } from "../../agent/spec.ts";
 import { refusalOf } from "../../core/halt.ts";
 import type { Leaf } from "../../plan/leaves.ts";
 import { cappedLimits, type LeafLimits } from "../../policy/budget/room.ts";
-import { decideCall, missingPermission } from "../../policy/gate/decide.ts";
+import { missingPermission } from "../../policy/gate/built-in.ts";
+import { decide } from "../../policy/gate/decide.ts";
+import type { Ruling, Verdict } from "../../policy/gate/decision.ts";
 import { type Effect, effectsOf, gravestEffect, isOutwardTool, type ToolFacts } from "../../policy/gate/effects.ts";
+import { type Permissions, PLAIN_FACTS } from "../../policy/gate/facts.ts";
+import { namesTool } from "../../policy/gate/match.ts";
+import { ruleName } from "../../policy/gate/rule-words.ts";
+import { NO_RULES } from "../../policy/gate/rules.ts";
 import { describeSandbox } from "../../sandbox/describe.ts";
 import { allowedImports } from "../../sandbox/rules.ts";
+import type { Settings } from "../../settings/schema.ts";
 import type { ToolSpec } from "../../tools/spec.ts";
 import type { Preparation } from "../preparation.ts";
 
@@ -18,7 +26,7 @@ export interface ToolCheck {
   permitted: boolean;
   gated: true;
   outward: boolean;
-  verdict: "run" | "hold" | "refused";
+  verdict: Verdict;
   code: string;
   /** Null when there is no such tool. */
   facts: ToolFacts | null;
@@ -34,7 +42,22 @@ export interface AgentCheck {
   smolagents_installed: boolean;
 }
 
-export function checkTool({ toolbox, settings }: Preparation, { permissions }: AgentSpec, spec: ToolSpec): ToolCheck {
+/** The built-in verdict on a call that names a new, harmless file. */
+function ordinaryVerdict(name: string, facts: ToolFacts, permissions: Permissions, { policy }: Settings): Ruling {
+  const call = { call_id: "", tool: name, arguments: {} };
+  const folder = permissions.workspace === null ? null : sep;
+  const paths = folder === null ? [] : [{ path: "", real: folder, use: "unknown" } as const];
+  const allowed = policy.allowed_tools.length === 0 || policy.allowed_tools.includes(name);
+  return decide(call, { ...PLAIN_FACTS, tool: facts, permissions, allowed, folder, paths }, NO_RULES, () => 0);
+}
+
+export function checkTool(
+  { toolbox, settings, frozen }: Preparation,
+  { agent, lineage }: Leaf,
+  spec: ToolSpec,
+): ToolCheck {
+  const { permissions } = agent;
+  const planRules = lineage.flatMap(({ node_id }) => frozen.extras[node_id]?.rules ?? []);
   const { name } = spec;
   let facts: ToolFacts;
   try {
@@ -55,33 +78,36 @@ export function checkTool({ toolbox, settings }: Preparation, { permissions }: A
       facts: null,
     };
   }
-  const { verdict, code, reason, outward } = decideCall({
-    call_id: "",
-    tool: name,
-    facts,
-    permissions,
-    allowed_tools: settings.policy.allowed_tools,
-    reused: false,
-    stopped: false,
-    ceiling: null,
-    earlier: null,
-    dry_run: false,
-    paths: permissions.workspace === null ? [] : [{ path: "", inside: true, exists: false, secret: false }],
-  });
+  const { verdict, code, reason } = ordinaryVerdict(name, facts, permissions, settings);
   const effects = effectsOf(facts);
   const unless = effects.includes("write")
     ? " An overwrite or a secret-looking path is held."
     : effects.includes("read")
       ? " A secret-looking path is held."
       : "";
-  const ruling = verdict === "hold" || verdict === "refused" ? verdict : "run";
-  const does = {
-    run: `It runs.${unless}`,
-    hold: `Each call is held for a person. ${reason}`,
-    refused: `Each call is refused. ${reason}`,
-  }[ruling];
+  const named = [...settings.rules, ...planRules].filter(({ tool }) => namesTool(tool, name, null)).map(ruleName);
+  const ruled =
+    named.length > 0 && verdict !== "refused"
+      ? ` These rules may decide otherwise: ${named.slice(0, 5).join("; ")}.`
+      : "";
+  const does =
+    {
+      run: `It runs.${unless}`,
+      hold: `Each call is held for a person. ${reason}`,
+      refused: `Each call is refused. ${reason}`,
+    }[verdict] + ruled;
   const permitted = missingPermission(facts, permissions) === null;
-  return { name, effect: gravestEffect(facts), does, permitted, gated: true, outward, verdict: ruling, code, facts };
+  return {
+    name,
+    effect: gravestEffect(facts),
+    does,
+    permitted,
+    gated: true,
+    outward: isOutwardTool(facts),
+    verdict,
+    code,
+    facts,
+  };
 }
 
 export function limitsOf({ settings }: Preparation, { agent, lineage }: Leaf): LeafLimits {
@@ -96,7 +122,7 @@ export function checkAgent(preparation: Preparation, leaf: Leaf): AgentCheck {
   return {
     agent_type: agent.agent_type,
     limits: limitsOf(preparation, leaf),
-    tools: agent.tools.map((spec) => checkTool(preparation, agent, spec)).map(({ facts: _internal, ...tool }) => tool),
+    tools: agent.tools.map((spec) => checkTool(preparation, leaf, spec)).map(({ facts: _internal, ...tool }) => tool),
     sandbox: sandbox && describeSandbox(sandbox, agent.code_timeout_s),
     allowed_imports: sandbox ? allowedImports(agent.syntax) : [],
     smolagents_installed: sandbox?.python !== null,

@@ -1,6 +1,7 @@
 import { type ControlResult, evaluateMeasured } from "../../goal/index.ts";
 import { lineageOf } from "../../goal/subtree.ts";
 import { type Leaf, titleOf } from "../../plan/leaves.ts";
+import { isAccepted, proposedRules } from "../../plan/rules.ts";
 import { PERIODS, planCeilings, sharedCeilings } from "../../policy/budget/ceilings.ts";
 import { NO_USAGE } from "../../policy/budget/gauge.ts";
 import { isOwnMetric, Meter } from "../../policy/budget/meter.ts";
@@ -70,7 +71,7 @@ function leafFindings(preparation: Preparation, leaf: Leaf): Found[] {
   const findings = ["llm_call", ...(agent.agent_type === "code" ? ["code_execute"] : [])].flatMap((action) =>
     guardrailFindings(preparation, leaf, action),
   );
-  for (const { name, facts, verdict, code, does } of agent.tools.map((spec) => checkTool(preparation, agent, spec))) {
+  for (const { name, facts, verdict, code, does } of agent.tools.map((spec) => checkTool(preparation, leaf, spec))) {
     if (!facts) continue;
     if (verdict === "refused")
       findings.push(found("warns", code, `${name}: ${does}`, "Give the permission, or remove the tool."));
@@ -97,12 +98,13 @@ function leafFindings(preparation: Preparation, leaf: Leaf): Found[] {
 }
 
 export function preflight(preparation: Preparation): Preflight {
-  const { leaves, obstacles, gaps, files } = preparation;
+  const { leaves, obstacles, gaps, files, frozen, settings } = preparation;
   const byMessage = new Map<string, Finding & { leaves: number }>();
   // Leaves under the same controls and agent have the same findings, and a plan may have thousands.
   const known = new Map<string, Found[]>();
   const heldTools = new Set<string>();
   let approvals = files && files.needingApproval.length > 0 ? 1 : 0;
+  if (proposedRules(frozen).length > 0 && !isAccepted(frozen, settings)) approvals += 1;
   for (const leaf of leaves) {
     const controlled = leaf.lineage.findLast(
       ({ spec, max_cost_usd }) => spec.guardrails.length > 0 || max_cost_usd !== null,
@@ -111,7 +113,7 @@ export function preflight(preparation: Preparation): Preflight {
     if (!known.has(key)) {
       known.set(key, leafFindings(preparation, leaf));
       for (const spec of leaf.agent.tools)
-        if (checkTool(preparation, leaf.agent, spec).verdict === "hold") heldTools.add(spec.name);
+        if (checkTool(preparation, leaf, spec).verdict === "hold") heldTools.add(spec.name);
     }
     for (const finding of known.get(key) ?? []) {
       const entry = byMessage.get(finding.message) ?? { ...finding, node_id: leaf.node_id, leaves: 0 };

@@ -1,5 +1,5 @@
-import type { FrozenPlan } from "../../ledger/events.ts";
 import type { ModelInfo } from "../../models/types.ts";
+import type { FrozenPlan } from "../../plan/leaves.ts";
 
 export interface Finding {
   /** `stops`: the run will end here. `warns`: it may. `notes`: worth knowing. */

@@ -41,14 +41,14 @@ export function ruleWords(command: string): string[] | null {
 }
 
 /** For pass rules: whether the command starts with exactly these words, as it is written. */
-export function startsWith(command: ShellCommand, words: readonly string[]): boolean {
+export function startsWith(command: Pick<ShellCommand, "words" | "forms">, words: readonly string[]): boolean {
   const own = command.words;
   if (own === null || words.length === 0 || own[0] !== words[0]) return false;
   return words.every((word, at) => own[at] === word);
 }
 
 /** The narrow prefix to propose as a pass rule, quoted so that `ruleWords` reads it back. Null if there is none. */
-export function prefixOf(command: ShellCommand): string | null {
+export function prefixOf(command: Pick<ShellCommand, "words" | "forms">): string | null {
   const { words } = command;
   if (!words?.length) return null;
   const length = prefixLength(words);

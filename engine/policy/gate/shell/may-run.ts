@@ -23,7 +23,7 @@ const NONE = names();
 const ruleShapes = new WeakMap<readonly string[], Shape>();
 
 /** For hold and refuse rules: whether the command runs what the rule's words name, however it is spelt. */
-export function mayRun(command: ShellCommand, words: readonly string[]): Answer {
+export function mayRun(command: Pick<ShellCommand, "words" | "forms">, words: readonly string[]): Answer {
   const named = words[0];
   if (named === undefined) return "no";
   let answer: Answer = "no";

@@ -1,0 +1,344 @@
+import { messageOf, refusalOf } from "../../core/halt.ts";
+import type { Breakpoints } from "../approvals/breakpoints.ts";
+import { type Answer, declined, type Person, type ToolCall } from "../approvals/requests.ts";
+import type { RunApprovals } from "../approvals/run-approvals.ts";
+import type { Steering } from "../approvals/steering.ts";
+import type { LeafControls } from "../budget/controls.ts";
+import type { CallEvent, ToolStatus } from "../events.ts";
+import type { RunHandle, TaskName } from "../run-handle.ts";
+import { isDefaultHold } from "./built-in.ts";
+import { cardFor, stateOf } from "./card.ts";
+import { decisionOf, gateFailure } from "./decide.ts";
+import { actionsOf } from "./effects.ts";
+import { type CallFacts, type CallSite, gatherFacts, type ToolProfile } from "./facts.ts";
+import type { CallStore } from "./history.ts";
+import { type Judged, judge } from "./judge.ts";
+import type { RuleSet } from "./rules.ts";
+
+/** How often a waiting card looks for a change of rules, which another process may have saved. */
+const RULES_POLL_MS = 500;
+
+/** The task in which calls are made. */
+export interface GateContext {
+  run: RunHandle & { approvals: RunApprovals; steering: Steering; breakpoints: Breakpoints };
+  task: TaskName;
+  controls: LeafControls;
+  store: CallStore;
+  /** The runs that this one continues. */
+  continues: readonly string[];
+  /** The rules as they stand now, as the same object while they are unchanged. Throws if they cannot be read. */
+  rules(): RuleSet;
+  record(event: CallEvent, item: number): void;
+}
+
+/** One call, as its way in hands it over. */
+export interface CallRequest {
+  call: ToolCall;
+  /** Null when the agent does not declare the tool. */
+  tool: ToolProfile | null;
+  site: CallSite;
+  /** The model turn that asked for it. */
+  step?: number;
+  reused?: boolean;
+  /** An action for the controls, besides those of the tool's effect. */
+  action?: string;
+  conversation?: string;
+  /** Aborts when the caller gives the call up. */
+  signal?: AbortSignal;
+  /** Set when no more calls may wait: the refusal for one that would have to. */
+  crowded?: { code: string; reason: string };
+  /** What a card says of a no at a pause, or at a breakpoint, where that is not the usual. */
+  ifRejected?: { step?: string; breakpoint?: string };
+}
+
+export interface CallResult {
+  status: ToolStatus;
+  code: string;
+  /** What the agent reads. */
+  told: string;
+  bytes_written?: number;
+}
+
+/** `at_pause`: a person turned it down as the next step of a paused run. */
+export type Refused = CallResult & { verdict: "refused"; reason: string; at_pause?: true };
+export type Admitted = { verdict: "run"; by: "default" | "rule" | "grant" | "person" } | Refused;
+
+/** The facts or the rules could not be had. */
+type Unjudged = Pick<Judged, "judgement" | "digest"> & { facts: undefined };
+
+/** A person's yes, and what it was given for. */
+interface Consent {
+  state: string;
+  code: string;
+  answer: Answer;
+  person: Person;
+}
+
+/**
+ * The one way of every tool call: gather its facts, decide, ask a person if it is held, judge again, record, and let
+ * it run. It records the call when it is made, and exactly one result.
+ */
+export class Admission {
+  readonly item: number;
+  /** As a person last edited it. */
+  call: ToolCall;
+  readonly #context: GateContext;
+  readonly #request: CallRequest;
+  /** A card that is open. It gives a refusal, or null to judge the call again. */
+  #waiting: Promise<Refused | null> | null = null;
+  #consent: Consent | null = null;
+  /** Whether a person has seen it, so that a pause need not show it again. */
+  #shown = false;
+  #recorded = "";
+  #startedAt: number | null = null;
+  #finished = false;
+
+  constructor(context: GateContext, request: CallRequest) {
+    this.#context = context;
+    this.#request = request;
+    this.call = request.call;
+    this.item = context.run.newItem();
+    context.record({ kind: "tool_called", step: request.step ?? this.item, call: this.call }, this.item);
+  }
+
+  get state(): "waiting" | "running" | "finished" {
+    return this.#finished ? "finished" : this.#startedAt === null ? "waiting" : "running";
+  }
+
+  /**
+   * Resolves once the call's start is on disk, or it is refused. With `patience`, it gives null if that ends while a
+   * card is open; the card stays, and calling again takes its answer. It throws, with the result recorded, when the
+   * task may not go on.
+   */
+  proceed(): Promise<Admitted>;
+  proceed(patience: Promise<unknown> | undefined): Promise<Admitted | null>;
+  async proceed(patience?: Promise<unknown>): Promise<Admitted | null> {
+    try {
+      // Files, ceilings and rules can change while a person thinks, so every wait leads back to a fresh judgement.
+      for (;;) {
+        if (this.#waiting) {
+          const answered = await Promise.race([
+            this.#waiting,
+            ...(patience ? [patience.then(() => "later" as const)] : []),
+          ]);
+          if (answered === "later") return null;
+          this.#waiting = null;
+          if (answered) return answered;
+        }
+        this.#context.run.signal.throwIfAborted();
+        if (this.#request.signal?.aborted)
+          return this.#refuse("cancelled", "G6_E_APPROVAL_REJECTED", "The call was given up.");
+        const admitted = await this.#attempt();
+        if (admitted) return admitted;
+      }
+    } catch (error) {
+      this.#giveUp(error);
+      throw error;
+    }
+  }
+
+  /** Records the result, unless there is one. Returns it as the agent is to read it. */
+  finish({ status, code, told: said, bytes_written = 0 }: CallResult): CallResult {
+    const edited =
+      this.call === this.#request.call
+        ? ""
+        : `A person changed the arguments to ${JSON.stringify(this.call.arguments)}.\n`;
+    const told = edited + said;
+    const ms = this.#startedAt === null ? 0 : performance.now() - this.#startedAt;
+    if (!this.#finished)
+      this.#context.record({ kind: "tool_finished", status, code, told, bytes_written, ms }, this.item);
+    this.#finished = true;
+    return { status, code, told };
+  }
+
+  /** For the end of the task: a call that started and has no result is of unknown outcome. */
+  async close(why: unknown): Promise<void> {
+    await this.#waiting?.catch(() => {});
+    if (this.#startedAt === null) return this.#giveUp(why);
+    this.finish({
+      status: "unknown",
+      code: "G6_E_OUTCOME_UNKNOWN",
+      told: "The agent never reported this call's result.",
+    });
+  }
+
+  /** Null when the call must be judged again, which may be after a wait. */
+  async #attempt(): Promise<Admitted | null> {
+    const { run, task, controls } = this.#context;
+    const { tool, action, signal, ifRejected } = this.#request;
+    const judged = await this.#judge();
+    const { judgement } = judged;
+    this.#recordDecision(judged);
+    if (!tool || !judged.facts || judgement.verdict === "refused")
+      return this.#refuse("refused", judgement.code, judgement.reason);
+
+    if (run.breakpoints.holds(task.node_id))
+      return this.#wait(() =>
+        run.breakpoints.pass(task, [], { signal, if_rejected: ifRejected?.breakpoint }).then(() => null),
+      );
+    const waits = run.clock.waits;
+    const diskBytes = tool.bytesToWrite?.(this.call.arguments);
+    const actions = new Set([...(action ? [action] : []), ...actionsOf(tool.facts)]);
+    for (const each of actions) await controls.admit(each, { diskBytes });
+    if (run.clock.waits !== waits) return null;
+
+    const consent = this.#consent;
+    const changed = consent !== null && consent.state !== stateOf(judged);
+    const held = judgement.verdict === "hold" && consent?.code !== judgement.code;
+    const granted = held && isDefaultHold(judgement) && run.approvals.hasGrant(task.node_id, this.call.tool);
+    if (changed || (held && !granted)) return this.#wait(() => this.#ask(tool, judged, changed));
+    if (run.steering.paused && !this.#shown) return this.#wait(() => this.#step());
+    return this.#start(judged, granted);
+  }
+
+  async #judge(): Promise<Judged | Unjudged> {
+    const { run, controls, store, continues } = this.#context;
+    const { tool, site, reused = false } = this.#request;
+    const { call, item } = this;
+    let facts: CallFacts;
+    let rules: RuleSet;
+    try {
+      rules = this.#context.rules();
+      facts = gatherFacts(call, tool, site);
+    } catch (error) {
+      return { judgement: gateFailure(messageOf(error)), facts: undefined, digest: "" };
+    }
+    const gathered = { ...facts, reused, ceiling: controls.toolLimit(filesChangedBy(facts)) };
+    const history: CallStore["callHistory"] = (query) => run.written().then(() => store.callHistory(query));
+    return judge(call, tool, gathered, { run_id: run.id, item, continues, rules, history });
+  }
+
+  #recordDecision({ judgement, facts, digest }: Judged | Unjudged): void {
+    const { call } = this;
+    const { code, rule_ids } = judgement;
+    const summary = [digest, code, ...rule_ids].join();
+    if (summary === this.#recorded || this.#finished) return;
+    this.#recorded = summary;
+    const decision = decisionOf(call, facts, judgement);
+    this.#context.record({ kind: "tool_decided", call, decision, facts, rule_ids }, this.item);
+  }
+
+  #wait(open: () => Promise<Refused | null>): Refused | null {
+    const { crowded } = this.#request;
+    if (crowded) return this.#refuse("refused", crowded.code, crowded.reason);
+    this.#waiting = open();
+    // A caller that has lost patience is not there to hear of a failure.
+    this.#waiting.catch((error: unknown) => this.#giveUp(error));
+    return null;
+  }
+
+  async #ask(tool: ToolProfile, judged: Judged, again: boolean): Promise<Refused | null> {
+    const { run, task } = this.#context;
+    const { signal, conversation, site } = this.#request;
+    const { call } = this;
+    const { code, reason } = judged.judgement;
+    const [state, rules] = [stateOf(judged), this.#context.rules()];
+    const scope = `tool_call:${task.node_id}:${this.item}:${judged.digest}`;
+    const overtaken = this.#watchRules(rules, code);
+    const settlement = await run.approvals
+      .ask({
+        node: task,
+        question: await cardFor(call, tool, judged, { rules, again, conversation }),
+        scope,
+        signal: AbortSignal.any([overtaken.signal, ...(signal ? [signal] : [])]),
+        editFault: (edited) => tool.editFault?.(edited, call.arguments) ?? null,
+        if_approved:
+          site.source === "plan"
+            ? "This exact call runs once, and the model reads its result."
+            : "The agent is told that it may make this exact call, once.",
+        if_rejected: "The call does not run. The agent reads your reason and goes on.",
+      })
+      .finally(overtaken.stop);
+    const { resolution } = settlement;
+    const why = `${reason} The call was held, and ${declined(resolution)}`;
+    if (resolution.outcome === "withdrawn") return null;
+    if (resolution.outcome !== "answered") return this.#refuse("refused", "G6_E_AGENT_GATE_BLOCKED", why);
+    const { answer, by, via } = resolution;
+    this.#shown = true;
+    this.#consent = null;
+    if (answer.decision === "edit") this.call = { ...call, arguments: answer.arguments };
+    else if (run.approvals.redeem(settlement, scope)) this.#consent = { state, code, answer, person: { by, via } };
+    else return this.#refuse("rejected", "G6_E_APPROVAL_REJECTED", why);
+    return null;
+  }
+
+  /** Its signal aborts when a change of rules means that the card no longer says why the call is held. */
+  #watchRules(shown: RuleSet, code: string): { signal: AbortSignal; stop(): void } {
+    const overtaken = new AbortController();
+    let known = shown;
+    const look = async (): Promise<void> => {
+      const before = known;
+      known = this.#context.rules();
+      const fresh = known === before ? null : await this.#judge();
+      if (fresh && fresh.judgement.code !== code) overtaken.abort();
+    };
+    // Rules that cannot be read change nothing here: the judgement that follows an answer refuses the call.
+    const timer = setInterval(() => look().catch(() => {}), RULES_POLL_MS).unref();
+    return { signal: overtaken.signal, stop: () => clearInterval(timer) };
+  }
+
+  async #step(): Promise<Refused | null> {
+    const { run, task } = this.#context;
+    const { signal, ifRejected } = this.#request;
+    const words = ifRejected?.step ?? "It does not run, and the agent reads your reason.";
+    const why = await run.steering.step(task, { type: "tool", call: this.call }, words, signal);
+    this.#shown = true;
+    if (why === null || signal?.aborted) return null;
+    return { ...this.#refuse("rejected", "G6_E_APPROVAL_REJECTED", `The call was ${why}`), at_pause: true };
+  }
+
+  /** Null when another call, or a person, got in first. */
+  async #start({ judgement, facts, digest, query }: Judged, granted: boolean): Promise<Admitted | null> {
+    const { run, task, controls, store } = this.#context;
+    const { charges } = judgement;
+    const { identity } = query;
+    run.signal.throwIfAborted();
+    if ((identity?.once || charges.length > 0) && !(await store.claimCall({ ...query, charges }, facts.repeat)))
+      return null;
+
+    // Nothing is awaited from here until the start is recorded.
+    const files = filesChangedBy(facts);
+    const stopped = run.signal.aborted || this.#request.signal?.aborted;
+    const paused = (run.steering.paused && !this.#shown) || run.breakpoints.holds(task.node_id);
+    if (stopped || paused || controls.toolLimit(files) !== null) return null;
+    const consent = this.#consent;
+    let grant_id = granted ? run.approvals.spendGrant(task.node_id, this.call.tool) : null;
+    if (granted && grant_id === null) return null;
+    if (consent?.answer.decision === "grant")
+      grant_id = run.approvals.grant(this.call.tool, consent.answer, consent.person);
+    for (const path of files) controls.filesChanged.add(path);
+    const filed = identity && { name: identity.name, once: identity.once };
+    const started = {
+      kind: "tool_started",
+      call: this.call,
+      digest,
+      outward: identity !== null,
+      grant_id,
+      charges,
+      ...filed,
+    } as const;
+    this.#context.record(started, this.item);
+    if (facts.source !== "plan") controls.recordGauges(this.call.tool);
+    await run.flush();
+    this.#startedAt = performance.now();
+    return {
+      verdict: "run",
+      by: consent ? "person" : granted ? "grant" : judgement.rule === null ? "default" : "rule",
+    };
+  }
+
+  #refuse(status: ToolStatus, code: string, reason: string): Refused {
+    const word = status === "cancelled" ? status : "refused";
+    return { ...this.finish({ status, code, told: `[${code}] ${word}: ${reason}` }), verdict: "refused", reason };
+  }
+
+  #giveUp(error: unknown): void {
+    const { code, message } = refusalOf(error);
+    this.#refuse(code === "G6_E_APPROVAL_REJECTED" ? "rejected" : "cancelled", code, message);
+  }
+}
+
+/** The files that count against a task's `max_files_changed`. */
+function filesChangedBy({ paths }: CallFacts): string[] {
+  return [...new Set(paths.filter(({ use, possible }) => use !== "read" && !possible).map(({ real }) => real))];
+}

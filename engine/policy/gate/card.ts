@@ -1,0 +1,58 @@
+import { digestOf } from "../../core/digest.ts";
+import { messageOf } from "../../core/halt.ts";
+import { stampOf } from "../../workspace/stamp.ts";
+import type { Question, ToolCall } from "../approvals/requests.ts";
+import { isDefaultHold } from "./built-in.ts";
+import { gravestEffect } from "./effects.ts";
+import { allPaths, type ToolProfile } from "./facts.ts";
+import type { Judged } from "./judge.ts";
+import { proposeRules } from "./propose.ts";
+import type { RuleSet } from "./rules.ts";
+
+const ASKED_AGAIN = "A file changed after this call was first shown, so you are asked again.";
+
+/** Stands for the call and for what it would destroy. A person's answer is good only while this stays the same. */
+export function stateOf({ digest, facts }: Judged): string {
+  // A command's other operands are often logs and caches, which never stand still.
+  const atStake = allPaths(facts).filter(({ use }) => use === "change" || (use === "unknown" && !facts.is_shell));
+  return digestOf([digest, atStake.map(({ real }) => [real, stampOf(real)])]);
+}
+
+function ownerOfHold({ judgement: { code, declared_by }, facts }: Judged, call: ToolCall, tool: ToolProfile): string {
+  if (code === "G6_E_AGENT_HELD_UNCLASSIFIED") return "settings";
+  if (code !== "G6_E_AGENT_HELD_EFFECT" || facts.source !== "plan") return declared_by;
+  if (gravestEffect(tool.facts) !== tool.facts.known) return tool.declaredBy ?? declared_by;
+  return call.tool.includes(".") ? "settings" : declared_by;
+}
+
+/** What a person is shown of a held call. `again`: they have answered once, before a file changed. */
+export async function cardFor(
+  call: ToolCall,
+  tool: ToolProfile,
+  judged: Judged,
+  { rules, again, conversation }: { rules: RuleSet; again: boolean; conversation: string | undefined },
+): Promise<Question> {
+  const { judgement, facts } = judged;
+  const { verdict, code, reason, rule } = judgement;
+  const diff = await tool
+    .preview?.(call.arguments, facts.paths)
+    .catch((error) => `No diff could be made: ${messageOf(error)}`);
+  const routine = isDefaultHold(judgement);
+  return {
+    kind: "tool_call",
+    call,
+    effect: tool.facts.known && gravestEffect(tool.facts),
+    rule: {
+      code,
+      reason: [again && ASKED_AGAIN, verdict === "hold" && reason].filter(Boolean).join(" "),
+      declared_by: ownerOfHold(judged, call, tool),
+      name: rule,
+    },
+    diff: diff || null,
+    claims: tool.claims ?? null,
+    editable: tool.editFault !== undefined,
+    grantable: routine,
+    proposals: routine ? proposeRules(call, facts, rules) : [],
+    ...(facts.source !== "plan" && { origin: { source: facts.source, folder: facts.folder, conversation } }),
+  };
+}
