@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test as base, expect, type Locator } from "@playwright/test";
 import { type LaunchedApp, launchApp } from "../testing/launch-app.ts";
@@ -24,6 +24,16 @@ interface Fixtures {
 
 export function planFile(text: string, beside: Record<string, string> = {}): string {
   return join(tempDir({ "my plan.yaml": text, ...beside }), "my plan.yaml");
+}
+
+export function savedSettings(home: string): Record<string, unknown> {
+  return JSON.parse(readFileSync(join(home, "settings.json"), "utf8"));
+}
+
+/** As a person's editor would, and in one step, since the app may be reading the file. */
+export function changeSettings(home: string, change: object): void {
+  writeFileSync(join(home, "edited.json"), JSON.stringify({ ...savedSettings(home), ...change }));
+  renameSync(join(home, "edited.json"), join(home, "settings.json"));
 }
 
 export const test = base.extend<Fixtures>({

@@ -2,13 +2,26 @@ import { cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type LaunchedApp, launchApp, ROOT } from "./launch-app.ts";
 import { python, settingsFor, startModelServer } from "./model-server.ts";
+import { INVOICES, OFFICE_PLAN, office } from "./office.ts";
 import { tempDir } from "./temp-dir.ts";
+import { tourRules } from "./tour-rules.ts";
 
 const REPORT = "# Third quarter\n\nSix orders came in, worth 155.00 on average.\n";
+
+const RULES = [
+  { name: "Tests", command: "npm test", action: "pass" },
+  { name: "Ask before a push", command: "git push", action: "hold" },
+  { name: "No mail to the press", tool: "office.send", when: 'args.to.endsWith("@news.example")', action: "refuse" },
+];
+const PLAN_RULES = `rules:
+  - { name: Tell the bookkeeper, tool: office.send, when: 'args.to == "books@example.com"', action: pass }
+`;
 
 /** Takes the real app through every screen, empty, busy and failing, and calls `visit` at each stop. */
 export async function tour(visit: (name: string, app: LaunchedApp) => Promise<void>): Promise<string[]> {
   const model = await startModelServer([
+    { calls: INVOICES },
+    "The invoices are paid.",
     `The orders are CSV text.\n${python('import csv\nvalues = [float(row["value"]) for row in csv.DictReader(orders.splitlines())]\nfinal_answer({"mean": sum(values) / len(values)})')}`,
     {
       calls: [{ name: "write_file", arguments: { path: "report.md", content: REPORT } }],
@@ -19,6 +32,9 @@ export async function tour(visit: (name: string, app: LaunchedApp) => Promise<vo
   const home = tempDir();
   const work = tempDir({
     "quarterly-report/out/report.md": "# Third quarter\n\nTo be written.\n",
+    "invoices.yaml": OFFICE_PLAN + PLAN_RULES,
+    "shop/.git/HEAD": "",
+    "shop/billing.py": "def total(order):\n    return order.sum * discount * discount\n",
     "broken.yaml": "goal: Tidy up\nsubtask:\n  - goal: Sort\nbreakpoints: [{ name: ok, active: no }]\n",
   });
   cpSync(join(ROOT, "examples/plans/quarterly-report"), join(work, "quarterly-report"), { recursive: true });
@@ -44,6 +60,7 @@ export async function tour(visit: (name: string, app: LaunchedApp) => Promise<vo
     for (const [screen, sign] of Object.entries({
       Approvals: "Nothing needs you",
       Refusals: "No code has been refused",
+      Rules: "No rules yet",
       Plans: "Tidy the meeting notes",
     })) {
       await click(screen);
@@ -66,9 +83,16 @@ export async function tour(visit: (name: string, app: LaunchedApp) => Promise<vo
     await page.locator(".marked-span").first().waitFor();
     await stop("refusals", "What it tried next");
 
-    writeFileSync(join(home, "settings.json"), settingsFor(model));
+    writeFileSync(
+      join(home, "settings.json"),
+      settingsFor(model, { mcp_servers: office("INV-9").mcp_servers, rules: RULES }),
+    );
     await click("Settings");
     await stop("settings", "Code is confined");
+    await page.getByLabel("Only one pay for each").scrollIntoViewIfNeeded();
+    await stop("settings-servers", "Only one pay for each");
+    await open("invoices.yaml");
+    await tourRules({ app, home, shop: join(work, "shop"), click, stop });
     await open("broken.yaml");
     await stop("plan-errors", "did you mean subtasks?");
     await open("quarterly-report/plan.yaml");

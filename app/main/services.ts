@@ -15,6 +15,7 @@ import { Attention } from "./attention.ts";
 import type { CallContext, Calls } from "./calls/context.ts";
 import { ledgerCalls } from "./calls/ledger.ts";
 import { planCalls } from "./calls/plans.ts";
+import { ruleCalls } from "./calls/rules.ts";
 import { runCalls } from "./calls/runs.ts";
 import { settingsCalls } from "./calls/settings.ts";
 import { Documents } from "./documents.ts";
@@ -129,6 +130,7 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
   const calls: Calls = {
     ...ledgerCalls(context),
     ...runCalls(context),
+    ...ruleCalls(context),
     ...planCalls(context),
     ...settingsCalls(context),
     appState() {

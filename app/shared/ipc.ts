@@ -15,15 +15,18 @@ import type {
   Verification,
 } from "../../engine/ledger/ledger.ts";
 import type { ConnectionReport } from "../../engine/models/endpoint.ts";
+import type { Trial } from "../../engine/outside/try-call.ts";
 import type { Template } from "../../engine/plan/examples.ts";
 import { Answer, type ApprovalRequest, type Grant } from "../../engine/policy/approvals/requests.ts";
 import { SteeringCommand } from "../../engine/policy/approvals/steering-command.ts";
+import type { Rehearsal } from "../../engine/policy/gate/replay.ts";
 import type { StopState } from "../../engine/policy/stop/state.ts";
 import type { PlanPreview } from "../../engine/run/dry-run/types.ts";
 import type { SandboxFacts } from "../../engine/sandbox/describe.ts";
 import type { Violation } from "../../engine/sandbox/types.ts";
 import { McpServerSettings, ModelSettings, type Settings } from "../../engine/settings/schema.ts";
 import { takes } from "./declare-call.ts";
+import { CallToTry, RuleChange, type RuleCheck, type RulesState, UncheckedRules } from "./rules.ts";
 
 const none = z.undefined();
 const id = z.string().min(1).max(1000);
@@ -36,6 +39,14 @@ const page = z.strictObject({ limit: count.max(1000), offset: count });
 /** A plan as it stands in the editor. `path` is null until it is saved. Main refuses a path that it did not give. */
 const PlanDocument = z.strictObject({ path: path.nullable(), text });
 export type PlanDocument = z.infer<typeof PlanDocument>;
+
+/** The Settings screen's draft. Main takes no rule from it, and of `once_by` only the tools that `servers` lists. */
+const SettingsDraft = z.strictObject({
+  settings: z.looseObject({ mcp_servers: z.record(z.string(), z.looseObject({})).optional() }),
+  servers: z
+    .record(z.string(), z.strictObject({ saved_as: id.optional(), once_by: z.record(z.string(), z.array(id)) }))
+    .optional(),
+});
 
 /**
  * Every call from the page. To add one, declare it here and answer it in app/main/calls.
@@ -93,6 +104,18 @@ export const CALLS = {
   revokeGrant: takes(z.strictObject({ grant_id: id })).returns<null>(),
   listDecisions: takes(page).returns<PastDecision[]>(),
 
+  readRules: takes(none).returns<RulesState>(),
+  checkRules: takes(z.strictObject({ change: RuleChange, request_id: id.optional() })).returns<RuleCheck>(),
+  rehearseRules: takes(RuleChange).returns<Rehearsal>(),
+  changeRules: takes(RuleChange).returns<null>(),
+  tryCall: takes(z.strictObject({ call: CallToTry, change: RuleChange.nullable() })).returns<{
+    saved: Trial;
+    changed: Trial | null;
+  }>(),
+  /** Saves the rules and approves the waiting call, or does neither. */
+  alwaysAllow: takes(z.strictObject({ request_id: id, rules: UncheckedRules.min(1) })).returns<null>(),
+  forgetPlanRules: takes(z.strictObject({ path })).returns<null>(),
+
   listRefusals: takes(z.strictObject({ rule: id.optional(), run_id: id.optional(), limit: count.max(5000) })).returns<{
     refusals: RefusalSummary[];
     counts: RefusalCount[];
@@ -118,7 +141,7 @@ export const CALLS = {
   setUnsaved: takes(z.strictObject({ unsaved: z.boolean() })).returns<null>(),
 
   readSettings: takes(none).returns<SettingsState>(),
-  saveSettings: takes(z.strictObject({ settings: z.record(z.string(), z.unknown()) })).returns<SettingsState>(),
+  saveSettings: takes(SettingsDraft).returns<SettingsState>(),
   /** A null key deletes the stored one. No call ever returns a key. */
   setApiKey: takes(
     z.strictObject({ model_id: id, key: z.string().min(1).max(4096).nullable() }),
@@ -175,7 +198,7 @@ export type Reply<Value> = { ok: true; value: Value } | { ok: false; failure: Fa
 
 export type { Failure };
 
-export type Screen = "runs" | "approvals" | "refusals" | "plans" | "settings";
+export type Screen = "runs" | "approvals" | "refusals" | "plans" | "rules" | "settings";
 
 export type MenuAction =
   | "new_plan"

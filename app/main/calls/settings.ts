@@ -4,6 +4,7 @@ import { sandboxFacts } from "../../../engine/sandbox/describe.ts";
 import { readSettings, requireSettings, saveSettings, settingsPath } from "../../../engine/settings/store.ts";
 import type { SettingsState } from "../../shared/ipc.ts";
 import { systemKeychain } from "../keychain.ts";
+import { mergeDraft } from "../settings-draft.ts";
 import type { CallContext, Calls } from "./context.ts";
 
 export function settingsCalls({ engine, keys }: CallContext) {
@@ -26,10 +27,10 @@ export function settingsCalls({ engine, keys }: CallContext) {
   };
   return {
     readSettings: state,
-    async saveSettings({ settings }) {
-      const before = requireSettings(home).models;
-      const { models } = saveSettings(home, settings);
-      for (const model of before) if (!models.some(({ id }) => id === model.id)) await keys.set(model, null);
+    async saveSettings(draft) {
+      const before = requireSettings(home);
+      const { models } = saveSettings(home, mergeDraft(before, draft));
+      for (const model of before.models) if (!models.some(({ id }) => id === model.id)) await keys.set(model, null);
       return state();
     },
     async setApiKey({ model_id, key }) {

@@ -7,6 +7,8 @@ import { Button, Field, Select, TextField } from "../kit/controls.tsx";
 export interface FormProps {
   request: ApprovalRequest;
   steady: boolean;
+  /** Why the last edit was turned away. */
+  fault: string | undefined;
   onAnswer(answer: Answer): void;
   onCancel(): void;
 }
@@ -61,13 +63,16 @@ export function EditForm(props: FormProps): ReactElement {
   const answer = editOf(text);
   return (
     <Form {...props} action="Send through the gate" answer={answer}>
-      <Field label={answer ? "Arguments" : "Arguments (this is not a JSON object yet)"}>
+      <Field
+        label={answer ? "Arguments" : "Arguments (this is not a JSON object yet)"}
+        fault={props.fault && `Not sent: ${props.fault}`}
+      >
         {(id) => (
           <textarea
             id={id}
-            className="input"
-            style={{ font: "12px var(--mono)" }}
-            rows={5}
+            className="input mono"
+            aria-invalid={props.fault !== undefined}
+            rows={4}
             value={text}
             onChange={(event) => setText(event.target.value)}
           />

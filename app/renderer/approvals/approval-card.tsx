@@ -1,12 +1,13 @@
 import { type ReactElement, type ReactNode, useEffect, useRef, useState } from "react";
 import { requestTitle } from "../../../engine/ledger/folds/wording.ts";
 import type { Answer, ApprovalRequest } from "../../../engine/policy/approvals/requests.ts";
-import { call } from "../bridge.ts";
+import { request as ask, orToast } from "../bridge.ts";
 import { Button } from "../kit/controls.tsx";
 import { Mark } from "../kit/marks.tsx";
 import { Revealed } from "../kit/text.tsx";
 import { stopwatch, useNow } from "../kit/time.ts";
 import { useApp } from "../shell/app-store.ts";
+import { AlwaysAllow } from "./always-allow.tsx";
 import { EditForm, GrantForm, RejectForm } from "./answer-forms.tsx";
 import { RequestDetails } from "./request-details.tsx";
 import { useSteady } from "./use-steady.ts";
@@ -23,15 +24,26 @@ export function ApprovalCard({ request, children }: { request: ApprovalRequest; 
   const card = useRef<HTMLElement>(null);
   const actions = useRef<HTMLDivElement>(null);
   const [form, setForm] = useState<keyof typeof FORMS | null>(null);
-  const { steady, now } = useSteady(actions, form);
+  const [allowing, setAllowing] = useState(false);
+  const [fault, setFault] = useState<string>();
+  const { steady, now } = useSteady(actions, `${form} ${fault}`);
   const wanted = useApp((store) => store.wantedRequest === request_id);
   useEffect(() => {
     if (wanted) card.current?.focus();
   }, [wanted]);
 
-  const answer = (given: Answer): void => {
+  const answer = async (given: Answer): Promise<void> => {
     // A rejection has been through a form that the person opened on this very card, and lets nothing through.
-    if (given.decision === "reject" || now()) void call("decide", { request_id, answer: given });
+    if (given.decision !== "reject" && !now()) return;
+    const reply = await ask("decide", { request_id, answer: given });
+    // An edit that does not fit leaves the request open, so the form stays, with what was typed and what is wrong.
+    if (!reply.ok && given.decision === "edit" && reply.failure.code !== "G6_E_REQUEST_CLOSED")
+      setFault(reply.failure.message);
+    else orToast(reply);
+  };
+  const closeForm = (): void => {
+    setForm(null);
+    setFault(undefined);
   };
   const button = (label: string, act: () => void, more: object = {}): ReactElement => (
     <Button aria-disabled={!steady} onClick={() => now() && act()} {...more}>
@@ -55,14 +67,25 @@ export function ApprovalCard({ request, children }: { request: ApprovalRequest; 
       </div>
       <div ref={actions}>
         {Form ? (
-          <Form request={request} steady={steady} onAnswer={answer} onCancel={() => setForm(null)} />
+          <Form request={request} steady={steady} fault={fault} onAnswer={answer} onCancel={closeForm} />
         ) : (
           <div className="row wrap">
             {button("Approve", () => answer({ decision: "approve" }), {
               look: "primary",
               "data-step": kind === "step" || undefined,
             })}
-            {button("Reject", () => setForm("reject"))}
+            {kind === "rules" &&
+              request.can_remember &&
+              button("Approve for this plan", () => answer({ decision: "approve", remember: true }), {
+                title: "Later runs of this plan use these rules too, until they change",
+              })}
+            {/* No agent reads a reason for turning down a plan's rules. */}
+            {button("Reject", () =>
+              kind === "rules" ? answer({ decision: "reject", reason: "" }) : setForm("reject"),
+            )}
+            {kind === "tool_call" &&
+              Boolean(request.proposals?.length) &&
+              button("Always allow…", () => setAllowing(true))}
             <span className="grow" />
             {kind === "breakpoint" &&
               request.leaves_left > 1 &&
@@ -74,6 +97,7 @@ export function ApprovalCard({ request, children }: { request: ApprovalRequest; 
           </div>
         )}
       </div>
+      {allowing && kind === "tool_call" && <AlwaysAllow request={request} onClose={() => setAllowing(false)} />}
     </article>
   );
 }

@@ -1,31 +1,9 @@
-import { describeRule } from "../../../engine/policy/gate/rule-words.ts";
-import "./approvals.css";
 import type { ReactElement } from "react";
-import { declarer } from "../../../engine/ledger/folds/wording.ts";
 import type { ApprovalRequest } from "../../../engine/policy/approvals/requests.ts";
 import { Revealed, TextBlock } from "../kit/text.tsx";
-
-/** Text is shown as it is, and anything else as JSON. */
-export function CallArguments({ args }: { args: Record<string, unknown> }): ReactElement {
-  const entries = Object.entries(args);
-  if (entries.length === 0 || entries.length > 50) return <TextBlock text={JSON.stringify(args, null, 2)} />;
-  return (
-    <dl className="arguments">
-      {entries.map(([name, value]) => (
-        <div key={name}>
-          <dt>
-            <Revealed text={name} />
-          </dt>
-          <dd>
-            <TextBlock
-              text={typeof value === "string" && value.trim() !== "" ? value : JSON.stringify(value, null, 2)}
-            />
-          </dd>
-        </div>
-      ))}
-    </dl>
-  );
-}
+import { CallArguments } from "./call-arguments.tsx";
+import { HeldCall } from "./held-call.tsx";
+import { ProposedRules } from "./proposed-rules.tsx";
 
 function Particulars({ request }: { request: ApprovalRequest }): ReactElement | null {
   switch (request.kind) {
@@ -37,7 +15,7 @@ function Particulars({ request }: { request: ApprovalRequest }): ReactElement | 
         </p>
       );
     case "rules":
-      return <TextBlock text={request.rules.map(({ rule }) => describeRule(rule)).join("\n")} />;
+      return <ProposedRules request={request} />;
     case "access":
       return (
         <TextBlock
@@ -53,24 +31,8 @@ function Particulars({ request }: { request: ApprovalRequest }): ReactElement | 
       ) : (
         <CallArguments args={request.action.call.arguments} />
       );
-    case "tool_call": {
-      const { rule, call, diff, claims, effect } = request;
-      return (
-        <>
-          <p className="prose">
-            <Revealed text={rule.reason} />{" "}
-            <span className="muted">{`Effect: ${effect ?? "not classified"}. Rule from ${declarer(rule.declared_by)}.`}</span>
-          </p>
-          {diff && <TextBlock text={diff} diff />}
-          <CallArguments args={call.arguments} />
-          {claims && (
-            <p className="muted small prose">
-              The server's own claims, not checked: <Revealed text={JSON.stringify(claims).slice(0, 500)} />
-            </p>
-          )}
-        </>
-      );
-    }
+    case "tool_call":
+      return <HeldCall request={request} />;
   }
 }
 

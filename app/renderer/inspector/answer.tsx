@@ -1,5 +1,6 @@
 import { lazy, type ReactElement, Suspense, useState } from "react";
 import { checkText } from "../../../engine/goal/check-text.ts";
+import { troubleWords } from "../../../engine/ledger/folds/calls.ts";
 import type { NodeView } from "../../../engine/ledger/folds/run-view.ts";
 import { call } from "../bridge.ts";
 import { Button, TextField } from "../kit/controls.tsx";
@@ -80,10 +81,14 @@ function Review({
 /** A leaf's answer with its checks and its review, or why it has none. */
 export function Answer({ node: { finished, review } }: { node: NodeView }): ReactElement | null {
   if (!finished) return null;
-  const { status, output, checks, kept_from, run_id, node_id } = finished;
+  const { status, output, checks, kept_from, run_id, node_id, code, calls } = finished;
+  const trouble = calls && troubleWords(calls);
+  // A session seen through the hook or the proxy just closes. It has no answer to accept.
+  const isDraft = status === "draft" && code !== "G6_E_RUN_ENDED";
   return (
     <>
-      {status !== "draft" && <Explained why={finished} />}
+      {!isDraft && <Explained why={finished} tone={status === "draft" ? "neutral" : "failed"} />}
+      {trouble && <Notice tone="refused">Not every call in this task went well: {trouble}.</Notice>}
       {output !== "" && (
         <Section title={kept_from ? "Draft, kept from an earlier run" : "Draft answer"} copy={output}>
           <AnswerText text={output} />
@@ -104,7 +109,7 @@ export function Answer({ node: { finished, review } }: { node: NodeView }): Reac
           ))}
         </Section>
       )}
-      {status === "draft" && <Review run_id={run_id} node_id={node_id ?? "root"} review={review} />}
+      {isDraft && <Review run_id={run_id} node_id={node_id ?? "root"} review={review} />}
     </>
   );
 }

@@ -3,7 +3,8 @@ import type { ReactElement } from "react";
 import type { EventOf, RunEvent } from "../../../engine/ledger/events.ts";
 import { describeRow, eventOf } from "../../../engine/ledger/folds/describe.ts";
 import { duration, figure, resolutionWords } from "../../../engine/ledger/folds/wording.ts";
-import { CallArguments, RequestDetails } from "../approvals/request-details.tsx";
+import { CallArguments } from "../approvals/call-arguments.tsx";
+import { RequestDetails } from "../approvals/request-details.tsx";
 import { call } from "../bridge.ts";
 import { Code, Violations } from "../editor/code.tsx";
 import { Button } from "../kit/controls.tsx";
@@ -111,6 +112,11 @@ function ToolStep({ opener, events }: Props<EventOf<"tool_called">>): ReactEleme
             <Revealed text={decided.decision.reason} />
             {eventOf(events, "tool_started")?.grant_id && " It ran under a grant."}
           </p>
+          {decided.decision.rule !== undefined && (
+            <p className="prose muted small">
+              <Revealed text={`Rule: ${decided.decision.rule ?? "built into Holdpoint"}`} />
+            </p>
+          )}
           <ErrorCode code={decided.decision.code} />
         </Section>
       )}

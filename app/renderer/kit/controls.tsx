@@ -1,5 +1,6 @@
 import { Check, Copy, type LucideIcon } from "lucide-react";
 import { type ComponentProps, type ReactElement, type ReactNode, useId, useState } from "react";
+import { revealHidden } from "../../../engine/core/hidden-characters.ts";
 import { call } from "../bridge.ts";
 
 type ButtonProps = ComponentProps<"button"> & { look?: "primary" | "danger" | "quiet"; icon?: LucideIcon };
@@ -27,13 +28,26 @@ export function CopyButton({ text, what }: { text: string; what: string }): Reac
   );
 }
 
+/** What is wrong with what was typed. Nothing, when there is no text. */
+export function Fault({ children }: { children: string | undefined }): ReactNode {
+  return (
+    children && (
+      <span role="alert" className="toned tone-failed small prose">
+        {revealHidden(children)}
+      </span>
+    )
+  );
+}
+
 export function Field({
   label,
   hint,
+  fault,
   children,
 }: {
   label: string;
   hint?: ReactNode;
+  fault?: string;
   children(id: string): ReactNode;
 }): ReactElement {
   const id = useId();
@@ -42,6 +56,7 @@ export function Field({
       <label htmlFor={id}>{label}</label>
       {children(id)}
       {hint && <span className="muted small">{hint}</span>}
+      <Fault>{fault}</Fault>
     </div>
   );
 }
@@ -49,13 +64,22 @@ export function Field({
 type TextFieldProps = Omit<ComponentProps<"input">, "onChange"> & {
   label: string;
   hint?: ReactNode;
+  fault?: string;
   onChange(text: string): void;
 };
 
-export function TextField({ label, hint, onChange, ...rest }: TextFieldProps): ReactElement {
+export function TextField({ label, hint, fault, onChange, ...rest }: TextFieldProps): ReactElement {
   return (
-    <Field label={label} hint={hint}>
-      {(id) => <input id={id} className="input" onChange={(event) => onChange(event.target.value)} {...rest} />}
+    <Field label={label} hint={hint} fault={fault}>
+      {(id) => (
+        <input
+          id={id}
+          className="input"
+          aria-invalid={fault ? true : undefined}
+          onChange={(event) => onChange(event.target.value)}
+          {...rest}
+        />
+      )}
     </Field>
   );
 }

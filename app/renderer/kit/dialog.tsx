@@ -9,14 +9,20 @@ interface FrameProps {
 }
 
 /** Not modal, and below the top bar: the kill switch must stay within reach. */
-export function DialogFrame({ title, onClose, children, bare }: FrameProps & { bare?: boolean }): ReactElement {
+export function DialogFrame({
+  title,
+  onClose,
+  children,
+  bare,
+  large,
+}: FrameProps & { bare?: boolean; large?: boolean }): ReactElement {
   return (
     <Radix.Root open modal={false} onOpenChange={onClose}>
       <Radix.Portal>
         <div className="overlay" />
         <Radix.Content
-          className="dialog stack"
-          style={bare ? { padding: 6 } : { gap: 12 }}
+          className={large ? "dialog large stack" : "dialog stack"}
+          style={bare ? { padding: 6 } : { gap: large ? 0 : 12 }}
           aria-describedby={undefined}
           onFocusOutside={(event) => event.preventDefault()}
         >

@@ -28,7 +28,7 @@ export const TONE_ICONS: Record<Tone, LucideIcon> = {
   neutral: CircleDashed,
 };
 
-export const STATUS_LOOKS: Record<RunStatus, { tone: Tone; icon: LucideIcon }> = {
+const STATUS_LOOKS: Record<RunStatus, { tone: Tone; icon: LucideIcon }> = {
   running: { tone: "busy", icon: CircleDot },
   waiting: { tone: "waiting", icon: CirclePause },
   draft: { tone: "ok", icon: CircleCheck },
@@ -36,6 +36,11 @@ export const STATUS_LOOKS: Record<RunStatus, { tone: Tone; icon: LucideIcon }> =
   killed: { tone: "failed", icon: OctagonX },
   interrupted: { tone: "refused", icon: Unplug },
 };
+
+/** A draft on the way to which a call went wrong must not look like a clean one. */
+export function lookOfStatus(status: RunStatus, troubled: boolean): { tone: Tone; icon: LucideIcon } {
+  return status === "draft" && troubled ? { tone: "refused", icon: TriangleAlert } : STATUS_LOOKS[status];
+}
 
 export function Mark({ tone, icon: Icon = TONE_ICONS[tone] }: { tone: Tone; icon?: LucideIcon }): ReactElement {
   return <Icon className={`toned tone-${tone}`} />;

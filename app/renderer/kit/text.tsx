@@ -89,13 +89,22 @@ export function TextSection({
   ) : null;
 }
 
-export function TwoLines({ first, second }: { first: string; second: string }): ReactElement {
+export function TwoLines({
+  first,
+  second,
+  warning,
+}: {
+  first: string;
+  second: string;
+  warning?: string;
+}): ReactElement {
   return (
     <div className="grow">
       <div className="clip" style={{ fontWeight: 500 }} title={first}>
         <Revealed text={first} />
       </div>
-      <div className="clip muted small">
+      <div className="clip muted small" title={warning ? `${warning} · ${second}` : undefined}>
+        {warning && <span className="toned tone-refused">{warning} · </span>}
         <Revealed text={second} />
       </div>
     </div>

@@ -1,10 +1,11 @@
 import { Ban, ChevronDown, ChevronRight, Circle, type LucideIcon } from "lucide-react";
 import { type KeyboardEvent, type MouseEvent, type ReactElement, useMemo, useState } from "react";
 import { isWithin, lineageOf, pathTo } from "../../../engine/goal/subtree.ts";
+import { troubleWords } from "../../../engine/ledger/folds/calls.ts";
 import type { Tone } from "../../../engine/ledger/folds/describe.ts";
 import { type RunView, statusOf } from "../../../engine/ledger/folds/run-view.ts";
 import type { FrozenPlan } from "../../../engine/plan/leaves.ts";
-import { Mark, STATUS_LOOKS } from "../kit/marks.tsx";
+import { lookOfStatus, Mark } from "../kit/marks.tsx";
 import { Revealed } from "../kit/text.tsx";
 import { VirtualList } from "../kit/virtual-list.tsx";
 
@@ -53,6 +54,7 @@ function lookOf(
   { node_id, isParent, dropped }: TreeNode,
   view: RunView | undefined,
   reached: ReadonlySet<string>,
+  troubled: ReadonlySet<string>,
 ): NodeLook {
   if (dropped) return { tone: "refused", icon: Ban, words: `dropped, as ${dropped}` };
   if (!view || !(reached.has(node_id) || node_id === "root"))
@@ -60,7 +62,18 @@ function lookOf(
   const isCurrent = node_id === "root" || isWithin(view.current_node ?? "", node_id);
   const own = view.nodes[node_id]?.finished?.status;
   const status = own === "draft" || (isParent && !isCurrent) ? "draft" : statusOf(view);
-  return { ...STATUS_LOOKS[status], words: NODE_WORDS[status] };
+  const closed = status === "draft" && (view.started.source === "hook" || view.started.source === "proxy");
+  const trouble = troubled.has(node_id) ? ", and not every call went well" : "";
+  return { ...lookOfStatus(status, trouble !== ""), words: `${closed ? "closed" : NODE_WORDS[status]}${trouble}` };
+}
+
+/** The finished tasks in which a call went wrong, and the nodes above them. */
+function troubledIn(nodes: RunView["nodes"] = {}): Set<string> {
+  return new Set(
+    Object.entries(nodes).flatMap(([id, { finished }]) =>
+      finished?.calls && troubleWords(finished.calls) ? pathTo(id) : [],
+    ),
+  );
 }
 
 interface Props {
@@ -88,6 +101,7 @@ export function PlanTree({ plan, view, selected, onSelect, onAddBreakpoint }: Pr
     [all, collapsed],
   );
   const reached = useMemo(() => new Set(Object.keys(view?.nodes ?? {}).flatMap(pathTo)), [view?.nodes]);
+  const troubled = useMemo(() => troubledIn(view?.nodes), [view?.nodes]);
   const indexOf = (nodeId: string | null | undefined): number =>
     nodeId ? nodes.findIndex(({ node_id }) => node_id === nodeId) : -1;
   const toggle = (nodeId: string): void =>
@@ -108,7 +122,7 @@ export function PlanTree({ plan, view, selected, onSelect, onAddBreakpoint }: Pr
     const node = nodes[index];
     if (!node) return { content: null };
     const { node_id, depth, goal, isParent, dropped } = node;
-    const { words, ...look } = lookOf(node, view, reached);
+    const { words, ...look } = lookOf(node, view, reached, troubled);
     const declared = lineageOf(plan.spec, node_id)
       ?.at(-1)
       ?.spec.breakpoints.some(({ active }) => active);

@@ -1,13 +1,14 @@
 import { Clapperboard, Ellipsis, OctagonX, Pause, Play, RotateCw, StepForward } from "lucide-react";
 import { DropdownMenu } from "radix-ui";
 import { type ReactElement, useState } from "react";
+import { troubleWords } from "../../../engine/ledger/folds/calls.ts";
 import { type RunView, statusOf } from "../../../engine/ledger/folds/run-view.ts";
 import { REACH, statusWords, usageWords } from "../../../engine/ledger/folds/wording.ts";
 import type { RunSummary } from "../../../engine/ledger/ledger.ts";
 import { call } from "../bridge.ts";
 import { Button } from "../kit/controls.tsx";
 import { Dialog } from "../kit/dialog.tsx";
-import { Pill, STATUS_LOOKS } from "../kit/marks.tsx";
+import { lookOfStatus, Pill } from "../kit/marks.tsx";
 import { Revealed } from "../kit/text.tsx";
 import { editDocument } from "../plans/plan-store.ts";
 import { toast, useStopped } from "../shell/app-store.ts";
@@ -105,6 +106,7 @@ export function RunHeader({
 }): ReactElement {
   const { run_id, title, source, host, model, continues } = view.started;
   const status = statusOf(view);
+  const trouble = summary ? troubleWords(summary.calls) : "";
   const stopped = useStopped();
   const rejected = Object.values(view.nodes).some(({ review }) => review?.accepted === false);
   const continuable =
@@ -121,9 +123,14 @@ export function RunHeader({
         <h1 className="clip" title={title}>
           <Revealed text={title} />
         </h1>
-        <Pill {...STATUS_LOOKS[status]}>
+        <Pill {...lookOfStatus(status, trouble !== "")}>
           {view.mode === "step" && status === "running" ? "Pausing" : statusWords(status, source)}
         </Pill>
+        {trouble && (
+          <span className="toned tone-refused small clip trouble" title={`Of this run's tool calls: ${trouble}`}>
+            {trouble}
+          </span>
+        )}
         <span className="grow" />
         {steerable && <Steering view={view} />}
         {continuable && (

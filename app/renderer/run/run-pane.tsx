@@ -73,9 +73,7 @@ function Run({ present }: { present: RunView }): ReactElement {
       id: "steps",
       size: "32%",
       min: 210,
-      content: (
-        <StepLog view={view} index={index} takesNotes={steerable && (source === "plan" || source === "library")} />
-      ),
+      content: <StepLog view={view} index={index} takesNotes={steerable} />,
     },
     { id: "inspector", min: 240, content: <Inspector view={view} lastRow={index.at(-1)} steerable={steerable} /> },
   ];

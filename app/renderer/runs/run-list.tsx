@@ -1,9 +1,10 @@
 import { Plus, Search, SearchX } from "lucide-react";
 import { type ReactElement, useCallback, useState } from "react";
+import { troubleWords } from "../../../engine/ledger/folds/calls.ts";
 import { statusWords } from "../../../engine/ledger/folds/wording.ts";
 import { useQuery } from "../bridge.ts";
 import { Button } from "../kit/controls.tsx";
-import { Empty, Mark, STATUS_LOOKS } from "../kit/marks.tsx";
+import { Empty, lookOfStatus, Mark } from "../kit/marks.tsx";
 import { TwoLines } from "../kit/text.tsx";
 import { useDebounced, when } from "../kit/time.ts";
 import { VirtualList } from "../kit/virtual-list.tsx";
@@ -48,16 +49,20 @@ function AllRuns(): ReactElement {
   }, []);
   const row = (index: number) => {
     const run = runs[index];
+    const trouble = run ? troubleWords(run.calls) : "";
+    // The list is narrow. "Draft ready" must not push what went wrong out of sight, nor that push out "Waiting for you".
+    const warning = run?.status === "draft" ? trouble : "";
     const facts = run && [
       statusWords(run.status, run.source),
+      ...(trouble && !warning ? [trouble] : []),
       when(run.started_at),
       ...(run.scripted ? ["scripted"] : []),
     ];
     return {
       content: run && (
         <>
-          <Mark {...STATUS_LOOKS[run.status]} />
-          <TwoLines first={run.title} second={facts?.join(" · ") ?? ""} />
+          <Mark {...lookOfStatus(run.status, trouble !== "")} />
+          <TwoLines first={run.title} warning={warning} second={facts?.join(" · ") ?? ""} />
         </>
       ),
     };

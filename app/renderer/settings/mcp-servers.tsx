@@ -1,5 +1,6 @@
 import { Trash2 } from "lucide-react";
 import { type ReactElement, useState } from "react";
+import { revealHidden } from "../../../engine/core/hidden-characters.ts";
 import { EFFECTS, type Effect } from "../../../engine/policy/gate/effects.ts";
 import type { McpServerSettings } from "../../../engine/settings/schema.ts";
 import type { CallResults } from "../../shared/ipc.ts";
@@ -11,11 +12,15 @@ import { type Editor, Group, NumberField, WordsField } from "./fields.tsx";
 export interface ServerDraft {
   uid: string;
   name: string;
+  /** Its name in the settings file, if it is there. */
+  savedAs?: string;
   server: McpServerSettings;
+  /** `once_by`, for only the tools where the person has changed it. */
+  onceBy: Record<string, string[]>;
 }
 
 const EFFECT_OPTIONS = [
-  ["", "Not classified: always held"] as const,
+  ["", "Not classified: held by default"] as const,
   ...EFFECTS.map((effect) => [effect, effect] as const),
 ];
 
@@ -39,6 +44,8 @@ function ServerCard({ value: draft, onChange, onRemove }: Editor<ServerDraft> & 
     set({ args: text.split("\n").filter((line) => line.trim() !== "") });
   };
   const tools = [...new Set([...listed.map((tool) => tool.name), ...Object.keys(server.effects)])];
+  const onceBy = new Map(Object.entries({ ...server.once_by, ...draft.onceBy }));
+  const onceOnly = tools.filter((tool) => server.effects[tool] === "pay" || server.effects[tool] === "send");
   return (
     <fieldset className="card stack" style={{ gap: 12 }} aria-label={name}>
       <div className="fields">
@@ -121,6 +128,25 @@ function ServerCard({ value: draft, onChange, onRemove }: Editor<ServerDraft> & 
           </tbody>
         </table>
       )}
+      {onceOnly.length > 0 && (
+        <div className="stack">
+          <p className="muted">
+            A payment or a message that has gone out before is held. Name the arguments that make two calls the same
+            one, such as invoice, and a repeat is caught even when its amount or wording differs.
+          </p>
+          <div className="fields">
+            {onceOnly.map((tool) => (
+              <WordsField
+                key={tool}
+                label={`Only one ${revealHidden(tool)} for each`}
+                blank="Set of identical arguments"
+                value={onceBy.get(tool) ?? []}
+                onChange={(names) => onChange({ ...draft, onceBy: { ...draft.onceBy, [tool]: names } })}
+              />
+            ))}
+          </div>
+        </div>
+      )}
       <div className="row" style={{ justifyContent: "end" }}>
         <Button onClick={async () => setListed((await call("listMcpTools", { name, server })) ?? [])}>
           Connect and list tools
@@ -134,7 +160,7 @@ function ServerCard({ value: draft, onChange, onRemove }: Editor<ServerDraft> & 
 export function McpServers({ value: drafts, onChange }: Editor<ServerDraft[]>): ReactElement {
   const add = (reachedBy: { command: "" } | { url: "" }): void => {
     const server = { ...reachedBy, args: [], pass_env: [], bearer_token_env: null, timeout_s: 60, effects: {} };
-    onChange([...drafts, { uid: crypto.randomUUID(), name: `server${drafts.length + 1}`, server }]);
+    onChange([...drafts, { uid: crypto.randomUUID(), name: `server${drafts.length + 1}`, server, onceBy: {} }]);
   };
   return (
     <Group

@@ -49,11 +49,13 @@ export function OutsideAgents({ value: outside, onChange }: Editor<OutsideSettin
   return (
     <Group
       title="Outside agents"
-      about="For calls seen through the hook or the proxy. The first rule that matches decides. With none, reads pass and the rest is held."
+      about="For calls seen through the hook or the proxy. They follow the Rules screen, as every agent does. Of the older rules here, the first that matches counts as one more rule, and the strictest wins."
     >
       {numbered(outside.rules).map(([index, rule]) => row(rule, index))}
       <div>
-        <Button onClick={() => set({ rules: [...outside.rules, { tool: "", action: "hold" }] })}>Add a rule</Button>
+        <Button onClick={() => set({ rules: [...outside.rules, { tool: "", action: "hold" }] })}>
+          Add an older rule
+        </Button>
       </div>
       <div className="fields">
         <NumberField

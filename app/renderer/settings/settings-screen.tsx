@@ -1,13 +1,11 @@
 import "./settings.css";
 import { type FormEvent, type ReactElement, useState } from "react";
 import { create } from "zustand";
-import { formatProblem } from "../../../engine/core/document/problem.ts";
 import type { Settings } from "../../../engine/settings/schema.ts";
 import type { SettingsState } from "../../shared/ipc.ts";
 import { call, request, useQuery } from "../bridge.ts";
 import { Button } from "../kit/controls.tsx";
 import { Scroller } from "../kit/layout.tsx";
-import { Notice } from "../kit/marks.tsx";
 import { usePlan } from "../plans/plan-store.ts";
 import { Ceilings } from "./ceilings.tsx";
 import { McpServers, type ServerDraft } from "./mcp-servers.tsx";
@@ -15,6 +13,7 @@ import type { ModelDraft } from "./model-card.tsx";
 import { Models } from "./models.tsx";
 import { OutsideAgents } from "./outside-agents.tsx";
 import { ThisMachine } from "./this-machine.tsx";
+import { UnreadableSettings } from "./unreadable.tsx";
 
 interface Draft {
   settings: Settings;
@@ -30,7 +29,13 @@ function draftOf(settings: Settings): Draft {
   return {
     settings,
     models: settings.models.map((model) => ({ uid: model.id, model, key: "", isDefault: model.id === preferred })),
-    servers: Object.entries(settings.mcp_servers).map(([name, server]) => ({ uid: name, name, server })),
+    servers: Object.entries(settings.mcp_servers).map(([name, server]) => ({
+      uid: name,
+      name,
+      savedAs: name,
+      server,
+      onceBy: {},
+    })),
   };
 }
 
@@ -41,6 +46,9 @@ async function save({ settings, models, servers }: Draft): Promise<string | null
   const default_model = models.find(({ isDefault }) => isDefault)?.model.id.trim() ?? null;
   const reply = await request("saveSettings", {
     settings: { ...settings, models: models.map(({ model }) => model), default_model, mcp_servers },
+    servers: Object.fromEntries(
+      servers.map(({ name, savedAs, onceBy }) => [name, { saved_as: savedAs, once_by: onceBy }]),
+    ),
   });
   if (!reply.ok) return reply.failure.problems?.map(({ message }) => message).join("; ") ?? reply.failure.message;
   for (const { model, key } of models) if (key !== "") await call("setApiKey", { model_id: model.id.trim(), key });
@@ -114,16 +122,5 @@ export default function SettingsScreen(): ReactElement | null {
   const { value: state, refresh } = useQuery("readSettings", undefined);
   if (!state) return null;
   if (state.settings) return <SettingsForm state={state} saved={state.settings} onSaved={refresh} />;
-  return (
-    <div className="page stack" role="alert" style={{ width: "100%" }}>
-      <h1>The settings file cannot be read</h1>
-      <p>It was left as it is, and no run starts until it is mended: the defaults may be looser than what you set.</p>
-      <Notice tone="failed">
-        <p className="prose">{state.problems.map(formatProblem).join("\n")}</p>
-      </Notice>
-      <div>
-        <Button onClick={refresh}>Read it again</Button>
-      </div>
-    </div>
-  );
+  return <UnreadableSettings problems={state.problems} onRetry={refresh} />;
 }

@@ -17,6 +17,7 @@ const VIEWS: Record<Screen, ComponentType> = {
   approvals: lazy(() => import("../approvals/approvals-screen.tsx")),
   refusals: lazy(() => import("../refusals/refusals-screen.tsx")),
   plans: lazy(() => import("../plans/plans-screen.tsx")),
+  rules: lazy(() => import("../rules/rules-screen.tsx")),
   settings: lazy(() => import("../settings/settings-screen.tsx")),
 };
 

@@ -10,6 +10,7 @@ export const SCREENS: Record<Screen, string> = {
   approvals: "Approvals",
   refusals: "Refusals",
   plans: "Plans",
+  rules: "Rules",
   settings: "Settings",
 };
 
