@@ -9,6 +9,7 @@ import type { RunHandle, TaskName } from "../run-handle.ts";
 import { isDefaultHold } from "./built-in.ts";
 import { cardFor, stateOf } from "./card.ts";
 import { decisionOf, gateFailure } from "./decide.ts";
+import type { Judgement } from "./decision.ts";
 import { actionsOf } from "./effects.ts";
 import { type CallFacts, type CallSite, gatherFacts, type ToolProfile } from "./facts.ts";
 import type { CallStore } from "./history.ts";
@@ -69,7 +70,7 @@ type Unjudged = Pick<Judged, "judgement" | "digest"> & { facts: undefined };
 /** A person's yes, and what it was given for. */
 interface Consent {
   state: string;
-  code: string;
+  ground: string;
   answer: Answer;
   person: Person;
 }
@@ -184,7 +185,7 @@ export class Admission {
 
     const consent = this.#consent;
     const changed = consent !== null && consent.state !== stateOf(judged);
-    const held = judgement.verdict === "hold" && consent?.code !== judgement.code;
+    const held = judgement.verdict === "hold" && consent?.ground !== groundOf(judgement);
     const granted = held && isDefaultHold(judgement) && run.approvals.hasGrant(task.node_id, this.call.tool);
     if (changed || (held && !granted)) return this.#wait(() => this.#ask(tool, judged, changed));
     if (run.steering.paused && !this.#shown) return this.#wait(() => this.#step());
@@ -210,8 +211,8 @@ export class Admission {
 
   #recordDecision({ judgement, facts, digest }: Judged | Unjudged): void {
     const { call } = this;
-    const { code, rule_ids } = judgement;
-    const summary = [digest, code, ...rule_ids].join();
+    const { rule_ids } = judgement;
+    const summary = [digest, groundOf(judgement)].join();
     if (summary === this.#recorded || this.#finished) return;
     this.#recorded = summary;
     const decision = decisionOf(call, facts, judgement);
@@ -231,10 +232,10 @@ export class Admission {
     const { run, task } = this.#context;
     const { signal, conversation, site } = this.#request;
     const { call } = this;
-    const { code, reason } = judged.judgement;
-    const [state, rules] = [stateOf(judged), this.#context.rules()];
+    const { reason } = judged.judgement;
+    const [state, ground, rules] = [stateOf(judged), groundOf(judged.judgement), this.#context.rules()];
     const scope = `tool_call:${task.node_id}:${this.item}:${judged.digest}`;
-    const overtaken = this.#watchRules(rules, code);
+    const overtaken = this.#watchRules(rules, ground);
     const settlement = await run.approvals
       .ask({
         node: task,
@@ -257,20 +258,20 @@ export class Admission {
     this.#shown = true;
     this.#consent = null;
     if (answer.decision === "edit") this.call = { ...call, arguments: answer.arguments };
-    else if (run.approvals.redeem(settlement, scope)) this.#consent = { state, code, answer, person: { by, via } };
+    else if (run.approvals.redeem(settlement, scope)) this.#consent = { state, ground, answer, person: { by, via } };
     else return this.#refuse("rejected", "G6_E_APPROVAL_REJECTED", why);
     return null;
   }
 
   /** Its signal aborts when a change of rules means that the card no longer says why the call is held. */
-  #watchRules(shown: RuleSet, code: string): { signal: AbortSignal; stop(): void } {
+  #watchRules(shown: RuleSet, ground: string): { signal: AbortSignal; stop(): void } {
     const overtaken = new AbortController();
     let known = shown;
     const look = async (): Promise<void> => {
       const before = known;
       known = this.#context.rules();
       const fresh = known === before ? null : await this.#judge();
-      if (fresh && fresh.judgement.code !== code) overtaken.abort();
+      if (fresh && groundOf(fresh.judgement) !== ground) overtaken.abort();
     };
     // Rules that cannot be read change nothing here: the judgement that follows an answer refuses the call.
     const timer = setInterval(() => look().catch(() => {}), RULES_POLL_MS).unref();
@@ -336,6 +337,11 @@ export class Admission {
     const { code, message } = refusalOf(error);
     this.#refuse(code === "G6_E_APPROVAL_REJECTED" ? "rejected" : "cancelled", code, message);
   }
+}
+
+/** Stands for why a call got its verdict. A yes to one rule's hold is no yes to another's. */
+function groundOf({ code, rule_ids }: Judgement): string {
+  return [code, ...rule_ids].join();
 }
 
 /** The files that count against a task's `max_files_changed`. */
