@@ -41,8 +41,7 @@ function effectByName({ source, tool, server = "", claims }: OutsideTool, { outs
 function previewOf(change: ((before: string) => string) | null): ToolProfile["preview"] {
   return async (_args, paths) => {
     const [path, other] = paths.filter(({ possible }) => !possible);
-    // A card is recorded, and a secret's content must not enter the ledger by way of a diff.
-    return change && path && !other && !path.secret ? previewChange(path.real, change) : undefined;
+    return change && path && !other ? previewChange(path.real, change) : undefined;
   };
 }
 

@@ -34,9 +34,10 @@ export async function cardFor(
 ): Promise<Question> {
   const { judgement, facts } = judged;
   const { verdict, code, reason, rule } = judgement;
-  const diff = await tool
-    .preview?.(call.arguments, facts.paths)
-    .catch((error) => `No diff could be made: ${messageOf(error)}`);
+  // A card is recorded, and a secret's content must not enter the ledger by way of a diff.
+  const diff = facts.paths.some(({ secret }) => secret)
+    ? null
+    : await tool.preview?.(call.arguments, facts.paths).catch((error) => `No diff could be made: ${messageOf(error)}`);
   const routine = isDefaultHold(judgement);
   return {
     kind: "tool_call",
