@@ -11,6 +11,7 @@ import { readShellLine, type ShellCommand } from "./shell/read-line.ts";
 
 /** Each path costs a look at the disk, on the thread that holds the kill switch. */
 const MOST_PATHS = 1000;
+const HOME_VARIABLE = /\$\{?HOLDPOINT_HOME\b/;
 
 type Arguments = ToolCall["arguments"];
 
@@ -194,6 +195,12 @@ function commandFacts(line: string, { shell }: ToolProfile, site: CallSite): Cal
   }));
 }
 
+/** `~/.holdpoint-notes` only starts like the data folder. */
+function spellsOut(line: string, folder: string): boolean {
+  const [, ...rests] = line.split(folder);
+  return rests.some((rest) => !/^[\w-]/.test(rest));
+}
+
 /** Looks at the disk for all that the gate needs to know of a call. What depends on the run is left for its caller. */
 export function gatherFacts(call: ToolCall, tool: ToolProfile | null, given: CallSite): CallFacts {
   const real = (folder: string): string => realLocation(resolve(folder));
@@ -218,6 +225,6 @@ export function gatherFacts(call: ToolCall, tool: ToolProfile | null, given: Cal
     ],
     commands: tool && line !== null ? commandFacts(line, tool, site) : null,
     is_shell: tool?.shell !== undefined,
-    names_data_folder: spellings.some((spelling) => line?.includes(spelling)),
+    names_data_folder: line !== null && (HOME_VARIABLE.test(line) || spellings.some((each) => spellsOut(line, each))),
   };
 }
