@@ -6,6 +6,7 @@ import { type Match, namesTool, type Part } from "./match.ts";
 import { starsIn } from "./patterns.ts";
 import type { OutsideRule } from "./rule.ts";
 import type { CompiledRule } from "./rules.ts";
+import { mayRun, ruleWords } from "./shell/match.ts";
 
 // `outside.rules`: the first that matches counts, as one more rule beside the others.
 
@@ -30,6 +31,18 @@ function appliesToPart(rule: OutsideRule, args: ToolCall["arguments"], { command
   return [command.text, ...command.forms.map((form) => form.join(" "))].some((text) => fits(rule, text));
 }
 
+/** The words of a pattern such as `git push*` that holds or refuses, so that `git -C . push` does not escape it. */
+function leadingWords({ argument, pattern = "", action }: OutsideRule): string[] | null {
+  const [, start] = /^([^*]+)\*$/.exec(pattern) ?? [];
+  return argument === "command" && action !== "pass" && start ? ruleWords(start) : null;
+}
+
+function runsWordsOf(rule: OutsideRule, { command }: Part): ReturnType<typeof mayRun> {
+  const { words } = asRule(rule);
+  // `git push *` does not name a bare `git push`.
+  return words && command && command.text !== words.join(" ") ? mayRun(command, words) : "no";
+}
+
 const asRules = new WeakMap<OutsideRule, CompiledRule>();
 
 function asRule(outside: OutsideRule): CompiledRule {
@@ -40,7 +53,7 @@ function asRule(outside: OutsideRule): CompiledRule {
     name: `Outside rule for ${tool}${argument === undefined ? "" : ` with ${argument} ${pattern}`}`,
     declared_by: "settings",
     verdict: VERDICT_OF[action],
-    ...{ limit: null, words: null, glob: null, folder: null, when: null, sum: null },
+    ...{ limit: null, words: leadingWords(outside), glob: null, folder: null, when: null, sum: null },
   };
   asRules.set(outside, rule);
   return rule;
@@ -54,16 +67,21 @@ export function matchOutsideRules(
 ): Match[] {
   if (all.length === 0 || (facts.source !== "hook" && facts.source !== "proxy")) return [];
   const rules = all.filter(({ tool }) => namesTool(tool, call.tool, facts.alias));
-  const matchOf = (rule: OutsideRule, covered: Part[]): Match => ({
+  const matchOf = (rule: OutsideRule, covered: Part[], doubt: string | null = null): Match => ({
     rule: asRule(rule),
     parts: covered,
-    doubt: null,
+    doubt,
     amount: 0,
   });
   const whole = rules.find((rule) => appliesToCall(rule, call.arguments));
   if (whole?.pattern !== undefined) return [matchOf(whole, parts)];
   return parts.flatMap((part) => {
-    const first = rules.find((rule) => appliesToPart(rule, call.arguments, part));
-    return first ? [matchOf(first, [part])] : [];
+    const matches: Match[] = [];
+    for (const rule of rules) {
+      const runs = appliesToPart(rule, call.arguments, part) ? "yes" : runsWordsOf(rule, part);
+      if (runs === "yes") return [...matches, matchOf(rule, [part])];
+      if (runs === "maybe") matches.push(matchOf(rule, [part], "what it runs cannot be known without running it"));
+    }
+    return matches;
   });
 }
