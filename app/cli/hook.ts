@@ -84,7 +84,8 @@ async function reportResult(event: Record<string, unknown>, home: string): Promi
   const text = (typeof said === "string" ? said : (JSON.stringify(said) ?? "")).slice(0, 100_000);
   await (await AppConnection.open(home)).request("result", {
     ...callOf(event),
-    status: failed ? "failed" : "ok",
+    // A call that was interrupted may have had its effect, and a failed payment may be made again.
+    status: failed ? (event.is_interrupt === true ? "unknown" : "failed") : "ok",
     text,
   });
 }

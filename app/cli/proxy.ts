@@ -12,6 +12,8 @@ import { ServerRoots } from "./server-roots.ts";
 
 const MAX_MESSAGE_CHARS = 64_000_000;
 const MODERN_VERSION_KEY = "io.modelcontextprotocol/protocolVersion";
+/** JSON-RPC's own errors: an invalid request, no such method, invalid parameters, an internal error. */
+const REFUSAL_CODES = [-32600, -32601, -32602, -32603];
 
 const Id = z.union([z.string(), z.number()]);
 const ToolCall = z.looseObject({
@@ -45,6 +47,12 @@ function parse(line: string): unknown {
   } catch {
     return undefined;
   }
+}
+
+/** As for our own agents, any other error, such as a time-out further on, leaves open whether the call happened. */
+function statusOf({ result, error }: Message): Received<"result">["status"] {
+  if (error) return REFUSAL_CODES.includes(Object(error).code) ? "failed" : "unknown";
+  return result?.isError ? "failed" : "ok";
 }
 
 const toClient = (line: string): boolean => process.stdout.write(`${line}\n`);
@@ -95,12 +103,7 @@ class Relay {
     }
     this.#calls.delete(id);
     if (result?.resultType === "input_required") this.#awaitingInput.set(call.key, call.call_id);
-    else
-      this.#report(
-        call.call_id,
-        error || result?.isError ? "failed" : "ok",
-        JSON.stringify(error ?? result?.content ?? result) ?? "",
-      );
+    else this.#report(call.call_id, statusOf(message), JSON.stringify(error ?? result?.content ?? result) ?? "");
   }
 
   async close(): Promise<void> {
