@@ -1,6 +1,7 @@
 import type { GoalSpec } from "../../goal/spec.ts";
 import { goalAt } from "../../goal/subtree.ts";
 import type { EventKind, EventOf, RunEvent } from "../events.ts";
+import { NO_CALLS, troubleWords } from "./calls.ts";
 import { plural, requestTitle, resolutionWords } from "./wording.ts";
 
 export type Tone = "busy" | "ok" | "refused" | "failed" | "waiting" | "neutral";
@@ -90,12 +91,27 @@ function toolRow(called: EventOf<"tool_called">, events: readonly RunEvent[]): R
   return describe(tone, finished.told.replace(/^\[G6_E_\w+\] /, ""));
 }
 
-function answerRow({ status, output, checks, message, kept_from }: EventOf<"node_finished">): Row {
+function answerRow({
+  status,
+  output,
+  checks,
+  message,
+  kept_from,
+  calls = NO_CALLS,
+  code,
+}: EventOf<"node_finished">): Row {
   const passed =
     checks.length > 0 ? ` (${checks.filter((check) => check.passed).length}/${plural(checks.length, "check")})` : "";
   if (status !== "draft")
     return row("failed", status === "killed" ? "Task killed" : "Task blocked", message, message, output);
-  return row("ok", `${kept_from ? "Kept draft" : "Draft"}${passed}`, output, output);
+  const trouble = troubleWords(calls);
+  if (code === "G6_E_RUN_ENDED") return row("neutral", "Closed", trouble);
+  return row(
+    trouble ? "waiting" : "ok",
+    `${kept_from ? "Kept draft" : "Draft"}${passed}${trouble && `, ${trouble}`}`,
+    output,
+    output,
+  );
 }
 
 /** `events` are those of one row, its opening event first. */
@@ -118,7 +134,7 @@ export function describeRow(events: readonly RunEvent[], spec?: GoalSpec): Row {
     }
     case "run_finished":
       return row(
-        event.status === "draft" ? "ok" : "failed",
+        event.status === "draft" ? "neutral" : "failed",
         event.status === "draft" ? "Run finished" : event.status === "killed" ? "Run stopped" : `Run ${event.status}`,
         event.message,
         event.suggested_action,

@@ -72,6 +72,10 @@ describe("a condition", () => {
   });
 });
 
+test("a tool's name in another case passes nothing, and escapes nothing", () => {
+  expect(["pass", "refuse"].map((action) => judged(PAY, [{ tool: "T", action }]).verdict)).toEqual(["hold", "refused"]);
+});
+
 test("the strictest rule wins in any order, and is named", () => {
   const [pass, hold, refuse] = ["pass", "hold", "refuse"].map((action) => ({ name: action, tool: "*", action }));
   const named = (rules) => judged(PAY, rules).rule;

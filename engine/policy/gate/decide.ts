@@ -24,7 +24,8 @@ function byRule(matches: [Match, ...Match[]], verdict: Ruling["verdict"], code: 
   const rules = [...new Set(matches.map(({ rule }) => rule))];
   const rule = rules.map(({ name }) => name).join("; ");
   const { declared_by } = matches[0].rule;
-  const reason = `The rule “${rule}” ${says}.`;
+  // A rule with no name is described, in words that have quotes of their own.
+  const reason = rules.every((each) => each.rule.name) ? `The rule “${rule}” ${says}.` : `A rule ${says} (${rule}).`;
   return { verdict, code, reason, rule, declared_by, rule_ids: rules.map(({ id }) => id), charges: [] };
 }
 

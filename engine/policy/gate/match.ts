@@ -161,6 +161,12 @@ export function namesTool(pattern: string | undefined, tool: string, alias: stri
   return pattern.includes("*") && [tool, alias].some((name) => name !== null && starsIn(pattern, name) !== null);
 }
 
+/** A rule that holds or refuses `bash` is surely meant for `Bash`. */
+function concernsTool({ rule, verdict }: CompiledRule, tool: string, alias: string | null): boolean {
+  if (verdict === "run") return namesTool(rule.tool, tool, alias);
+  return namesTool(rule.tool?.toLowerCase(), tool.toLowerCase(), alias?.toLowerCase() ?? null);
+}
+
 const MOST_KINDS_KEPT = 500;
 const candidates = new WeakMap<readonly CompiledRule[], Map<string, CompiledRule[]>>();
 
@@ -181,7 +187,7 @@ function candidatesFor(
   const matcher = new Matcher(call, facts, parts);
   const found = rules.filter(
     (each) =>
-      namesTool(each.rule.tool, call.tool, alias) &&
+      concernsTool(each, call.tool, alias) &&
       (hasPaths || !each.glob) &&
       (hasCommand || !each.words) &&
       !matcher.failsForAnyArguments(each),

@@ -135,5 +135,14 @@ export function proposeRules(call: ToolCall, facts: CallFacts, rules: RuleSet): 
   const passes = ({ rules: offered }: Proposal): boolean =>
     SavedRules.safeParse(offered).success &&
     decide(call, facts, { ...rules, rules: [...rules.rules, ...compileRules(offered)] }, () => 0).verdict === "run";
-  return [...specific, ...general].filter(passes);
+  // Rules of one name would share what is used of their limits.
+  const names = new Set(rules.rules.map(({ name }) => name));
+  const unused = (name: string, copy = 1): string => {
+    const numbered = copy === 1 ? name : `${name} (${copy})`;
+    return names.has(numbered) ? unused(name, copy + 1) : numbered;
+  };
+  return [...specific, ...general].filter(passes).map(({ label, rules: offered }) => ({
+    label,
+    rules: offered.map((rule) => (rule.name ? { ...rule, name: unused(rule.name) } : rule)),
+  }));
 }

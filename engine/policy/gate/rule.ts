@@ -29,7 +29,9 @@ const Limit = z.strictObject({
 export const Rule = z
   .strictObject({
     name: text.max(200).optional(),
-    tool: checked((tool) => (/[\s,|]/.test(tool) ? "must be one tool's name, in which * stands for any text" : null))
+    tool: checked((tool) =>
+      /[^!-~]|[,|]|\.$/.test(tool) ? "must be one tool's name, in which * stands for any text" : null,
+    )
       .optional()
       .describe("A tool's name, in which * stands for any text."),
     command: checked((command) =>

@@ -74,6 +74,7 @@ it.each([
   ["python 'my script.py' a", "python 'my script.py'"],
   ["cargo test x", "cargo test"],
   ["make -j4", "make"],
+  ["make check V=1", "make check"],
   ["uv run pytest -q", "uv run pytest"],
   ["gh pr view 3", "gh pr view"],
   ["rm -rf build", "rm -rf build"],

@@ -67,6 +67,8 @@ function quote(word: string): string {
 function prefixLength(words: readonly string[], depth = 0): number | null {
   const [first = "", second, third] = words;
   const program = baseName(first);
+  // One target says nothing of the others, such as `make deploy`.
+  if (program === "make" && second !== undefined && !isOption(second)) return 2;
   if (SINGLE_PURPOSE.has(program)) return 1;
   if (second === undefined) return isTooWideAlone(program) ? null : 1;
   if (INTERPRETER.test(program) || SHELLS.has(program)) {
