@@ -64,15 +64,18 @@ export async function openHarness({
   files,
   home = tempDir(),
   dir = tempDir(files),
+  atEnd = onTestFinished,
 }: {
   settings?: object;
   files?: Record<string, string>;
   home?: string;
   dir?: string;
+  /** Takes what must be closed, for a harness that outlives its test. */
+  atEnd?: (close: () => void | Promise<void>) => void;
 } = {}) {
   if (settings) writeFileSync(join(home, "settings.json"), JSON.stringify(settings));
   const engine = await Engine.open({ host: "app", home });
-  onTestFinished(() => engine.close());
+  atEnd(() => engine.close());
   const planOf = (value: object) => {
     writeFileSync(join(dir, "plan.yaml"), stringify(value));
     return orThrow(loadPlan(join(dir, "plan.yaml")));
@@ -116,7 +119,7 @@ export async function openWithSocket(options?: Parameters<typeof openHarness>[0]
   const harness = await openHarness(options);
   const outside = new OutsideAgents(harness.engine);
   const closeSocket = await outside.open();
-  onTestFinished(closeSocket);
+  (options?.atEnd ?? onTestFinished)(closeSocket);
   const lastRun = async (status: string) =>
     until(async () => (await harness.engine.ledger.runs()).find((run) => run.status === status));
   return { ...harness, outside, closeSocket, lastRun };
