@@ -113,7 +113,7 @@ test.each([
   ["app/renderer/a.tsx", 'import.meta.glob("../../engine/run/*.ts");'],
   ["app/renderer/a.tsx", 'import "./vite.config.ts";'],
   ["engine/ledger/folds/a.ts", 'import "node:crypto";'],
-  ["engine/policy/gate/propose.ts", 'import { x } from "./x.ts";'],
+  ["engine/policy/gate/rule-words.ts", 'import { x } from "./x.ts";'],
   ["app/main/a.ts", 'import { ipcMain as calls } from "electron";'],
   ["app/main/a.ts", 'export { ipcMain } from "electron/main";'],
   ["app/main/a.ts", 'import electron from "electron";'],

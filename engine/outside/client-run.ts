@@ -33,6 +33,8 @@ export class ClientRun {
   #output = "";
   #queue: Promise<unknown> = Promise.resolve();
   #finished: Promise<Finished> | null = null;
+  /** Whether a call that still runs was running beside another when a result came. */
+  #overlapped = false;
 
   constructor(run: LiveRun, leaves: readonly Leaf[]) {
     this.#run = run;
@@ -63,7 +65,7 @@ export class ClientRun {
   report(report: Received<"report">): Promise<null> {
     const { node, input_tokens, output_tokens, cost_usd, disk_bytes, metrics, output, result } = report;
     return this.#inTurn(node, async (task) => {
-      if (result) this.#calls.findLast(({ state }) => state === "running")?.finish(reportedResult(result));
+      if (result) this.#finishCall(result);
       const hasTokens = input_tokens !== undefined || output_tokens !== undefined;
       const tokens = { input_tokens: input_tokens ?? 0, output_tokens: output_tokens ?? 0 };
       const { name = "", price = null } = this.#run.start.model ?? {};
@@ -94,6 +96,15 @@ export class ClientRun {
       run.halt(new Halt("G6_E_AGENT_NO_OUTCOME", `The agent finished with ${left} of ${size} tasks not done.`));
     const { status, code, message, suggested_action } = await this.#finish();
     return { status, code, message, suggested_action };
+  }
+
+  #finishCall(result: NonNullable<Received<"report">["result"]>): void {
+    const running = this.#calls.filter(({ state }) => state === "running");
+    // Among parallel calls the failure may be another's, and a payment that counts as failed can be made again.
+    const unsure = this.#overlapped || running.length > 1;
+    this.#overlapped = running.length > 1;
+    const status = unsure && result.status === "failed" ? "unknown" : result.status;
+    running.at(-1)?.finish(reportedResult({ ...result, status }));
   }
 
   async #admitAction(task: Task, action: string, note: string): Promise<null> {

@@ -127,6 +127,16 @@ test("a client's step with no tool says that a no ends the run, and it does", as
   expect([await turn, (await run.finish()).status]).toEqual(["G6_E_APPROVAL_REJECTED", "blocked"]);
 });
 
+test("among a client's parallel calls, one's failure does not free another's payment", async () => {
+  const shop = await openShop({ rules: [SMALL] });
+  const run = await oversee({ goal: "x" }, { home: shop.home });
+  const payments = [pay(1), pay(2)];
+  for (const { args } of payments) await run.turn("root", "tool_call", { tool: "office.pay", arguments: args });
+  for (const status of ["ok", "failed"]) await run.report("root", { result: { status } });
+  await run.finish();
+  expect(await (await shop.open("client")).verdicts(...payments)).toEqual(["hold", "hold"]);
+});
+
 /** The arguments of `holdpoint run` for a plan that makes these payments. */
 function commandLine(shop, payments, plan) {
   shop.planOf({ goal: "Pay", agent: OFFICE_AGENT, ...plan });

@@ -51,10 +51,12 @@ const inShell = ({ home }) => [
     "cd src; cat ../.env",
     "sh -c 'cat .env'",
   ].map((line) => [shell(line), "hold SECRET"]),
-  ...["echo x > .git/hooks/pre-commit", "cp notes.txt to-hooks/pre-commit", "echo x | tee -a .bashrc"].map((line) => [
-    shell(line),
-    "hold AUTORUN",
-  ]),
+  ...[
+    "echo x > .git/hooks/pre-commit",
+    "cp notes.txt to-hooks/pre-commit",
+    "echo x | tee -a .bashrc",
+    "crontab notes.txt",
+  ].map((line) => [shell(line), "hold AUTORUN"]),
 ];
 
 function expectUntouched(shop, settings) {

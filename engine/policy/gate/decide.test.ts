@@ -153,3 +153,13 @@ test("a rule reads as a sentence, and a simple condition comes apart and togethe
     'Pass office.pay when amount is over 0 and is at most 50 and to ends with "a && b", up to a total amount of 1,500 a day',
   );
 });
+
+test("a condition knows an MCP tool by one name, however it was called", () => {
+  const rules = [{ when: 'tool == "office.pay"', action: "refuse" }];
+  expect(judged({ ...PAY, alias: "office.pay" }, rules).verdict).toBe("refused");
+});
+
+test("a repeat that also touches a secret is held for both reasons", () => {
+  const { reason } = judged({ repeat: { outcome: "done" }, paths: [at(".env", { secret: true })] });
+  expect(reason).toMatch(/^Already done.*\.env looks as if/);
+});

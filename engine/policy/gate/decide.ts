@@ -60,8 +60,9 @@ export function decide(call: ToolCall, facts: CallFacts, { rules, outside }: Rul
     repeat?.separate &&
     repeat.outcome === "done" &&
     parts.every((part) => passing.some((match) => match.rule.rule.repeats && match.parts.includes(part)));
-  const fixed = repeat && !mayRepeat ? repeatHold(repeat) : fixedHold(facts);
-  if (fixed) return builtIn(fixed);
+  const fixed = [repeat && !mayRepeat && repeatHold(repeat), fixedHold(facts)].filter((hold) => !!hold);
+  // One yes lifts both, so the card gives both reasons.
+  if (fixed[0]) return builtIn({ ...fixed[0], reason: fixed.map(({ reason }) => reason).join(" ") });
 
   const holding = matches.find(({ rule }) => rule.verdict !== "run");
   if (holding) {

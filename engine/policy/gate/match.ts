@@ -54,7 +54,7 @@ class Matcher {
     const { source, undoable } = facts;
     this.#variables = bindingEffects(facts.tool).map((effect) => ({
       args: call.arguments,
-      tool: call.tool,
+      tool: facts.alias ?? call.tool,
       effect,
       source,
       undoable,

@@ -26,6 +26,8 @@ export interface Call {
 
 /** A process's environment, which holds secrets. */
 const ENVIRONMENT = /\/proc\/.*environ$/;
+/** Stands for the table that `crontab` replaces without naming it. */
+const CRON_TABLE = "/var/spool/cron/crontabs";
 
 export function foldersOf(launch: Launch, folders: Folders, reading: Reading): Folders {
   return launch.moves.reduce((from, target) => movedTo(from, target, reading.disk), folders);
@@ -91,6 +93,7 @@ function inspect(
   const row = PROGRAMS.get(program);
   const use = row?.operands === "change" ? "change" : row?.reads && onlyReads(program, words) ? "read" : "unknown";
   named.push(...bases.map((path): NamedPath => ({ path, use, deep: true })));
+  if (program === "crontab" && words.join(" ") !== "-l") named.push({ path: CRON_TABLE, use: "change", deep: false });
   if (written.includes("/")) named.push({ path: written, use: "read", deep: false });
   if (stdin !== null && !row && launch.own === null && program !== "git" && !TAKES_PROSE.has(program)) {
     named.push(...pathsInCode(stdin).map((path): NamedPath => ({ path, use: "unknown", deep: false })));
