@@ -64,11 +64,17 @@ command(
   (module) => module.evaluate,
 );
 withModel(command("check <file>", "show each task's agent as it would run", running, (module) => module.check));
-withModel(command("run <file>", "run a plan; a dry run unless --live", running, (module) => module.run))
+withModel(command("run [file]", "run a plan; a dry run unless --live", running, (module) => module.run))
   .option("--live", "ask the model, and run its code and tools")
   .option("--strict", "exit with 1 unless every tool call went well")
   .option("--accept-gaps", "run although some nodes are rejected or truncated")
-  .option("--continue <run>", "continue a blocked or interrupted run");
+  .option(
+    "--continue <run>",
+    "continue a blocked or interrupted run, on its own plan and model unless others are given",
+  )
+  .addOption(
+    new Option("--drop <what...>", "what a continuation leaves behind").choices(["pause", "breakpoints", "notes"]),
+  );
 command(
   "sandbox <file>",
   "run programs from a JSON Lines file in the sandbox, with no model",

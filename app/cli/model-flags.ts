@@ -3,7 +3,7 @@ import { Halt, orThrow } from "../../engine/core/halt.ts";
 import { remoteModel } from "../../engine/models/remote.ts";
 import { ScriptedReplies, scriptedModel } from "../../engine/models/scripted.ts";
 import type { Model } from "../../engine/models/types.ts";
-import { keyFromEnvironment } from "../../engine/run/preparation.ts";
+import { FROM_FLAGS, keyFromEnvironment } from "../../engine/run/choose-model.ts";
 import { dataFolder } from "../../engine/settings/data-folder.ts";
 import { ModelSettings } from "../../engine/settings/schema.ts";
 import { requireSettings } from "../../engine/settings/store.ts";
@@ -24,7 +24,7 @@ export function endpointFromFlags({ modelUrl, model, free, textTools }: ModelFla
   const known = requireSettings(dataFolder()).models.find(
     (entry) => entry.base_url === modelUrl && entry.model === model,
   );
-  const given = { id: "command line", base_url: modelUrl, model, api_key_env: "HOLDPOINT_API_KEY" };
+  const given = { id: FROM_FLAGS, base_url: modelUrl, model, api_key_env: "HOLDPOINT_API_KEY" };
   const parsed = ModelSettings.safeParse({
     ...given,
     ...known,

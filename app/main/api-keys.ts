@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { loadDocument } from "../../engine/core/document/index.ts";
 import { writeAtomically } from "../../engine/core/document/write.ts";
-import { keyFromEnvironment } from "../../engine/run/preparation.ts";
+import { keyFromEnvironment } from "../../engine/run/choose-model.ts";
 import type { ModelSettings } from "../../engine/settings/schema.ts";
 import type { SettingsState } from "../shared/ipc.ts";
 import type { Keychain } from "./keychain.ts";

@@ -109,7 +109,7 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
   const onChange = (): void => {
     pushes.soon();
     // Deferred, so that updating the tray never delays the kill switch.
-    setImmediate(() => attention.update(engine.desk.requests(), engine.stop.state.engaged));
+    setImmediate(() => attention.update(engine.desk.requests(), engine.stop.state.standing));
   };
   engine.on("change", onChange).on("stream", (chunk) => pushes.chunk(chunk));
   setTimeout(onChange, TRAY_DELAY_MS);

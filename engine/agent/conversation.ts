@@ -55,15 +55,11 @@ export class Conversation {
   }
 
   async nextReply(): Promise<ModelReply> {
-    const { gate, model, sink } = this.#context;
+    const { model, sink } = this.#context;
     const step = this.step + 1;
-    for (const note of await gate.beginTurn(step)) {
-      this.add({ role: "user", text: noteForAgent(note) });
-    }
-    const messages = this.#unsent;
-    const input = messages.reduce((sum, { text }) => sum + OVERHEAD.message + estimateTokens(text), this.#tokensSoFar);
     const item = sink.newItem();
-    const room = await gate.admitModelCall(item, input, model.maxOutputTokens);
+    const { input, room } = await this.#admit(step, item);
+    const messages = this.#unsent;
     this.step = step;
     this.#unsent = [];
     this.#messages.push(...messages);
@@ -83,6 +79,20 @@ export class Conversation {
     return reply;
   }
 
+  /** Returns the prompt's estimated size and the room for the reply, with the person's notes added to the prompt. */
+  async #admit(step: number, item: number): Promise<{ input: number; room: number }> {
+    const { gate, model } = this.#context;
+    for (;;) {
+      const notes = (await gate.beginTurn(step)).map(noteForAgent);
+      const texts = [...this.#unsent.map(({ text }) => text), ...notes];
+      const input = texts.reduce((sum, text) => sum + OVERHEAD.message + estimateTokens(text), this.#tokensSoFar);
+      const room = await gate.admitModelCall(item, input, model.maxOutputTokens);
+      if (room === null) continue;
+      for (const text of notes) this.add({ role: "user", text });
+      return { input, room };
+    }
+  }
+
   /** A conversation only grows. Ollama drops its oldest messages when it outgrows the context, and says nothing. */
   #watchForForgetting(input: number): void {
     if (this.#lastInput === null) return;
@@ -95,7 +105,7 @@ export class Conversation {
   }
 
   async #call(item: number, messages: Message[], reserved: Spend): Promise<ModelReply> {
-    const { model, sink, signal } = this.#context;
+    const { gate, model, sink, signal } = this.#context;
     const { name, price } = model.info;
     let began: number | null = null;
     let streamed = "";
@@ -116,6 +126,7 @@ export class Conversation {
           streamed += text;
           sink.stream(item, text);
         },
+        beforeRetry: () => gate.admitRetry(this.step),
         onRetry: (message) => sink.record({ kind: "notice", level: "info", message }),
       });
       result = await untilAborted(call, signal);

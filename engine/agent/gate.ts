@@ -8,9 +8,11 @@ import type { AgentSpec } from "./spec.ts";
 /** Every action passes here first. A method that throws ends the leaf; one that waits may wait for a person. */
 export interface Gate {
   /** Holds while the run is paused, and returns the notes that a person left for this turn. */
-  beginTurn(step: number): Promise<string[]>;
-  /** Reserves the call, and returns how long the reply may be. */
-  admitModelCall(item: number, inputTokens: number, maxOutputTokens: number): Promise<number>;
+  beginTurn(step: number): Promise<readonly string[]>;
+  /** Reserves the call, and returns how long the reply may be. Null: a pause or a note came first, so begin the turn again. */
+  admitModelCall(item: number, inputTokens: number, maxOutputTokens: number): Promise<number | null>;
+  /** Holds a failed call's next attempt while the run is paused. */
+  admitRetry(step: number): Promise<void>;
   admitCode(code: string): Promise<{ verdict: "run" } | { verdict: "refused"; told: string }>;
   /** Puts a call on record. Its arguments must be valid for its tool before it proceeds. */
   openCall(call: ToolCall, step: number): Admission;

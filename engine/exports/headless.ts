@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { AgentSpec, type AgentSpecInput } from "../agent/spec.ts";
 import { Halt } from "../core/halt.ts";
 import { DesktopLink } from "../outside/desktop-link.ts";
@@ -15,10 +16,25 @@ export interface HeadlessOptions extends StartOptions, Pick<EngineOptions, "home
   signal?: AbortSignal;
 }
 
+/** How often a request that waits at the terminal is offered to an app that was not there. */
+const OFFER_AGAIN_MS = 500;
+
 /** The first answer wins. Null once nobody is left to give one. */
-function firstToAnswer(places: AskPerson[]): AskPerson {
-  return (...asked) =>
-    Promise.any(places.map(async (ask) => (await ask(...asked)) ?? Promise.reject())).catch(() => null);
+function atBoth(desktop: AskPerson, terminal: AskPerson): AskPerson {
+  return (request, closed, editFault) => {
+    let terminalWaits = true;
+    const atTerminal = terminal(request, closed, editFault).finally(() => {
+      terminalWaits = false;
+    });
+    // The app may open, or restart, while the terminal is still asking.
+    const onDesktop = async (): ReturnType<AskPerson> => {
+      const answer = await desktop(request, closed, editFault);
+      return answer ?? (terminalWaits ? sleep(OFFER_AGAIN_MS, null, { signal: closed }).then(onDesktop) : null);
+    };
+    return Promise.any([atTerminal, onDesktop()].map(async (place) => (await place) ?? Promise.reject())).catch(
+      () => null,
+    );
+  };
 }
 
 /** Runs a plan in this process. Its requests go to the app when that is open, and to `terminal` where there is one. */
@@ -33,7 +49,7 @@ export async function runHeadless(
   const engine = await Engine.open({
     host,
     home,
-    askPerson: firstToAnswer([desktop.attend, ...(terminal ? [terminal] : [])]),
+    askPerson: terminal ? atBoth(desktop.attend, terminal) : desktop.attend,
   });
   const passOnAbort = (): void => {
     if (!signal?.aborted) return;

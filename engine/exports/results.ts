@@ -100,12 +100,14 @@ export async function dryRun(engine: Engine, plan: Plan, options: StartOptions =
 export async function liveRun(engine: Engine, plan: Plan, options: StartOptions = {}): Promise<RunResult> {
   const nodes: LeafOutcome[] = [];
   let calls = NO_CALLS;
+  let keptScripted = false;
   let ofLeaf: NewEvent[] = [];
   try {
     const preparation = await engine.prepare(plan, options);
     const leaves = new Map(preparation.leaves.map((leaf) => [leaf.node_id, leaf]));
     const collect = (event: NewEvent): void => {
       calls = countCalls(calls, event);
+      keptScripted ||= event.kind === "node_finished" && event.scripted === true;
       const leaf = leaves.get(event.node_id ?? "");
       if (leaf && event.kind !== "controls_read") ofLeaf.push(event);
       if (leaf && event.kind === "node_finished") {
@@ -123,7 +125,7 @@ export async function liveRun(engine: Engine, plan: Plan, options: StartOptions 
       usage,
       calls,
       dry_run: false,
-      scripted: preparation.model?.info.scripted ?? false,
+      scripted: keptScripted || preparation.model?.info.scripted === true,
       nodes,
       receipt,
     };

@@ -1,7 +1,7 @@
 import type { AgentEvent } from "../agent/events.ts";
 import type { Refusal } from "../core/halt.ts";
 import type { CheckResult } from "../goal/checks.ts";
-import type { ModelInfo } from "../models/types.ts";
+import type { ModelInfo, ModelOrigin } from "../models/types.ts";
 import type { FrozenInput } from "../plan/files.ts";
 import type { FrozenPlan } from "../plan/leaves.ts";
 import type { KillReceipt, Person } from "../policy/approvals/requests.ts";
@@ -34,6 +34,8 @@ export type EventBody =
       /** What rolling windows are shared by: the plan file's real path, or the spec's digest where there is no file. */
       plan_key: string;
       model: ModelInfo | null;
+      /** Absent for a model of the caller's own, and from older records. */
+      model_origin?: ModelOrigin;
       policy: TrustedPolicy;
       continues: string | null;
     }
@@ -59,6 +61,10 @@ export type EventBody =
       usage: Usage;
       /** How this leaf's calls ended, also in the run that a kept answer is from. Absent from older records. */
       calls?: CallCounts;
+      /** The real folder that it worked in. Absent from older records. */
+      workspace?: string | null;
+      /** Set on a kept answer that came from scripted replies. */
+      scripted?: boolean;
     } & Refusal)
   /** An outside agent's own word on what it has spent since it last reported. */
   | { kind: "usage_reported"; model: string; spend: Spend; disk_bytes: number }

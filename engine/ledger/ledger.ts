@@ -5,6 +5,7 @@ import type { CallStore } from "../policy/gate/history.ts";
 import type { Rehearsal } from "../policy/gate/replay.ts";
 import type { OutsideRule, Rule } from "../policy/gate/rule.ts";
 import type { CompiledRule } from "../policy/gate/rules.ts";
+import type { StopReceipt } from "../policy/stop/state.ts";
 import type { StopStore } from "../policy/stop/stop.ts";
 import type { Violation } from "../sandbox/types.ts";
 import type { EventKind, EventOf, NewEvent, RunEvent, RunSource } from "./events.ts";
@@ -172,6 +173,7 @@ export interface Ledger extends UsageStore, StopStore, CallStore {
   /** Newest first. */
   decisions(page?: { limit?: number; offset?: number }): Promise<PastDecision[]>;
 
+  stopReceipt(): Promise<StopReceipt>;
   ruleUses(rules: Pick<CompiledRule, "id" | "limit">[]): Promise<RuleUse[]>;
   /** Decides recorded calls again under other rules. */
   rehearse(query: RehearsalQuery): Promise<Rehearsal>;

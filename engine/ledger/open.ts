@@ -1,4 +1,5 @@
 import { Thread } from "../core/threads/thread.ts";
+import type { StopRecord } from "../policy/stop/state.ts";
 import { systemEvent } from "./events.ts";
 import { Follower } from "./follower.ts";
 import type { Ledger } from "./ledger.ts";
@@ -26,9 +27,10 @@ export async function openLedger(home: string): Promise<Ledger> {
   });
   const followers = new Set<Follower>();
   const append = writer.method("append");
+  let stop: StopRecord | null = null;
   const ledger: Ledger = {
     async append(events) {
-      await append(events);
+      stop = await append(events);
       for (const follower of followers) follower.wake();
     },
     appendToSystem: (event) => ledger.append([systemEvent(event)]),
@@ -45,7 +47,12 @@ export async function openLedger(home: string): Promise<Ledger> {
     totals: writer.method("totals"),
     callHistory: writer.method("callHistory"),
     claimCall: writer.method("claimCall"),
-    standingStop: writer.method("standingStop"),
+    async readStop() {
+      stop = await writer.method("readStop")();
+      return stop;
+    },
+    knownStop: () => stop,
+    stopReceipt: reader.method("stopReceipt"),
     recover: writer.method("recover"),
     deleteRuns: writer.method("deleteRuns"),
     runs: reader.method("runs"),

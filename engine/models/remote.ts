@@ -65,7 +65,10 @@ async function complete(
   const { jsonSchema, streamText } = await import("ai");
   const reply: ModelReply = { ok: true, text: "", tool_calls: [], cut_off: false, usage: null };
   const giveUp = new AbortController();
+  let held = false;
+  let turnedDown: unknown = null;
   const silence = setTimeout(() => {
+    if (held) return;
     const advice = "Check the server, or raise the model's timeout_s in Settings.";
     giveUp.abort({
       message: `${settings.base_url} sent nothing for ${settings.timeout_s} s.`,
@@ -76,8 +79,16 @@ async function complete(
   let lastTrouble = "";
   let accepted = false;
   const watchedFetch: typeof fetch = async (input, init) => {
-    if (attempts++ > 0)
+    if (attempts++ > 0) {
+      held = true;
+      await request.beforeRetry?.().catch((reason: unknown) => {
+        turnedDown = reason;
+        giveUp.abort();
+        throw reason;
+      });
+      held = false;
       request.onRetry?.(`The model's server ${lastTrouble}. Trying again (${attempts} of ${MAX_RETRIES + 1}).`);
+    }
     silence.refresh();
     lastTrouble = "could not be reached";
     const response = await fetch(input, init);
@@ -132,6 +143,7 @@ async function complete(
     throw new Error("the stream ended before the model had finished");
   } catch (error) {
     request.signal.throwIfAborted();
+    if (turnedDown) throw turnedDown;
     const explanation: Explanation = giveUp.signal.reason ?? explainFailure(error, settings, key);
     const { network } = dissect(error);
     const maybe_charged = accepted || giveUp.signal.aborted || network === "UND_ERR_SOCKET";
@@ -146,6 +158,7 @@ async function complete(
 export function remoteModel(settings: ModelSettings, key: string | null): Model {
   return {
     info: { name: settings.model, provider: settings.provider, scripted: false, price: priceOf(settings) },
+    origin: { endpoint: settings },
     nativeTools: settings.native_tools,
     maxOutputTokens: settings.max_output_tokens,
     complete: (request) => complete(settings, key, request),

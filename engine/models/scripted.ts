@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { untilAborted } from "../core/until-aborted.ts";
-import type { Model, ModelRequest } from "./types.ts";
+import type { Model, ModelRequest, ScriptedReplyInput } from "./types.ts";
 
 const ScriptedReply = z.preprocess(
   (reply) => (typeof reply === "string" ? { text: reply } : reply),
@@ -16,8 +16,8 @@ const ScriptedReply = z.preprocess(
 
 /** A replies file: a list in which each entry is a reply's text, or `text` and `tool_calls`. */
 export const ScriptedReplies = z.array(ScriptedReply);
-export type ScriptedReplyInput =
-  string | { text?: string; tool_calls?: { id?: string; name: string; arguments?: unknown }[] };
+
+const LONGEST_RECORDED_SCRIPT = 1_000_000;
 
 /** No tokeniser stands behind a script, so its usage is a quarter of the characters. */
 const tokensIn = (characters: number): number => Math.ceil(characters / 4);
@@ -39,6 +39,11 @@ export function scriptedModel(script: readonly ScriptedReplyInput[], { paceMs = 
       provider: "scripted",
       scripted: true,
       price: { input_usd_per_million: 0, output_usd_per_million: 0 },
+    },
+    origin:
+      JSON.stringify(replies).length <= LONGEST_RECORDED_SCRIPT ? { script: replies, pace_ms: paceMs } : undefined,
+    skip(turns) {
+      played += turns;
     },
     nativeTools: true,
     maxOutputTokens: 4096,

@@ -1,4 +1,5 @@
 import type { Price } from "../policy/budget/spend.ts";
+import type { ModelSettings } from "../settings/schema.ts";
 
 export interface ModelToolCall {
   id: string;
@@ -27,6 +28,8 @@ export interface ModelRequest {
   maxOutputTokens: number;
   signal: AbortSignal;
   onText?: (text: string) => void;
+  /** Awaited before each further attempt. If it rejects, so does the call. */
+  beforeRetry?: () => Promise<void>;
   onRetry?: (notice: string) => void;
 }
 
@@ -63,11 +66,20 @@ export interface ModelInfo {
   price: Price | null;
 }
 
+/** How to have the same model again when a run is continued. It holds no key. */
+export type ModelOrigin = { endpoint: ModelSettings } | { script: ScriptedReplyInput[]; pace_ms: number };
+
+export type ScriptedReplyInput =
+  string | { text?: string; tool_calls?: { id?: string; name: string; arguments?: unknown }[] };
+
 export interface Model {
   info: ModelInfo;
+  origin?: ModelOrigin;
+  /** For a script: passes over the replies that went into an answer which is kept. */
+  skip?(turns: number): void;
   /** False when tools must be described in the prompt and called in text. */
   nativeTools: boolean;
   maxOutputTokens: number;
-  /** A failure is a value. Rejects only when the signal aborts, with its reason. */
+  /** A failure is a value. Rejects only when the signal aborts or `beforeRetry` rejects, with that reason. */
   complete(request: ModelRequest): Promise<ModelReply | ModelFailure>;
 }

@@ -83,7 +83,13 @@ export class DesktopLink {
         connection.request("edit_checked", { request_id, fault }).catch(() => {});
       } else if (order.event === "revoke") engine.revokeGrant(order.grant_id, order.person);
       else if (order.event === "kill") engine.runs.get(order.run_id)?.kill(order.reason);
-      else engine.runs.get(order.run_id)?.steering.apply(order.command, order.person);
+      else {
+        try {
+          engine.runs.get(order.run_id)?.steering.apply(order.command, order.person);
+        } catch {
+          // The run has just ended, which the window shows. The connection is still needed.
+        }
+      }
     };
     return connection;
   }

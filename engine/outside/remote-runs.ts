@@ -67,7 +67,9 @@ export class RemoteRuns {
       const { resolution } = await this.#engine.desk.wait(request, {
         signal: AbortSignal.any([caller.gone, dismissal.signal]),
       });
-      if (resolution.outcome !== "answered" || this.#engine.stop.refusalNow()) return null;
+      // This process may still be stopped after a re-arming elsewhere. That is no reason to drop a person's answer.
+      await this.#engine.stop.refusal();
+      if (resolution.outcome !== "answered" || this.#engine.stop.state.standing) return null;
       return { answer: resolution.answer, by: resolution.by, via: resolution.via };
     } finally {
       this.#shown.delete(request_id);

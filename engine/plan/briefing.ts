@@ -1,6 +1,7 @@
 import type { Leaf } from "./leaves.ts";
 
 export const EARLIER_ANSWERS_CHARS = 12_000;
+const REJECTED_DRAFT_CHARS = 4000;
 
 export interface EarlierAnswer {
   goal: string;
@@ -49,13 +50,35 @@ function latest(earlier: readonly EarlierAnswer[]): { shown: string[]; cut: bool
   return { shown, cut: false };
 }
 
-/** `calls` says what an earlier attempt at this leaf did. */
+/** What is known of earlier attempts at a leaf: the calls that they made, and a draft that a person rejected. */
+export interface Attempts {
+  calls: readonly string[];
+  rejected: { output: string; rejected: string | null } | null;
+}
+
+function rejection({ rejected: draft }: Attempts): string[] {
+  if (!draft) return [];
+  const shown = draft.output.slice(0, REJECTED_DRAFT_CHARS).toWellFormed();
+  return [
+    `The person overseeing you rejected an earlier answer to this task.\nThat answer: ${shown}\nTheir reason: ${draft.rejected?.trim() || "none was given"}`,
+  ];
+}
+
 export function briefing(
   leaf: Leaf,
   earlier: readonly EarlierAnswer[],
-  calls: readonly string[],
+  attempts: Attempts,
 ): { task: string; cut: boolean } {
   const { shown, cut } = latest(earlier);
-  const attempt = bulleted("An earlier attempt at this task was interrupted. Do not repeat what it did", calls);
-  return { task: [...background(leaf), ...shown, ...attempt, `Task: ${leaf.goal}`].join("\n\n"), cut };
+  const title = attempts.rejected
+    ? "An earlier attempt at this task made these calls. Repeat one only if it must be redone"
+    : "An earlier attempt at this task was interrupted. Do not repeat what it did";
+  const parts = [
+    ...background(leaf),
+    ...shown,
+    ...bulleted(title, attempts.calls),
+    ...rejection(attempts),
+    `Task: ${leaf.goal}`,
+  ];
+  return { task: parts.join("\n\n"), cut };
 }

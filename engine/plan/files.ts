@@ -105,6 +105,10 @@ export class PlanFiles {
     );
   }
 
+  workspaceRoot({ agent }: Leaf): string | null {
+    return this.#workspaces.get(agent.permissions.workspace ?? "")?.root ?? null;
+  }
+
   /** Creates the folder if it is missing. */
   workspaceOf({ agent }: Leaf): Workspace | null {
     const workspace = this.#workspaces.get(agent.permissions.workspace ?? "") ?? null;

@@ -87,6 +87,6 @@ export function layOut({ path, text, spec, extras }: Plan): Layout {
   };
 }
 
-export function titleOf({ goal }: GoalSpec): string {
+export function titleOf({ goal }: Pick<GoalSpec, "goal">): string {
   return goal.trim().split("\n", 1)[0]?.slice(0, 200).toWellFormed() ?? "";
 }

@@ -57,7 +57,10 @@ export type PolicyEvent =
   | ({ kind: "grant_revoked"; grant: Grant } & Person)
   | ({ kind: "mode_changed"; mode: "run" | "step" } & Person)
   | ({ kind: "breakpoint_added"; name: string } & Person)
-  | ({ kind: "note_sent"; text: string } & Person);
+  /** `carried`: it was sent in a run that this one continues. */
+  | ({ kind: "note_sent"; text: string; carried?: true } & Person)
+  /** A note whose agent ended its task without reading it. */
+  | { kind: "note_missed"; text: string };
 
 /** These belong to no run. */
 export type StopEvent = { kind: "stop_engaged"; reason: string } | ({ kind: "rearmed" } & Person);

@@ -13,7 +13,9 @@ export interface RunHandle {
   record(nodeId: string | null, body: PolicyEvent, item?: number | null): void;
   /** Resolves once everything recorded so far is on disk. */
   written(): Promise<void>;
-  /** As `written`, and then throws if the run may not go on. */
+  /** Brings the recorded figures up to date, for a person who is about to look at them. */
+  showFigures(): Promise<void>;
+  /** As `written`, and then reads the kill switch, and throws if the run may not go on. */
   flush(): Promise<void>;
 }
 

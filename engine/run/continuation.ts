@@ -1,109 +1,151 @@
-import { Halt } from "../core/halt.ts";
-import type { EventOf } from "../ledger/events.ts";
-import type { RunView } from "../ledger/folds/run-view.ts";
-import type { Ledger, StartedCall } from "../ledger/ledger.ts";
-import type { Leaf } from "../plan/leaves.ts";
-import { combine, NO_USAGE, type Usage } from "../policy/budget/gauge.ts";
-import type { Meter } from "../policy/budget/meter.ts";
+import { digestOf } from "../core/digest.ts";
+import { background } from "../plan/briefing.ts";
+import type { PlanFiles } from "../plan/files.ts";
+import { type Leaf, titleOf } from "../plan/leaves.ts";
+import type { Person } from "../policy/approvals/requests.ts";
+import type { Earlier, EarlierDraft, Place } from "./earlier.ts";
+import type { LiveRun } from "./live-run.ts";
 
-const COUNTS = [
-  "steps",
-  "tool_calls",
-  "refused_steps",
-  "failed_steps",
-  "tokens",
-  "cost_usd",
-  "disk_bytes",
-  "elapsed_s",
-] as const;
 const MOST_CALLS_TOLD = 50;
 
-interface Place {
-  node_id: string;
-  goal: string;
+/** What a person did to the earlier run, and may choose not to take along. */
+export const CARRIED = ["pause", "breakpoints", "notes"] as const;
+export type Carried = (typeof CARRIED)[number];
+
+/** What continuing would keep and redo. */
+export interface Forecast {
+  kept: number;
+  /** Tasks that have a draft, and are done again. */
+  redone: (Place & { why: string })[];
+  /** Whether a kept answer came from scripted replies. */
+  scripted: boolean;
+  /** The earlier run's model. */
+  model: string | null;
+  paused: boolean;
+  breakpoints: number;
+  notes: number;
 }
 
-function beyond(total: Usage, counted: Usage): Usage {
-  const rest = COUNTS.map((key) => [key, total[key] === null ? null : Math.max(0, total[key] - (counted[key] ?? 0))]);
-  return { ...total, ...Object.fromEntries(rest) };
+/** Stands for all that a leaf's answer depends on, but for the model and the workspace. */
+export function fingerprintOf(
+  leaf: Leaf,
+  files: PlanFiles,
+  before: { fingerprint: string; output: string } | undefined,
+): string {
+  const { goal, agent, checks } = leaf;
+  return digestOf([
+    before?.fingerprint ?? "",
+    before?.output,
+    goal,
+    background(leaf),
+    agent,
+    files.inputsOf(leaf, "sha256"),
+    checks,
+  ]);
 }
 
-async function refuseUnlessContinuable(ledger: Ledger, runId: string): Promise<void> {
-  const [run] = await ledger.findRuns(runId);
-  if (run?.run_id !== runId) throw new Halt("G6_E_RUN_UNKNOWN", `There is no run ${runId}.`);
-  const refuse = (message: string, advice: string): never => {
-    throw new Halt("G6_E_CANNOT_CONTINUE", message, advice);
-  };
-  if (run.status === "killed") refuse("A killed run cannot be continued.", "Start a new run.");
-  if (run.source !== "plan") refuse("That run belongs to an outside agent.", "Start the agent again.");
-  if (run.finished_at === null) refuse("That run is still going.", "Wait for it to end.");
-  if (run.continued_by)
-    refuse("That run has been continued already.", `Continue ${run.continued_by.slice(0, 8)} instead.`);
-}
-
-/** What a run inherits from the runs that it continues: answers, usage, and the calls that they made. */
+/** Holds what earlier runs left against the plan as it is now. With no earlier run, it has nothing to give. */
 export class Continuation {
-  readonly runIds: string[] = [];
-  readonly #answers = new Map<string, EventOf<"node_finished">>();
-  readonly #spent: (Place & { usage: Usage })[] = [];
-  readonly #calls: (Place & StartedCall)[] = [];
-  #total = NO_USAGE;
+  readonly earlier: Earlier | null;
+  readonly #drafts: ReadonlyMap<string, EarlierDraft>;
+  readonly #goalAt: ReadonlyMap<string, string>;
+  readonly #placeOf: ReadonlyMap<string, string>;
+  readonly #dropped: readonly Carried[];
+  #firstTask = true;
 
-  static async of(ledger: Ledger, runId: string | null): Promise<Continuation> {
-    const continuation = new Continuation();
-    if (runId === null) return continuation;
-    await ledger.recover();
-    await refuseUnlessContinuable(ledger, runId);
-    const views: RunView[] = [];
-    for (let view = await ledger.view(runId); view; view = await ledger.view(view.started.continues ?? ""))
-      views.unshift(view);
-    for (const view of views) continuation.#absorb(view, await ledger.startedCalls(view.started.run_id));
-    return continuation;
+  constructor(earlier: Earlier | null, nodes: readonly Place[], dropped: readonly Carried[] = []) {
+    this.earlier = earlier;
+    this.#drafts = new Map(earlier?.drafts.map((draft) => [draft.fingerprint, draft]));
+    this.#goalAt = new Map(earlier ? nodes.map(({ node_id, goal }) => [node_id, goal]) : []);
+    this.#placeOf = new Map(earlier ? nodes.map(({ node_id, goal }) => [goal, node_id]) : []);
+    this.#dropped = dropped;
   }
 
-  keptAnswer(fingerprint: string): EventOf<"node_finished"> | undefined {
-    return this.#answers.get(fingerprint);
+  /** An answer such as "Wrote out.txt" is true only of the folder that it was given in. */
+  keptDraft(fingerprint: string, workspace: string | null): EarlierDraft | undefined {
+    const draft = this.#drafts.get(fingerprint);
+    return draft?.rejected === null && draft.workspace === workspace ? draft : undefined;
   }
 
-  /** An edit may have moved a leaf, so its usage follows its goal where it can. */
-  carryUsage(meter: Meter, leaves: readonly Leaf[]): void {
-    const goalAt = new Map(leaves.map(({ node_id, goal }) => [node_id, goal]));
-    const placeOf = new Map(leaves.map(({ node_id, goal }) => [goal, node_id]));
-    for (const { node_id, goal, usage } of this.#spent) {
-      meter.charge(goalAt.get(node_id) === goal ? node_id : (placeOf.get(goal) ?? node_id), usage);
+  /** Gives a new run the earlier ones' usage, pause and breakpoints. */
+  carryInto({ meter, steering }: LiveRun): void {
+    const { spent = [], breakpoints = [], paused_by = null } = this.earlier ?? {};
+    for (const place of spent) meter.charge(this.#nodeOf(place), place.usage);
+    if (paused_by && !this.#dropped.includes("pause")) steering.apply({ type: "pause" }, paused_by);
+    for (const place of this.#dropped.includes("breakpoints") ? [] : breakpoints) {
+      const node_id = this.#nodeOf(place);
+      if (this.#goalAt.has(node_id)) steering.apply({ type: "add_breakpoint", node_id }, place.person);
     }
   }
 
-  /** For the prompt of a leaf that starts again. */
-  callsOf({ node_id, goal }: Leaf): string[] {
-    return this.#calls
-      .filter((call) => call.happened !== false && (call.goal === goal || call.node_id === node_id))
-      .slice(-MOST_CALLS_TOLD)
-      .map(
-        ({ call, happened }) =>
-          `${call.tool} ${JSON.stringify(call.arguments).slice(0, 300).toWellFormed()}: ${happened ? "completed" : "outcome unknown"}`,
-      );
-  }
-
-  #absorb(view: RunView, calls: StartedCall[]): void {
-    const goals = new Map(view.started.plan.nodes.map(({ node_id, goal }) => [node_id, goal]));
-    const place = (nodeId: string | null): Place => ({
-      node_id: nodeId ?? "root",
-      goal: goals.get(nodeId ?? "root") ?? "",
-    });
-    const spend = (nodeId: string | null, usage: Usage): void => {
-      this.#spent.push({ ...place(nodeId), usage });
-      this.#total = combine(this.#total, usage);
+  /** What a task that starts again is told of its earlier attempts. Call it once for each, in order. */
+  recall(leaf: Leaf): { calls: string[]; rejected: EarlierDraft | null; notes: { text: string; person: Person }[] } {
+    const { calls = [], drafts = [], notes = [] } = this.earlier ?? {};
+    const isHere = (place: Place): boolean => this.#nodeOf(place) === leaf.node_id;
+    const first = this.#firstTask;
+    this.#firstTask = false;
+    const draft = drafts.findLast(isHere);
+    return {
+      calls: calls
+        .filter(isHere)
+        .slice(-MOST_CALLS_TOLD)
+        .map(({ words }) => words),
+      rejected: draft && draft.rejected !== null ? draft : null,
+      notes: this.#dropped.includes("notes") ? [] : notes.filter(({ place }) => (place ? isHere(place) : first)),
     };
-    for (const { finished, review } of Object.values(view.nodes)) {
-      if (!finished) continue;
-      if (finished.kept_from === null) spend(finished.node_id, finished.usage);
-      if (review?.accepted === false) this.#answers.delete(finished.fingerprint);
-      else if (finished.status === "draft") this.#answers.set(finished.fingerprint, finished);
-    }
-    // A leaf that was interrupted left no figure of its own.
-    if (!view.nodes[view.current_node ?? ""]?.finished) spend(view.current_node, beyond(view.usage, this.#total));
-    for (const call of calls) this.#calls.push({ ...call, ...place(call.node_id) });
-    this.runIds.push(view.started.run_id);
   }
+
+  /** A task after one that is redone counts as redone, though it is kept if that one's answer comes out the same. */
+  forecast(leaves: readonly Leaf[], files: PlanFiles): Forecast | null {
+    if (!this.earlier) return null;
+    const { drafts, model, paused_by, breakpoints, notes } = this.earlier;
+    const draftAt = new Map(drafts.map((draft) => [this.#nodeOf(draft), draft]));
+    const kept: EarlierDraft[] = [];
+    const redone: Forecast["redone"] = [];
+    const keptNodes = new Set<string>();
+    for (const [index, leaf] of leaves.entries()) {
+      const { node_id, goal } = leaf;
+      const fingerprint = kept.length === index ? fingerprintOf(leaf, files, kept.at(-1)) : null;
+      const draft = this.keptDraft(fingerprint ?? "", files.workspaceRoot(leaf));
+      const had = draftAt.get(node_id);
+      if (draft) {
+        kept.push(draft);
+        keptNodes.add(node_id);
+      } else if (had) redone.push({ node_id, goal, why: whyRedone(had, fingerprint) });
+    }
+    return {
+      kept: kept.length,
+      redone,
+      scripted: kept.some(({ scripted }) => scripted),
+      model: model?.name ?? null,
+      paused: paused_by !== null,
+      breakpoints: breakpoints.filter((place) => this.#goalAt.has(this.#nodeOf(place))).length,
+      notes: notes.filter(({ place }) => !place || !keptNodes.has(this.#nodeOf(place))).length,
+    };
+  }
+
+  /** An edit may have moved a node, so it is followed by its goal where it can be. */
+  #nodeOf({ node_id, goal }: Place): string {
+    return this.#goalAt.get(node_id) === goal ? node_id : (this.#placeOf.get(goal) ?? node_id);
+  }
+}
+
+/** `fingerprint` is null when a task before it is not kept. */
+function whyRedone(draft: EarlierDraft, fingerprint: string | null): string {
+  if (draft.rejected !== null) return "its draft was rejected";
+  if (fingerprint === null) return "it follows a task that is done anew";
+  return draft.fingerprint === fingerprint
+    ? "its workspace is another folder"
+    : "its goal, agent, inputs or checks changed";
+}
+
+const MOST_REDONE_NAMED = 5;
+
+export function redoneWords(forecast: Forecast | null): string[] {
+  const { redone = [] } = forecast ?? {};
+  const more = redone.length - MOST_REDONE_NAMED;
+  return [
+    ...redone.slice(0, MOST_REDONE_NAMED).map(({ goal, why }) => `“${titleOf({ goal })}” is done again, as ${why}.`),
+    ...(more > 0 ? [`So are ${more} more tasks that had a draft.`] : []),
+  ];
 }

@@ -12,10 +12,12 @@ import type { Person } from "../policy/approvals/requests.ts";
 import { Stop } from "../policy/stop/stop.ts";
 import { CurrentSettings } from "../settings/current.ts";
 import { dataFolder } from "../settings/data-folder.ts";
+import type { KeyLookup } from "./choose-model.ts";
 import { concludeFromRefusal } from "./conclusion.ts";
-import { Continuation } from "./continuation.ts";
+import { redoneWords } from "./continuation.ts";
+import { readEarlier } from "./earlier.ts";
 import { type Finished, LiveRun, type RunSetup, type RunStart } from "./live-run.ts";
-import { type KeyLookup, type Preparation, prepare, type RunChoices } from "./preparation.ts";
+import { type Preparation, prepare, type RunChoices } from "./preparation.ts";
 import { walk } from "./walk.ts";
 
 const REWRITE_MS = 1000;
@@ -78,7 +80,7 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
       options.askPerson ?? (options.host === "app" ? undefined : nobody),
     );
     this.stop = new Stop(home, ledger instanceof Halt ? null : ledger, (reason) => {
-      if (reason !== null) for (const run of this.runs.values()) run.kill(reason);
+      if (reason !== null) for (const run of this.runs.values()) run.kill(reason, true);
       this.emit("change");
     });
   }
@@ -88,8 +90,9 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
     return this.#ledger;
   }
 
-  prepare(plan: Plan, choices: RunChoices = {}): Promise<Preparation> {
-    return prepare(plan, this.home, choices, this.#options.keyOf);
+  async prepare(plan: Plan, { continues, model, tools, drop }: StartOptions = {}): Promise<Preparation> {
+    const earlier = continues ? await readEarlier(this.ledger, continues) : null;
+    return prepare(plan, this.home, { model, tools, drop, earlier }, this.#options.keyOf);
   }
 
   /** Resolves once the run is on record. Throws when it may not start. */
@@ -98,18 +101,29 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
     options: StartOptions = {},
   ): Promise<{ run: LiveRun; finished: Promise<Finished> }> {
     const { frozen: plan, leaves, settings, model, files, toolbox, gaps, obstacles } = preparation;
-    const { continues = null, pausedBy, onEvent } = options;
+    const { pausedBy, onEvent } = options;
     const refusal = (await this.stop.refusal()) ?? obstacles[0] ?? (gaps && !options.acceptGaps ? Halt.of(gaps) : null);
     if (refusal || !model || !files) throw refusal;
-    const continuation = await Continuation.of(this.ledger, continues);
-    const about = { title: titleOf(plan.spec), plan, plan_key: plan.path ?? plan.spec_digest, model: model.info };
+    const { continuation, sameModel: resumesScript } = preparation;
+    const continues = continuation.earlier?.run_ids ?? [];
     const run = await this.begin(
-      { ...about, source: "plan", continues },
-      { leaves, settings, continues: continuation.runIds },
+      {
+        title: titleOf(plan.spec),
+        source: "plan",
+        plan,
+        plan_key: plan.path ?? plan.spec_digest,
+        model: model.info,
+        model_origin: model.origin,
+        continues: continues.at(-1) ?? null,
+      },
+      { leaves, settings, continues },
       onEvent,
     );
     if (pausedBy) run.steering.apply({ type: "pause" }, pausedBy);
-    return { run, finished: walk({ run, model, settings, files, toolbox, continuation }, leaves) };
+    continuation.carryInto(run);
+    for (const message of redoneWords(continuation.forecast(leaves, files)))
+      run.record(null, { kind: "notice", level: "warning", message });
+    return { run, finished: walk({ run, model, resumesScript, settings, files, toolbox, continuation }, leaves) };
   }
 
   /** Puts a run on record, under the kill switch. Whoever calls this must finish it. */
@@ -125,14 +139,13 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
       desk: this.desk,
       grants: this.grants,
       settings: this.settings,
+      stop: this.stop,
       onEvent,
       onStream: (chunk) => this.emit("stream", chunk),
       onLedgerFailure: (halt) => this.#failed(halt),
-      onEnded: (ended, receipt) => {
+      onEnded: (ended) => {
         this.runs.delete(ended.id);
         if (this.runs.size === 0) this.stop.watchStopFile({ busy: false });
-        if (receipt && this.stop.state.engaged)
-          this.stop.receipts.push({ ...receipt, run_id: ended.id, title: start.title });
         this.emit("change");
       },
     });

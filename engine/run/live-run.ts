@@ -3,7 +3,7 @@ import { setMaxListeners } from "node:events";
 import { deferred } from "../core/deferred.ts";
 import { Halt, type Refusal, refusalOf } from "../core/halt.ts";
 import type { EventBody, EventOf, FinalStatus, NewEvent, StreamChunk } from "../ledger/events.ts";
-import { requestTitle } from "../ledger/folds/wording.ts";
+import { inFlightOf, requestTitle } from "../ledger/folds/wording.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { Recorder } from "../ledger/recorder.ts";
 import type { Leaf } from "../plan/leaves.ts";
@@ -20,10 +20,12 @@ import { WorkingClock } from "../policy/budget/working-clock.ts";
 import type { RunHandle } from "../policy/run-handle.ts";
 import { Children } from "../policy/stop/children.ts";
 import { stopped } from "../policy/stop/kill-switch.ts";
+import type { Stop } from "../policy/stop/stop.ts";
 import type { CurrentSettings } from "../settings/current.ts";
 import type { Settings } from "../settings/schema.ts";
-import { priceIn } from "./preparation.ts";
+import { priceIn } from "./choose-model.ts";
 import { RunRules } from "./run-rules.ts";
+import type { Task } from "./task.ts";
 
 export type RunStart = Omit<Extract<EventBody, { kind: "run_started" }>, "kind">;
 
@@ -38,10 +40,12 @@ export interface RunHost {
   desk: ApprovalDesk;
   grants: Grants;
   settings: CurrentSettings;
+  /** Reading it kills this run, if it has been engaged. */
+  stop: Pick<Stop, "refusal" | "refusalNow">;
   onEvent(event: NewEvent): void;
   onStream(chunk: StreamChunk): void;
   onLedgerFailure(halt: Halt): void;
-  onEnded(run: LiveRun, receipt: KillReceipt | null): void;
+  onEnded(run: LiveRun): void;
 }
 
 /** What a run works with that is not in its first event. */
@@ -68,6 +72,8 @@ export class LiveRun implements RunHandle {
   readonly ledger: Ledger;
   readonly dataFolder: string;
   readonly continues: readonly string[];
+  /** The task at work. */
+  task: Task | null = null;
   readonly #host: RunHost;
   readonly settings: Settings;
   readonly #abort = new AbortController();
@@ -121,7 +127,12 @@ export class LiveRun implements RunHandle {
 
   async flush(): Promise<void> {
     await this.#recorder.flush();
+    this.#host.stop.refusalNow();
     this.signal.throwIfAborted();
+  }
+
+  async showFigures(): Promise<void> {
+    await this.task?.controls.readIfStale();
   }
 
   /** Shows text that is still arriving. It is not recorded. */
@@ -145,7 +156,7 @@ export class LiveRun implements RunHandle {
   }
 
   /** One-way. Every child is signalled and every call aborted before this returns. */
-  kill(reason: string): void {
+  kill(reason: string, by_switch = false): void {
     if (this.#receipt || this.#phase !== "working") return;
     const children = this.children.kill();
     const voided_requests = this.approvals.pending().map((request) => ({
@@ -154,7 +165,14 @@ export class LiveRun implements RunHandle {
     }));
     const in_flight = [...this.#inFlight.values()];
     const voided_grants = this.approvals.revokeAll();
-    this.#receipt = children.then((seen) => ({ reason, children: seen, voided_requests, voided_grants, in_flight }));
+    this.#receipt = children.then((seen) => ({
+      reason,
+      by_switch,
+      children: seen,
+      voided_requests,
+      voided_grants,
+      in_flight,
+    }));
     this.#abort.abort(stopped(reason));
   }
 
@@ -165,6 +183,9 @@ export class LiveRun implements RunHandle {
 
   /** Records the end. A kill, or a record that cannot be written, outranks whatever the work itself came to. */
   async finish(ending: Ending): Promise<Finished> {
+    // A stop that came during the last stretch of work must not be lost. If the ledger fails, so does the write below.
+    await this.#host.stop.refusal().catch(() => this.#host.stop.refusalNow());
+    this.steering.close();
     this.#phase = "finishing";
     const outranked: Partial<Ending> = this.#receipt
       ? { ...refusalOf(stopped((await this.#receipt).reason)), status: "killed", output: "" }
@@ -193,17 +214,14 @@ export class LiveRun implements RunHandle {
       const unrecorded = finished.receipt ? {} : ({ ...refusalOf(error), status: "blocked", output: "" } as const);
       return { ...finished, ...unrecorded, run_id: this.id };
     } finally {
-      this.#host.onEnded(this, finished.receipt);
+      this.#host.onEnded(this);
       this.#ended.resolve();
     }
   }
 
   #trackFlight(body: EventBody, item: number): void {
-    if (body.kind === "model_called")
-      this.#inFlight.set(item, { kind: "model", summary: `turn ${body.step} of ${body.model}` });
-    else if (body.kind === "tool_started") {
-      const summary = `${body.call.tool} ${JSON.stringify(body.call.arguments)}`.slice(0, 200);
-      this.#inFlight.set(item, { kind: "tool", summary });
-    } else this.#inFlight.delete(item);
+    const started = inFlightOf(body);
+    if (started) this.#inFlight.set(item, started);
+    else this.#inFlight.delete(item);
   }
 }

@@ -17,14 +17,49 @@ import type { Task } from "./task.ts";
 export interface PlanRun {
   run: LiveRun;
   model: Model;
+  /** Whether the model is the earlier run's own script, which goes on from the task that starts again. */
+  resumesScript: boolean;
   settings: Settings;
   files: PlanFiles;
   toolbox: Toolbox;
   continuation: Continuation;
 }
 
-function gateFor({ run, files }: PlanRun, task: Task, tools: ReadonlyMap<string, DeclaredTool>): Gate {
-  const { steering, signal } = run;
+type Turns = Pick<Gate, "beginTurn" | "admitModelCall" | "admitRetry">;
+
+/** While the run is paused, each request to the model takes one Step, and no Step lets two through. */
+function turnsFor({ steering }: LiveRun, { leaf, controls }: Task): Turns {
+  let stepped = false;
+  let notesSeen = 0;
+  const step = async (turn: number): Promise<void> => {
+    const why = await steering.step(leaf, { type: "model", step: turn }, "The run ends, blocked.");
+    if (why !== null)
+      throw new Halt("G6_E_APPROVAL_REJECTED", `The next turn was ${why}`, "Continue the run to go on.");
+  };
+  return {
+    async beginTurn(turn) {
+      if (steering.paused && !stepped) {
+        await step(turn);
+        // If it was Resume that let it go, a new pause holds it again.
+        stepped = steering.paused;
+      }
+      notesSeen = steering.notes.length;
+      return [...steering.notes];
+    },
+    async admitModelCall(item, inputTokens, maxOutputTokens) {
+      const room = await controls.admit("llm_call", { model: { item, inputTokens, maxOutputTokens } });
+      if ((steering.paused && !stepped) || steering.notes.length !== notesSeen)
+        return controls.release(item).then(() => null);
+      stepped = false;
+      steering.takeNotes();
+      return room;
+    },
+    admitRetry: step,
+  };
+}
+
+function gateFor({ run, files }: PlanRun, task: Task, tools: ReadonlyMap<string, DeclaredTool>, turns: Turns): Gate {
+  const { signal } = run;
   const { agent, agent_declared_by } = task.leaf;
   const workspace = files.workspaceOf(task.leaf);
   const usedIds = new Set<string>();
@@ -39,14 +74,7 @@ function gateFor({ run, files }: PlanRun, task: Task, tools: ReadonlyMap<string,
     resolve,
   });
   return {
-    async beginTurn(step) {
-      const why = await steering.step(task.leaf, { type: "model", step }, "The run ends, blocked.");
-      if (why !== null)
-        throw new Halt("G6_E_APPROVAL_REJECTED", `The next turn was ${why}`, "Continue the run to go on.");
-      return steering.takeNotes();
-    },
-    admitModelCall: (item, inputTokens, maxOutputTokens) =>
-      task.controls.admit("llm_call", { model: { item, inputTokens, maxOutputTokens } }),
+    ...turns,
     async admitCode(code) {
       const ifRejected = "It does not run, and the model reads your note.";
       const why = await task.admit("code_execute", {}, { type: "code", code }, ifRejected);
@@ -84,11 +112,14 @@ export async function runAgentOn(planRun: PlanRun, task: Task, prompt: string, s
   const { leaf } = task;
   const { agent } = leaf;
   const sink = sinkFor(run, task);
+  const turns = turnsFor(run, task);
+  // A paused run starts no server and no Python either.
+  await turns.beginTurn(1);
   // Before any server starts, since one may be given this folder as its root.
   files.workspaceOf(leaf);
   const tools = await toolbox.open(agent.tools, run);
   const inputs = files.inputsOf(leaf, "text");
-  const gate = gateFor(planRun, task, tools);
+  const gate = gateFor(planRun, task, tools, turns);
   const context: LoopContext = { agent, task: prompt, inputs, model, sink, signal: run.signal, gate };
   if (agent.agent_type === "toolcalling")
     return runToolAgent(

@@ -76,7 +76,7 @@ test("a STOP file latches every engine, and deleting it re-arms nothing", async 
   const { finished } = await busyRun(h);
   writeFileSync(join(h.home, "STOP"), "\uFEFFby hand\r\nmore");
   expect((await finished).message).toBe("Stopped: by hand");
-  await until(() => h.engine.ledger.standingStop());
+  await until(() => h.engine.ledger.readStop());
   rmSync(join(h.home, "STOP"));
   await expect(h.engine.stop.rearm("re-arm", PERSON)).rejects.toThrow("one-way");
   await expect((await openHarness({ home: h.home })).start({ goal: "x" }, ["one"])).rejects.toMatchObject(STOPPED);
@@ -98,7 +98,7 @@ test("G6_STOP stops only the process that has it", async () => {
   vi.stubEnv("G6_STOP", "1");
   const h = await openHarness();
   await expect(h.start({ goal: "x" }, ["one"])).rejects.toMatchObject(STOPPED);
-  expect([existsSync(join(h.home, "STOP")), await h.engine.ledger.standingStop()]).toEqual([false, null]);
+  expect([existsSync(join(h.home, "STOP")), await h.engine.ledger.readStop()]).toEqual([false, null]);
 });
 
 test("it works without a ledger", async () => {

@@ -15,6 +15,8 @@ import type { LiveRun } from "./live-run.ts";
 
 export interface TaskOptions extends Partial<Pick<EventOf<"node_started">, "agent_type" | "fingerprint" | "seed">> {
   ceilings: readonly Ceiling[];
+  /** The real folder that it works in. */
+  workspace?: string | null;
 }
 
 /** The lifecycle of one leaf, whoever executes it: start, ask before each action, and end with an answer or without. */
@@ -22,18 +24,18 @@ export class Task {
   readonly leaf: Leaf;
   readonly controls: LeafControls;
   readonly #run: LiveRun;
-  readonly #fingerprint: string;
+  readonly #identity: { fingerprint: string; workspace?: string | null };
   readonly #gate: GateContext;
   readonly #openCalls = new Set<Admission>();
   #calls = NO_CALLS;
   #stopTimer = (): void => {};
 
   constructor(run: LiveRun, leaf: Leaf, options: TaskOptions) {
-    const { ceilings, agent_type = "outside", fingerprint = "", seed = null } = options;
+    const { ceilings, agent_type = "outside", fingerprint = "", seed = null, workspace } = options;
     this.leaf = leaf;
     this.controls = run.controlsFor(leaf, ceilings);
     this.#run = run;
-    this.#fingerprint = fingerprint;
+    this.#identity = { fingerprint, workspace };
     this.#gate = {
       run,
       task: leaf,
@@ -43,6 +45,8 @@ export class Task {
       rules: run.rules.at(leaf.node_id),
       record: (event, item) => this.record(event, item),
     };
+    run.task = this;
+    run.steering.beginTask(leaf.node_id);
     this.record({ kind: "node_started", agent_type, fingerprint, seed });
   }
 
@@ -72,12 +76,13 @@ export class Task {
     ifRejected: string,
   ): Promise<string | null> {
     const { steering } = this.#run;
-    await this.controls.admit(action, demand);
-    if (!steering.paused) return null;
-    const why = await steering.step(this.leaf, next, ifRejected);
-    // Ceilings can fill while a person thinks.
-    if (why === null) await this.controls.admit(action, demand);
-    return why;
+    // Ceilings can fill while a person thinks, and the run can be paused while it waits for a ceiling.
+    for (let stepped = false; ; stepped = steering.paused) {
+      await this.controls.admit(action, demand);
+      if (stepped || !steering.paused) return null;
+      const why = await steering.step(this.leaf, next, ifRejected);
+      if (why !== null) return why;
+    }
   }
 
   /** Puts a tool call on record, for its caller to take through the gate. */
@@ -109,7 +114,7 @@ export class Task {
     const { signal } = this.#run;
     await this.#closeCalls();
     // Work that was cut short leaves its gauges in mid-action. A ledger that has failed is reported by the run's end.
-    if (signal.aborted) await this.controls.readAgain().catch(() => {});
+    await (signal.aborted ? this.controls.readAgain() : this.controls.readIfStale()).catch(() => {});
     const conclusion = concludeFromRefusal(refusalOf(signal.reason ?? error));
     return this.#end({ ...conclusion, status: status ?? conclusion.status });
   }
@@ -120,7 +125,9 @@ export class Task {
 
   #end(conclusion: Conclusion): Conclusion {
     this.#stopTimer();
-    const own = { fingerprint: this.#fingerprint, kept_from: null, usage: this.controls.usage(), calls: this.#calls };
+    this.#run.steering.endTask();
+    this.#run.task = null;
+    const own = { ...this.#identity, kept_from: null, usage: this.controls.usage(), calls: this.#calls };
     this.record({ kind: "node_finished", ...conclusion, ...own });
     return conclusion;
   }

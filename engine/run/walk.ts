@@ -1,12 +1,14 @@
 import { randomInt } from "node:crypto";
 import { digestOf } from "../core/digest.ts";
 import { Halt, refusalOf } from "../core/halt.ts";
-import { background, briefing, EARLIER_ANSWERS_CHARS, type EarlierAnswer } from "../plan/briefing.ts";
+import { briefing, EARLIER_ANSWERS_CHARS, type EarlierAnswer } from "../plan/briefing.ts";
 import type { Leaf } from "../plan/leaves.ts";
 import { declined } from "../policy/approvals/requests.ts";
 import { leafCeilings, planCeilings, sharedCeilings } from "../policy/budget/ceilings.ts";
 import { NO_USAGE } from "../policy/budget/gauge.ts";
 import { type Conclusion, concludeFromAnswer, concludeFromRefusal, SELF_REPORTED } from "./conclusion.ts";
+import { fingerprintOf } from "./continuation.ts";
+import type { EarlierDraft } from "./earlier.ts";
 import type { Finished } from "./live-run.ts";
 import { type PlanRun, runAgentOn } from "./run-agent.ts";
 import { Task } from "./task.ts";
@@ -48,7 +50,7 @@ async function runLeaf(
   earlier: EarlierAnswer[],
   fingerprint: string,
 ): Promise<Conclusion> {
-  const { run, continuation } = planRun;
+  const { run, files, continuation } = planRun;
   const { agent, lineage } = leaf;
   const ceilings = [
     ...planCeilings(lineage),
@@ -56,8 +58,16 @@ async function runLeaf(
     ...leafCeilings(run.start.policy, agent, agent.tools.length > 0 ? "calls and files" : "nothing"),
   ];
   const seed = randomInt(2 ** 32);
-  const task = new Task(run, leaf, { ceilings, agent_type: agent.agent_type, fingerprint, seed });
-  const { task: prompt, cut } = briefing(leaf, earlier, continuation.callsOf(leaf));
+  const task = new Task(run, leaf, {
+    ceilings,
+    agent_type: agent.agent_type,
+    fingerprint,
+    seed,
+    workspace: files.workspaceRoot(leaf),
+  });
+  const { notes, ...attempts } = continuation.recall(leaf);
+  for (const { text, person } of notes) run.steering.carryNote(text, person);
+  const { task: prompt, cut } = briefing(leaf, earlier, attempts);
   if (cut)
     task.warn(
       `Earlier answers pass the cap of ${EARLIER_ANSWERS_CHARS} characters, so this agent sees only the latest.`,
@@ -70,47 +80,34 @@ async function runLeaf(
   }
 }
 
+/** Takes over a draft from an earlier run, with its label and what went wrong on the way to it. */
+function keepDraft({ run, model, resumesScript }: PlanRun, leaf: Leaf, draft: EarlierDraft): Conclusion {
+  const { fingerprint, output, run_id: kept_from, calls, workspace, scripted, turns } = draft;
+  const conclusion = concludeFromAnswer(output, leaf.checks);
+  if (resumesScript && scripted) model.skip?.(turns);
+  run.meter.readAnswer(output);
+  const own = { fingerprint, kept_from, usage: NO_USAGE, calls, workspace, scripted };
+  run.record(leaf.node_id, { kind: "node_finished", ...conclusion, ...own });
+  return conclusion;
+}
+
 async function runLeaves(planRun: PlanRun, leaves: readonly Leaf[]): Promise<Conclusion> {
   const { run, files, continuation } = planRun;
-  const earlier: EarlierAnswer[] = [];
-  let fingerprint = "";
+  const earlier: (EarlierAnswer & { fingerprint: string })[] = [];
   for (const leaf of leaves) {
     run.signal.throwIfAborted();
-    const { goal, agent, checks } = leaf;
-    fingerprint = digestOf([
-      fingerprint,
-      earlier.at(-1)?.output,
-      goal,
-      background(leaf),
-      agent,
-      files.inputsOf(leaf, "sha256"),
-      checks,
-    ]);
-    const kept = continuation.keptAnswer(fingerprint);
-    const conclusion = kept
-      ? concludeFromAnswer(kept.output, checks)
-      : await runLeaf(planRun, leaf, earlier, fingerprint);
-    if (kept) {
-      run.meter.readAnswer(kept.output);
-      run.record(leaf.node_id, {
-        kind: "node_finished",
-        ...conclusion,
-        fingerprint,
-        kept_from: kept.kept_from ?? kept.run_id,
-        usage: NO_USAGE,
-        calls: kept.calls,
-      });
-    }
+    const fingerprint = fingerprintOf(leaf, files, earlier.at(-1));
+    const kept = continuation.keptDraft(fingerprint, files.workspaceRoot(leaf));
+    const conclusion = kept ? keepDraft(planRun, leaf, kept) : await runLeaf(planRun, leaf, earlier, fingerprint);
     if (conclusion.status !== "draft") return conclusion;
-    earlier.push({ goal, output: conclusion.output });
+    earlier.push({ goal: leaf.goal, output: conclusion.output, fingerprint });
   }
   return { status: "draft", output: earlier.at(-1)?.output ?? "", checks: [], ...SELF_REPORTED };
 }
 
 /** Does the leaves in order, until one is blocked. It never rejects: every way of ending is recorded and returned. */
 export async function walk(planRun: PlanRun, leaves: readonly Leaf[]): Promise<Finished> {
-  const { run, toolbox, continuation } = planRun;
-  continuation.carryUsage(run.meter, leaves);
+  const { run, toolbox } = planRun;
   const ending = await freeze(planRun)
     .then(() => run.rules.propose())
     .then(() => runLeaves(planRun, leaves))

@@ -1,8 +1,8 @@
 import { refusalOf } from "../../../engine/core/halt.ts";
 import { testConnection } from "../../../engine/models/endpoint.ts";
 import { AppConnection } from "../../../engine/outside/socket/connection.ts";
+import { keyFromEnvironment, modelEntry, noModel } from "../../../engine/run/choose-model.ts";
 import { Engine } from "../../../engine/run/engine.ts";
-import { keyFromEnvironment, modelEntry, noModel } from "../../../engine/run/preparation.ts";
 import { sandboxFacts } from "../../../engine/sandbox/describe.ts";
 import { findPython } from "../../../engine/sandbox/find-python.ts";
 import { isolationRefusal } from "../../../engine/sandbox/sandbox.ts";

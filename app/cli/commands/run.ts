@@ -4,7 +4,8 @@ import { checkPlan } from "../../../engine/exports/results.ts";
 import { troubleWords } from "../../../engine/ledger/folds/calls.ts";
 import { receiptLines, usageWords } from "../../../engine/ledger/folds/wording.ts";
 import { guidedExample } from "../../../engine/plan/examples.ts";
-import { loadPlan, type Plan } from "../../../engine/plan/load.ts";
+import { loadPlan, type Plan, parsePlan } from "../../../engine/plan/load.ts";
+import type { Carried } from "../../../engine/run/continuation.ts";
 import { prepare, type RunChoices } from "../../../engine/run/preparation.ts";
 import { dataFolder } from "../../../engine/settings/data-folder.ts";
 import { requireSettings } from "../../../engine/settings/store.ts";
@@ -19,6 +20,7 @@ export interface RunFlags extends ModelFlags {
   strict?: boolean;
   acceptGaps?: boolean;
   continue?: string;
+  drop?: Carried[];
   json?: boolean;
 }
 
@@ -39,8 +41,6 @@ export async function check(file: string, flags: RunFlags): Promise<number> {
 }
 
 async function execute(plan: Plan, model: RunChoices["model"], flags: RunFlags): Promise<number> {
-  const earlier = flags.continue;
-  const continues = earlier === undefined ? null : (await withLedger((ledger) => resolveRun(ledger, earlier))).run_id;
   const interruption = new AbortController();
   const interrupt = (signal: string): void =>
     interruption.abort(new Halt("G6_E_INTERRUPTED", `The run was ended by ${signal}.`, "Continue it with --continue."));
@@ -51,7 +51,8 @@ async function execute(plan: Plan, model: RunChoices["model"], flags: RunFlags):
     model,
     dryRun: !flags.live,
     acceptGaps: flags.acceptGaps,
-    continues,
+    continues: flags.continue,
+    drop: flags.drop,
     signal: interruption.signal,
     onEvent,
   };
@@ -79,8 +80,17 @@ async function execute(plan: Plan, model: RunChoices["model"], flags: RunFlags):
   return flags.strict && trouble ? 1 : exitStatus(result);
 }
 
-export function run(file: string, flags: RunFlags): Promise<number> {
-  return execute(orThrow(loadPlan(file)), modelFromFlags(flags), flags);
+export async function run(file: string | undefined, flags: RunFlags): Promise<number> {
+  const given = file === undefined ? null : orThrow(loadPlan(file));
+  const model = modelFromFlags(flags);
+  const prefix = flags.continue;
+  const started =
+    prefix === undefined
+      ? undefined
+      : await withLedger(async (ledger) => (await ledger.view((await resolveRun(ledger, prefix)).run_id))?.started);
+  const plan = given ?? (started && orThrow(parsePlan(started.plan.text, started.plan.path)));
+  if (!plan) throw new Halt("G6_E_INPUT_VALIDATION", "Give a plan's file, or --continue RUN.");
+  return execute(plan, model, { ...flags, continue: started?.run_id });
 }
 
 export function demo({ json }: { json?: boolean }): Promise<number> {

@@ -44,7 +44,7 @@ export async function rearm({ json }: { json?: boolean }): Promise<number> {
     else
       printText(
         engaged
-          ? "Re-armed. An app that is open stays stopped until it is restarted."
+          ? "Re-armed. An app that was open when the switch was pressed starts nothing itself until it is restarted."
           : "The kill switch is not engaged.",
       );
     return 0;

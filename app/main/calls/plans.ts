@@ -49,7 +49,7 @@ export function planCalls({ engine, documents, previews, screener, browser }: Ca
     },
     previewPlan({ document, model_id }) {
       documents.requireKnown(document.path);
-      return previews.method("preview")(document, engine.home, model_id);
+      return previews.method("preview")(document, engine.home, model_id, null);
     },
     planLibrary: () => ({ recent: documents.recent(), templates: templates() }),
     planSchema: planJsonSchema,

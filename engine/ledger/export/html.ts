@@ -3,7 +3,7 @@ import { revealHidden } from "../../core/hidden-characters.ts";
 import { checkText } from "../../goal/check-text.ts";
 import { NO_CALLS, troubleWords } from "../folds/calls.ts";
 import { describeRow } from "../folds/describe.ts";
-import { type RunView, statusOf } from "../folds/run-view.ts";
+import { isScripted, type RunView, statusOf } from "../folds/run-view.ts";
 import { plural, REACH, statusWords, usageWords } from "../folds/wording.ts";
 import type { Ledger } from "../ledger.ts";
 import { logOf } from "./index.ts";
@@ -44,7 +44,13 @@ export async function* htmlReport(ledger: Ledger, runId: string): AsyncGenerator
   const { faults, events } = await ledger.verify(runId);
   const [last] = await ledger.events(runId, view.seq - 1, 1);
   const [{ calls = NO_CALLS } = {}] = await ledger.findRuns(runId);
-  const facts = [statusWords(statusOf(view), source), troubleWords(calls), model?.name, usageWords(view.usage)]
+  const facts = [
+    statusWords(statusOf(view), source),
+    troubleWords(calls),
+    model?.name,
+    isScripted(view) && !model?.scripted && "keeps scripted answers",
+    usageWords(view.usage),
+  ]
     .filter(Boolean)
     .join(" · ");
   const chain =

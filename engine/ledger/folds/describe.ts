@@ -184,7 +184,14 @@ export function describeRow(events: readonly RunEvent[], spec?: GoalSpec): Row {
     case "breakpoint_added":
       return row("neutral", "Breakpoint added", `on "${goalAt(spec, event.node_id ?? "root")}", by ${event.by}`);
     case "note_sent":
-      return row("neutral", "Note", event.text, event.text);
+      return row("neutral", event.carried ? "Earlier note" : "Note", event.text, event.text);
+    case "note_missed":
+      return row(
+        "failed",
+        "Note not delivered",
+        event.text,
+        `The task ended before its agent could read this note:\n${event.text}`,
+      );
     default:
       return row("neutral", event?.kind ?? "", "");
   }

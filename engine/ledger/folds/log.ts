@@ -25,6 +25,7 @@ export const LOG_OPENERS: Partial<Record<EventKind, LogKind>> = {
   mode_changed: "other",
   breakpoint_added: "other",
   note_sent: "other",
+  note_missed: "other",
 };
 
 export interface LogFilter {

@@ -1,4 +1,4 @@
-import type { ApprovalRequest } from "../../policy/approvals/requests.ts";
+import type { ApprovalRequest, Person } from "../../policy/approvals/requests.ts";
 import { NO_USAGE, type Usage } from "../../policy/budget/gauge.ts";
 import type { EventKind, EventOf, FinalStatus, RunEvent } from "../events.ts";
 
@@ -26,6 +26,9 @@ export interface RunView {
   usage: Usage;
   requests: ApprovalRequest[];
   added_breakpoints: EventOf<"breakpoint_added">[];
+  notes: EventOf<"note_sent">[];
+  /** Who paused it, while it is paused. */
+  paused_by: Person | null;
 }
 
 /** A view needs every event of these kinds and the latest `controls_read`, so opening a long run reads no steps. */
@@ -39,11 +42,22 @@ export const VIEW_KINDS: readonly EventKind[] = [
   "request_closed",
   "mode_changed",
   "breakpoint_added",
+  "note_sent",
   "run_finished",
 ];
 
 export function statusOf(view: RunView): RunStatus {
   return view.finished?.status ?? (view.requests.length > 0 ? "waiting" : "running");
+}
+
+/** A run that has ended holds no reservation, whatever its last reading said. */
+export function withNothingReserved(reading: EventOf<"controls_read">): EventOf<"controls_read"> {
+  return { ...reading, gauges: reading.gauges.map((gauge) => ({ ...gauge, reserved: 0 })) };
+}
+
+/** Whether any answer in it comes from scripted replies, those that it kept from an earlier run included. */
+export function isScripted({ started, nodes }: RunView): boolean {
+  return started.model?.scripted === true || Object.values(nodes).some(({ finished }) => finished?.scripted);
 }
 
 export function emptyView(started: EventOf<"run_started">): RunView {
@@ -59,6 +73,8 @@ export function emptyView(started: EventOf<"run_started">): RunView {
     usage: NO_USAGE,
     requests: [],
     added_breakpoints: [],
+    notes: [],
+    paused_by: null,
   };
 }
 
@@ -99,6 +115,10 @@ export function foldRun(before: RunView, events: readonly RunEvent[]): RunView {
         break;
       case "mode_changed":
         view.mode = event.mode;
+        view.paused_by = event.mode === "step" ? { by: event.by, via: event.via } : null;
+        break;
+      case "note_sent":
+        view.notes = [...view.notes, event];
         break;
       case "breakpoint_added":
         view.added_breakpoints = [...view.added_breakpoints, event];
@@ -107,6 +127,7 @@ export function foldRun(before: RunView, events: readonly RunEvent[]): RunView {
         view.finished = event;
         view.usage = event.usage;
         view.requests = [];
+        view.controls &&= withNothingReserved(view.controls);
         break;
     }
   }

@@ -78,6 +78,9 @@ export function advance(state: RunState, event: RunEvent): void {
     case "request_closed":
       state.requests = without(state.requests);
       break;
+    case "node_finished":
+      summary.scripted ||= event.scripted === true;
+      break;
     case "controls_read":
       summary.usage = event.usage;
       break;

@@ -1,7 +1,7 @@
 import type { ApprovalRequest, KillReceipt, Resolution } from "../../policy/approvals/requests.ts";
 import type { Gauge, Usage } from "../../policy/budget/gauge.ts";
 import type { Verdict } from "../../policy/gate/decision.ts";
-import type { RunSource } from "../events.ts";
+import type { EventBody, RunSource } from "../events.ts";
 import type { RunStatus } from "./run-view.ts";
 
 // The words that the window, the terminal and the report share.
@@ -115,6 +115,14 @@ export function resolutionWords(resolution: Resolution): string {
     case "grant":
       return `Granted for ${plural(answer.uses, "call")} ${who}`;
   }
+}
+
+/** How a kill's receipt names the call that this event starts, if it starts one. */
+export function inFlightOf(event: EventBody): KillReceipt["in_flight"][number] | null {
+  if (event.kind === "model_called") return { kind: "model", summary: `turn ${event.step} of ${event.model}` };
+  if (event.kind !== "tool_started") return null;
+  const { tool, arguments: args } = event.call;
+  return { kind: "tool", summary: `${tool} ${JSON.stringify(args)}`.slice(0, 200).toWellFormed() };
 }
 
 export function receiptLines({ children, voided_requests, voided_grants, in_flight }: KillReceipt): string[] {

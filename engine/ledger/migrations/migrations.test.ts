@@ -35,7 +35,7 @@ describe.each(MIGRATIONS.map((_, index) => index + 1))("a ledger of format versi
     expect(await ledger.verify()).toMatchObject({ ok: true, chains: 3 });
     expect((await ledger.view(runs[1].run_id)).finished.output).toBe("The mean is 6.");
     expect([(await ledger.refusals({})).refusals.length, (await ledger.decisions()).length]).toEqual([1, 2]);
-    expect((await ledger.standingStop()).reason).toBe("a test of the kill switch");
+    expect((await ledger.readStop()).reason).toBe("a test of the kill switch");
   });
 
   test("keeps every row as it was", async () => {

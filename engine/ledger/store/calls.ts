@@ -134,3 +134,12 @@ export function ruleUse(db: Db, { id, limit }: { id: string; limit: Omit<LimitCh
   const { fired = 0, last_at = null, run_id = null } = db.get<RuleUse & { run_id: string | null }>(sql, id) ?? {};
   return { fired, last_at, spent: limit && spentOn(db, limit, { run_id: run_id ?? "", item: -1, continues: [] }) };
 }
+
+/** When a continuation is deleted, the run before it can be continued again. What it did must still count there. */
+export function handCallsBack(db: Db, from: string, to: string): void {
+  for (const table of ["outward_calls", "rule_uses"]) {
+    // Under numbers that no call of that run has.
+    const last = db.get<{ item: number | null }>(`SELECT max(item) item FROM ${table} WHERE run_id = ?`, to)?.item ?? 0;
+    db.run(`UPDATE ${table} SET run_id = ?, item = item + ? WHERE run_id = ?`, to, Math.max(last, 2 ** 32), from);
+  }
+}

@@ -39,10 +39,16 @@ function refuseIfNotOurs(file: string): void {
   }
 }
 
+/** Tells the database and its write-ahead log from any files that take their places. */
+function identityOf(file: string): string {
+  return [file, `${file}-wal`].map((each) => statSync(each, { bigint: true, throwIfNoEntry: false })?.ino).join();
+}
+
 /** A connection, with each statement prepared once. */
 export class Db {
   readonly home: string;
   readonly #db: Database;
+  readonly #identity: string = "";
   readonly #statements = new Map<string, Statement>();
 
   constructor(home: string, role: "writer" | "reader") {
@@ -60,6 +66,16 @@ export class Db {
     this.#db.pragma("synchronous = FULL");
     this.#db.pragma("secure_delete = ON");
     migrate(this.#db);
+    this.#identity = identityOf(file);
+  }
+
+  /** SQLite goes on writing to a file that was deleted, and nobody would ever read it. */
+  requireInPlace(): void {
+    const file = ledgerPath(this.home);
+    if (identityOf(file) === this.#identity) return;
+    const advice =
+      "No work runs without a record. Put the data folder back, or restart Holdpoint to begin a new ledger.";
+    throw new Halt("G6_E_LEDGER_FAILED", `The ledger ${file} was deleted, moved or replaced.`, advice);
   }
 
   all<Row>(sql: string, ...values: unknown[]): Row[] {

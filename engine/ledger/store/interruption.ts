@@ -1,8 +1,12 @@
+import { refusalOf } from "../../core/halt.ts";
 import { combine } from "../../policy/budget/gauge.ts";
+import { stopped } from "../../policy/stop/kill-switch.ts";
 import type { EventBody, EventOf, NewEvent } from "../events.ts";
 import type { RunState } from "../folds/summary.ts";
 import { usageIn } from "../folds/usage.ts";
+import { inFlightOf, requestTitle } from "../folds/wording.ts";
 import type { Db } from "./database.ts";
+import { stopSince } from "./stops.ts";
 
 const GONE = "The program that ran this stopped without finishing it.";
 
@@ -51,24 +55,23 @@ export function interruption(db: Db, { summary, open, requests }: RunState): New
     })),
   ];
   const usage = closing.reduce((sum, event) => combine(sum, usageIn(event) ?? {}), summary.usage);
-  const why = {
-    code: "G6_E_INTERRUPTED",
-    message: GONE,
-    suggested_action: "Settle any call whose outcome is unknown, then continue the run.",
+  const ending = { kind: "run_finished", output: "", usage, run_id, at, node_id: null, item: null } as const;
+  const stop = stopSince(db, run_id);
+  if (!stop) {
+    const advice = "Settle any call whose outcome is unknown, then continue the run.";
+    const why = { code: "G6_E_INTERRUPTED", message: GONE, suggested_action: advice };
+    return [...closing, { ...ending, ...why, status: "interrupted", receipt: null }];
+  }
+  // Its process died without hearing of the stop, which kills it all the same.
+  const receipt = {
+    reason: stop.reason,
+    by_switch: true,
+    children: [],
+    voided_requests: asked.map(({ request }) => ({ request_id: request.request_id, summary: requestTitle(request) })),
+    voided_grants: [],
+    in_flight: Object.values(open).flatMap(({ seq }) =>
+      db.events("WHERE run_id = ? AND seq = ?", run_id, seq).flatMap((event) => inFlightOf(event) ?? []),
+    ),
   };
-  return [
-    ...closing,
-    {
-      kind: "run_finished",
-      status: "interrupted",
-      ...why,
-      output: "",
-      usage,
-      receipt: null,
-      run_id,
-      at,
-      node_id: null,
-      item: null,
-    },
-  ];
+  return [...closing, { ...ending, ...refusalOf(stopped(stop.reason)), status: "killed", receipt }];
 }

@@ -1,7 +1,7 @@
 import type { EventOf, RunEvent } from "../events.ts";
 import { NO_CALLS } from "../folds/calls.ts";
 import { LOG_OPENERS, type LogEntry, type LogFilter } from "../folds/log.ts";
-import { emptyView, foldRun, type RunView, VIEW_KINDS } from "../folds/run-view.ts";
+import { emptyView, foldRun, type RunView, VIEW_KINDS, withNothingReserved } from "../folds/run-view.ts";
 import type { RunState } from "../folds/summary.ts";
 import type { Ledger, PastDecision, RunSummary, StartedCall } from "../ledger.ts";
 import { ruleUse } from "./calls.ts";
@@ -10,6 +10,7 @@ import { Db } from "./database.ts";
 import { ofCallOrRequest, rowOf } from "./items.ts";
 import { refusal, refusals } from "./refusals.ts";
 import { search } from "./search.ts";
+import { stopReceipt } from "./stops.ts";
 import { timeline } from "./timeline.ts";
 
 const LATEST = Number.MAX_SAFE_INTEGER;
@@ -73,7 +74,9 @@ export class Reader {
 
   controlsAt(run_id: string, node_id: string, upTo = LATEST): EventOf<"controls_read"> | null {
     const rest = `WHERE run_id = @run_id AND kind = 'controls_read' AND seq <= @upTo AND ${UNDER_NODE} ORDER BY seq DESC LIMIT 1`;
-    return this.db.events<EventOf<"controls_read">>(rest, { run_id, node_id, upTo })[0] ?? null;
+    const [reading = null] = this.db.events<EventOf<"controls_read">>(rest, { run_id, node_id, upTo });
+    const ended = upTo === LATEST && this.db.get("SELECT 1 FROM runs WHERE run_id = ? AND live_host IS NULL", run_id);
+    return reading && ended ? withNothingReserved(reading) : reading;
   }
 
   events(runId: string, after: number, limit: number): Answer<"events"> {
@@ -154,6 +157,10 @@ export class Reader {
     return refusal(this.db, runId, seq);
   }
 
+  stopReceipt(): Answer<"stopReceipt"> {
+    return stopReceipt(this.db);
+  }
+
   ruleUses(rules: Parameters<Ledger["ruleUses"]>[0]): Answer<"ruleUses"> {
     return rules.map((rule) => ruleUse(this.db, rule));
   }
@@ -163,13 +170,16 @@ export class Reader {
   }
 
   #summaries(rest: string, ...values: unknown[]): RunSummary[] {
-    const rows = this.db.all<{ state: string; calls: string | null }>(
-      `SELECT state, (SELECT json_object('ok', ok, 'failed', failed, 'refused', refused, 'rejected', rejected, 'unknown', unknown)
+    const rows = this.db.all<{ state: string; calls: string | null; continued_by: string | null }>(
+      `SELECT state, (SELECT run_id FROM runs later WHERE run_id = runs.state ->> '$.summary.continued_by') continued_by,
+       (SELECT json_object('ok', ok, 'failed', failed, 'refused', refused, 'rejected', rejected, 'unknown', unknown)
          FROM call_counts WHERE run_id = runs.run_id) calls FROM runs WHERE state IS NOT NULL ${rest}`,
       ...values,
     );
-    return rows.map(({ state, calls }) => ({
+    return rows.map(({ state, calls, continued_by }) => ({
       ...(JSON.parse(state) as RunState).summary,
+      // Null again once that run is deleted.
+      continued_by,
       calls: calls ? JSON.parse(calls) : NO_CALLS,
     }));
   }

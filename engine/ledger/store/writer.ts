@@ -1,19 +1,21 @@
 import { isDeepStrictEqual } from "node:util";
-import { Halt } from "../../core/halt.ts";
+import { Halt, refusalOf } from "../../core/halt.ts";
 import type { Person } from "../../policy/approvals/requests.ts";
 import type { Charge, UsageWindow, WindowTotal } from "../../policy/budget/windows.ts";
 import { fitsLimit } from "../../policy/gate/decision.ts";
 import type { History, HistoryQuery, Repeat } from "../../policy/gate/history.ts";
-import { type EventOf, type NewEvent, type RunEvent, SYSTEM_CHAIN, systemEvent } from "../events.ts";
+import type { StopRecord } from "../../policy/stop/state.ts";
+import { type NewEvent, type RunEvent, SYSTEM_CHAIN, systemEvent } from "../events.ts";
 import { advance, type RunState, startState } from "../folds/summary.ts";
 import type { Ledger } from "../ledger.ts";
-import { callHistory, enterCall, foldCalls } from "./calls.ts";
+import { callHistory, enterCall, foldCalls, handCallsBack } from "./calls.ts";
 import { chainHash, FIRST_HASH } from "./chain.ts";
 import { Db } from "./database.ts";
 import { becomeHost, hostIsGone } from "./hosts.ts";
 import { interruption } from "./interruption.ts";
 import { Payers } from "./payers.ts";
 import { foldRefusals } from "./refusals.ts";
+import { latestStop } from "./stops.ts";
 import { foldUsage, forgetOldUsage, release, reserve, totalOf } from "./usage.ts";
 
 interface Head {
@@ -31,8 +33,10 @@ const hasEnded = (runId: string): Halt =>
 export class Writer {
   readonly #db: Db;
   readonly #payers: Payers;
-  /** The heads of this host's live runs, which nobody else writes to. */
+  /** The heads of this host's live runs. `#save` notices if another process has written to one. */
   readonly #hosted = new Map<string, Head>();
+  /** The latest stop, as of this length of the system chain. */
+  #stop: { head: number; record: StopRecord | null } | null = null;
   #host: ReturnType<typeof becomeHost> | null = null;
 
   constructor(home: string) {
@@ -40,13 +44,28 @@ export class Writer {
     this.#payers = new Payers(this.#db);
   }
 
-  append(events: readonly NewEvent[]): void {
+  /** Returns the latest stop, so that no effect follows a commit without its process having read it. */
+  append(events: readonly NewEvent[]): StopRecord | null {
+    this.#db.requireInPlace();
+    const write = (): StopRecord | null => {
+      try {
+        return this.#db.transaction("IMMEDIATE", () => {
+          this.#append(events);
+          return this.readStop();
+        });
+      } catch (error) {
+        // What is kept in memory has moved on, and the database has not.
+        this.#hosted.clear();
+        this.#stop = null;
+        throw error;
+      }
+    };
     try {
-      this.#db.transaction("IMMEDIATE", () => this.#append(events));
+      return write();
     } catch (error) {
-      // They have moved on, and the database has not.
-      this.#hosted.clear();
-      throw error;
+      // Another process wrote to one of our runs, as when a person reviews a draft there. Its head is now read afresh.
+      if (refusalOf(error).code !== "G6_E_RUN_ENDED") throw error;
+      return write();
     }
   }
 
@@ -83,12 +102,11 @@ export class Writer {
     });
   }
 
-  standingStop(): EventOf<"stop_engaged"> | null {
-    const [last] = this.#db.events(
-      "WHERE run_id = ? AND kind IN ('stop_engaged', 'rearmed') ORDER BY seq DESC LIMIT 1",
-      SYSTEM_CHAIN,
-    );
-    return last?.kind === "stop_engaged" ? last : null;
+  readStop(): StopRecord | null {
+    const head =
+      this.#db.get<{ last_seq: number }>("SELECT last_seq FROM runs WHERE run_id = ?", SYSTEM_CHAIN)?.last_seq ?? 0;
+    if (this.#stop?.head !== head) this.#stop = { head, record: latestStop(this.#db) };
+    return this.#stop.record;
   }
 
   recover(): string[] {
@@ -129,9 +147,10 @@ export class Writer {
   }
 
   #delete(runId: string, person: Person): boolean {
-    const next = this.#headOf(runId).state?.summary.continued_by;
+    const { continued_by: next, continues } = this.#headOf(runId).state?.summary ?? {};
     // A later run leans on this one to know which calls must not be repeated.
     if (next && this.#headOf(next).state) return false;
+    if (continues) handCallsBack(this.#db, runId, continues);
     for (const table of ["events", "refusals", "call_counts", "runs"])
       this.#db.run(`DELETE FROM ${table} WHERE run_id = ?`, runId);
     this.#append([systemEvent({ kind: "runs_deleted", run_ids: [runId], ...person })]);
@@ -191,6 +210,7 @@ export class Writer {
     }
     const mayFollowEnd = event.kind === "call_settled" || event.kind === "draft_reviewed";
     if (head.state === null || (head.live_host === null && !mayFollowEnd)) throw hasEnded(event.run_id);
+    if (mayFollowEnd) this.#refuseSecondAnswer(event);
     foldUsage(this.#db, this.#payers, event);
     foldRefusals(this.#db, event, head.state.open[event.item ?? 0]?.seq);
     foldCalls(this.#db, event, head.state.summary.source);
@@ -198,11 +218,18 @@ export class Writer {
     if (event.kind === "run_finished") head.live_host = null;
   }
 
+  /** In the transaction, so that neither a double click nor two windows can record two answers. */
+  #refuseSecondAnswer({ run_id, kind, node_id, item, seq }: RunEvent): void {
+    const earlier = "SELECT 1 FROM events WHERE run_id = ? AND seq < ? AND kind = ? AND node_id IS ? AND item IS ?";
+    if (this.#db.get(earlier, run_id, seq, kind, node_id, item))
+      throw new Halt("G6_E_REQUEST_CLOSED", "This has been answered already, and the first answer stands.");
+  }
+
   /** In the transaction that starts the new run, so that two processes cannot both continue one run. */
   #claim(earlier: string, runId: string): void {
     const claimed = this.#db.run(
       `UPDATE runs SET state = json_set(state, '$.summary.continued_by', ?)
-       WHERE run_id = ? AND state ->> '$.summary.continued_by' IS NULL`,
+       WHERE run_id = ? AND NOT EXISTS (SELECT 1 FROM runs later WHERE later.run_id = runs.state ->> '$.summary.continued_by')`,
       runId,
       earlier,
     );

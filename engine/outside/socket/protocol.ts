@@ -39,7 +39,8 @@ export const MESSAGES = {
     output_tokens: count.optional(),
     cost_usd: z.number().min(0).optional(),
     disk_bytes: count.optional(),
-    metrics: z.record(z.string().max(200), z.number()).default({}),
+    /** One that is not a number becomes unknown, which JSON makes of infinity too. */
+    metrics: z.record(z.string().max(200), z.unknown()).default({}),
     output: z.string().optional(),
     /** How the latest tool call that has no result yet went. */
     result: z.strictObject({ ...result, text: result.text.default("") }).optional(),

@@ -100,6 +100,8 @@ export interface Grant {
 /** What was seen after a kill. */
 export interface KillReceipt {
   reason: string;
+  /** Whether the kill switch did it, and not the run's own kill. Absent from older records. */
+  by_switch?: boolean;
   /** `ended_by` is null for a child that had not been seen to exit when the receipt was written. */
   children: { pid: number; what: string; ended_by: string | null; ms: number }[];
   voided_requests: { request_id: string; summary: string }[];

@@ -34,6 +34,7 @@ export class RunApprovals {
   async ask(asking: Asking): Promise<Settlement & { request_id: string }> {
     const { node, question, scope, if_approved, if_rejected, signal, ...options } = asking;
     const run = this.#run;
+    await run.showFigures();
     run.signal.throwIfAborted();
     const [request_id, opened_at, item] = [randomBytes(8).toString("hex"), Date.now(), run.newItem()];
     const request: ApprovalRequest = {

@@ -1,4 +1,5 @@
 import { digestOf } from "../../core/digest.ts";
+import { Halt } from "../../core/halt.ts";
 import type { RunHandle, TaskName } from "../run-handle.ts";
 import type { Breakpoints } from "./breakpoints.ts";
 import { declined, type NextAction, type Person } from "./requests.ts";
@@ -10,9 +11,12 @@ export class Steering {
   readonly #run: RunHandle;
   readonly #approvals: RunApprovals;
   readonly #breakpoints: Breakpoints;
-  #paused = false;
-  #justPaused = false;
+  /** Set while the run is paused. It aborts when the run is resumed. */
+  #pause: AbortController | null = null;
+  /** Each for the task at work, or for the next one if none is. */
   #notes: string[] = [];
+  #task: string | null = null;
+  #closed = false;
 
   constructor(run: RunHandle, approvals: RunApprovals, breakpoints: Breakpoints) {
     this.#run = run;
@@ -21,49 +25,88 @@ export class Steering {
   }
 
   get paused(): boolean {
-    return this.#paused;
+    return this.#pause !== null;
+  }
+
+  get notes(): readonly string[] {
+    return this.#notes;
   }
 
   apply(command: SteeringCommand, person: Person): void {
+    if (this.#closed) throw new Halt("G6_E_RUN_ENDED", "The run has ended, so that changed nothing.");
     switch (command.type) {
       case "pause":
+        if (this.#pause) return;
+        this.#pause = new AbortController();
+        this.#run.record(null, { kind: "mode_changed", mode: "step", ...person });
+        return;
       case "resume": {
-        const paused = command.type === "pause";
-        if (paused === this.#paused) return;
-        this.#paused = paused;
-        this.#justPaused = paused;
-        this.#run.record(null, { kind: "mode_changed", mode: paused ? "step" : "run", ...person });
+        const pause = this.#pause;
+        if (!pause) return;
+        this.#pause = null;
+        this.#run.record(null, { kind: "mode_changed", mode: "run", ...person });
         this.#approvals.approveSteps(person);
+        // For a step whose card is still on its way to the desk.
+        pause.abort();
         return;
       }
       case "add_breakpoint":
         this.#breakpoints.add(command.node_id, person);
         return;
-      case "note":
-        this.#notes.push(command.text);
-        this.#run.record(null, { kind: "note_sent", text: command.text, ...person });
+      case "note": {
+        const { text, node_id = this.#task } = command;
+        this.#run.record(node_id, { kind: "note_sent", text, ...person });
+        if (node_id === this.#task) this.#notes.push(text);
+        else this.#run.record(node_id, { kind: "note_missed", text });
+      }
     }
   }
 
+  /** Gives the task at work a note that was meant for it in an earlier run. */
+  carryNote(text: string, person: Person): void {
+    this.#notes.push(text);
+    this.#run.record(this.#task, { kind: "note_sent", text, carried: true, ...person });
+  }
+
+  /** For an agent that is about to read them. */
   takeNotes(): string[] {
     return this.#notes.splice(0);
   }
 
+  beginTask(nodeId: string): void {
+    this.#task = nodeId;
+  }
+
+  /** No other agent gets this one's unread notes. The person is told instead. */
+  endTask(): void {
+    for (const text of this.takeNotes()) this.#run.record(this.#task, { kind: "note_missed", text });
+    this.#task = null;
+  }
+
+  close(): void {
+    this.endTask();
+    this.#closed = true;
+  }
+
   /** While the run is paused, shows the action first. Returns null to go on, or why it was turned down. */
   async step(node: TaskName, action: NextAction, if_rejected: string, signal?: AbortSignal): Promise<string | null> {
-    const routineTurn = action.type === "model" && action.step > 1 && !this.#justPaused;
-    if (!this.#paused || routineTurn) return null;
-    this.#justPaused = false;
-    const scope = `step:${node.node_id}:${digestOf(action)}`;
-    const settlement = await this.#approvals.ask({
-      node,
-      question: { kind: "step", action },
-      scope,
-      signal,
-      if_approved:
-        action.type === "model" ? "The model is asked for its next step." : "It runs, and the run pauses again.",
-      if_rejected,
-    });
-    return this.#approvals.redeem(settlement, scope) ? null : declined(settlement.resolution);
+    while (this.#pause) {
+      const resumed = this.#pause.signal;
+      const scope = `step:${node.node_id}:${digestOf(action)}`;
+      const settlement = await this.#approvals.ask({
+        node,
+        question: { kind: "step", action },
+        scope,
+        signal: signal ? AbortSignal.any([resumed, signal]) : resumed,
+        if_approved: `${action.type === "model" ? "The model is asked once" : "It runs"}, and the run pauses again.`,
+        if_rejected,
+      });
+      // An approval by Resume is spent if the run was paused again before the action could start.
+      if (this.#approvals.redeem(settlement, scope) && !(resumed.aborted && this.#pause)) return null;
+      const { resolution } = settlement;
+      const rejected = resolution.outcome === "answered" && resolution.answer.decision === "reject";
+      if (rejected || !resumed.aborted || signal?.aborted) return declined(resolution);
+    }
+    return null;
   }
 }

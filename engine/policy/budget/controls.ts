@@ -61,6 +61,8 @@ export class LeafControls {
   ceilings: readonly Ceiling[];
   readonly #windows: RollingWindow[];
   #usage = NO_USAGE;
+  /** Whether anything but time was used since the last recorded reading. */
+  #stale = false;
   #last: { results: ControlReport["results"]; totals: WindowTotal[] } = { results: [], totals: [] };
   #clockReading: number;
 
@@ -82,6 +84,7 @@ export class LeafControls {
   }
 
   charge(usage: Partial<Usage>): void {
+    this.#stale ||= usage.elapsed_s === undefined;
     this.#usage = combine(this.#usage, usage);
     this.#context.meter.charge(this.#leaf.node_id, usage);
   }
@@ -135,6 +138,16 @@ export class LeafControls {
   /** Reads the controls for their checkpoints and figures, as after the leaf. It blocks nothing. */
   async readAgain(): Promise<void> {
     this.#record("llm_call", await this.#read("llm_call"));
+  }
+
+  async readIfStale(): Promise<void> {
+    if (this.#stale) await this.readAgain();
+  }
+
+  /** Gives back what `admit` reserved for a model call that is not made after all. */
+  async release(item: number): Promise<void> {
+    this.#stale = true;
+    if (this.#windows.length > 0) await this.#context.store.release(this.#context.run.id, item);
   }
 
   /** Records the figures as they stand, with the last reading's results. It asks nothing of the ledger. */
@@ -210,6 +223,7 @@ export class LeafControls {
       usd: costOf(input, output, this.#context.model?.price ?? null) ?? 0,
     };
     const usage = meter.under("root");
+    this.#stale = false;
     // Time and turns are counted here whoever the agent is. The rest is an outside agent's word.
     const basisOf = ({ unit, basis }: Gauge): Gauge["basis"] =>
       this.#context.reported && basis === "measured" && unit !== "seconds" && unit !== "count" ? "reported" : basis;

@@ -6,6 +6,8 @@ import { combine, NO_USAGE, type Usage } from "./gauge.ts";
 const OWN_METRICS = ["steps", "tool_calls", "refused_steps", "failed_steps", "cost_usd"] as const;
 const MOST_REPORTED_METRICS = 200;
 
+const QUOTED_KEY = /["']([^"']{1,200})["']\s{0,20}:/g;
+
 export const isOwnMetric = (name: string): boolean => OWN_METRICS.some((own) => own === name);
 
 /** A run's usage, charged to the node that spent it and to every node above. */
@@ -23,16 +25,17 @@ export class Meter {
 
   /** Takes the numeric fields of a JSON answer as reported metrics. The latest value wins. */
   readAnswer(answer: string): void {
+    // An answer may give a metric where it cannot be read, as in broken JSON. The older value must not stand in for it.
+    if (this.#reported.size > 0) for (const [, name = ""] of answer.matchAll(QUOTED_KEY)) this.#reported.delete(name);
     const fields = answerJson(answer);
-    if (typeof fields !== "object" || fields === null || Array.isArray(fields)) return;
-    this.report(fields);
+    if (typeof fields === "object" && fields !== null && !Array.isArray(fields)) this.report(fields);
   }
 
+  /** A field that is not a finite number makes its metric unknown. */
   report(fields: object): void {
     for (const [name, value] of Object.entries(fields)) {
-      if (!Number.isFinite(value) || isOwnMetric(name)) continue;
       this.#reported.delete(name);
-      this.#reported.set(name, value);
+      if (Number.isFinite(value) && !isOwnMetric(name)) this.#reported.set(name, value);
     }
   }
 

@@ -3,22 +3,25 @@ import { Halt, messageOf } from "../../core/halt.ts";
 import type { Person } from "../approvals/requests.ts";
 import type { StopEvent } from "../events.ts";
 import { KillSwitch } from "./kill-switch.ts";
-import { REARM_PHRASE, type StopState } from "./state.ts";
+import { REARM_PHRASE, type StopRecord, type StopState } from "./state.ts";
 import { readStopFile, removeStopFile, writeStopFile } from "./stop-file.ts";
 
 const FILE_POLL_MS = 40;
 const LEDGER_POLL_MS = 2000;
+/** A gap this long between two polls means that the process was suspended, and may have missed the file altogether. */
+const SUSPENDED_MS = 200;
 
 /** What the kill switch needs of the ledger. */
 export interface StopStore {
-  /** The stop that no re-arming has followed. */
-  standingStop(): Promise<{ reason: string; at: number } | null>;
+  /** Reads the latest stop afresh. */
+  readStop(): Promise<StopRecord | null>;
+  /** The latest stop as of this process's last read or commit, since every commit reads it too. */
+  knownStop(): StopRecord | null;
   appendToSystem(event: StopEvent): Promise<void>;
 }
 
 /** The global kill switch of one process: its latch, the STOP file and the ledger's record. */
 export class Stop {
-  readonly receipts: StopState["receipts"] = [];
   readonly #home: string;
   readonly #ledger: StopStore | null;
   readonly #onChange: (reason: string | null) => void;
@@ -26,28 +29,45 @@ export class Stop {
   #stopWatching = (): void => {};
   #switch = new KillSwitch();
   #canRearm = false;
+  /** Stops up to this one were lifted before this process was armed. Any later one latches it, even if it was lifted too. */
+  #armedAfter = Infinity;
+  #fileReason: string | null = null;
+  #announced = "";
   #recorded: Promise<void> = Promise.resolve();
 
-  /** `onChange` is called in the same tick as the latch, with the reason, or with null after a re-arming. */
+  /** `onChange` is called in the same tick as the latch, with the reason. For any other change of state it gets null. */
   constructor(home: string, ledger: StopStore | null, onChange: (reason: string | null) => void) {
     this.#home = home;
     this.#ledger = ledger;
     this.#onChange = onChange;
-    this.#ledgerPoll = setInterval(() => this.refusal().catch(() => {}), LEDGER_POLL_MS).unref();
+    this.#ledgerPoll = setInterval(() => this.#refresh(), LEDGER_POLL_MS).unref();
     this.watchStopFile({ busy: false });
   }
 
   /** While work runs the file is polled, since some file systems send no change events. An idle process relies on them. */
   watchStopFile({ busy }: { busy: boolean }): void {
     this.#stopWatching();
+    const look = (suspended: boolean): void => {
+      const before = this.#fileReason;
+      this.refusalNow();
+      // The file goes last in a re-arming, so the ledger then has news.
+      if (suspended || before !== this.#fileReason) this.#refresh();
+    };
     const poll = (): void => {
-      const timer = setInterval(() => this.#readFile(), FILE_POLL_MS).unref();
+      let last = Date.now();
+      const timer = setInterval(() => {
+        look(Date.now() - last > SUSPENDED_MS);
+        last = Date.now();
+      }, FILE_POLL_MS).unref();
       this.#stopWatching = () => clearInterval(timer);
     };
     try {
       if (busy) poll();
       else {
-        const watcher = watch(this.#home, { persistent: false }, () => this.#readFile()).once("error", poll);
+        const watcher = watch(this.#home, { persistent: false }, (_change, name) => look(name === "STOP")).once(
+          "error",
+          poll,
+        );
         this.#stopWatching = () => watcher.close();
       }
     } catch {
@@ -58,34 +78,49 @@ export class Stop {
   /** Only a stop that was already there when this process opened can be lifted by it. */
   async inherit(): Promise<void> {
     const fromEnvironment = process.env.G6_STOP?.trim();
-    if (fromEnvironment) return this.#latch(`G6_STOP is set (${fromEnvironment})`);
-    await this.#readLedger();
-    this.#readFile();
-    this.#canRearm = this.#switch.engaged !== null;
+    if (fromEnvironment) this.#latch(`G6_STOP is set (${fromEnvironment})`);
+    const record = await this.#ledger?.readStop();
+    this.#armedAfter = record ? record.seq - Number(record.rearmed === null) : 0;
+    this.#canRearm = this.refusalNow() !== null && !fromEnvironment;
   }
 
   get state(): StopState {
     const { engaged } = this.#switch;
-    return {
-      engaged: engaged !== null,
-      reason: engaged?.reason ?? "",
-      at: engaged?.at ?? null,
-      can_rearm: this.#canRearm,
-      receipts: this.receipts,
-    };
+    const record = this.#ledger?.knownStop() ?? null;
+    const inLedger = record?.rearmed === null ? record : null;
+    const standing = inLedger !== null || this.#fileReason !== null;
+    // The switch may have been pressed again since it latched here.
+    const { reason = "", at = null } = (engaged && inLedger) ?? engaged ?? {};
+    const rearmed = engaged && !standing && record && record.seq > this.#armedAfter ? record.rearmed : null;
+    return { engaged: engaged !== null, standing, reason, at, can_rearm: this.#canRearm, rearmed };
   }
 
   /** Why nothing may start, looking afresh at the file and the ledger. */
   async refusal(): Promise<Halt | null> {
-    await this.#readLedger();
+    await this.#ledger?.readStop();
     return this.refusalNow();
   }
 
+  /** The same, from the file and from what the last commit read. */
   refusalNow(): Halt | null {
-    this.#readFile();
+    this.#fileReason = readStopFile(this.#home);
+    const record = this.#ledger?.knownStop() ?? null;
+    const lifted = record?.rearmed && record.seq > this.#armedAfter && this.#fileReason === null;
+    if (lifted && this.#canRearm) this.#arm(record);
+    if (record && (record.rearmed === null || record.seq > this.#armedAfter)) this.#latch(record.reason, record.at);
+    if (this.#fileReason !== null && !this.#switch.engaged) {
+      this.#latch(this.#fileReason);
+      // A STOP file that was made by hand gets into the ledger this way. If that fails, the file still holds.
+      this.#record(this.#fileReason).catch(() => {});
+    }
+    this.#announce();
     const { engaged } = this.#switch;
     const advice = "To run again, restart Holdpoint and re-arm it, or run holdpoint rearm at a terminal.";
-    return engaged && new Halt("G6_E_STOPPED", `The kill switch is engaged: ${engaged.reason}`, advice);
+    const restart = "It was re-armed since. Restart this Holdpoint to run again.";
+    return (
+      engaged &&
+      new Halt("G6_E_STOPPED", `The kill switch is engaged: ${engaged.reason}`, this.state.rearmed ? restart : advice)
+    );
   }
 
   /** Kills first and writes afterwards, so that no disk can hold it up. Resolves with what could not be written. */
@@ -98,6 +133,7 @@ export class Stop {
       faults.push(`The STOP file could not be written: ${messageOf(error)}`);
     }
     await this.#record(reason).catch((error: unknown) => faults.push(messageOf(error)));
+    this.refusalNow();
     return faults;
   }
 
@@ -110,12 +146,11 @@ export class Stop {
     }
     if (confirmation.trim().toLowerCase() !== REARM_PHRASE)
       throw new Halt("G6_E_INPUT_VALIDATION", `Type ${REARM_PHRASE} to confirm.`);
-    await this.#recorded.catch(() => {});
+    // The stop must be on record before it is lifted, or a suspended run would never learn of it.
+    await this.#record(this.state.reason);
     await this.#append({ kind: "rearmed", ...person });
     removeStopFile(this.#home);
-    this.#canRearm = false;
-    this.#switch = new KillSwitch();
-    this.#onChange(null);
+    this.refusalNow();
   }
 
   async close(): Promise<void> {
@@ -124,28 +159,33 @@ export class Stop {
     await this.#recorded.catch(() => {});
   }
 
+  #arm({ seq }: StopRecord): void {
+    this.#canRearm = false;
+    this.#armedAfter = seq;
+    this.#switch = new KillSwitch();
+  }
+
   #latch(reason: string, at?: number): void {
     if (this.#switch.engaged) return;
     this.#switch.engage(reason, at);
     this.#onChange(reason);
   }
 
-  #readFile(): void {
-    const reason = this.#switch.engaged ? null : readStopFile(this.#home);
-    if (reason === null) return;
-    this.#latch(reason);
-    // A STOP file that was made by hand gets into the ledger this way. If that fails, the file still holds.
-    this.#record(reason).catch(() => {});
+  #announce(): void {
+    const state = this.#switch.engaged ? JSON.stringify(this.state) : "";
+    if (state === this.#announced) return;
+    this.#announced = state;
+    this.#onChange(null);
   }
 
-  async #readLedger(): Promise<void> {
-    const standing = this.#switch.engaged ? null : await this.#ledger?.standingStop();
-    if (standing) this.#latch(standing.reason, standing.at);
+  /** A ledger that cannot be read shows at the next write. */
+  #refresh(): void {
+    this.refusal().catch(() => {});
   }
 
   #record(reason: string): Promise<void> {
     const write = async (): Promise<void> => {
-      if (!(await this.#ledger?.standingStop())) await this.#append({ kind: "stop_engaged", reason });
+      if ((await this.#ledger?.readStop())?.rearmed !== null) await this.#append({ kind: "stop_engaged", reason });
     };
     this.#recorded = this.#recorded.then(write, write);
     return this.#recorded;

@@ -6,6 +6,7 @@ import { PERIODS, planCeilings, sharedCeilings } from "../../policy/budget/ceili
 import { NO_USAGE } from "../../policy/budget/gauge.ts";
 import { isOwnMetric, Meter } from "../../policy/budget/meter.ts";
 import { actionsOf } from "../../policy/gate/effects.ts";
+import { redoneWords } from "../continuation.ts";
 import type { Preparation } from "../preparation.ts";
 import { checkTool } from "./agent-check.ts";
 import type { Finding, PlanPreview, Preflight } from "./types.ts";
@@ -126,6 +127,10 @@ export function preflight(preparation: Preparation): Preflight {
       ...found("stops", code, message, suggested_action),
       node_id: null,
     })),
+    ...redoneWords(files && preparation.continuation.forecast(leaves, files)).map((message) => ({
+      ...found("warns", "G6_E_AGENT_TASK_REDONE", message),
+      node_id: null,
+    })),
     ...(gaps && leaves.length > 0 ? [{ ...gaps, severity: "warns" as const, node_id: null }] : []),
     ...[...byMessage.values()].map(({ leaves: count, ...finding }) =>
       count > 1 ? { ...finding, message: `${finding.message} The same goes for ${count - 1} more.` } : finding,
@@ -136,12 +141,13 @@ export function preflight(preparation: Preparation): Preflight {
 }
 
 export function previewOf(preparation: Preparation): PlanPreview {
-  const { frozen, model, obstacles } = preparation;
+  const { frozen, model, obstacles, continuation, leaves, files } = preparation;
   return {
     title: titleOf(frozen.spec),
     plan: frozen,
     model: model?.info ?? null,
     can_start: obstacles.length === 0,
+    forecast: files && continuation.forecast(leaves, files),
     preflight: preflight(preparation),
   };
 }

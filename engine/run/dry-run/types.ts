@@ -1,5 +1,6 @@
 import type { ModelInfo } from "../../models/types.ts";
 import type { FrozenPlan } from "../../plan/leaves.ts";
+import type { Forecast } from "../continuation.ts";
 
 export interface Finding {
   /** `stops`: the run will end here. `warns`: it may. `notes`: worth knowing. */
@@ -26,5 +27,7 @@ export interface PlanPreview {
   plan: FrozenPlan;
   model: ModelInfo | null;
   can_start: boolean;
+  /** For a continuation. */
+  forecast: Forecast | null;
   preflight: Preflight;
 }
