@@ -34,6 +34,11 @@ export class Documents {
     return this.#remember(file, text);
   }
 
+  /** Takes a recorded run's plan as opened, so that saving over a file that differs from it asks first. */
+  assume(path: string, text: string): void {
+    this.#known.set(path, text);
+  }
+
   changedOnDisk(path: string): boolean {
     const read = readText(path, MAX_DOCUMENT_BYTES);
     return read.ok && read.value.text !== this.#known.get(path);

@@ -20,8 +20,9 @@ import type { Template } from "../../engine/plan/examples.ts";
 import { Answer, type ApprovalRequest, type Grant } from "../../engine/policy/approvals/requests.ts";
 import { SteeringCommand } from "../../engine/policy/approvals/steering-command.ts";
 import type { Rehearsal } from "../../engine/policy/gate/replay.ts";
-import type { StopState } from "../../engine/policy/stop/state.ts";
+import type { StopReceipt, StopState } from "../../engine/policy/stop/state.ts";
 import type { PlanPreview } from "../../engine/run/dry-run/types.ts";
+import { CARRIED } from "../../engine/run/forecast.ts";
 import type { SandboxFacts } from "../../engine/sandbox/describe.ts";
 import type { Violation } from "../../engine/sandbox/types.ts";
 import { McpServerSettings, ModelSettings, type Settings } from "../../engine/settings/schema.ts";
@@ -56,6 +57,7 @@ export const CALLS = {
   appState: takes(none).returns<AppState>(),
   /** Returns what could not be written. The stop holds regardless. */
   engageStop: takes(none).returns<string[]>(),
+  stopReceipt: takes(none).returns<StopReceipt>(),
   rearm: takes(z.strictObject({ confirmation: z.string().max(100) })).returns<null>(),
 
   listRuns: takes(page).returns<RunSummary[]>(),
@@ -83,6 +85,7 @@ export const CALLS = {
       accept_gaps: z.boolean(),
       step_mode: z.boolean(),
       continues: id.nullable(),
+      drop: z.array(z.enum(CARRIED)).optional(),
     }),
   ).returns<{ run_id: string }>(),
   startGuidedExample: takes(none).returns<{ run_id: string }>(),
@@ -129,10 +132,12 @@ export const CALLS = {
   openPlan: takes(z.strictObject({ path: path.optional() })).returns<PlanDocument | null>(),
   /** Opens any path, so only the preload script calls it, with the path of a file that was dropped. */
   openDropped: takes(z.strictObject({ path })).returns<PlanDocument>(),
-  /** The plan that continuing this run starts from: its file as it is now, or the frozen text if there is no file. */
-  planOfRun: takes(z.strictObject(run)).returns<PlanDocument>(),
+  /** The plan as it ran, whatever its file says now. */
+  planOfRun: takes(z.strictObject(run)).returns<{ document: PlanDocument; file_differs: boolean }>(),
   savePlan: takes(z.strictObject({ document: PlanDocument, save_as: z.boolean() })).returns<PlanDocument | null>(),
-  previewPlan: takes(z.strictObject({ document: PlanDocument, model_id: id.nullable() })).returns<PlanPreview>(),
+  previewPlan: takes(
+    z.strictObject({ document: PlanDocument, model_id: id.nullable(), continues: id.nullish() }),
+  ).returns<PlanPreview>(),
   planLibrary: takes(none).returns<{ recent: string[]; templates: Template[] }>(),
   planSchema: takes(none).returns<Record<string, unknown>>(),
   /** Asks for a folder, copies the template and its inputs into it, and opens the copy. */

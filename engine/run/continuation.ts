@@ -1,30 +1,13 @@
 import { digestOf } from "../core/digest.ts";
 import { background } from "../plan/briefing.ts";
 import type { PlanFiles } from "../plan/files.ts";
-import { type Leaf, titleOf } from "../plan/leaves.ts";
+import type { Leaf } from "../plan/leaves.ts";
 import type { Person } from "../policy/approvals/requests.ts";
 import type { Earlier, EarlierDraft, Place } from "./earlier.ts";
+import type { Carried, Forecast } from "./forecast.ts";
 import type { LiveRun } from "./live-run.ts";
 
 const MOST_CALLS_TOLD = 50;
-
-/** What a person did to the earlier run, and may choose not to take along. */
-export const CARRIED = ["pause", "breakpoints", "notes"] as const;
-export type Carried = (typeof CARRIED)[number];
-
-/** What continuing would keep and redo. */
-export interface Forecast {
-  kept: number;
-  /** Tasks that have a draft, and are done again. */
-  redone: (Place & { why: string })[];
-  /** Whether a kept answer came from scripted replies. */
-  scripted: boolean;
-  /** The earlier run's model. */
-  model: string | null;
-  paused: boolean;
-  breakpoints: number;
-  notes: number;
-}
 
 /** Stands for all that a leaf's answer depends on, but for the model and the workspace. */
 export function fingerprintOf(
@@ -137,15 +120,4 @@ function whyRedone(draft: EarlierDraft, fingerprint: string | null): string {
   return draft.fingerprint === fingerprint
     ? "its workspace is another folder"
     : "its goal, agent, inputs or checks changed";
-}
-
-const MOST_REDONE_NAMED = 5;
-
-export function redoneWords(forecast: Forecast | null): string[] {
-  const { redone = [] } = forecast ?? {};
-  const more = redone.length - MOST_REDONE_NAMED;
-  return [
-    ...redone.slice(0, MOST_REDONE_NAMED).map(({ goal, why }) => `“${titleOf({ goal })}” is done again, as ${why}.`),
-    ...(more > 0 ? [`So are ${more} more tasks that had a draft.`] : []),
-  ];
 }

@@ -19,8 +19,9 @@ import {
   keyFromEnvironment,
   noModel,
 } from "./choose-model.ts";
-import { type Carried, Continuation } from "./continuation.ts";
+import { Continuation } from "./continuation.ts";
 import type { Earlier } from "./earlier.ts";
+import type { Carried } from "./forecast.ts";
 
 export interface RunChoices {
   /** A model, or the id of one in settings. Without it, that of the run which is continued, or else the default. */

@@ -5,7 +5,7 @@ import { troubleWords } from "../../../engine/ledger/folds/calls.ts";
 import { receiptLines, usageWords } from "../../../engine/ledger/folds/wording.ts";
 import { guidedExample } from "../../../engine/plan/examples.ts";
 import { loadPlan, type Plan, parsePlan } from "../../../engine/plan/load.ts";
-import type { Carried } from "../../../engine/run/continuation.ts";
+import type { Carried } from "../../../engine/run/forecast.ts";
 import { prepare, type RunChoices } from "../../../engine/run/preparation.ts";
 import { dataFolder } from "../../../engine/settings/data-folder.ts";
 import { requireSettings } from "../../../engine/settings/store.ts";

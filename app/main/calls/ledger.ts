@@ -16,6 +16,7 @@ export function ledgerCalls({ engine, person, browser }: CallContext) {
     search: ({ text }) => engine.ledger.search(text),
     verify: ({ run_id }) => engine.ledger.verify(run_id),
     deleteRuns: (which) => engine.ledger.deleteRuns(which, person),
+    stopReceipt: () => engine.ledger.stopReceipt(),
     listDecisions: (page) => engine.ledger.decisions(page),
     listRefusals: (filter) => engine.ledger.refusals(filter),
     refusalDetail: ({ run_id, seq }) => engine.ledger.refusal(run_id, seq),

@@ -1,9 +1,9 @@
-import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { type BrowserWindow, dialog } from "electron";
 import { Halt } from "../../../engine/core/halt.ts";
 import { copyTemplate, templates } from "../../../engine/plan/examples.ts";
 import { planJsonSchema } from "../../../engine/plan/schema.ts";
+import { readEarlier } from "../../../engine/run/earlier.ts";
 import type { CallContext, Calls } from "./context.ts";
 
 const filters = [{ name: "Plans", extensions: ["yaml", "yml", "json"] }];
@@ -34,7 +34,9 @@ export function planCalls({ engine, documents, previews, screener, browser }: Ca
     async planOfRun({ run_id }) {
       const plan = (await engine.ledger.view(run_id))?.started.plan;
       if (!plan) throw new Halt("G6_E_RUN_UNKNOWN", "There is no such run.");
-      return plan.path && existsSync(plan.path) ? documents.open(plan.path) : { path: null, text: plan.text };
+      const { path, text } = plan;
+      if (path !== null) documents.assume(path, text);
+      return { document: { path, text }, file_differs: path !== null && documents.changedOnDisk(path) };
     },
     async savePlan({ document: { path, text }, save_as }) {
       documents.requireKnown(path);
@@ -47,9 +49,10 @@ export function planCalls({ engine, documents, previews, screener, browser }: Ca
       });
       return canceled ? null : documents.save(filePath, text);
     },
-    previewPlan({ document, model_id }) {
+    async previewPlan({ document, model_id, continues }) {
       documents.requireKnown(document.path);
-      return previews.method("preview")(document, engine.home, model_id, null);
+      const earlier = continues ? await readEarlier(engine.ledger, continues) : null;
+      return previews.method("preview")(document, engine.home, model_id, earlier);
     },
     planLibrary: () => ({ recent: documents.recent(), templates: templates() }),
     planSchema: planJsonSchema,

@@ -18,9 +18,10 @@ export function runCalls({ engine, remoteRuns, person, documents, plans }: CallC
     return { run_id: run.id };
   };
   return {
-    async startRun({ document, model_id, accept_gaps, step_mode, continues }) {
+    async startRun({ document, model_id, accept_gaps, step_mode, continues, drop }) {
       documents.requireKnown(document.path);
-      const options = { model: model_id, acceptGaps: accept_gaps, continues, pausedBy: step_mode ? person : undefined };
+      const pausedBy = step_mode ? person : undefined;
+      const options = { model: model_id, acceptGaps: accept_gaps, continues, drop, pausedBy };
       return start(await plans.parse(document), options);
     },
     startGuidedExample() {

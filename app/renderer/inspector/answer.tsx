@@ -8,6 +8,7 @@ import { Dialog } from "../kit/dialog.tsx";
 import { Contained } from "../kit/layout.tsx";
 import { Explained, Mark, Notice } from "../kit/marks.tsx";
 import { numbered, Revealed, Section, TextBlock } from "../kit/text.tsx";
+import { useRun } from "../run/run-store.ts";
 
 const Markdown = lazy(() => import("../kit/markdown.tsx"));
 
@@ -33,15 +34,9 @@ function AnswerText({ text }: { text: string }): ReactElement {
   );
 }
 
-function Review({
-  run_id,
-  node_id,
-  review,
-}: {
-  run_id: string;
-  node_id: string;
-  review: NodeView["review"];
-}): ReactElement {
+/** It shows the present review even on a rewound timeline, since a draft is reviewed once. */
+function Review({ run_id, node_id }: { run_id: string; node_id: string }): ReactElement {
+  const review = useRun(({ view }) => view?.nodes[node_id]?.review);
   const [reason, setReason] = useState<string | null>(null);
   const record = (accepted: boolean): Promise<unknown> =>
     call("reviewDraft", { run_id, node_id, accepted, reason: reason ?? "" });
@@ -79,7 +74,7 @@ function Review({
 }
 
 /** A leaf's answer with its checks and its review, or why it has none. */
-export function Answer({ node: { finished, review } }: { node: NodeView }): ReactElement | null {
+export function Answer({ node: { finished } }: { node: NodeView }): ReactElement | null {
   if (!finished) return null;
   const { status, output, checks, kept_from, run_id, node_id, code, calls } = finished;
   const trouble = calls && troubleWords(calls);
@@ -90,7 +85,12 @@ export function Answer({ node: { finished, review } }: { node: NodeView }): Reac
       {!isDraft && <Explained why={finished} tone={status === "draft" ? "neutral" : "failed"} />}
       {trouble && <Notice tone="refused">Not every call in this task went well: {trouble}.</Notice>}
       {output !== "" && (
-        <Section title={kept_from ? "Draft, kept from an earlier run" : "Draft answer"} copy={output}>
+        <Section
+          title={
+            kept_from ? `${finished.scripted ? "Scripted draft" : "Draft"}, kept from an earlier run` : "Draft answer"
+          }
+          copy={output}
+        >
           <AnswerText text={output} />
         </Section>
       )}
@@ -109,7 +109,7 @@ export function Answer({ node: { finished, review } }: { node: NodeView }): Reac
           ))}
         </Section>
       )}
-      {isDraft && <Review run_id={run_id} node_id={node_id ?? "root"} review={review} />}
+      {isDraft && <Review run_id={run_id} node_id={node_id ?? "root"} />}
     </>
   );
 }

@@ -12,8 +12,8 @@ import { numbered, Revealed } from "../kit/text.tsx";
 import { PlanTree } from "../run/plan-tree.tsx";
 import { goToRun } from "../run/run-store.ts";
 import { useStopped } from "../shell/app-store.ts";
-import { ModelChoice } from "./model-choice.tsx";
-import { usePlan } from "./plan-store.ts";
+import { ModelChoice, OtherModelChoice } from "./model-choice.tsx";
+import { chosenModel, usePlan } from "./plan-store.ts";
 
 const SEVERITIES = {
   stops: ["failed", "Will stop the run"],
@@ -62,21 +62,33 @@ export function DryRun({ preview }: { preview: PlanPreview }): ReactElement {
 export function StartBar({
   document,
   preview,
+  earlierModel,
 }: {
   document: PlanDocument;
   preview: PlanPreview | undefined;
+  earlierModel: string | null | undefined;
 }): ReactElement {
   const [step_mode, setStepMode] = useState(false);
   const [accepted, setAccepted] = useState("");
   const [starting, setStarting] = useState(false);
   const stopped = useStopped();
+  const continues = usePlan((store) => store.continues);
   // An acceptance holds for the gaps that were on screen, and for no others.
   const gaps = preview?.plan.dropped.length ? JSON.stringify(preview.plan.dropped) : "";
   const accept_gaps = gaps !== "" && accepted === gaps;
+  const wasPaused = continues !== null && preview?.forecast?.paused === true;
   const start = async (): Promise<void> => {
-    const { modelId: model_id, continues } = usePlan.getState();
+    const { drop } = usePlan.getState();
+    const model_id = chosenModel(usePlan.getState());
     setStarting(true);
-    const started = await call("startRun", { document, model_id, accept_gaps, step_mode, continues });
+    const started = await call("startRun", {
+      document,
+      model_id,
+      accept_gaps,
+      step_mode: step_mode && !wasPaused,
+      continues,
+      drop,
+    });
     setStarting(false);
     if (started) usePlan.setState({ continues: null });
     goToRun(started?.run_id);
@@ -84,7 +96,7 @@ export function StartBar({
   return (
     <div className="start-bar stack">
       <div className="row wrap" style={{ columnGap: 16 }}>
-        <Checkbox label="Start paused" checked={step_mode} onChange={setStepMode} />
+        {!wasPaused && <Checkbox label="Start paused" checked={step_mode} onChange={setStepMode} />}
         {gaps && (
           <Checkbox
             label="Accept the gaps, and run the rest"
@@ -94,14 +106,14 @@ export function StartBar({
         )}
       </div>
       <div className="row answer-form">
-        <ModelChoice />
+        {continues ? <OtherModelChoice earlier={earlierModel} /> : <ModelChoice />}
         <Button
           look="primary"
           icon={Play}
           disabled={stopped || starting || !preview?.can_start || (gaps !== "" && !accept_gaps)}
           onClick={start}
         >
-          Start run
+          {continues ? "Continue run" : "Start run"}
         </Button>
       </div>
     </div>

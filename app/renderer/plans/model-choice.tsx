@@ -1,8 +1,12 @@
 import type { ReactElement } from "react";
+import type { ModelSettings } from "../../../engine/settings/schema.ts";
 import { useQuery } from "../bridge.ts";
 import { Button, Field, Select } from "../kit/controls.tsx";
 import { show } from "../shell/app-store.ts";
 import { usePlan } from "./plan-store.ts";
+
+const optionsOf = (models: ModelSettings[]): [string, string][] =>
+  models.map(({ id, model }) => [id, id === model ? id : `${id} (${model})`]);
 
 export function ModelChoice(): ReactElement | null {
   const chosen = usePlan((store) => store.modelId);
@@ -17,15 +21,32 @@ export function ModelChoice(): ReactElement | null {
       </div>
     );
   }
-  const options = models.map(({ id, model }) => [id, id === model ? id : `${id} (${model})`] as const);
   return (
     <Field label="Model">
       {(id) => (
         <Select
           id={id}
           value={chosen ?? default_model ?? first.id}
-          options={options}
+          options={optionsOf(models)}
           onChange={(modelId) => usePlan.setState({ modelId })}
+        />
+      )}
+    </Field>
+  );
+}
+
+/** A continuation stays on its model unless the person picks another. */
+export function OtherModelChoice({ earlier }: { earlier: string | null | undefined }): ReactElement {
+  const chosen = usePlan((store) => store.otherModelId);
+  const models = useQuery("readSettings", undefined).value?.settings?.models ?? [];
+  return (
+    <Field label="Model">
+      {(id) => (
+        <Select
+          id={id}
+          value={chosen ?? ""}
+          options={[["", earlier ? `As before (${earlier})` : "As before"], ...optionsOf(models)]}
+          onChange={(modelId) => usePlan.setState({ otherModelId: modelId || null })}
         />
       )}
     </Field>

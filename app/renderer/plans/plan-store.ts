@@ -1,4 +1,5 @@
 import { create } from "zustand";
+import type { Carried } from "../../../engine/run/forecast.ts";
 import type { PlanDocument } from "../../shared/ipc.ts";
 import { call } from "../bridge.ts";
 import { show } from "../shell/app-store.ts";
@@ -19,10 +20,15 @@ interface Editing {
   saved: string;
   /** The run that starting this plan continues. */
   continues: string | null;
+  /** Set when the text is that of a recorded run, and its file has other text. */
+  fileDiffers?: boolean;
 }
 
 interface PlanStore extends Editing {
   modelId: string | null;
+  /** For a continuation: another model than the one that ran, and what it leaves behind. */
+  otherModelId: string | null;
+  drop: Carried[];
   /** What waits to replace a plan that has unsaved changes. */
   replacement: Editing | null;
 }
@@ -32,7 +38,18 @@ function restoredDraft(): Editing {
   return JSON.parse(localStorage.getItem(DRAFT_KEY) ?? "null") ?? { document: null, saved: "", continues: null };
 }
 
-export const usePlan = create<PlanStore>(() => ({ ...restoredDraft(), modelId: null, replacement: null }));
+const AS_IT_RAN = { otherModelId: null, drop: [], fileDiffers: false };
+
+export const usePlan = create<PlanStore>(() => ({
+  ...AS_IT_RAN,
+  ...restoredDraft(),
+  modelId: null,
+  replacement: null,
+}));
+
+/** Null leaves the choice to the engine: the default model, or that of the run which is continued. */
+export const chosenModel = ({ continues, modelId, otherModelId }: PlanStore): string | null =>
+  continues ? otherModelId : modelId;
 
 export const isUnsaved = ({ document, saved }: Editing): boolean => document !== null && document.text !== saved;
 
@@ -48,14 +65,25 @@ usePlan.subscribe((now, before) => {
   }
 });
 
+export function discardEdits(next: Editing): void {
+  const sameRun = next.continues !== null && next.continues === usePlan.getState().continues;
+  usePlan.setState({ ...(sameRun ? { fileDiffers: false } : AS_IT_RAN), ...next });
+}
+
 function replace(next: Editing): void {
-  usePlan.setState(isUnsaved(usePlan.getState()) ? { replacement: next } : next);
+  if (isUnsaved(usePlan.getState())) usePlan.setState({ replacement: next });
+  else discardEdits(next);
   show("plans");
 }
 
 /** Does nothing without a document, as after a cancelled dialog. */
 export function editDocument(document: PlanDocument | null | undefined, continues: string | null = null): void {
   if (document) replace({ document, saved: document.text, continues });
+}
+
+export async function openPlanOf(run_id: string, continues: string | null): Promise<void> {
+  const ran = await call("planOfRun", { run_id });
+  if (ran) replace({ document: ran.document, saved: ran.document.text, continues, fileDiffers: ran.file_differs });
 }
 
 export function closePlan(): void {
@@ -66,8 +94,8 @@ export function newPlan(): void {
   editDocument({ path: null, text: STARTER });
 }
 
-export async function openPlan(path?: string): Promise<void> {
-  editDocument(await call("openPlan", { path }));
+export async function openPlan(path?: string, continues: string | null = null): Promise<void> {
+  editDocument(await call("openPlan", { path }), continues);
 }
 
 export async function savePlan(save_as: boolean): Promise<void> {
@@ -77,5 +105,6 @@ export async function savePlan(save_as: boolean): Promise<void> {
     usePlan.setState((now) => ({
       document: { path: saved.path, text: now.document?.text ?? saved.text },
       saved: saved.text,
+      fileDiffers: false,
     }));
 }

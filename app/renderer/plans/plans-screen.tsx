@@ -14,9 +14,10 @@ import { Explained, Notice, Pill } from "../kit/marks.tsx";
 import { Panes } from "../kit/panes.tsx";
 import { numbered, Revealed } from "../kit/text.tsx";
 import { useDebounced } from "../kit/time.ts";
+import { Continuing, FileDiffers } from "./continuing.tsx";
 import { DryRun, StartBar } from "./dry-run.tsx";
 import { PlanLibrary } from "./plan-library.tsx";
-import { closePlan, isUnsaved, savePlan, usePlan } from "./plan-store.ts";
+import { chosenModel, closePlan, discardEdits, isUnsaved, savePlan, usePlan } from "./plan-store.ts";
 
 const fileName = (path: string): string => path.split(/[\\/]/).at(-1) ?? path;
 
@@ -46,7 +47,8 @@ function Problems({
 }
 
 function PlanEditor({ document }: { document: PlanDocument }): ReactElement {
-  const { modelId, continues } = usePlan();
+  const { continues, fileDiffers } = usePlan();
+  const model_id = usePlan(chosenModel);
   const unsaved = usePlan(isUnsaved);
   const [reveal, setReveal] = useState<EditorProps["reveal"]>();
   const settled = useDebounced(document, 250);
@@ -55,7 +57,7 @@ function PlanEditor({ document }: { document: PlanDocument }): ReactElement {
     failure,
     current,
     refresh,
-  } = useQuery("previewPlan", { document: settled, model_id: modelId });
+  } = useQuery("previewPlan", { document: settled, model_id, continues });
   const spans = useMemo(
     () =>
       (failure?.problems ?? []).flatMap(({ file, line, column, message }) =>
@@ -76,6 +78,7 @@ function PlanEditor({ document }: { document: PlanDocument }): ReactElement {
           Save
         </Button>
       </div>
+      {fileDiffers && document.path && <FileDiffers path={document.path} />}
       <Code
         label="The plan's text"
         language="yaml"
@@ -92,15 +95,7 @@ function PlanEditor({ document }: { document: PlanDocument }): ReactElement {
         <h3 className="grow">Dry run</h3>
         <Button look="quiet" icon={RefreshCw} aria-label="Check again" onClick={refresh} />
       </div>
-      {continues && (
-        <Notice tone="busy">
-          This continues run {continues.slice(0, 8)}. Unchanged tasks keep their answers, and what it spent still
-          counts.{" "}
-          <button type="button" className="link" onClick={() => usePlan.setState({ continues: null })}>
-            Start afresh instead
-          </button>
-        </Notice>
-      )}
+      {continues && <Continuing runId={continues} forecast={(!failure && preview?.forecast) || null} />}
       {preview && !failure ? (
         <DryRun preview={preview} />
       ) : (
@@ -114,7 +109,11 @@ function PlanEditor({ document }: { document: PlanDocument }): ReactElement {
           </div>
         </Scroller>
       )}
-      <StartBar document={document} preview={current && settled === document && !failure ? preview : undefined} />
+      <StartBar
+        document={document}
+        earlierModel={preview?.forecast?.model}
+        preview={current && settled === document && !failure ? preview : undefined}
+      />
     </div>
   );
   return (
@@ -131,7 +130,7 @@ function PlanEditor({ document }: { document: PlanDocument }): ReactElement {
 export default function PlansScreen(): ReactElement {
   const { document, replacement } = usePlan();
   const discard = async (): Promise<null> => {
-    usePlan.setState({ ...replacement });
+    if (replacement) discardEdits(replacement);
     return null;
   };
   return (

@@ -2,7 +2,7 @@ import { Clapperboard, Ellipsis, OctagonX, Pause, Play, RotateCw, StepForward } 
 import { DropdownMenu } from "radix-ui";
 import { type ReactElement, useState } from "react";
 import { troubleWords } from "../../../engine/ledger/folds/calls.ts";
-import { type RunView, statusOf } from "../../../engine/ledger/folds/run-view.ts";
+import { isScripted, type RunView, statusOf } from "../../../engine/ledger/folds/run-view.ts";
 import { REACH, statusWords, usageWords } from "../../../engine/ledger/folds/wording.ts";
 import type { RunSummary } from "../../../engine/ledger/ledger.ts";
 import { call } from "../bridge.ts";
@@ -10,14 +10,10 @@ import { Button } from "../kit/controls.tsx";
 import { Dialog } from "../kit/dialog.tsx";
 import { lookOfStatus, Pill } from "../kit/marks.tsx";
 import { Revealed } from "../kit/text.tsx";
-import { editDocument } from "../plans/plan-store.ts";
+import { openPlanOf } from "../plans/plan-store.ts";
 import { toast, useStopped } from "../shell/app-store.ts";
 import { COMMANDS, verify } from "../shell/commands.ts";
 import { goToRun } from "./run-store.ts";
-
-async function openPlanOf(run_id: string, continues: string | null): Promise<void> {
-  editDocument(await call("planOfRun", { run_id }), continues);
-}
 
 function MoreMenu({ view }: { view: RunView }): ReactElement {
   const { run_id, source } = view.started;
@@ -141,9 +137,9 @@ export function RunHeader({
         <MoreMenu view={view} />
       </div>
       <div className="row wrap muted small" style={{ rowGap: 2 }}>
-        {model?.scripted && (
+        {isScripted(view) && (
           <Pill tone="neutral" icon={Clapperboard}>
-            Scripted replies
+            {model?.scripted ? "Scripted replies" : "Keeps scripted answers"}
           </Pill>
         )}
         <span>{[!model?.scripted && model?.name, where, usageWords(view.usage)].filter(Boolean).join(" · ")}</span>

@@ -51,6 +51,8 @@ function Run({ present }: { present: RunView }): ReactElement {
     () => (upTo === null ? wholeIndex : wholeIndex.filter((seq) => seq <= upTo)),
     [wholeIndex, upTo],
   );
+  // The summary counts each reply as it lands. The view's figures are those of the last reading of the controls.
+  const usage = (upTo === null && !present.finished && summary?.usage) || view.usage;
   const addBreakpoint = (node_id: string): unknown =>
     call("steerRun", { run_id, command: { type: "add_breakpoint", node_id } });
   const tree = (
@@ -79,11 +81,7 @@ function Run({ present }: { present: RunView }): ReactElement {
   ];
   return (
     <div className="fill">
-      <RunHeader
-        view={upTo === null ? view : { ...present, usage: view.usage }}
-        summary={summary}
-        steerable={steerable}
-      />
+      <RunHeader view={{ ...present, usage }} summary={summary} steerable={steerable} />
       {present.controls && statusOf(present) === "running" && source !== "hook" && source !== "proxy" ? (
         <TickingGauges gauges={present.controls.gauges} readAt={present.controls.at} />
       ) : (

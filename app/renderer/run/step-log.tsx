@@ -1,14 +1,14 @@
 import { ArrowDownToLine, CornerDownRight, ListFilter, MessageSquare, X } from "lucide-react";
-import { type FormEvent, type ReactElement, useCallback, useState } from "react";
+import { type ReactElement, useCallback, useState } from "react";
 import { describeRow } from "../../../engine/ledger/folds/describe.ts";
 import type { LogKind } from "../../../engine/ledger/folds/log.ts";
 import type { RunView } from "../../../engine/ledger/folds/run-view.ts";
-import { call } from "../bridge.ts";
 import { Button, Select } from "../kit/controls.tsx";
 import { Empty, Mark } from "../kit/marks.tsx";
 import { TwoLines } from "../kit/text.tsx";
 import { stopwatch } from "../kit/time.ts";
 import { VirtualList } from "../kit/virtual-list.tsx";
+import { NoteBox } from "./note-box.tsx";
 import { eventsOfRow, needRows, select, setFilter, useRun } from "./run-store.ts";
 
 const KINDS: [LogKind | "all", string][] = [
@@ -19,29 +19,6 @@ const KINDS: [LogKind | "all", string][] = [
   ["approval", "Approvals"],
   ["answer", "Answers"],
 ];
-
-function NoteBox({ run_id }: { run_id: string }): ReactElement {
-  const [text, setText] = useState("");
-  const send = async (event: FormEvent): Promise<void> => {
-    event.preventDefault();
-    if (text.trim() && (await call("steerRun", { run_id, command: { type: "note", text } })) === null) setText("");
-  };
-  return (
-    <form className="row note-box" onSubmit={send}>
-      <input
-        className="input grow"
-        aria-label="Note for the agent's next step"
-        placeholder="Note to the agent"
-        maxLength={4000}
-        value={text}
-        onChange={(event) => setText(event.target.value)}
-      />
-      <Button type="submit" disabled={text.trim() === ""}>
-        Send
-      </Button>
-    </form>
-  );
-}
 
 /** `index` is the run's, cut at the scrubber. */
 export function StepLog({

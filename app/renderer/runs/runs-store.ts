@@ -15,6 +15,7 @@ interface RunsStore {
   /** Counters that tell a screen to ask the ledger again. */
   decisionsVersion: number;
   refusalsVersion: number;
+  endingsVersion: number;
 }
 
 export const useRuns = create<RunsStore>(() => ({
@@ -23,13 +24,16 @@ export const useRuns = create<RunsStore>(() => ({
   more: false,
   decisionsVersion: 0,
   refusalsVersion: 0,
+  endingsVersion: 0,
 }));
 
 function merge(fresh: RunSummary[], deleted: string[] = []): void {
   const byId = new Map(useRuns.getState().runs.map((run) => [run.run_id, run]));
   for (const run of fresh) if (run.events >= (byId.get(run.run_id)?.events ?? 0)) byId.set(run.run_id, run);
   for (const id of deleted) byId.delete(id);
-  const runs = [...byId.values()].sort((a, b) => b.started_at - a.started_at);
+  const runs = [...byId.values()]
+    .map((run) => (run.continued_by && deleted.includes(run.continued_by) ? { ...run, continued_by: null } : run))
+    .sort((a, b) => b.started_at - a.started_at);
   useRuns.setState({ runs });
   const { runId } = useRun.getState();
   if (runId === null ? runs.length > 0 : deleted.includes(runId)) void selectRun(runs[0]?.run_id ?? null);
@@ -47,8 +51,9 @@ export function applySummaries(runs: RunSummary[], events: RunEvent[]): void {
   const deleted = events.flatMap((event) => (event.kind === "runs_deleted" ? event.run_ids : []));
   if (runs.length + deleted.length > 0) merge(runs, deleted);
   const had = (...kinds: RunEvent["kind"][]): number => Number(events.some(({ kind }) => kinds.includes(kind)));
-  useRuns.setState(({ decisionsVersion, refusalsVersion }) => ({
+  useRuns.setState(({ decisionsVersion, refusalsVersion, endingsVersion }) => ({
     decisionsVersion: decisionsVersion + had("request_closed", "runs_deleted"),
     refusalsVersion: refusalsVersion + had("code_finished", "run_finished", "runs_deleted"),
+    endingsVersion: endingsVersion + had("run_finished", "stop_engaged", "runs_deleted"),
   }));
 }

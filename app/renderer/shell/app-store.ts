@@ -26,7 +26,10 @@ export const useApp = create<AppStore>(() => ({
 }));
 
 export const useRequests = (): ApprovalRequest[] => useApp(({ state }) => state?.requests ?? NO_REQUESTS);
+/** Whether this window starts nothing. */
 export const useStopped = (): boolean => useApp(({ state }) => state?.stop.engaged ?? false);
+/** Whether nothing can run anywhere. A re-arming at a terminal ends that, and leaves this window stopped. */
+export const useAllStopped = (): boolean => useApp(({ state }) => state?.stop.standing ?? false);
 
 export function show(screen: Screen): void {
   useApp.setState({ screen, dialog: null });

@@ -7,7 +7,7 @@ import { Contained } from "../kit/layout.tsx";
 import { Notice } from "../kit/marks.tsx";
 import { Revealed } from "../kit/text.tsx";
 import { RunsScreen } from "../runs/runs-screen.tsx";
-import { dismissToast, useApp, useStopped } from "./app-store.ts";
+import { dismissToast, useAllStopped, useApp } from "./app-store.ts";
 import { Banners } from "./banners.tsx";
 import { TopBar } from "./top-bar.tsx";
 
@@ -45,7 +45,7 @@ export function App(): ReactElement {
   const ready = useApp((store) => store.state !== null);
   const View = VIEWS[screen];
   return (
-    <div className="fill app" data-stopped={useStopped()}>
+    <div className="fill app" data-stopped={useAllStopped()}>
       <TopBar />
       <Banners />
       <main className="fill">

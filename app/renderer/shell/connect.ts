@@ -3,7 +3,7 @@ import { call, orToast } from "../bridge.ts";
 import { editDocument } from "../plans/plan-store.ts";
 import { applyEvents } from "../run/run-store.ts";
 import { applySummaries, loadRuns } from "../runs/runs-store.ts";
-import { useApp } from "./app-store.ts";
+import { toast, useApp } from "./app-store.ts";
 import { COMMANDS } from "./commands.ts";
 
 function receive(push: Push): void {
@@ -14,6 +14,9 @@ function receive(push: Push): void {
     case "events":
       applyEvents(push.events, push.chunks);
       applySummaries(push.runs, push.events);
+      for (const event of push.events)
+        if (event.kind === "note_missed")
+          toast("failed", `The task ended before its agent read your note: “${event.text.slice(0, 200)}”`);
       break;
     case "show":
       useApp.setState({ screen: push.screen, dialog: null, wantedRequest: push.request_id ?? null });

@@ -2,7 +2,7 @@ import { OctagonPause, OctagonX, Search } from "lucide-react";
 import { type ReactElement, useEffect, useRef } from "react";
 import type { Screen } from "../../shared/ipc.ts";
 import { Button } from "../kit/controls.tsx";
-import { openDialog, show, toast, useApp, useRequests, useStopped } from "./app-store.ts";
+import { openDialog, show, toast, useAllStopped, useApp, useRequests } from "./app-store.ts";
 import { engageKillSwitch, keysInWords } from "./commands.ts";
 
 export const SCREENS: Record<Screen, string> = {
@@ -19,7 +19,7 @@ const RAISING_CLICK_MS = 100;
 
 /** One press acts. It stands apart, and ignores the click that raises the window. */
 function KillSwitch(): ReactElement {
-  const stopped = useStopped();
+  const stopped = useAllStopped();
   const keys = useApp(({ state }) => state?.kill_shortcut.keys ?? "");
   const raisedAt = useRef(-Infinity);
   const wasRaising = useRef(false);

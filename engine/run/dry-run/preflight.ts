@@ -6,7 +6,7 @@ import { PERIODS, planCeilings, sharedCeilings } from "../../policy/budget/ceili
 import { NO_USAGE } from "../../policy/budget/gauge.ts";
 import { isOwnMetric, Meter } from "../../policy/budget/meter.ts";
 import { actionsOf } from "../../policy/gate/effects.ts";
-import { redoneWords } from "../continuation.ts";
+import { redoneWords } from "../forecast.ts";
 import type { Preparation } from "../preparation.ts";
 import { checkTool } from "./agent-check.ts";
 import type { Finding, PlanPreview, Preflight } from "./types.ts";

@@ -1,6 +1,6 @@
 import type { ModelInfo } from "../../models/types.ts";
 import type { FrozenPlan } from "../../plan/leaves.ts";
-import type { Forecast } from "../continuation.ts";
+import type { Forecast } from "../forecast.ts";
 
 export interface Finding {
   /** `stops`: the run will end here. `warns`: it may. `notes`: worth knowing. */
