@@ -1,11 +1,17 @@
+import { join } from "node:path";
+import { Children } from "../engine/policy/stop/children.ts";
 import { Engine } from "../engine/run/engine.ts";
+import { McpServerSettings } from "../engine/settings/schema.ts";
+import { connectMcpServer } from "../engine/tools/mcp.ts";
 import { python } from "../testing/model-server.ts";
+import { STRAYING_SERVER } from "../testing/processes.ts";
 import { tempDir } from "../testing/temp-dir.ts";
-import { atMost, type Figure, median, percentile, short } from "./figure.ts";
+import { atMost, type Figure, median, percentile, short, timed } from "./figure.ts";
 import { startScripted } from "./scripted-run.ts";
 
 const KILLS = 100;
 const BUSY_RUNS = 10;
+const SWEEPS = 10;
 
 /** From the call that engages the stop until the last child has been seen to exit. */
 async function killTime(): Promise<number> {
@@ -34,9 +40,29 @@ async function killTime(): Promise<number> {
   return ms;
 }
 
+/** The same for MCP servers that have each detached two processes, which must first be found. */
+async function sweepTime(): Promise<number> {
+  const children = new Children();
+  const start = (): Promise<unknown> => {
+    const server = McpServerSettings.parse({
+      command: process.execPath,
+      args: [STRAYING_SERVER, join(tempDir(), "pids")],
+    });
+    return connectMcpServer("straying", server, { onChild: (child) => children.track(child, "server") });
+  };
+  await Promise.all(Array.from({ length: BUSY_RUNS }, start));
+  return timed(async () => {
+    const gone = (await children.kill()).filter(({ ended_by }) => ended_by !== null).length;
+    if (gone !== BUSY_RUNS * 3) throw new Error(`Only ${gone} processes were seen to exit.`);
+  });
+}
+
 export async function run(): Promise<Figure[]> {
   const kills: number[] = [];
   while (kills.length < KILLS) kills.push(await killTime());
+  const sweeps: number[] = [];
+  while (process.platform === "linux" && sweeps.length < SWEEPS) sweeps.push(await sweepTime());
+  const swept = `kill to ${BUSY_RUNS} MCP servers and their ${BUSY_RUNS * 2} detached children gone, worst of ${SWEEPS}`;
   return [
     atMost(
       `kill to every child gone, ${BUSY_RUNS} busy runs, p99 of ${KILLS}`,
@@ -45,5 +71,6 @@ export async function run(): Promise<Figure[]> {
       "ms",
       `median ${short(median(kills))} ms`,
     ),
+    ...(sweeps.length > 0 ? [atMost(swept, Math.max(...sweeps), 100, "ms", `median ${short(median(sweeps))} ms`)] : []),
   ];
 }

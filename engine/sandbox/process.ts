@@ -1,8 +1,9 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { Sweeper } from "./strays.ts";
 import type { ChildExit, TrackedChild } from "./types.ts";
 
 // Descriptor 3 closes when the host dies, however it dies, and the watcher then kills the whole process group.
-const TETHER = '(read -r _ <&3; kill -9 0) </dev/null >/dev/null 2>&1 & exec "$@" 3<&-';
+const TETHER = "(read -r _ <&3; kill -9 0) </dev/null >/dev/null 2>&1 &";
 
 export interface Spawned extends TrackedChild {
   process: ChildProcessWithoutNullStreams;
@@ -17,16 +18,24 @@ export interface SpawnOptions {
 
 export function spawnTracked(command: string, args: string[], { env, cwd, tether }: SpawnOptions): Spawned {
   const grouped = tether && process.platform !== "win32";
-  const child = (
-    grouped
-      ? spawn("/bin/sh", ["-c", TETHER, "holdpoint", command, ...args], {
-          env,
-          cwd,
-          detached: true,
-          stdio: Array(4).fill("pipe"),
-        })
-      : spawn(command, args, { env, cwd, windowsHide: true })
-  ) as ChildProcessWithoutNullStreams;
+  const sweeper = grouped && process.platform === "linux" ? new Sweeper() : undefined;
+  const script = [TETHER, sweeper?.marking, 'exec "$@" 3<&-'].join("\n");
+  let child: ChildProcessWithoutNullStreams;
+  try {
+    child = (
+      grouped
+        ? spawn("/bin/sh", ["-c", script, "holdpoint", command, ...args], {
+            env,
+            cwd,
+            detached: true,
+            stdio: Array(4).fill("pipe"),
+          })
+        : spawn(command, args, { env, cwd, windowsHide: true })
+    ) as ChildProcessWithoutNullStreams;
+  } catch (error) {
+    sweeper?.sweep(0);
+    throw error;
+  }
   const pid = child.pid ?? 0;
   // A write to a child that has died fails; its exit reports that.
   child.stdin.on("error", () => {});
@@ -37,10 +46,12 @@ export function spawnTracked(command: string, args: string[], { env, cwd, tether
       resolve({ pid, ended_by: signal ?? `exit status ${status}` });
     });
   });
+  void exited.then(() => sweeper?.sweep(pid));
   const kill = (): void => {
     if (pid === 0 || child.exitCode !== null || child.signalCode !== null) return;
     if (grouped) process.kill(-pid, "SIGKILL");
     else child.kill("SIGKILL");
+    sweeper?.sweep(pid);
   };
-  return { process: child, pid, kill, exited };
+  return { process: child, pid, kill, exited, strays: sweeper?.strays };
 }

@@ -34,7 +34,7 @@ export interface StepResult {
   /** Written for the model and the person alike. Null only when the status is `ok`. */
   error: string | null;
   violations: Violation[];
-  /** What `final_answer` was given: a string as it is, anything else as JSON or, failing that, as its text. */
+  /** What `final_answer` was given: a string as it is, a date or the like as its text, and the rest as exact JSON. */
   answer: string | null;
   ms: number;
   os_sandbox: boolean;
@@ -48,12 +48,25 @@ export interface ChildExit {
   ended_by: string;
 }
 
+/** How long a killed process is given to be seen to exit. */
+export const EXIT_WAIT_MS = 2000;
+
+/** A process that descends from a child of ours, and outlived it. */
+export interface Stray {
+  pid: number;
+  name: string;
+  /** By `performance.now()`. Null if it was not seen to go. */
+  gone_at: number | null;
+}
+
 /** A process that the kill switch must be able to end and see exit. */
 export interface TrackedChild {
   pid: number;
   /** Synchronous, so that it also works while the host is exiting. */
   kill(): void;
   exited: Promise<ChildExit>;
+  /** What it left running, once that has been killed too. Absent where we do not look. */
+  strays?: Promise<Stray[]>;
 }
 
 export interface SandboxOptions {

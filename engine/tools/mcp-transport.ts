@@ -42,10 +42,11 @@ export class TetheredTransport implements Transport {
   }
 
   async close(): Promise<void> {
-    const { process: server, kill, exited } = this.child;
+    const { process: server, kill, exited, strays } = this.child;
     server.stdin.end();
     const patience = setTimeout(kill, 500);
     await exited;
     clearTimeout(patience);
+    await strays;
   }
 }

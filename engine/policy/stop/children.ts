@@ -1,8 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { TrackedChild } from "../../sandbox/types.ts";
+import { EXIT_WAIT_MS, type TrackedChild } from "../../sandbox/types.ts";
 import type { KillReceipt } from "../approvals/requests.ts";
-
-const EXIT_WAIT_MS = 2000;
 
 /** The processes that one run has started. */
 export class Children {
@@ -12,19 +10,31 @@ export class Children {
   track(child: TrackedChild, what: string): void {
     if (this.#killed) child.kill();
     this.#live.set(child, what);
-    void child.exited.then(() => this.#live.delete(child));
+    void Promise.all([child.exited, child.strays]).then(([, strays = []]) => {
+      // What could not be ended belongs in any later receipt.
+      if (strays.every(({ gone_at }) => gone_at !== null)) this.#live.delete(child);
+    });
   }
 
   /** Signals every child before it returns; the promise tells which were then seen to exit. */
-  kill(): Promise<KillReceipt["children"]> {
+  async kill(): Promise<KillReceipt["children"]> {
     this.#killed = true;
     const began = performance.now();
-    return Promise.all(
+    const since = (at: number | null): number => Math.max(0, Math.round((at ?? performance.now()) - began));
+    const seen = await Promise.all(
       [...this.#live].map(async ([child, what]) => {
         child.kill();
         const exit = await Promise.race([child.exited, sleep(EXIT_WAIT_MS, null, { ref: false })]);
-        return { pid: child.pid, what, ended_by: exit?.ended_by ?? null, ms: Math.round(performance.now() - began) };
+        const own = { pid: child.pid, what, ended_by: exit?.ended_by ?? null, ms: since(null) };
+        const strays = ((await child.strays) ?? []).map(({ pid, name, gone_at }) => ({
+          pid,
+          what: `${name}, started by ${what}`,
+          ended_by: gone_at === null ? null : "SIGKILL",
+          ms: since(gone_at),
+        }));
+        return [own, ...strays];
       }),
     );
+    return seen.flat();
   }
 }
