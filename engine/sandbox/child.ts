@@ -21,6 +21,7 @@ const MODULES = [
   ...(process.platform === "linux" ? ["linux"] : []),
   "confine",
   "channel",
+  "answer",
   "steps",
   "runner",
 ];

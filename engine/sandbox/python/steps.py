@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import ast
 import builtins
-import json
 import os
 import sys
 from types import CodeType
 from typing import NoReturn
 
+from answer import answer_text
 from channel import Output, send
 from guards import FORMAT_GUARD, GuardFormats, guarded_builtins
 from rules import Refused, Rules
@@ -32,22 +32,6 @@ def pin_final_answer(tree: ast.AST) -> None:
     for node in nodes:
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == FINAL_ANSWER:
             node.func.id = OUR_FINAL_ANSWER
-
-
-def answer_text(value: object) -> str:
-    try:
-        written = json.dumps(value, ensure_ascii=False, allow_nan=False, default=plain_value)
-    except (TypeError, ValueError):
-        return str(value)
-    # Text, or a date that became text, is given without JSON's quotes.
-    return str(json.loads(written)) if written.startswith('"') else written
-
-
-def plain_value(value: object) -> object:
-    """A Decimal or a date inside a dict should not cost the whole answer its JSON form."""
-    if type(value).__name__ in ("Decimal", "Fraction"):
-        return float(value)  # type: ignore[arg-type]
-    return sorted(value, key=repr) if isinstance(value, (set, frozenset)) else str(value)
 
 
 class Steps:
