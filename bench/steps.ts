@@ -45,10 +45,10 @@ export async function run(): Promise<Figure[]> {
   }
   await Promise.all([engine.close(), bareStep.close()]);
   return sides.flatMap(({ turns, ours, bare, theirs }) => [
-    ratioAtMost(`a whole agent step against smolagents', in runs of ${turns} turns`, median(ours), median(theirs), 3),
+    ratioAtMost(`a whole agent step against its floor, in runs of ${turns} turns`, median(ours), median(bare), 2.5),
     {
-      name: "its two commits and its round trip, with none of Holdpoint's code",
-      measured: `${short(median(bare) / median(theirs))} times (${short(median(bare))} ms)`,
+      name: "the same step against smolagents', which is unlogged and unconfined",
+      measured: `${short(median(ours) / median(theirs))} times (${short(median(ours))} ms against ${short(median(theirs))} ms)`,
     },
   ]);
 }
