@@ -162,14 +162,10 @@ test("a blocked run is continued from the command line", async () => {
 });
 
 test("a model's text cannot drive the terminal", async () => {
-  const { stdout, stderr } = await cli(tempDir(), [
-    "run",
-    fileWith("goal: x"),
-    "--live",
-    ...replies(["\u001b[2Jall\u202e clear\u009b"]),
-  ]);
-  expect(stdout).toBe("⟦U+001B⟧[2Jall⟦U+202E⟧ clear⟦U+009B⟧\n");
-  expect(stderr).not.toContain("\u001b");
+  const args = ["run", fileWith("goal: x"), "--live", ...replies(["\u001b[2Jall\u202e clear\u009b"])];
+  const { stdout } = await atTerminal(tempDir(), args, []);
+  expect(stdout).toContain("⟦U+001B⟧[2Jall⟦U+202E⟧ clear⟦U+009B⟧\r\n");
+  expect(stdout + (await cli(tempDir(), args)).stderr).not.toContain("\u001b");
 });
 
 async function spinning(home) {

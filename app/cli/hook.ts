@@ -1,4 +1,4 @@
-import { writeSync } from "node:fs";
+import { writeFileSync, writeSync } from "node:fs";
 import { basename } from "node:path";
 import { messageOf } from "../../engine/core/halt.ts";
 import { SOCKET_LIMITS } from "../../engine/outside/socket/address.ts";
@@ -32,8 +32,12 @@ function halt(why: string): never {
 /** Status 2 blocks the call on every version of Claude Code, whatever it makes of the JSON. */
 function failClosed(error: unknown): never {
   const why = `${messageOf(error)} The call was not allowed.`;
-  writeSync(2, `${JSON.stringify(`Holdpoint: ${why}`.slice(0, MOST_REASON_CHARS))}\n`);
-  respond(decision("deny", why), 2);
+  try {
+    writeSync(2, `${JSON.stringify(`Holdpoint: ${why}`.slice(0, MOST_REASON_CHARS))}\n`);
+    respond(decision("deny", why), 2);
+  } finally {
+    process.exit(2);
+  }
 }
 
 function printConfig(): void {
@@ -45,7 +49,7 @@ function printConfig(): void {
     .join(" ");
   const entry = (more: object): object[] => [{ matcher: "*", hooks: [{ type: "command", command, ...more }] }];
   const results = Object.fromEntries(RESULT_EVENTS.map((event) => [event, entry({ timeout: 10 })]));
-  writeSync(
+  writeFileSync(
     1,
     `${JSON.stringify({ hooks: { PreToolUse: entry({ timeout: HOST_TIMEOUT_S, onFailure: "block" }), ...results } }, null, 2)}\n`,
   );

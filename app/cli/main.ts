@@ -1,6 +1,7 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { VERSION } from "../../engine/core/version.ts";
 import { dieWithLauncher } from "./hand-over.ts";
+import { watchOutput, writeOutput } from "./output.ts";
 import { reportFailure } from "./terminal.ts";
 
 function whole(text: string): number {
@@ -15,6 +16,11 @@ function seconds(text: string): number {
 }
 
 const program = new Command("holdpoint").description("Human oversight of AI agents.").version(VERSION).exitOverride();
+program.configureOutput({ writeOut: writeOutput });
+program.hook("preAction", (_program, chosen) => {
+  // A server must take no more calls once its client cannot hear the results.
+  if (["mcp", "proxy"].includes(chosen.name())) process.stdout.on("error", () => process.exit());
+});
 program.addHelpText(
   "after",
   "\nExit status: 0 a draft, 1 blocked, 2 bad input or usage. HOLDPOINT_HOME names the data folder.",
@@ -146,8 +152,7 @@ program
   .option("--home <folder>", "the data folder");
 
 dieWithLauncher();
-// A reader that has had enough, such as head, is no error.
-process.stdout.on("error", () => process.exit(process.exitCode));
+watchOutput();
 try {
   await program.parseAsync();
 } catch (error) {

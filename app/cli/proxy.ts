@@ -192,7 +192,8 @@ export async function proxy([command = "", ...args]: string[], { name, hold }: P
     hold,
     new ServerRoots(args),
   );
-  server.process.stderr.pipe(process.stderr);
+  // Not a pipe, which would stop reading, and so block the server, if our stderr were closed.
+  server.process.stderr.on("data", (chunk) => process.stderr.write(chunk));
   readLines(server.process.stdout, MAX_MESSAGE_CHARS, (line) => relay.fromServer(line), server.kill);
   readLines(process.stdin, MAX_MESSAGE_CHARS, (line) => relay.fromClient(line), server.kill);
   process.stdin.on("end", () => {

@@ -1,27 +1,29 @@
 import { failureOf } from "../../engine/core/halt.ts";
-import { revealHidden } from "../../engine/core/hidden-characters.ts";
+import { escapeInJson, revealHidden, revealInProse } from "../../engine/core/hidden-characters.ts";
 import type { Envelope } from "../../engine/goal/envelope.ts";
+import { writeOutput } from "./output.ts";
 
 /** Text that cannot move the cursor, recolour the terminal or reorder what a person reads. */
 function terminalText(text: string): string {
   return revealHidden(text.replaceAll("\r\n", "\n"));
 }
 
-/** JSON.stringify leaves DEL and the C1 controls raw, and some terminals obey them. */
-export function escapeControls(json: string): string {
-  return json.replace(/[\u007f-\u009f]/g, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`);
-}
+/** JSON.stringify leaves these raw. Some terminals obey them, and some readers split lines at them. */
+const RAW_CONTROLS = /[\u007f-\u009f\u2028\u2029]/g;
 
-export function jsonLine(value: unknown, indent?: number): string {
-  return escapeControls(JSON.stringify(value, null, indent));
-}
-
-export function printJson(value: unknown): void {
-  process.stdout.write(`${jsonLine(value, 2)}\n`);
+/** An `indent` of 0 gives one line. */
+export function printJson(value: unknown, indent = 2): void {
+  const json = JSON.stringify(value, null, indent);
+  void writeOutput(`${process.stdout.isTTY ? escapeInJson(json) : escapeInJson(json, RAW_CONTROLS)}\n`);
 }
 
 export function printText(text: string): void {
-  process.stdout.write(`${terminalText(text)}\n`);
+  void writeOutput(`${terminalText(text)}\n`);
+}
+
+/** Exact for a pipe or a file. */
+export function printAnswer(text: string): void {
+  void writeOutput(`${process.stdout.isTTY ? revealInProse(text.replaceAll("\r\n", "\n")) : text}\n`);
 }
 
 export function printError(text: string): void {

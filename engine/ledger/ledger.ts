@@ -157,6 +157,8 @@ export interface Ledger extends UsageStore, StopStore, CallStore {
   controlsAt(runId: string, nodeId: string, upTo?: number): Promise<EventOf<"controls_read"> | null>;
   /** A page of a chain, with its hashes. */
   events(runId: string, after: number, limit: number): Promise<(RunEvent & { prev_hash: string; hash: string })[]>;
+  /** The same page as text: each event as it was hashed, with the two hashes as its last keys. */
+  eventLines(runId: string, after: number, limit: number): Promise<{ seq: number; line: string }[]>;
   /** The `seq` of each row of the step log. */
   logIndex(runId: string, filter?: LogFilter): Promise<number[]>;
   logEntries(runId: string, seqs: readonly number[]): Promise<LogEntry[]>;

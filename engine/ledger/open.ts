@@ -61,6 +61,7 @@ export async function openLedger(home: string): Promise<Ledger> {
     view: reader.method("view"),
     controlsAt: reader.method("controlsAt"),
     events: reader.method("events"),
+    eventLines: reader.method("eventLines"),
     logIndex: reader.method("logIndex"),
     logEntries: reader.method("logEntries"),
     startedCalls: reader.method("startedCalls"),

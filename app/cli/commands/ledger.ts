@@ -1,5 +1,5 @@
-import { once } from "node:events";
 import { Halt } from "../../../engine/core/halt.ts";
+import { escapeInJson } from "../../../engine/core/hidden-characters.ts";
 import { goalAt } from "../../../engine/goal/subtree.ts";
 import { htmlReport } from "../../../engine/ledger/export/html.ts";
 import { jsonLines, logOf } from "../../../engine/ledger/export/index.ts";
@@ -8,22 +8,30 @@ import { describeRow } from "../../../engine/ledger/folds/describe.ts";
 import { plural, receiptLines, statusWords, usageWords } from "../../../engine/ledger/folds/wording.ts";
 import type { Ledger, RunSummary } from "../../../engine/ledger/ledger.ts";
 import { openLedger } from "../../../engine/ledger/open.ts";
+import { isReadOnly, withPrivateCopy } from "../../../engine/ledger/private-copy.ts";
 import { settleCall } from "../../../engine/ledger/reviews.ts";
 import { personAt } from "../../../engine/policy/approvals/person.ts";
 import { dataFolder } from "../../../engine/settings/data-folder.ts";
 import { atTerminal, question } from "../ask-at-terminal.ts";
+import { outputLost, writeOutput } from "../output.ts";
 import { rowLine } from "../progress.ts";
-import { escapeControls, indented, oneLine, printError, printJson, printText } from "../terminal.ts";
+import { indented, oneLine, printAnswer, printError, printJson, printText } from "../terminal.ts";
 
 type Flags = { json?: boolean };
 
-export async function withLedger<T>(work: (ledger: Ledger) => Promise<T>): Promise<T> {
-  const ledger = await openLedger(dataFolder());
+export async function withLedger<T>(work: (ledger: Ledger) => Promise<T>, home = dataFolder()): Promise<T> {
+  const ledger = await openLedger(home);
   try {
     return await work(ledger);
   } finally {
     await ledger.close();
   }
+}
+
+/** For work that records nothing, and so can be done on a data folder that is read-only. */
+export function readLedger<T>(work: (ledger: Ledger) => Promise<T>): Promise<T> {
+  const home = dataFolder();
+  return isReadOnly(home) ? withPrivateCopy(home, (copy) => withLedger(work, copy)) : withLedger(work);
 }
 
 /** A run by its id, or by the start of it. */
@@ -44,14 +52,14 @@ function runLine({ run_id, started_at, status, source, title, scripted, calls }:
 }
 
 export async function runs({ json, limit = -1 }: Flags & { limit?: number }): Promise<number> {
-  const listed = await withLedger((ledger) => ledger.runs({ limit }));
+  const listed = await readLedger((ledger) => ledger.runs({ limit }));
   if (json) printJson(listed);
   else printText(listed.map(runLine).join("\n") || "No runs yet.");
   return 0;
 }
 
 export function show(prefix: string, { json }: Flags): Promise<number> {
-  return withLedger(async (ledger) => {
+  return readLedger(async (ledger) => {
     const run = await resolveRun(ledger, prefix);
     const view = await ledger.view(run.run_id);
     if (!view) throw new Halt("G6_E_LEDGER_DAMAGED", "The run's first event is missing.", "Run holdpoint verify.");
@@ -105,22 +113,24 @@ export function show(prefix: string, { json }: Flags): Promise<number> {
       printText(
         `\n${plural(unsettled.length, "call")} of unknown outcome. Run: holdpoint settle ${run.run_id.slice(0, 8)}`,
       );
-    if (finished?.output) printText(`\nAnswer (a draft):\n${indented(finished.output)}`);
+    if (finished?.output) printAnswer(`\nAnswer (a draft):\n${indented(finished.output)}`);
     return 0;
   });
 }
 
 export function exportRun(prefix: string, { html }: { html?: boolean }): Promise<number> {
-  return withLedger(async (ledger) => {
+  return readLedger(async (ledger) => {
     for await (const part of (html ? htmlReport : jsonLines)(ledger, (await resolveRun(ledger, prefix)).run_id)) {
-      if (!process.stdout.write(escapeControls(part))) await once(process.stdout, "drain");
+      // Elsewhere, a line must stay the very text that was hashed.
+      await writeOutput(process.stdout.isTTY && !html ? escapeInJson(part) : part);
+      if (outputLost()) break;
     }
     return 0;
   });
 }
 
 export function verify(prefix: string | undefined, { json }: Flags): Promise<number> {
-  return withLedger(async (ledger) => {
+  return readLedger(async (ledger) => {
     const result = await ledger.verify(prefix === undefined ? undefined : (await resolveRun(ledger, prefix)).run_id);
     if (json) printJson(result);
     else if (result.ok)

@@ -11,8 +11,8 @@ import { dataFolder } from "../../../engine/settings/data-folder.ts";
 import { requireSettings } from "../../../engine/settings/store.ts";
 import { expandHome } from "../../../engine/workspace/paths.ts";
 import { readJsonLines } from "../json-lines.ts";
-import { jsonLine, oneLine, printJson, printText } from "../terminal.ts";
-import { resolveRun, withLedger } from "./ledger.ts";
+import { oneLine, printJson, printText } from "../terminal.ts";
+import { readLedger, resolveRun } from "./ledger.ts";
 
 const CHANGES_PRINTED = 20;
 
@@ -27,13 +27,13 @@ export async function gate(file: string, { json }: { json?: boolean }): Promise<
   const home = dataFolder();
   const settings = requireSettings(home);
   const rules = ruleSetOf(settings);
-  await withLedger(async (store) => {
+  await readLedger(async (store) => {
     for (const call of calls) {
       const trial = await tryCall(
         { ...call, source: "hook", cwd: resolve(expandHome(call.cwd)) },
         { home, settings, rules, store },
       );
-      if (json) process.stdout.write(`${jsonLine(trial)}\n`);
+      if (json) printJson(trial, 0);
       else {
         const made = oneLine(`${call.tool} ${JSON.stringify(call.arguments)}`).slice(0, 200);
         printText(`${VERDICT_WORDS[trial.verdict].padEnd(8)} ${made}\n${" ".repeat(9)}${oneLine(trial.reason)}`);
@@ -60,7 +60,7 @@ function rehearsalLines({ calls, held_before, held_after, changed, unknown, chan
 export async function rehearse(runs: string[], flags: { rules: string; json?: boolean }): Promise<number> {
   const rules = orThrow(loadDocument(flags.rules, SavedRules));
   const outside = requireSettings(dataFolder()).outside.rules;
-  const result = await withLedger(async (ledger) => {
+  const result = await readLedger(async (ledger) => {
     const named = await Promise.all(runs.map((prefix) => resolveRun(ledger, prefix)));
     return ledger.rehearse({
       rules,

@@ -12,7 +12,7 @@ import { requireSettings } from "../../../engine/settings/store.ts";
 import { askAtTerminal, atTerminal } from "../ask-at-terminal.ts";
 import { type ModelFlags, modelFromFlags } from "../model-flags.ts";
 import { preflightLines, progressPrinter } from "../progress.ts";
-import { exitStatus, oneLine, printCard, printError, printJson, printText } from "../terminal.ts";
+import { exitStatus, oneLine, printAnswer, printCard, printError, printJson, printText } from "../terminal.ts";
 import { resolveRun, withLedger } from "./ledger.ts";
 
 export interface RunFlags extends ModelFlags {
@@ -75,7 +75,7 @@ async function execute(plan: Plan, model: RunChoices["model"], flags: RunFlags):
         "",
       ].join("\n"),
     );
-    if (result.output) printText(result.output);
+    if (result.output) printAnswer(result.output);
   }
   return flags.strict && trouble ? 1 : exitStatus(result);
 }

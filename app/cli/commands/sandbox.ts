@@ -4,7 +4,8 @@ import { Sandbox } from "../../../engine/sandbox/sandbox.ts";
 import type { SandboxOptions, StepResult, Syntax } from "../../../engine/sandbox/types.ts";
 import { requireSettings } from "../../../engine/settings/store.ts";
 import { readJsonLines } from "../json-lines.ts";
-import { indented, jsonLine, oneLine, printText } from "../terminal.ts";
+import { outputLost } from "../output.ts";
+import { indented, oneLine, printAnswer, printJson, printText } from "../terminal.ts";
 
 const AT_ONCE = 2;
 
@@ -36,7 +37,7 @@ function print({ id }: Program, results: StepResult[], json: boolean): void {
       violations,
       ms,
     }));
-    process.stdout.write(`${jsonLine({ id, os_sandbox, isolation: results[0]?.isolation ?? null, answer, steps })}\n`);
+    printJson({ id, os_sandbox, isolation: results[0]?.isolation ?? null, answer, steps }, 0);
     return;
   }
   printText(`${oneLine(String(id))} (${os_sandbox ? "confined" : "not confined"})`);
@@ -48,7 +49,7 @@ function print({ id }: Program, results: StepResult[], json: boolean): void {
       ].join("\n"),
     );
   }
-  if (answer !== null) printText(`  answer:\n${indented(answer)}`);
+  if (answer !== null) printAnswer(`  answer:\n${indented(answer)}`);
 }
 
 export async function sandbox(
@@ -70,7 +71,7 @@ export async function sandbox(
       allowUnconfined: requireSettings(engine.home).allow_unconfined_code,
       signal: stop.signal,
     };
-    for (let start = 0; start < programs.length; start += AT_ONCE) {
+    for (let start = 0; start < programs.length && !outputLost(); start += AT_ONCE) {
       const batch = programs.slice(start, start + AT_ONCE);
       const results = await Promise.all(batch.map((program) => runProgram(program, options, timeout)));
       for (const [index, program] of batch.entries()) print(program, results[index] ?? [], json);

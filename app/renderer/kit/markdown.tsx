@@ -1,7 +1,7 @@
 import type { ReactElement } from "react";
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
-import { revealHidden } from "../../../engine/core/hidden-characters.ts";
+import { revealInProse } from "../../../engine/core/hidden-characters.ts";
 
 // Raw HTML is shown as text by the library. Links and images are shown as text here.
 const INERT: Components = {
@@ -19,7 +19,7 @@ export default function Markdown({ text }: { text: string }): ReactElement {
   return (
     <div className="markdown">
       <ReactMarkdown remarkPlugins={[remarkGfm]} components={INERT}>
-        {revealHidden(text)}
+        {revealInProse(text)}
       </ReactMarkdown>
     </div>
   );

@@ -1,5 +1,5 @@
 import { Halt } from "../../core/halt.ts";
-import { revealHidden } from "../../core/hidden-characters.ts";
+import { revealHidden, revealInProse } from "../../core/hidden-characters.ts";
 import { checkText } from "../../goal/check-text.ts";
 import { NO_CALLS, troubleWords } from "../folds/calls.ts";
 import { describeRow } from "../folds/describe.ts";
@@ -16,8 +16,8 @@ pre { white-space: pre-wrap; background: #8881; padding: .75rem; border-radius: 
 .ok { border-color: #1a7f37; } .refused, .waiting { border-color: #bf8700; } .failed { border-color: #cf222e; }
 small { opacity: .75; }`;
 
-function text(value: string): string {
-  return revealHidden(value.replaceAll("\r\n", "\n")).replace(/[&<>"']/g, (special) => `&#${special.charCodeAt(0)};`);
+function text(value: string, reveal = revealHidden): string {
+  return reveal(value.replaceAll("\r\n", "\n")).replace(/[&<>"']/g, (special) => `&#${special.charCodeAt(0)};`);
 }
 
 function answers({ started, nodes }: RunView): string {
@@ -31,7 +31,7 @@ function answers({ started, nodes }: RunView): string {
       );
       const reviewed = review ? ` ${review.accepted ? "Accepted" : "Rejected"} by ${review.by}. ${review.reason}` : "";
       const label = finished.status === "draft" ? `A draft.${reviewed}` : finished.message;
-      return `<h3>${text(goal)}</h3><p>${text(label)}</p><pre>${text(finished.output)}</pre><ul>${checks.join("")}</ul>`;
+      return `<h3>${text(goal)}</h3><p>${text(label)}</p><pre>${text(finished.output, revealInProse)}</pre><ul>${checks.join("")}</ul>`;
     })
     .join("\n");
 }

@@ -6,10 +6,10 @@ const PAGE = 200;
 /** Each event with its hashes. Without those two keys, a line is exactly the text that was hashed. */
 export async function* jsonLines(ledger: Ledger, runId: string): AsyncGenerator<string> {
   for (let after = 0; ; ) {
-    const page = await ledger.events(runId, after, PAGE);
+    const page = await ledger.eventLines(runId, after, PAGE);
     const last = page.at(-1);
     if (!last) return;
-    yield page.map((event) => `${JSON.stringify(event)}\n`).join("");
+    yield page.map(({ line }) => `${line}\n`).join("");
     after = last.seq;
   }
 }

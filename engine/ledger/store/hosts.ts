@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, mkdirSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
 import Sqlite, { type Database } from "better-sqlite3";
 
 // A host holds a file lock for as long as it lives. Unlike a process id, a lock cannot outlive it or be reused.
@@ -17,8 +17,7 @@ function lock(file: string): Database {
   }
 }
 
-export function becomeHost(home: string): { id: string; release(): void } {
-  const id = randomBytes(8).toString("hex");
+export function becomeHost(home: string, id = randomBytes(8).toString("hex")): { id: string; release(): void } {
   mkdirSync(join(home, "hosts"), { recursive: true, mode: 0o700 });
   const held = lock(lockFile(home, id));
   return {
@@ -40,4 +39,32 @@ export function hostIsGone(home: string, hostId: string): boolean {
   }
   rmSync(file, { force: true });
   return true;
+}
+
+/** Writes nothing. A lock that cannot be looked at counts as held. */
+function isHeld(file: string): boolean {
+  let db: Database | undefined;
+  try {
+    db = new Sqlite(file, { readonly: true, timeout: 0 });
+    db.pragma("user_version");
+    return false;
+  } catch {
+    return true;
+  } finally {
+    db?.close();
+  }
+}
+
+/** Makes the living hosts of `home` live in a copy of it, so that their runs are not ended there. Returns the undoing. */
+export function mirrorHosts(home: string, copy: string): () => void {
+  let ids: string[] = [];
+  try {
+    ids = readdirSync(join(home, "hosts")).map((name) => basename(name, ".lock"));
+  } catch {
+    // A backup may have the ledger alone.
+  }
+  const held = ids.filter((id) => isHeld(lockFile(home, id))).map((id) => becomeHost(copy, id));
+  return () => {
+    for (const host of held) host.release();
+  };
 }

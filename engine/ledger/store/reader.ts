@@ -80,13 +80,11 @@ export class Reader {
   }
 
   events(runId: string, after: number, limit: number): Answer<"events"> {
-    const sql = "SELECT seq, hash, body FROM events WHERE run_id = ? AND seq >= ? ORDER BY seq LIMIT ?";
-    const rows = this.db.all<{ seq: number; hash: string; body: string }>(sql, runId, after, limit + 1);
-    return rows
-      .flatMap(({ seq, hash, body }, index) =>
-        seq > after ? [{ ...JSON.parse(body), prev_hash: rows[index - 1]?.hash ?? FIRST_HASH, hash }] : [],
-      )
-      .slice(0, limit);
+    return this.#chain(runId, after, limit).map(({ event }) => event);
+  }
+
+  eventLines(runId: string, after: number, limit: number): Answer<"eventLines"> {
+    return this.#chain(runId, after, limit).map(({ seq, line }) => ({ seq, line }));
   }
 
   logIndex(run_id: string, { node_id, kinds }: LogFilter = {}): number[] {
@@ -167,6 +165,24 @@ export class Reader {
 
   verify(runId?: string): Answer<"verify"> {
     return verify(this.db, runId);
+  }
+
+  /** The hashes are added to the stored text, since JSON that is parsed and written again need not be the same. */
+  #chain(
+    runId: string,
+    after: number,
+    limit: number,
+  ): { seq: number; line: string; event: Answer<"events">[number] }[] {
+    const sql = "SELECT seq, hash, body FROM events WHERE run_id = ? AND seq >= ? ORDER BY seq LIMIT ?";
+    const rows = this.db.all<{ seq: number; hash: string; body: string }>(sql, runId, after, limit + 1);
+    return rows
+      .flatMap(({ seq, hash, body }, index) => {
+        if (seq <= after) return [];
+        const hashes = JSON.stringify({ prev_hash: rows[index - 1]?.hash ?? FIRST_HASH, hash });
+        const line = `${body.slice(0, -1)},${hashes.slice(1)}`;
+        return [{ seq, line, event: JSON.parse(line) }];
+      })
+      .slice(0, limit);
   }
 
   #summaries(rest: string, ...values: unknown[]): RunSummary[] {
