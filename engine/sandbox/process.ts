@@ -51,7 +51,8 @@ export function spawnTracked(command: string, args: string[], { env, cwd, tether
     if (pid === 0 || child.exitCode !== null || child.signalCode !== null) return;
     if (grouped) process.kill(-pid, "SIGKILL");
     else child.kill("SIGKILL");
-    sweeper?.sweep(pid);
+    // Not before every other child has had its signal, since the search competes for the processor.
+    if (sweeper) setImmediate(() => sweeper.sweep(pid));
   };
   return { process: child, pid, kill, exited, strays: sweeper?.strays };
 }
