@@ -25,6 +25,8 @@ export const LAYERS: string[][] = [
 export const PURE_FOR_PAGE: string[] = [
   "engine/core/document/problem.ts",
   "engine/core/hidden-characters.ts",
+  "engine/core/json/**",
+  "engine/core/seek.ts",
   "engine/goal/check-text.ts",
   "engine/goal/subtree.ts",
   "engine/ledger/folds/**",
