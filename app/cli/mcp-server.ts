@@ -11,7 +11,7 @@ import { checkPlan } from "../../engine/exports/results.ts";
 import { type Envelope, envelope, longEnvelope } from "../../engine/goal/envelope.ts";
 import { buildPlanTree, evaluateControls, Observation } from "../../engine/goal/index.ts";
 import type { Model } from "../../engine/models/types.ts";
-import { planFromValue } from "../../engine/plan/from-value.ts";
+import { PlanReader } from "../../engine/plan/reader.ts";
 import { prepare } from "../../engine/run/preparation.ts";
 import { dataFolder } from "../../engine/settings/data-folder.ts";
 import { type ModelFlags, modelFromFlags } from "./model-flags.ts";
@@ -51,7 +51,7 @@ function operation<Input extends { request_id: string }>(
   };
 }
 
-function operations(model: () => Model | string | null): Record<string, Operation> {
+function operations(model: () => Model | string | null, plans: PlanReader): Record<string, Operation> {
   return {
     check: operation(
       "Shows an agent as it would run: limits, sandbox, imports and what the gate does with each tool. Nothing runs.",
@@ -76,12 +76,14 @@ function operations(model: () => Model | string | null): Record<string, Operatio
     plan: operation(
       "Lists a declared plan's nodes, and those that it cannot accept.",
       z.strictObject({ spec, max_depth: z.int().min(0).optional(), ...ids }),
-      (input) => buildPlanTree(planFromValue(input.spec).spec, { maxDepth: input.max_depth, runId: input.run_id }),
+      async (input) =>
+        buildPlanTree((await plans.fromValue(input.spec)).spec, { maxDepth: input.max_depth, runId: input.run_id }),
     ),
     evaluate: operation(
       "Reads every control in force at one node against what you report. It approves nothing.",
       z.strictObject({ spec, observation: Observation, ...ids }),
-      (input) => evaluateControls(planFromValue(input.spec).spec, input.observation, { runId: input.run_id }),
+      async (input) =>
+        evaluateControls((await plans.fromValue(input.spec)).spec, input.observation, { runId: input.run_id }),
     ),
   };
 }
@@ -102,7 +104,8 @@ function reply(body: object, failed: boolean): CallToolResult {
 }
 
 export async function serveMcp(flags: ModelFlags): Promise<number> {
-  const offered = operations(() => modelFromFlags(flags));
+  const plans = new PlanReader();
+  const offered = operations(() => modelFromFlags(flags), plans);
   const server = new Server({ name: "holdpoint", version: VERSION }, { capabilities: { tools: {} } });
   server.setRequestHandler(ListToolsRequestSchema, () => ({
     tools: Object.entries(offered).map(([name, { description, input }]) => ({
@@ -134,5 +137,6 @@ export async function serveMcp(flags: ModelFlags): Promise<number> {
   await server.connect(new StdioServerTransport());
   await new Promise((resolve) => process.stdin.once("end", resolve));
   await server.close();
+  await plans.close();
   return 0;
 }

@@ -11,7 +11,7 @@ export interface AttentionActions {
 
 /** Some Linux desktops read a notification's body as markup. */
 const plainText = (text: string): string =>
-  revealHidden(text)
+  revealHidden(text.slice(0, 200))
     .slice(0, 200)
     .replace(/[<>&]/g, (mark) => ({ "<": "‹", ">": "›" })[mark] ?? "+");
 

@@ -1,8 +1,18 @@
 const HIDDEN = /(?![\t\n])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
 
+const spellings = new Map<string, string>();
+
+function spelled(hidden: string): string {
+  const known = spellings.get(hidden);
+  if (known) return known;
+  const spelling = `⟦U+${hidden.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}⟧`;
+  spellings.set(hidden, spelling);
+  return spelling;
+}
+
 /** Spells out control, invisible and direction-changing characters, so that a person reads what is really there. */
 export function revealHidden(text: string): string {
-  return text.replace(HIDDEN, (hidden) => `⟦U+${hidden.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}⟧`);
+  return text.replace(HIDDEN, spelled);
 }
 
 const JOINING_SCRIPTS = "Arab Syrc Nkoo Mong Deva Beng Guru Gujr Orya Taml Telu Knda Mlym Sinh Mymr Khmr Tibt".split(

@@ -21,7 +21,7 @@ export async function listModels(settings: ModelSettings, key: string | null): P
     settings.provider === "anthropic"
       ? { "x-api-key": key ?? "", "anthropic-version": "2023-06-01" }
       : { ...(key && { authorization: `Bearer ${key}` }) };
-  const url = new URL(`${settings.base_url.replace(/\/+$/, "")}/models`);
+  const url = new URL(`${settings.base_url.replace(/(?<!\/)\/+$/, "")}/models`);
   const signal = AbortSignal.timeout(LIST_TIMEOUT_MS);
   const names: string[] = [];
   try {

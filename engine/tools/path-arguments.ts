@@ -65,9 +65,7 @@ export function pathOfFileUri(text: string): string | null {
     return fileURLToPath(text);
   } catch {
     // Node refuses a host or an escaped slash, which a laxer server may accept.
-    return text
-      .replace(/^\s*file:(\/\/[^/]*)?/i, "")
-      .replace(/%([0-7][0-9a-f])/gi, (_escape, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)));
+    return decodeURIComponent(text.replace(/^\s*file:(\/\/[^/]*)?/i, "").replace(/%(?![0-7][0-9a-f])/gi, "%25"));
   }
 }
 

@@ -1,20 +1,55 @@
 import { Composer, type CST, type Document, isScalar, Lexer, Parser, type YAMLError } from "yaml";
-
-/** Maps and lists within each other. A level of subtasks takes two. */
-export const MAX_DEPTH = 600;
+import { MAX_DEPTH } from "../json/scan.ts";
 
 export interface Fault {
   offset: number;
   message: string;
 }
 
-const STRING_OR_COMMENT = /"(?:[^"\\\n]|\\.)*"|\/\/.*|\/\*[\s\S]*?(?:\*\/|$)/g;
+/** Where the string that opens at `start` stops: at its closing quote, or else at the end of its line. */
+function stopOfString(text: string, start: number): number {
+  let at = start + 1;
+  while (at < text.length && text[at] !== '"' && text[at] !== "\n")
+    at += text[at] === "\\" && text[at + 1] !== "\n" ? 2 : 1;
+  return at;
+}
+
+/** Just past the comment that starts at `start`, which is `start` itself if none does. */
+function endOfComment(text: string, start: number): number {
+  if (text[start + 1] !== "/" && text[start + 1] !== "*") return start;
+  const isLine = text[start + 1] === "/";
+  const found = text.indexOf(isLine ? "\n" : "*/", start + 2);
+  return found < 0 ? text.length : found + (isLine ? 0 : 2);
+}
 
 /** People write comments in JSON, and indent it with tabs. Spaces keep every position as it was. */
 export function blankJsonComments(text: string): string {
-  return text
-    .replace(STRING_OR_COMMENT, (found) => (found.startsWith('"') ? found : found.replace(/[^\n]/g, " ")))
-    .replace(/^[ \t]+/gm, (indent) => " ".repeat(indent.length));
+  if (!/\/[/*]|\t/.test(text)) return text;
+  const units = Buffer.from(text, "utf16le");
+  const blank = (at: number): void => {
+    units[at * 2] = 32;
+    units[at * 2 + 1] = 0;
+  };
+  let inIndent = true;
+  // The later quotes of a line whose string never closes would not close either, so none is tried again.
+  let unclosedUntil = 0;
+  for (let at = 0; at < text.length; at++) {
+    const mark = text[at];
+    const end = mark === "/" ? endOfComment(text, at) : at;
+    if (end > at) {
+      for (; at < end; at++) {
+        if (text[at] === "\n") inIndent = true;
+        else blank(at);
+      }
+      at--;
+    } else if (mark === "\t" && inIndent) blank(at);
+    else if (mark !== " ") inIndent = mark === "\n";
+    if (mark !== '"' || at < unclosedUntil) continue;
+    const stop = stopOfString(text, at);
+    if (text[stop] === '"') at = stop;
+    else unclosedUntil = stop;
+  }
+  return units.toString("utf16le");
 }
 
 /** The parser's own errors for these often lie lines away, and do not name them. */
@@ -29,9 +64,11 @@ const USUAL_CAUSES: [sign: RegExp, message: string][] = [
 ];
 
 function usualCauses(text: string): Fault[] {
-  return USUAL_CAUSES.flatMap(([sign, message]) =>
-    [...text.matchAll(sign)].slice(0, 100).map(({ index }) => ({ offset: index, message })),
-  );
+  return USUAL_CAUSES.flatMap(([sign, message]) => {
+    const faults: Fault[] = [];
+    for (const { index } of text.matchAll(sign)) if (faults.push({ offset: index, message }) === 100) break;
+    return faults;
+  });
 }
 
 function explain({ code, message, pos: [offset] }: YAMLError): Fault {

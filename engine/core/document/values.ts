@@ -1,9 +1,13 @@
 import { isAlias, isMap, isScalar, isSeq, type ParsedNode, type Scalar, type YAMLMap } from "yaml";
-import { type Fault, MAX_DEPTH } from "./syntax.ts";
+import { cannotKeep, isExact } from "../json/numbers.ts";
+import { MAX_DEPTH } from "../json/scan.ts";
+import type { Fault } from "./syntax.ts";
 
 /** Counted with every alias written out. */
 export const MAX_VALUES = 500_000;
 const MAX_EXPANDED_CHARS = 16_000_000;
+/** Under these keys a number is compared or sent on. Elsewhere it is a limit or a price, which may be rounded. */
+const EXACT_UNDER = ["checks", "arguments"];
 
 /** A value, with where it and its parts were written. */
 export interface Placed {
@@ -15,6 +19,8 @@ export interface Placed {
   size: number;
   chars: number;
   depth: number;
+  /** The first number in it that is no longer what was written. */
+  rounded?: Scalar.Parsed | undefined;
 }
 
 class PastLimit extends Error {
@@ -41,16 +47,22 @@ function misreading(key: string, scalar: Scalar.Parsed, text: string): string | 
   return null;
 }
 
+function isRounded({ value, source }: Scalar.Parsed): boolean {
+  if (typeof value !== "number" || !Number.isFinite(value)) return typeof value === "number" && /\d/.test(source);
+  return /^0[xo]/.test(source) ? !Number.isSafeInteger(value) : !isExact(source);
+}
+
 /** Turns a YAML tree into plain values, keeping their places, and refusing repeats and runaway aliases. */
 export function readValues(root: ParsedNode | null, text: string): { root: Placed | null; faults: Fault[] } {
   const faults: Fault[] = [];
   const anchors = new Map<string, Placed>();
 
   function gather(node: ParsedNode, parts: Map<string, Placed>): Placed {
-    const placed = { node, offset: node.range[0], parts, size: 1, chars: 0, depth: 1 };
+    const placed: Omit<Placed, "value"> = { node, offset: node.range[0], parts, size: 1, chars: 0, depth: 1 };
     for (const part of parts.values()) {
       placed.size += part.size;
       placed.chars += part.chars;
+      placed.rounded ??= part.rounded;
       placed.depth = Math.max(placed.depth, part.depth + 1);
     }
     if (placed.size > MAX_VALUES || placed.chars > MAX_EXPANDED_CHARS || placed.depth > MAX_DEPTH) {
@@ -78,6 +90,10 @@ export function readValues(root: ParsedNode | null, text: string): { root: Place
       else {
         const misread = isScalar(valueNode) && misreading(key, valueNode, text);
         if (misread) fault(misread);
+        if (part.rounded && EXACT_UNDER.includes(key)) {
+          const message = `${cannotKeep(part.rounded.source)}: put quotes around it, to have it as text`;
+          faults.push({ offset: part.rounded.range[0], message });
+        }
         parts.set(key, part);
       }
     }
@@ -104,6 +120,7 @@ export function readValues(root: ParsedNode | null, text: string): { root: Place
     else {
       const value = isScalar(node) ? node.value : null;
       placed = { value, node, offset, size: 1, chars: typeof value === "string" ? value.length : 0, depth: 0 };
+      if (isScalar(node) && isRounded(node)) placed.rounded = node;
     }
     if (node?.anchor) anchors.set(node.anchor, placed);
     return placed;

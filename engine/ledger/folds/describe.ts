@@ -58,7 +58,7 @@ function codeRow({ code }: EventOf<"code_started">, events: readonly RunEvent[])
     return row(
       "failed",
       `${status === "timeout" ? "Timed out" : "Raised"}${badge}`,
-      error?.split("\n").at(-1) ?? "",
+      error?.slice(error.lastIndexOf("\n") + 1) ?? "",
       ...body,
     );
   return row(

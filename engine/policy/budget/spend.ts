@@ -18,8 +18,12 @@ export interface Spend {
  * punctuation and other scripts can take a token for every byte, so they count that.
  */
 export function estimateTokens(text: string): number {
-  const dense = Buffer.byteLength(text.replace(/[A-Za-z ]+/g, ""));
-  return dense + Math.ceil((Buffer.byteLength(text) - dense) / 3);
+  let light = 0;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === 32 || (code >= 65 && code <= 90) || (code >= 97 && code <= 122)) light++;
+  }
+  return Buffer.byteLength(text) - light + Math.ceil(light / 3);
 }
 
 export function costOf(input: number, output: number, price: Price | null): number | null {

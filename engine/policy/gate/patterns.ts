@@ -1,5 +1,6 @@
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import picomatch from "picomatch";
+import { composed } from "../../core/composed.ts";
 import { expandHome, isInside, realLocation } from "../../workspace/paths.ts";
 
 /** What the stars of `pattern` stand for in `text`, or null when it does not match as a whole. */
@@ -31,8 +32,8 @@ const withSlashes = (path: string): string => (sep === "/" ? path : path.replace
 let lastComposed = { given: "", composed: "" };
 
 /** An accent can be typed in two ways. Every rule asks about the same path in turn, so the last answer is kept. */
-function composed(path: string): string {
-  if (path !== lastComposed.given) lastComposed = { given: path, composed: path.normalize("NFC") };
+function composedPath(path: string): string {
+  if (path !== lastComposed.given) lastComposed = { given: path, composed: composed(path) };
   return lastComposed.composed;
 }
 
@@ -54,7 +55,7 @@ export function compileGlob(pattern: string, strict: boolean): PathGlob {
   );
   const rest = parts.slice(fixed).join("/");
   const ignoreCase = strict && process.platform !== "linux";
-  const fold = (path: string): string => composed(ignoreCase ? path.toLowerCase() : path);
+  const fold = (path: string): string => composedPath(ignoreCase ? path.toLowerCase() : path);
   const matchesRest = rest === "" ? () => false : picomatch(fold(rest), { dot: true, flags: "s" });
   // A link inside a workspace can be made by an agent, so a relative glob never follows one.
   const absolute = isAbsolute(base) ? fold(realLocation(resolve(base))) : null;

@@ -24,10 +24,10 @@ export interface Call {
   known: boolean;
 }
 
-/** A process's environment, which holds secrets. */
-const ENVIRONMENT = /\/proc\/.*environ$/;
 /** Stands for the table that `crontab` replaces without naming it. */
 const CRON_TABLE = "/var/spool/cron/crontabs";
+/** A process's environment, which holds secrets. */
+const isEnvironment = (path: string): boolean => path.endsWith("environ") && path.includes("/proc/");
 
 export function foldersOf(launch: Launch, folders: Folders, reading: Reading): Folders {
   return launch.moves.reduce((from, target) => movedTo(from, target, reading.disk), folders);
@@ -58,7 +58,7 @@ export function record(call: Call, folders: Folders, reading: Reading): void {
     text: call.text,
     words: known ? args.map((arg) => arg.text) : null,
     forms: formsOf(peeled),
-    reads: reads && !paths.some(({ path }) => path.endsWith("environ") && ENVIRONMENT.test(path)),
+    reads: reads && !paths.some(({ path }) => isEnvironment(path)),
     redirects: redirected.writes,
     cwd: folders.length === 1 ? (folders[0] ?? null) : null,
     paths: distinct(paths),
