@@ -78,7 +78,7 @@ function anthropicEvents(
       block(
         index + 1,
         { type: "tool_use", id: `toolu_${id}_${index}`, name, input: {} },
-        { type: "input_json_delta", partial_json: JSON.stringify(args) },
+        { type: "input_json_delta", partial_json: typeof args === "string" ? args : JSON.stringify(args) },
       ),
     ),
   ];

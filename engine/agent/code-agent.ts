@@ -3,7 +3,7 @@ import type { StepOptions, StepResult } from "../sandbox/types.ts";
 import { Conversation } from "./conversation.ts";
 import type { LoopContext } from "./gate.ts";
 import { codeObservation, codeSystemPrompt, codeTask } from "./prompts.ts";
-import { readCode } from "./replies/code.ts";
+import { replies } from "./replies/reader.ts";
 
 export interface CodeRunner {
   readAhead(code: string): void;
@@ -62,7 +62,7 @@ export async function runCodeAgent(context: LoopContext, sandbox: CodeRunner): P
     // A code agent is offered no tools, but providers demand a result for every call that a model makes anyway.
     for (const { id, name } of reply.tool_calls)
       talk.add({ role: "tool", call_id: id, name, text: "There are no tools." });
-    const read = readCode(reply.text, { cutOff: reply.cut_off });
+    const read = await replies.read(context.signal, "readCode", reply.text, { cutOff: reply.cut_off });
     if (!read.ok) {
       talk.unread(read.reason);
       continue;

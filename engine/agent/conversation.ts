@@ -5,6 +5,7 @@ import { noteForAgent } from "../policy/approvals/note.ts";
 import type { Spend } from "../policy/budget/spend.ts";
 import { estimateTokens, spendOf } from "../policy/budget/spend.ts";
 import type { LoopContext } from "./gate.ts";
+import { withSoundCalls } from "./replies/native-calls.ts";
 
 /** Room for a chat template's own tokens. Providers add a long preamble when tools are offered. */
 const OVERHEAD = { message: 8, conversation: 32, tools: 400 };
@@ -129,7 +130,7 @@ export class Conversation {
         beforeRetry: () => gate.admitRetry(this.step),
         onRetry: (message) => sink.record({ kind: "notice", level: "info", message }),
       });
-      result = await untilAborted(call, signal);
+      result = withSoundCalls(await untilAborted(call, signal));
     } catch (error) {
       thrown = Halt.of(refusalOf(error, "G6_E_AGENT_SMOLAGENTS_AGENT_FAILED"));
       const { message, suggested_action } = thrown;

@@ -4,12 +4,9 @@ import type { Tool } from "../tools/types.ts";
 import { Conversation } from "./conversation.ts";
 import type { LoopContext } from "./gate.ts";
 import { toolSystemPrompt, toolTask } from "./prompts.ts";
-import { withoutReasoning } from "./replies/reasoning.ts";
-import { FINAL_ANSWER, readToolCalls } from "./replies/tool-calls.ts";
+import { replies } from "./replies/reader.ts";
+import { FINAL_ANSWER, MOST_CALLS_IN_A_REPLY, notRun, TOO_MANY_CALLS } from "./replies/tool-calls.ts";
 import { performCall } from "./tool-call.ts";
-
-/** Refused calls count against no ceiling, so one reply must not be able to bring any number of them. */
-const MOST_CALLS_IN_A_REPLY = 100;
 
 const NEXT_IN_TEXT =
   "If the task needs another call, reply with it as JSON. If not, give the task's answer in plain text.";
@@ -22,19 +19,21 @@ const nameForModel = (name: string): string => name.replace(/[.:]/g, "__");
 
 type Reading = { answer: string } | { unread: string } | { calls: ModelToolCall[] };
 
-function readReply(reply: ModelReply, toolNames: readonly string[]): Reading {
+async function readReply(reply: ModelReply, toolNames: readonly string[], signal: AbortSignal): Promise<Reading> {
   if (reply.cut_off)
     return { unread: "Your reply was cut off at its length limit, so none of it was used. Be shorter." };
-  const inText = reply.tool_calls.length > 0 ? null : readToolCalls(reply.text, toolNames);
+  const inText =
+    reply.tool_calls.length > 0 ? null : await replies.read(signal, "readToolCalls", reply.text, toolNames);
   if (inText?.kind === "unreadable" && toolNames.length > 0) return { unread: inText.reason };
   const calls =
     inText?.kind === "calls"
       ? inText.calls.map((call) => ({ id: randomBytes(6).toString("hex"), ...call }))
       : reply.tool_calls;
-  if (calls.length > MOST_CALLS_IN_A_REPLY)
-    return { unread: `Make at most ${MOST_CALLS_IN_A_REPLY} calls in one reply.` };
+  if (calls.length > MOST_CALLS_IN_A_REPLY) return { unread: TOO_MANY_CALLS };
+  const fault = reply.tool_calls.find((call) => call.fault)?.fault;
+  if (fault) return { unread: notRun(fault) };
   if (calls.length > 0) return { calls };
-  const answer = withoutReasoning(reply.text).trim();
+  const answer = (await replies.read(signal, "withoutReasoning", reply.text)).trim();
   return answer === "" ? { unread: "Your reply was empty. Give the result." } : { answer };
 }
 
@@ -68,7 +67,7 @@ export async function runToolAgent(context: LoopContext, tools: readonly Tool[])
           ? { role: "tool", call_id: id, name, text }
           : { role: "user", text: `Result of ${name}:\n${text}` },
       );
-    const reading = readReply(reply, toolNames);
+    const reading = await readReply(reply, toolNames, context.signal);
     if ("answer" in reading) return reading.answer;
     if ("unread" in reading) {
       for (const call of reply.tool_calls) respond(call, "Not run.");

@@ -1,4 +1,7 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { nested } from "../../testing/fuzz.ts";
 import { startModelServer } from "../../testing/model-server.ts";
 import { ModelSettings } from "../settings/schema.ts";
 import { listModels, testConnection } from "./endpoint.ts";
@@ -21,6 +24,18 @@ async function endpoint(replies, more) {
 }
 
 describe.each(["openai-compatible", "anthropic"])("%s", (provider) => {
+  test("arguments that the SDK would change come back as they were sent, with why", async () => {
+    const sent = ['{"id":1234567890123456789}', '{"a":1e999}', `{"a":${nested(20_000)}}`, '{"a":0.1}'];
+    const { ask } = await endpoint([{ calls: sent.map((text) => ({ name: "t", arguments: text })) }], { provider });
+    const { tool_calls } = await ask({ tools: [{ name: "t", description: "", parameters: { type: "object" } }] });
+    expect(tool_calls.map((call) => [call.arguments, call.fault])).toEqual([
+      [sent[0], expect.stringContaining("as a string")],
+      [sent[1], expect.stringContaining("as a string")],
+      [sent[2], expect.stringContaining("nested")],
+      [{ a: 0.1 }, undefined],
+    ]);
+  });
+
   test("streams text, counts usage, and sends the key and the cap", async () => {
     const text = "é😀 ".repeat(30);
     const { server, ask } = await endpoint([{ text, usage: { input: 11, output: 7 } }], { provider });
@@ -147,4 +162,22 @@ test.each([undefined, 0, 0.7])("a temperature of %s is sent as it is", async (te
   const { server, ask } = await endpoint(["ready"], { temperature });
   await ask();
   expect(server.requests[0].body.temperature).toBe(temperature);
+});
+
+test("a long number is also seen in arguments that come whole, in the start of an Anthropic block", async () => {
+  const events = [
+    '{"type":"message_start","message":{"id":"r","role":"assistant","usage":{"input_tokens":1}}}',
+    '{"type":"content_block_start","index":0,"content_block":{"type":"tool_use","id":"a","name":"t","input":{"id":1234567890123456789}}}',
+    '{"type":"content_block_stop","index":0}',
+    '{"type":"message_delta","delta":{"stop_reason":"tool_use"},"usage":{"output_tokens":1}}',
+    '{"type":"message_stop"}',
+  ];
+  const body = events.map((event) => `data: ${event}\n\n`).join("");
+  const http = createServer((_request, response) =>
+    response.writeHead(200, { "content-type": "text/event-stream" }).end(body),
+  );
+  await once(http.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => http.close().closeAllConnections());
+  const { ask } = await endpoint([], { provider: "anthropic", base_url: `http://127.0.0.1:${http.address().port}/v1` });
+  expect((await ask()).tool_calls).toMatchObject([{ fault: expect.stringContaining("1234567890123456789") }]);
 });

@@ -2,6 +2,7 @@ import type { LanguageModel, ModelMessage } from "ai";
 import type { Price } from "../policy/budget/spend.ts";
 import type { ModelSettings } from "../settings/schema.ts";
 import { dissect, type Explanation, explainFailure } from "./failures.ts";
+import { NativeArguments } from "./native-arguments.ts";
 import type { Message, Model, ModelFailure, ModelReply, ModelRequest } from "./types.ts";
 
 const MAX_RETRIES = 2;
@@ -16,7 +17,7 @@ async function languageModel(
   { provider, base_url, model }: ModelSettings,
   key: string | null,
   fetch: typeof globalThis.fetch,
-): Promise<LanguageModel> {
+): Promise<Exclude<LanguageModel, string>> {
   if (provider === "anthropic") {
     const { createAnthropic } = await import("@ai-sdk/anthropic");
     // Never undefined: the SDK would then send ANTHROPIC_API_KEY to whatever address this is.
@@ -62,8 +63,9 @@ async function complete(
   key: string | null,
   request: ModelRequest,
 ): Promise<ModelReply | ModelFailure> {
-  const { jsonSchema, streamText } = await import("ai");
+  const { jsonSchema, streamText, wrapLanguageModel } = await import("ai");
   const reply: ModelReply = { ok: true, text: "", tool_calls: [], cut_off: false, usage: null };
+  const native = new NativeArguments();
   const giveUp = new AbortController();
   let held = false;
   let turnedDown: unknown = null;
@@ -94,12 +96,15 @@ async function complete(
     const response = await fetch(input, init);
     lastTrouble = `answered ${response.status}`;
     accepted ||= response.ok;
-    return response;
+    return settings.provider === "anthropic" ? native.watchEvents(response) : response;
   };
 
   try {
     const { fullStream } = streamText({
-      model: await languageModel(settings, key, watchedFetch),
+      model: wrapLanguageModel({
+        model: await languageModel(settings, key, watchedFetch),
+        middleware: native.middleware,
+      }),
       system: request.system,
       messages: request.messages.map(forSdk),
       tools: Object.fromEntries(
@@ -131,7 +136,7 @@ async function complete(
         reply.text += part.text;
         request.onText?.(part.text);
       } else if (part.type === "tool-call")
-        reply.tool_calls.push({ id: part.toolCallId, name: part.toolName, arguments: part.input });
+        reply.tool_calls.push(native.restore({ id: part.toolCallId, name: part.toolName, arguments: part.input }));
       else if (part.type === "finish") {
         if (part.rawFinishReason === undefined || part.finishReason === "error") break;
         const { inputTokens: input = 0, outputTokens: output = 0 } = part.totalUsage;

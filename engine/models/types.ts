@@ -6,6 +6,8 @@ export interface ModelToolCall {
   name: string;
   /** Whatever the model sent, not yet validated: raw text when it was not JSON. */
   arguments: unknown;
+  /** Why the arguments cannot be taken exactly as they were sent. Such a call is never made. */
+  fault?: string;
 }
 
 export type Message =
