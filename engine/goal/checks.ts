@@ -1,5 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
+import { composed } from "../core/composed.ts";
+import { parseExact, writeExact } from "../core/json/exact.ts";
+import { compareDecimals, LongNumber } from "../core/json/numbers.ts";
+import { startOfJson } from "../core/json/start.ts";
+import { contains } from "../core/seek.ts";
 
 const ON_NUMBERS = ["gt", "gte", "lt", "lte", "len_gte"] as const;
 const WITHOUT_VALUE = ["truthy", "falsey"] as const;
@@ -30,43 +35,91 @@ export interface CheckResult {
   reason: string;
 }
 
-/** An answer as JSON, also when it is wrapped in one Markdown fence. Undefined when it is not JSON. */
-export function answerJson(answer: string): unknown {
+function unfenced(answer: string): string {
   const text = answer.trim();
+  const lineEnd = /^```(?:json)?\s*/i.exec(text)?.[0].lastIndexOf("\n") ?? -1;
+  return lineEnd >= 0 && text.endsWith("```") ? text.slice(lineEnd + 1, -3) : text;
+}
+
+/** An answer as JSON, also when it is wrapped in one Markdown fence. Undefined when it is not JSON. */
+export function answerJson(answer: string, parse: (text: string) => unknown = JSON.parse): unknown {
   try {
-    return JSON.parse(/^```(?:json)?\s*\n([\s\S]*)```$/i.exec(text)?.[1] ?? text);
+    return parse(unfenced(answer));
   } catch {
     return undefined;
   }
 }
 
+const kindOf = (value: unknown): string =>
+  Array.isArray(value) ? "list" : value instanceof LongNumber ? "number" : typeof value;
+const isMap = (value: unknown): value is object => value !== null && kindOf(value) === "object";
+
 function follow(value: unknown, key: string): unknown {
   if (Array.isArray(value)) return key === "count" ? value.length : /^\d+$/.test(key) ? value[Number(key)] : undefined;
-  return typeof value === "object" && value !== null && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined;
+  return isMap(value) && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined;
 }
 
-const textOf = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value));
-const folded = (value: unknown): string => textOf(value).normalize().toLowerCase();
-const kindOf = (value: unknown): string => (Array.isArray(value) ? "list" : typeof value);
+/** Null for a value that is nested too deep to be written out. */
+function folded(value: unknown): string | null {
+  try {
+    return composed(typeof value === "string" ? value : writeExact(value)).toLowerCase();
+  } catch {
+    return null;
+  }
+}
 
 function lengthOf(value: unknown): number | null {
-  if (typeof value === "string") return [...value].length;
-  return typeof value === "object" && value !== null ? Object.keys(value).length : null;
+  if (Array.isArray(value)) return value.length;
+  if (typeof value !== "string") return isMap(value) ? Object.keys(value).length : null;
+  let length = 0;
+  for (let at = 0; at < value.length; at += (value.codePointAt(at) ?? 0) > 0xffff ? 2 : 1) length++;
+  return length;
+}
+
+function once<T>(make: () => T): () => T {
+  let made: [T] | undefined;
+  return () => {
+    made ??= [make()];
+    return made[0];
+  };
+}
+
+/** A part of the answer. What takes a pass over it is worked out once, however many checks read it. */
+interface Subject {
+  found: unknown;
+  shown(): string;
+  length(): number | null;
+  text(): string | null;
+}
+
+function subjectOf(found: unknown): Subject {
+  return {
+    found,
+    shown: once(() => startOfJson(found, 120)),
+    length: once(() => lengthOf(found)),
+    text: once(() => folded(found)),
+  };
 }
 
 /** Null when the types do not fit, which is a fail. */
-function holds(found: unknown, { op, value }: Check): boolean | null {
-  const compare = (figure: unknown, test: (a: number, b: number) => boolean): boolean | null =>
-    typeof figure === "number" && typeof value === "number" ? test(figure, value) : null;
-  const equal = found === value || isDeepStrictEqual(found, value);
+function holds({ found, length, text }: Subject, { op, value }: Check): boolean | null {
+  const compare = (figure: unknown, test: (a: number, b: number) => boolean): boolean | null => {
+    if (typeof value !== "number") return null;
+    if (figure instanceof LongNumber) return test(compareDecimals(figure.text, String(value)), 0);
+    return typeof figure === "number" ? test(figure, value) : null;
+  };
+  const equal = (): boolean =>
+    found instanceof LongNumber
+      ? compare(found, (a, b) => a === b) === true
+      : found === value || isDeepStrictEqual(found, value);
   const comparable = found === null || value === null || kindOf(found) === kindOf(value);
   switch (op) {
     case "eq":
     case "equals":
-      return comparable ? equal : null;
+      return comparable ? equal() : null;
     case "ne":
     case "not_equals":
-      return comparable ? !equal : null;
+      return comparable ? !equal() : null;
     case "gt":
       return compare(found, (a, b) => a > b);
     case "gte":
@@ -76,17 +129,19 @@ function holds(found: unknown, { op, value }: Check): boolean | null {
     case "lte":
       return compare(found, (a, b) => a <= b);
     case "len_gte":
-      return compare(lengthOf(found), (a, b) => a >= b);
+      return compare(length(), (a, b) => a >= b);
     case "truthy":
     case "falsey":
-      return (Boolean(found) && lengthOf(found) !== 0) === (op === "truthy");
+      return (Boolean(found) && length() !== 0) === (op === "truthy");
     case "contains":
-    case "not_contains":
-      return folded(found).includes(folded(value)) === (op === "contains");
+    case "not_contains": {
+      const [whole, part] = [text(), folded(value)];
+      return whole === null || part === null ? null : contains(whole, part) === (op === "contains");
+    }
   }
 }
 
-function judge(check: Check, answer: string, json: unknown): CheckResult {
+function judge(check: Check, answer: string, json: unknown, subjects: Map<unknown, Subject>): CheckResult {
   const { path, op, value } = check;
   const fail = (reason: string): CheckResult => ({ check, passed: false, reason });
   if (path !== undefined && json === undefined) return fail("the answer is not JSON");
@@ -95,12 +150,15 @@ function judge(check: Check, answer: string, json: unknown): CheckResult {
     json === undefined || op.endsWith("contains") || (typeof value === "string" && typeof json !== "string");
   const found = path === undefined ? (asText ? answer.trim() : json) : path.split(".").reduce(follow, json);
   if (found === undefined) return fail(`the answer has no ${path}`);
-  const seen = `${path ?? "the answer"} is ${JSON.stringify(found).slice(0, 120).toWellFormed()}`;
-  const passed = holds(found, check);
+  const subject = subjects.get(found) ?? subjectOf(found);
+  subjects.set(found, subject);
+  const seen = `${path ?? "the answer"} is ${subject.shown()}`;
+  const passed = holds(subject, check);
   return passed === null ? fail(`${seen}, which is the wrong type for this check`) : { check, passed, reason: seen };
 }
 
 export function judgeChecks(checks: readonly Check[], answer: string): CheckResult[] {
-  const json = checks.length > 0 ? answerJson(answer) : undefined;
-  return checks.map((check) => judge(check, answer, json));
+  const json = checks.length > 0 ? answerJson(answer, parseExact) : undefined;
+  const subjects = new Map<unknown, Subject>();
+  return checks.map((check) => judge(check, answer, json, subjects));
 }

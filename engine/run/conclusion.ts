@@ -1,7 +1,8 @@
 import type { Refusal } from "../core/halt.ts";
 import { checkText } from "../goal/check-text.ts";
-import { type Check, type CheckResult, judgeChecks } from "../goal/checks.ts";
+import type { Check, CheckResult } from "../goal/checks.ts";
 import { LIMITS } from "../sandbox/rules.ts";
+import { answers } from "./answers/reader.ts";
 
 export interface Conclusion extends Refusal {
   status: "draft" | "blocked" | "killed";
@@ -15,14 +16,24 @@ export const SELF_REPORTED: Refusal = {
   suggested_action: "Read it before you rely on it.",
 };
 
+const outputOf = (answer: string): string => answer.slice(0, LIMITS.answer_chars).toWellFormed();
+
+/** Rejects if the run is halted while a long answer is being judged. */
+export async function judgeAnswer(
+  answer: string,
+  checks: readonly Check[],
+  signal: AbortSignal,
+): Promise<CheckResult[]> {
+  return checks.length > 0 ? answers.read(signal, "judge", outputOf(answer), checks) : [];
+}
+
 /** The label comes from here and from the checks alone. No word in the answer reaches it. */
 export function concludeFromAnswer(
   answer: string,
-  declared: readonly Check[],
+  checks: CheckResult[],
   asDraft: Refusal = SELF_REPORTED,
 ): Conclusion {
-  const output = answer.slice(0, LIMITS.answer_chars).toWellFormed();
-  const checks = judgeChecks(declared, output);
+  const output = outputOf(answer);
   const failed = checks.filter(({ passed }) => !passed);
   if (failed.length === 0) return { status: "draft", output, checks, ...asDraft };
   return {

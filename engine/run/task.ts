@@ -10,7 +10,7 @@ import type { Demand } from "../policy/budget/room.ts";
 import { Admission, type CallRequest, type GateContext } from "../policy/gate/admit.ts";
 import type { CallSite } from "../policy/gate/facts.ts";
 import { LIMITS } from "../sandbox/rules.ts";
-import { type Conclusion, concludeFromAnswer, concludeFromRefusal } from "./conclusion.ts";
+import { type Conclusion, concludeFromAnswer, concludeFromRefusal, judgeAnswer } from "./conclusion.ts";
 import type { LiveRun } from "./live-run.ts";
 
 export interface TaskOptions extends Partial<Pick<EventOf<"node_started">, "agent_type" | "fingerprint" | "seed">> {
@@ -102,7 +102,11 @@ export class Task {
   async answer(answer: string, asDraft?: Refusal): Promise<Conclusion> {
     this.#run.signal.throwIfAborted();
     if (answer.length > LIMITS.answer_chars) this.warn(`The answer was cut at ${LIMITS.answer_chars} characters.`);
-    const conclusion = concludeFromAnswer(answer, this.leaf.checks, asDraft);
+    const conclusion = concludeFromAnswer(
+      answer,
+      await judgeAnswer(answer, this.leaf.checks, this.#run.signal),
+      asDraft,
+    );
     this.#run.meter.readAnswer(conclusion.output);
     await this.#closeCalls();
     await this.controls.readAgain();

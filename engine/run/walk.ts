@@ -6,7 +6,7 @@ import type { Leaf } from "../plan/leaves.ts";
 import { declined } from "../policy/approvals/requests.ts";
 import { leafCeilings, planCeilings, sharedCeilings } from "../policy/budget/ceilings.ts";
 import { NO_USAGE } from "../policy/budget/gauge.ts";
-import { type Conclusion, concludeFromAnswer, concludeFromRefusal, SELF_REPORTED } from "./conclusion.ts";
+import { type Conclusion, concludeFromAnswer, concludeFromRefusal, judgeAnswer, SELF_REPORTED } from "./conclusion.ts";
 import { fingerprintOf } from "./continuation.ts";
 import type { EarlierDraft } from "./earlier.ts";
 import type { Finished } from "./live-run.ts";
@@ -81,9 +81,9 @@ async function runLeaf(
 }
 
 /** Takes over a draft from an earlier run, with its label and what went wrong on the way to it. */
-function keepDraft({ run, model, resumesScript }: PlanRun, leaf: Leaf, draft: EarlierDraft): Conclusion {
+async function keepDraft({ run, model, resumesScript }: PlanRun, leaf: Leaf, draft: EarlierDraft): Promise<Conclusion> {
   const { fingerprint, output, run_id: kept_from, calls, workspace, scripted, turns } = draft;
-  const conclusion = concludeFromAnswer(output, leaf.checks);
+  const conclusion = concludeFromAnswer(output, await judgeAnswer(output, leaf.checks, run.signal));
   if (resumesScript && scripted) model.skip?.(turns);
   run.meter.readAnswer(output);
   const own = { fingerprint, kept_from, usage: NO_USAGE, calls, workspace, scripted };
@@ -98,7 +98,7 @@ async function runLeaves(planRun: PlanRun, leaves: readonly Leaf[]): Promise<Con
     run.signal.throwIfAborted();
     const fingerprint = fingerprintOf(leaf, files, earlier.at(-1));
     const kept = continuation.keptDraft(fingerprint, files.workspaceRoot(leaf));
-    const conclusion = kept ? keepDraft(planRun, leaf, kept) : await runLeaf(planRun, leaf, earlier, fingerprint);
+    const conclusion = await (kept ? keepDraft(planRun, leaf, kept) : runLeaf(planRun, leaf, earlier, fingerprint));
     if (conclusion.status !== "draft") return conclusion;
     earlier.push({ goal: leaf.goal, output: conclusion.output, fingerprint });
   }
