@@ -17,6 +17,12 @@ function isObject(value: unknown): value is ToolCall["arguments"] {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** A kill ends the wait with no fault, and the gate then records the call as cancelled. */
+async function faultOf(tool: Tool, args: ToolCall["arguments"], signal: AbortSignal): Promise<string | null> {
+  if (!tool.validateAsync) return tool.validate(args);
+  return untilAborted(tool.validateAsync(args), signal).catch((error) => (signal.aborted ? null : messageOf(error)));
+}
+
 /** Takes one call from the model to exactly one recorded result. It throws only after recording that result. */
 export async function performCall(
   { gate, signal }: LoopContext,
@@ -29,7 +35,9 @@ export async function performCall(
   const tell = (status: ToolStatus, code: string, reason: string): CallResult =>
     admission.finish({ status, code, told: shortened(`[${code}] ${status}: ${reason}`, "tool") });
 
-  const fault = isObject(requested.arguments) ? tool?.validate(call.arguments) : "The arguments must be a JSON object.";
+  const fault = isObject(requested.arguments)
+    ? tool && (await faultOf(tool, call.arguments, signal))
+    : "The arguments must be a JSON object.";
   if (fault) return tell("refused", "G6_E_INPUT_VALIDATION", fault);
   const admitted = await admission.proceed();
   if (admitted.verdict === "refused") return admitted;

@@ -33,6 +33,8 @@ export interface Tool {
   claims?: Record<string, unknown>;
   /** Why these arguments do not fit `parameters`, or null when they do. */
   validate(args: ToolArguments): string | null;
+  /** For a check that can be slow. A model's call takes this in place of `validate`, and a kill does not wait for it. */
+  validateAsync?(args: ToolArguments): Promise<string | null>;
   /** The paths that a call with these valid arguments touches, as they will be passed to `resolve`. */
   paths(args: ToolArguments): string[];
   /** For a write: the bytes it would add to the disk, known before it runs. */
