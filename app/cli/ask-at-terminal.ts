@@ -70,9 +70,9 @@ function choicesFor(request: ApprovalRequest): Record<string, string> {
 
 async function editedArguments(closed: AbortSignal, editFault: EditFault): Promise<Answer | undefined> {
   const edit = editOf((await question("New arguments, as one line of JSON: ", closed)) ?? "");
-  const fault = edit?.decision === "edit" ? editFault(edit.arguments) : "That is not a JSON object.";
+  const fault = edit.answer ? editFault(edit.answer.arguments) : edit.fault;
   if (fault !== null) printError(`${oneLine(fault)} The call is still as it was.`);
-  return fault === null && edit ? edit : undefined;
+  return fault === null && edit.answer ? edit.answer : undefined;
 }
 
 async function answerFor(

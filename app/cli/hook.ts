@@ -1,6 +1,8 @@
 import { writeFileSync, writeSync } from "node:fs";
 import { basename } from "node:path";
 import { messageOf } from "../../engine/core/halt.ts";
+import { parseExact } from "../../engine/core/json/exact.ts";
+import { startOfJson } from "../../engine/core/json/start.ts";
 import { SOCKET_LIMITS } from "../../engine/outside/socket/address.ts";
 import { AppConnection } from "../../engine/outside/socket/connection.ts";
 import { noteForAgent } from "../../engine/policy/approvals/note.ts";
@@ -62,7 +64,7 @@ async function readEvent(): Promise<Record<string, unknown>> {
     if (input.length > SOCKET_LIMITS.message_chars * 8) throw new Error("The hook's input is too large.");
   }
   try {
-    return Object(JSON.parse(input.trim()));
+    return Object(parseExact(input.trim()));
   } catch {
     throw new Error("The hook's input is not JSON.");
   }
@@ -85,7 +87,7 @@ function callOf(event: Record<string, unknown>): { source: "hook"; session: stri
 async function reportResult(event: Record<string, unknown>, home: string): Promise<void> {
   const failed = event.hook_event_name === "PostToolUseFailure";
   const said = failed ? event.error : event.tool_response;
-  const text = (typeof said === "string" ? said : (JSON.stringify(said) ?? "")).slice(0, 100_000);
+  const text = typeof said === "string" ? said.slice(0, 100_000) : said === undefined ? "" : startOfJson(said, 100_000);
   await (await AppConnection.open(home)).request("result", {
     ...callOf(event),
     // A call that was interrupted may have had its effect, and a failed payment may be made again.

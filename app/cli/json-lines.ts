@@ -3,6 +3,7 @@ import { causeOf } from "../../engine/core/cause.ts";
 import type { Problem } from "../../engine/core/document/problem.ts";
 import { readText } from "../../engine/core/document/text.ts";
 import { BadInput, orThrow } from "../../engine/core/halt.ts";
+import { parseExact } from "../../engine/core/json/exact.ts";
 
 const MAX_FILE_BYTES = 100_000_000;
 const MOST_PROBLEMS = 100;
@@ -14,7 +15,7 @@ export function readJsonLines<T>(file: string, schema: z.ZodType<T>, shape: stri
     .text.split("\n")
     .flatMap((line, index) => {
       try {
-        return /^\s*(#|\/\/|$)/.test(line) ? [] : [schema.parse(JSON.parse(line))];
+        return /^\s*(#|\/\/|$)/.test(line) ? [] : [schema.parse(parseExact(line))];
       } catch (error) {
         problems.push({
           file,

@@ -2,6 +2,11 @@ import { randomUUID } from "node:crypto";
 import { basename } from "node:path";
 import { z } from "zod";
 import { messageOf } from "../../engine/core/halt.ts";
+import { parseExact, writeExact } from "../../engine/core/json/exact.ts";
+import { TOO_DEEP } from "../../engine/core/json/faults.ts";
+import { LongNumber } from "../../engine/core/json/numbers.ts";
+import { MAX_DEPTH, scanJson } from "../../engine/core/json/scan.ts";
+import { startOfJson } from "../../engine/core/json/start.ts";
 import { readLines } from "../../engine/core/lines.ts";
 import { AppConnection } from "../../engine/outside/socket/connection.ts";
 import type { CallVerdict, Received, Sent } from "../../engine/outside/socket/protocol.ts";
@@ -11,11 +16,12 @@ import { dataFolder } from "../../engine/settings/data-folder.ts";
 import { ServerRoots } from "./server-roots.ts";
 
 const MAX_MESSAGE_CHARS = 64_000_000;
+const MOST_REPORTED_CHARS = 20_000;
 const MODERN_VERSION_KEY = "io.modelcontextprotocol/protocolVersion";
 /** JSON-RPC's own errors: an invalid request, no such method, invalid parameters, an internal error. */
 const REFUSAL_CODES = [-32600, -32601, -32602, -32603];
 
-const Id = z.union([z.string(), z.number()]);
+const Id = z.union([z.string(), z.number(), z.instanceof(LongNumber)]);
 const ToolCall = z.looseObject({
   id: Id,
   params: z.looseObject({
@@ -43,7 +49,7 @@ export interface ProxyOptions {
 
 function parse(line: string): unknown {
   try {
-    return JSON.parse(line);
+    return parseExact(line);
   } catch {
     return undefined;
   }
@@ -55,9 +61,20 @@ function statusOf({ result, error }: Message): Received<"result">["status"] {
   return result?.isError ? "failed" : "ok";
 }
 
+/** Two long ids that a double cannot tell apart are still two calls. */
+const keyOf = (id: Id): string =>
+  id instanceof LongNumber ? id.text : typeof id === "object" ? "" : JSON.stringify(id);
+const isTooDeep = (line: string): boolean => scanJson(line).depth > MAX_DEPTH;
+
 const toClient = (line: string): boolean => process.stdout.write(`${line}\n`);
 const protocolError = (id: unknown, code: number, message: string): boolean =>
-  toClient(JSON.stringify({ jsonrpc: "2.0", id: id ?? null, error: { code, message: `Holdpoint: ${message}` } }));
+  toClient(
+    writeExact({
+      jsonrpc: "2.0",
+      id: Id.safeParse(id).data ?? null,
+      error: { code, message: `Holdpoint: ${message}` },
+    }),
+  );
 
 /** Stands between an MCP client on stdio and one server. Only `tools/call` is looked at on its way in. */
 class Relay {
@@ -65,7 +82,7 @@ class Relay {
   readonly #about: Pick<Sent<"call">, "server" | "title" | "cwd" | "wait_ms">;
   readonly #roots: ServerRoots;
   readonly #session = { source: "proxy", session: randomUUID() } as const;
-  readonly #calls = new Map<Id, { call_id: string; key: string; forwarded: boolean; notes: object[] }>();
+  readonly #calls = new Map<string, { call_id: string; key: string; forwarded: boolean; notes: object[] }>();
   /** Calls that the server answered with `input_required`. The client's retry is the same call. */
   readonly #awaitingInput = new Map<string, string>();
   readonly #definitions = new Map<string, Record<string, unknown>>();
@@ -85,6 +102,8 @@ class Relay {
     if (parsed === undefined) protocolError(null, -32700, "that line is not JSON.");
     else if (Array.isArray(parsed) && parsed.some((part) => part?.method === "tools/call"))
       protocolError(null, -32600, "send tool calls one at a time.");
+    else if (Object(parsed).method === "tools/call" && isTooDeep(line))
+      protocolError(Object(parsed).id, -32602, TOO_DEEP);
     else if (Object(parsed).method === "tools/call") void this.#gate(parsed as Message);
     else if (!this.#swallowsCancellation(Object(parsed))) this.#toServer(line);
   }
@@ -92,18 +111,23 @@ class Relay {
   fromServer(line: string): void {
     const message: Message = Object(parse(line));
     const { id, method, result, error } = message;
-    const call = id === undefined || method !== undefined ? undefined : this.#calls.get(id);
+    const call = id === undefined || method !== undefined ? undefined : this.#calls.get(keyOf(id));
     // A result is all of ours that the model reads, so a person's notes go at its end.
     const content = call?.notes.length && Array.isArray(result?.content) && [...result.content, ...call.notes];
-    toClient(content ? JSON.stringify({ ...message, result: { ...result, content } }) : line);
+    toClient(content && !isTooDeep(line) ? writeExact({ ...message, result: { ...result, content } }) : line);
     if (id === undefined || method !== undefined) return;
     if (!call?.forwarded) {
       for (const tool of ToolList.safeParse(result).data?.tools ?? []) this.#definitions.set(tool.name, tool);
       return;
     }
-    this.#calls.delete(id);
+    this.#calls.delete(keyOf(id));
     if (result?.resultType === "input_required") this.#awaitingInput.set(call.key, call.call_id);
-    else this.#report(call.call_id, statusOf(message), JSON.stringify(error ?? result?.content ?? result) ?? "");
+    else
+      this.#report(
+        call.call_id,
+        statusOf(message),
+        startOfJson(error ?? result?.content ?? result ?? null, MOST_REPORTED_CHARS),
+      );
   }
 
   async close(): Promise<void> {
@@ -116,9 +140,9 @@ class Relay {
 
   #swallowsCancellation({ method, params }: Message): boolean {
     const id = method === "notifications/cancelled" ? params?.requestId : undefined;
-    const call = id === undefined ? undefined : this.#calls.get(id);
+    const call = id === undefined ? undefined : this.#calls.get(keyOf(id));
     if (id === undefined || !call) return false;
-    this.#calls.delete(id);
+    this.#calls.delete(keyOf(id));
     if (call.forwarded) this.#report(call.call_id, "unknown", "The client cancelled the call after it had started.");
     else
       void this.#socket
@@ -129,28 +153,28 @@ class Relay {
 
   async #gate(message: Message): Promise<void> {
     const request = ToolCall.safeParse(message).data;
-    if (!request || this.#calls.has(request.id))
+    if (!request || this.#calls.has(keyOf(request.id)))
       return void protocolError(message.id, -32602, "a tool call needs a fresh id and a name.");
     const { id, params } = request;
-    const key = JSON.stringify([params.name, params.arguments]);
+    const key = writeExact([params.name, params.arguments]);
     const resumed = "inputResponses" in params || "requestState" in params ? this.#awaitingInput.get(key) : undefined;
     const call = { call_id: resumed ?? randomUUID(), key, forwarded: false, notes: [] as object[] };
     this.#awaitingInput.delete(key);
-    this.#calls.set(id, call);
+    this.#calls.set(keyOf(id), call);
     const { verdict, reason, notes = [] } = await this.#ask(call.call_id, params, resumed !== undefined);
     call.notes = notes.map((note) => ({ type: "text", text: noteForAgent(note) }));
     const allowed = verdict === "pass" || verdict === "approved";
-    if (this.#calls.get(id) !== call) {
+    if (this.#calls.get(keyOf(id)) !== call) {
       if (allowed) this.#report(call.call_id, "failed", "The client cancelled the call before it was forwarded.");
       return;
     }
     call.forwarded = allowed;
     // Written out again, so that the server reads exactly what was judged, also where a key was given twice.
-    if (allowed) return this.#toServer(JSON.stringify(message));
-    this.#calls.delete(id);
+    if (allowed) return this.#toServer(writeExact(message));
+    this.#calls.delete(keyOf(id));
     const modern = params._meta?.[MODERN_VERSION_KEY] ? { resultType: "complete" } : {};
     toClient(
-      JSON.stringify({
+      writeExact({
         jsonrpc: "2.0",
         id,
         result: { ...modern, isError: true, content: [{ type: "text", text: `Holdpoint: ${reason}` }, ...call.notes] },
@@ -177,7 +201,7 @@ class Relay {
 
   #report(call_id: string, status: Received<"result">["status"], text: string): void {
     void this.#socket
-      .then((socket) => socket?.request("result", { ...this.#session, call_id, status, text: text.slice(0, 20_000) }))
+      .then((socket) => socket?.request("result", { ...this.#session, call_id, status, text }))
       .catch(() => {});
   }
 }

@@ -1,4 +1,5 @@
 import { messageOf } from "../core/halt.ts";
+import { valueFault } from "../core/json/faults.ts";
 import { gateFailure } from "../policy/gate/decide.ts";
 import type { Judgement } from "../policy/gate/decision.ts";
 import { gatherFacts, type Source } from "../policy/gate/facts.ts";
@@ -28,6 +29,8 @@ interface Bench {
 /** What the gate would say of a call as the first of a new run. Nothing runs, and nothing is recorded or charged. */
 export async function tryCall(trial: TrialCall, { home, settings, rules, store }: Bench): Promise<Trial> {
   const { source, tool: name, arguments: args, cwd } = trial;
+  const fault = valueFault(args);
+  if (fault) return { verdict: "refused", code: "G6_E_INPUT_VALIDATION", reason: fault, rule: null };
   const call = { call_id: "", tool: name, arguments: args };
   const judged = async (): Promise<Judgement> => {
     const tool = profileOfOutside(trial, settings);

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { z } from "zod";
 import { loadDocument } from "../../../engine/core/document/index.ts";
 import { orThrow } from "../../../engine/core/halt.ts";
+import { startOfJson } from "../../../engine/core/json/start.ts";
 import { plural, VERDICT_WORDS } from "../../../engine/ledger/folds/wording.ts";
 import { tryCall } from "../../../engine/outside/try-call.ts";
 import type { Rehearsal } from "../../../engine/policy/gate/replay.ts";
@@ -35,7 +36,7 @@ export async function gate(file: string, { json }: { json?: boolean }): Promise<
       );
       if (json) printJson(trial, 0);
       else {
-        const made = oneLine(`${call.tool} ${JSON.stringify(call.arguments)}`).slice(0, 200);
+        const made = oneLine(`${call.tool} ${startOfJson(call.arguments, 1000)}`).slice(0, 200);
         printText(`${VERDICT_WORDS[trial.verdict].padEnd(8)} ${made}\n${" ".repeat(9)}${oneLine(trial.reason)}`);
       }
     }

@@ -60,11 +60,11 @@ export function RejectForm(props: FormProps): ReactElement {
 export function EditForm(props: FormProps): ReactElement {
   const { request } = props;
   const [text, setText] = useState(JSON.stringify(request.kind === "tool_call" ? request.call.arguments : {}, null, 2));
-  const answer = editOf(text);
+  const { answer, fault } = editOf(text);
   return (
     <Form {...props} action="Send through the gate" answer={answer}>
       <Field
-        label={answer ? "Arguments" : "Arguments (this is not a JSON object yet)"}
+        label={answer ? "Arguments" : `Arguments (${fault})`}
         fault={props.fault && `Not sent: ${props.fault}`}
       >
         {(id) => (

@@ -1,6 +1,8 @@
 import { connect, type Socket } from "node:net";
 import { type Deferred, deferred } from "../../core/deferred.ts";
 import { Halt, messageOf } from "../../core/halt.ts";
+import { writeExact } from "../../core/json/exact.ts";
+import { valueFault } from "../../core/json/faults.ts";
 import { readLines } from "../../core/lines.ts";
 import { PROTOCOL_VERSION, requirePrivateFolder, SOCKET_LIMITS, socketAddress } from "./address.ts";
 import type { MessageType, Notice, Results, Sent } from "./protocol.ts";
@@ -48,8 +50,11 @@ export class AppConnection {
 
   async request<Type extends MessageType>(type: Type, fields: Sent<Type>): Promise<Results[Type]> {
     if (this.#lost) throw this.#lost;
+    // Once it is written out, a number that is not finite is null, and the app could not tell.
+    const fault = "arguments" in fields ? valueFault(fields.arguments) : null;
+    if (fault) throw new Halt("G6_E_INPUT_VALIDATION", fault);
     const id = ++this.#sent;
-    const line = JSON.stringify({ v: PROTOCOL_VERSION, id, type, ...fields });
+    const line = writeExact({ v: PROTOCOL_VERSION, id, type, ...fields });
     if (line.length > SOCKET_LIMITS.message_chars) {
       throw new Halt(
         "G6_E_DOOR_LIMIT",

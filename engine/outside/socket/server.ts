@@ -1,14 +1,13 @@
 import { once } from "node:events";
 import { chmodSync, rmSync } from "node:fs";
 import { createServer, type Socket } from "node:net";
-import { z } from "zod";
 import { causeOf } from "../../core/cause.ts";
 import { Halt, refusalOf } from "../../core/halt.ts";
 import { readLines } from "../../core/lines.ts";
 import { PROTOCOL_VERSION, requirePrivateFolder, SOCKET_LIMITS, socketAddress } from "./address.ts";
+import { type Message, readMessage } from "./message.ts";
 import { MESSAGES, type MessageType, type Notice, type Received, type Results } from "./protocol.ts";
 
-const MAX_NESTING = 600;
 const MAX_UNREAD_BYTES = 16_000_000;
 
 /** One connection. `gone` aborts when it closes. */
@@ -21,8 +20,6 @@ export type Handlers = {
   [Type in MessageType]: (message: Received<Type>, caller: Caller) => Results[Type] | Promise<Results[Type]>;
 };
 
-const Header = z.looseObject({ v: z.unknown(), id: z.int(), type: z.string() });
-
 const invalid = (message: string): Halt => new Halt("G6_E_INPUT_VALIDATION", message);
 const pastLimit = (limit: keyof typeof SOCKET_LIMITS): Halt =>
   new Halt("G6_E_DOOR_LIMIT", `This is past the limit of ${SOCKET_LIMITS[limit]} ${limit.replaceAll("_", " ")}.`);
@@ -31,16 +28,9 @@ export function requireRoom(count: number, limit: keyof typeof SOCKET_LIMITS): v
   if (count >= SOCKET_LIMITS[limit]) throw pastLimit(limit);
 }
 
-function nestsDeeper(value: unknown, levels: number): boolean {
-  return (
-    typeof value === "object" &&
-    value !== null &&
-    (levels === 0 || Object.values(value).some((part) => nestsDeeper(part, levels - 1)))
-  );
-}
-
 function dispatch(
-  { v, id: _id, type, ...fields }: z.infer<typeof Header>,
+  { v, id: _id, type, ...fields }: Message,
+  fault: string | null,
   handlers: Handlers,
   caller: Caller,
 ): unknown {
@@ -50,7 +40,7 @@ function dispatch(
       `This app speaks version ${PROTOCOL_VERSION} of the protocol: send "v": ${PROTOCOL_VERSION}.`,
     );
   if (!Object.hasOwn(MESSAGES, type)) throw invalid(`The message types are ${Object.keys(MESSAGES).join(", ")}.`);
-  if (nestsDeeper(fields, MAX_NESTING)) throw invalid(`The message is nested more than ${MAX_NESTING} levels deep.`);
+  if (fault) throw invalid(fault);
   const parsed = MESSAGES[type as MessageType].safeParse(fields);
   if (!parsed.success) throw invalid(causeOf(parsed.error));
   return handlers[type as MessageType](parsed.data as never, caller);
@@ -77,14 +67,13 @@ function serve(socket: Socket, handlers: Handlers): void {
     second = now;
     if (received > SOCKET_LIMITS.messages_per_second) return hangUp(pastLimit("messages_per_second"));
     if (line.trim() === "") return;
-    let id: number | null = null;
+    const read = readMessage(line);
+    const id = read?.message.id ?? null;
     try {
-      const message = Header.parse(JSON.parse(line));
-      id = message.id;
-      send({ id, ok: true, result: await dispatch(message, handlers, caller) });
+      if (!read) throw invalid("A message is one line of JSON with v, a whole-number id, and type.");
+      send({ id, ok: true, result: await dispatch(read.message, read.fault, handlers, caller) });
     } catch (error) {
-      const fault = id === null ? invalid("A message is one line of JSON with v, a whole-number id, and type.") : error;
-      send({ id, ok: false, error: refusalOf(fault) });
+      send({ id, ok: false, error: refusalOf(error) });
     }
   };
   readLines(

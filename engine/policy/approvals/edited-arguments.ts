@@ -1,11 +1,19 @@
+import { parseExact } from "../../core/json/exact.ts";
+import { valueFault } from "../../core/json/faults.ts";
 import type { Answer } from "./requests.ts";
 
-/** The answer that edits a call, from what a person typed. Null when that is not a JSON object. */
-export function editOf(text: string): Answer | null {
+type Edit = Extract<Answer, { decision: "edit" }>;
+
+/** The answer that edits a call, from what a person typed, or why that cannot be its arguments. */
+export function editOf(text: string): { answer: Edit; fault: null } | { answer: null; fault: string } {
+  let edited: unknown;
   try {
-    const edited = JSON.parse(text);
-    return edited?.constructor === Object ? { decision: "edit", arguments: edited } : null;
+    edited = parseExact(text);
   } catch {
-    return null;
+    edited = null;
   }
+  const isObject = typeof edited === "object" && edited !== null && !Array.isArray(edited);
+  const fault = isObject ? valueFault(edited) : "That is not a JSON object.";
+  if (fault !== null) return { answer: null, fault };
+  return { answer: { decision: "edit", arguments: edited as Edit["arguments"] }, fault };
 }
