@@ -3,7 +3,18 @@ import { parseArgs } from "node:util";
 import { removeTempDirs } from "../testing/temp-dir.ts";
 import type { BenchOptions, Figure } from "./figure.ts";
 
-const BENCHMARKS = ["sandbox", "oversight", "gate", "steps", "plans", "ledger", "crashes", "outside", "window"];
+const BENCHMARKS = [
+  "sandbox",
+  "oversight",
+  "gate",
+  "steps",
+  "plans",
+  "ledger",
+  "crashes",
+  "outside",
+  "stalls",
+  "window",
+];
 
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { corpora: { type: "string" } } });
 const named = positionals.filter((word) => BENCHMARKS.includes(word));
