@@ -10,7 +10,7 @@ import { digestOf } from "../engine/core/digest.ts";
 import { blankJsonComments } from "../engine/core/document/syntax.ts";
 import { readText } from "../engine/core/document/text.ts";
 import { revealHidden } from "../engine/core/hidden-characters.ts";
-import { textFault } from "../engine/core/json/faults.ts";
+import { MAX_CALL_VALUES, textFault } from "../engine/core/json/faults.ts";
 import { readLines } from "../engine/core/lines.ts";
 import { LONGEST_READ_HERE } from "../engine/core/threads/text-work.ts";
 import type { Check } from "../engine/goal/checks.ts";
@@ -39,6 +39,8 @@ import { CALL_SHAPES, DENSE_JSON, filled, JSON_TEXT, PROSE, REPLIES, SHELL_LINES
 
 const TARGET_MS = 50;
 const [REPLY, ANSWER, FILE, MESSAGE] = [2_000_000, 1_000_000, 4_000_000, SOCKET_LIMITS.message_chars];
+/** Enough to hold the most values that a call may have, of the shortest kind. Larger calls are refused unread. */
+const FULL_CALL = MAX_CALL_VALUES * 2;
 const CHECKS: Check[] = [
   { op: "contains", value: `${"a".repeat(2000)}b${"a".repeat(300)}` },
   { op: "len_gte", value: 1 },
@@ -202,8 +204,13 @@ export async function run(): Promise<Figure[]> {
     ],
     ["a call of many small values: reading", asCall(DENSE_JSON), REPLY, asReply],
     ["a call of many small values: socket", asMessage(DENSE_JSON), MESSAGE, receive],
-    ["a call of many small values: gatherFacts", wrapped('{"tool":"t","arguments":', "}", DENSE_JSON), MESSAGE, gather],
-    ["a call of many small values: digest", DENSE_JSON, MESSAGE, digest],
+    [
+      "a call of many small values: gatherFacts",
+      wrapped('{"tool":"t","arguments":', "}", DENSE_JSON),
+      FULL_CALL,
+      gather,
+    ],
+    ["a call of many small values: digest", DENSE_JSON, FULL_CALL, digest],
     [
       "metrics in an answer",
       [...JSON_TEXT, ...DENSE_JSON, ["{", '"k§":1,', '"z":1}']],

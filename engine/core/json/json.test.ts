@@ -2,7 +2,7 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { forAll, nested, textOf } from "../../../testing/fuzz.ts";
 import { parseExact, writeExact } from "./exact.ts";
-import { TOO_DEEP, textFault, valueFault } from "./faults.ts";
+import { MAX_CALL_VALUES, TOO_DEEP, TOO_MANY, textFault, valueFault } from "./faults.ts";
 import { compareDecimals, LongNumber } from "./numbers.ts";
 import { startOfJson } from "./start.ts";
 
@@ -97,4 +97,14 @@ test("fuzz: whole numbers keep every digit, and their order", () => {
     expect(writeExact(parseExact(`[${a}]`))).toBe(`[${a}]`);
     expect(Math.sign(compareDecimals(`${a + step}`, `${a}.00`))).toBe(Math.sign(Number(step)));
   });
+});
+
+test("text and value agree on how many values a call may have", () => {
+  const texts = [MAX_CALL_VALUES, MAX_CALL_VALUES + 1].map((count) => JSON.stringify({ a: Array(count).fill(1) }));
+  expect(texts.flatMap((text) => [textFault(text), valueFault(JSON.parse(text))])).toEqual([
+    null,
+    null,
+    TOO_MANY,
+    TOO_MANY,
+  ]);
 });

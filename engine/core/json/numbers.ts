@@ -14,6 +14,8 @@ interface Decimal {
   exponent: number;
 }
 
+/** The smallest double, written out in full, is shorter. */
+const LONGEST_EXACT = 400;
 const DECIMAL = /^([-+]?)(\d*)\.?(\d*)(?:e([-+]?\d+))?$/i;
 
 function decimalOf(text: string): Decimal {
@@ -39,6 +41,7 @@ export function compareDecimals(a: string, b: string): number {
 
 /** Whether a decimal number is still the same number once it has been read as a double and written out again. */
 export function isExact(literal: string): boolean {
+  if (literal.length > LONGEST_EXACT) return false;
   const value = Number(literal);
   if (!Number.isFinite(value)) return false;
   const written = String(value);

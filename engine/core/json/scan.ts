@@ -13,7 +13,7 @@ const REST_OF_NUMBER = /[\d.eE+-]*/y;
 const BLANKS = /\s*/y;
 
 const [SPACE, QUOTE, PLUS, MINUS, DOT, ZERO, NINE, BIG_E, SMALL_E] = [32, 34, 43, 45, 46, 48, 57, 69, 101] as const;
-const [OPEN_LIST, CLOSE_LIST, OPEN_MAP, CLOSE_MAP] = [91, 93, 123, 125] as const;
+const [COMMA, OPEN_LIST, CLOSE_LIST, OPEN_MAP, CLOSE_MAP] = [44, 91, 93, 123, 125] as const;
 
 /** Just past the closing quote of the string that opens at `start`, or -1 if it never closes. */
 export function endOfString(text: string, start: number): number {
@@ -27,15 +27,18 @@ export function endOfString(text: string, start: number): number {
 
 export interface Scan {
   depth: number;
+  /** One more than the commas between them. */
+  values: number;
   /** Where the numbers lie that a double would change. */
   long: [start: number, end: number][];
 }
 
-/** What JSON.parse does not tell, in one pass that builds no values. It stops at the `mostLong`th long number. */
-export function scanJson(text: string, mostLong = Infinity): Scan {
+/** What JSON.parse does not tell, in one pass that builds no values. It stops early at either limit. */
+export function scanJson(text: string, mostLong = Infinity, mostValues = Infinity): Scan {
   const long: Scan["long"] = [];
   let depth = 0;
   let level = 0;
+  let values = 1;
   for (let at = 0; at >= 0 && at < text.length; ) {
     let code = text.charCodeAt(at);
     if (code === QUOTE) at = endOfString(text, at);
@@ -56,8 +59,9 @@ export function scanJson(text: string, mostLong = Infinity): Scan {
     else {
       if (code === OPEN_LIST || code === OPEN_MAP) depth = Math.max(depth, ++level);
       else if (code === CLOSE_LIST || code === CLOSE_MAP) level--;
+      else if (code === COMMA && ++values > mostValues) break;
       at++;
     }
   }
-  return { depth, long };
+  return { depth, values, long };
 }

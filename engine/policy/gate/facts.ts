@@ -146,8 +146,12 @@ function inspect({ path, use, deep }: NamedPath, named: string, real: string, si
   };
 }
 
+/** No system takes a longer one. */
+const LONGEST_PATH = 32_767;
+
 /** Programs differ on whether `link/..` follows the link first, so another program's path is judged both ways. */
 function locate(given: NamedPath, base: string, site: CallSite): PathFacts[] {
+  if (given.path.length > LONGEST_PATH) throw new Error(`A path may have ${LONGEST_PATH} characters.`);
   const path = site.source === "plan" ? given.path : expandHome(given.path);
   const named = resolve(base, path);
   const reals = new Set([realLocation(named)]);
