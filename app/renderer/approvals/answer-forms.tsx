@@ -63,10 +63,7 @@ export function EditForm(props: FormProps): ReactElement {
   const { answer, fault } = editOf(text);
   return (
     <Form {...props} action="Send through the gate" answer={answer}>
-      <Field
-        label={answer ? "Arguments" : `Arguments (${fault})`}
-        fault={props.fault && `Not sent: ${props.fault}`}
-      >
+      <Field label={answer ? "Arguments" : `Arguments (${fault})`} fault={props.fault && `Not sent: ${props.fault}`}>
         {(id) => (
           <textarea
             id={id}

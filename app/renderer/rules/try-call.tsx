@@ -26,8 +26,8 @@ const useTyped = create<Typed>(() => ({ source: "hook", tool: "Bash", input: "",
 
 function argumentsOf(input: string): CallToTry["arguments"] | null {
   if (!/^\s*\{\s*("|\}|$)/.test(input)) return { command: input };
-  const edit = editOf(input);
-  return edit?.decision === "edit" ? edit.arguments : null;
+  const edit = editOf(input).answer;
+  return edit?.arguments ?? null;
 }
 
 function Outcome({ under, trial: { verdict, reason } }: { under: string; trial: Trial }): ReactElement {
