@@ -56,7 +56,7 @@ test("after the app is killed no child is left, and its run is interrupted and c
   const restarted = await launch();
   await expect(restarted.header).toContainText("Interrupted");
   await restarted.click("Continue…");
-  await restarted.click("Start run");
+  await restarted.click("Continue run");
   await expect(restarted.inspector).toContainText("second try");
 });
 

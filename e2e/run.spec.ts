@@ -112,7 +112,7 @@ test("a rejected run is continued, keeps its first answer, and can be scrubbed, 
   await app.page.keyboard.press("Enter");
   await expect(app.inspector).toContainText("rejected by the person: Too early");
   await app.click("Continue…");
-  await app.click("Start run");
+  await app.click("Continue run");
   await expect(app.log).toContainText("Kept draft");
   await app.click("Approve");
   await app.click("Accept draft");

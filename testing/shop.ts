@@ -16,6 +16,7 @@ import {
   claudeCodeCall,
   DRIVERS,
   type Driver,
+  isModelStep,
   type Outcome,
   type Setting,
   SHOP_SERVER,
@@ -82,7 +83,7 @@ class Pending {
   }
 
   next(): Promise<ApprovalRequest | Outcome> {
-    return until(() => this.#outcome ?? this.#agent.run.approvals.pending()[0]);
+    return until(() => this.#outcome ?? this.#agent.run.approvals.pending().find((request) => !isModelStep(request)));
   }
 
   async card(): Promise<ApprovalRequest> {

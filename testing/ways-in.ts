@@ -12,7 +12,8 @@ import { scriptedModel } from "../engine/models/scripted.ts";
 import type { Model } from "../engine/models/types.ts";
 import { oversee } from "../engine/outside/client.ts";
 import { AppConnection } from "../engine/outside/socket/connection.ts";
-import { FILE_AGENT, type openWithSocket, toolCall, until } from "./harness.ts";
+import type { ApprovalRequest } from "../engine/policy/approvals/requests.ts";
+import { APPROVE, FILE_AGENT, type openWithSocket, PERSON, toolCall, until } from "./harness.ts";
 import { BIN, cli, FILESYSTEM_SERVER } from "./processes.ts";
 import { SHOP_EFFECTS, serve } from "./shop-mcp-server.ts";
 
@@ -108,6 +109,9 @@ export const OFFICE_AGENT = {
   permissions: { workspace: "shop", read_files: true, write_files: true, shell: true, network: true },
 };
 
+export const isModelStep = (request: ApprovalRequest): boolean =>
+  request.kind === "step" && request.action.type === "model";
+
 async function ownAgent({ harness, server, plan, continues }: Setting): Promise<Driver> {
   let next = deferred<Call | null>();
   let heard = deferred<string>();
@@ -127,7 +131,13 @@ async function ownAgent({ harness, server, plan, continues }: Setting): Promise<
   const agent = { ...OFFICE_AGENT, ...(server === "files" && { tools: FILE_AGENT.tools }) };
   const { engine, planOf } = harness;
   const prepared = await engine.prepare(planOf({ goal: "Keep shop", agent, ...plan }), { model });
-  const { run, finished } = await engine.start(prepared, { continues });
+  const { run, finished } = await engine.start(prepared, { continues, drop: ["breakpoints"] });
+  // The other ways in have no model turns to hold, so the tests step through calls alone.
+  const stepper = setInterval(() => {
+    for (const { request_id } of run.approvals.pending().filter(isModelStep))
+      engine.desk.decide(request_id, APPROVE, PERSON);
+  }, 5);
+  void finished.then(() => clearInterval(stepper));
   await until(() => listening || run.approvals.pending().length > 0 || run.signal.aborted);
   return {
     async make(call) {

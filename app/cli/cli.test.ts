@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { findPython } from "../../engine/sandbox/find-python.ts";
-import { until } from "../../testing/harness.ts";
+import { openWithSocket, until } from "../../testing/harness.ts";
 import { python, startModelServer } from "../../testing/model-server.ts";
 import { BIN, cli, isAlive, pythonChildrenOf, startCli, startProgram } from "../../testing/processes.ts";
 import { tempDir } from "../../testing/temp-dir.ts";
@@ -159,6 +159,18 @@ test("a blocked run is continued from the command line", async () => {
   expect(
     await json(home, ["run", plan, "--live", "--continue", first.body.run_id, ...replies(["right"])]),
   ).toMatchObject({ status: 0, body: { nodes: [{ output: "A" }, { output: "right" }] } });
+});
+
+test("a run that waits at a terminal has its card in an app that starts, or starts again", async () => {
+  const home = tempDir();
+  const plan = fileWith("goal: x\nbreakpoints: [{name: b}]");
+  const before = await openWithSocket({ home });
+  const exited = atTerminal(home, ["run", plan, "--live", ...replies(["one"])], []);
+  await before.request();
+  before.closeSocket();
+  await before.engine.close();
+  await (await openWithSocket({ home })).answer();
+  expect((await exited).status).toBe(0);
 });
 
 test("a model's text cannot drive the terminal", async () => {

@@ -14,6 +14,7 @@ import { CurrentSettings } from "../settings/current.ts";
 import { dataFolder } from "../settings/data-folder.ts";
 import type { KeyLookup } from "./choose-model.ts";
 import { concludeFromRefusal } from "./conclusion.ts";
+import { Continuation } from "./continuation.ts";
 import { readEarlier } from "./earlier.ts";
 import { redoneWords } from "./forecast.ts";
 import { type Finished, LiveRun, type RunSetup, type RunStart } from "./live-run.ts";
@@ -104,7 +105,12 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
     const { pausedBy, onEvent } = options;
     const refusal = (await this.stop.refusal()) ?? obstacles[0] ?? (gaps && !options.acceptGaps ? Halt.of(gaps) : null);
     if (refusal || !model || !files) throw refusal;
-    const { continuation, sameModel: resumesScript } = preparation;
+    const resumesScript = preparation.sameModel;
+    // A caller may name the earlier run only here, and not when it prepared.
+    const continuation =
+      options.continues && !preparation.continuation.earlier
+        ? new Continuation(await readEarlier(this.ledger, options.continues), plan.nodes, options.drop)
+        : preparation.continuation;
     const continues = continuation.earlier?.run_ids ?? [];
     const run = await this.begin(
       {
