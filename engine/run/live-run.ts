@@ -131,6 +131,12 @@ export class LiveRun implements RunHandle {
     this.signal.throwIfAborted();
   }
 
+  /** For an action that follows no commit. A suspended process can miss a stop whose file has come and gone. */
+  async readStop(): Promise<void> {
+    await this.#host.stop.refusal();
+    this.signal.throwIfAborted();
+  }
+
   async showFigures(): Promise<void> {
     await this.task?.controls.readIfStale();
   }

@@ -28,7 +28,8 @@ export interface PlanRun {
 type Turns = Pick<Gate, "beginTurn" | "admitModelCall" | "admitRetry">;
 
 /** While the run is paused, each request to the model takes one Step, and no Step lets two through. */
-function turnsFor({ steering }: LiveRun, { leaf, controls }: Task): Turns {
+function turnsFor(run: LiveRun, { leaf, controls }: Task): Turns {
+  const { steering } = run;
   let stepped = false;
   let notesSeen = 0;
   const step = async (turn: number): Promise<void> => {
@@ -54,7 +55,10 @@ function turnsFor({ steering }: LiveRun, { leaf, controls }: Task): Turns {
       steering.takeNotes();
       return room;
     },
-    admitRetry: step,
+    async admitRetry(turn) {
+      await run.readStop();
+      await step(turn);
+    },
   };
 }
 
