@@ -1,5 +1,9 @@
+import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { listeningModel, openHarness, PERSON } from "../../testing/harness.ts";
+import { HostProcess } from "../../testing/lifecycle/host-process.ts";
+import { SETTINGS } from "../../testing/lifecycle/script.ts";
+import { tempDir } from "../../testing/temp-dir.ts";
 import { deferred } from "../core/deferred.ts";
 import { Engine } from "./engine.ts";
 
@@ -29,4 +33,24 @@ test("a retry does not go out after a stop that its process slept through", asyn
   expect((await finished).status).toBe("killed");
   expect(scripted.asked).toEqual([]);
   expect(engine.stop.state.engaged).toBe(true);
+});
+
+test("a crash records each note that its agent had yet to read as missed, once", async () => {
+  const home = join(tempDir({ "home/settings.json": JSON.stringify(SETTINGS) }), "home");
+  const host = new HostProcess();
+  onTestFinished(() => host.crash());
+  await host.ask("open", home, "cli");
+  const id = await host.ask("start", false, null);
+  await host.ask("rest");
+  await host.ask("steer", id, { type: "note", text: "Read" });
+  await host.ask("reply", id, { reply: "nonsense", ticket: "1" });
+  await host.ask("rest");
+  await host.ask("steer", id, { type: "note", text: "For another task", node_id: "root.2" });
+  await host.ask("steer", id, { type: "note", text: "Unread" });
+  await host.crash();
+  const { events } = await openHarness({ home });
+  expect(await events(id, "note_missed")).toMatchObject([
+    { text: "For another task", node_id: "root.2" },
+    { text: "Unread", node_id: "root.0" },
+  ]);
 });

@@ -1,7 +1,7 @@
 import { refusalOf } from "../../core/halt.ts";
 import { combine } from "../../policy/budget/gauge.ts";
 import { stopped } from "../../policy/stop/kill-switch.ts";
-import type { EventBody, EventOf, NewEvent } from "../events.ts";
+import type { EventBody, EventOf, NewEvent, RunSource } from "../events.ts";
 import type { RunState } from "../folds/summary.ts";
 import { usageIn } from "../folds/usage.ts";
 import { inFlightOf, requestTitle } from "../folds/wording.ts";
@@ -21,6 +21,32 @@ function endOf(db: Db, runId: string, { kind, seq }: RunState["open"][number]): 
   const [status, code] =
     kind === "effect" ? (["unknown", "G6_E_OUTCOME_UNKNOWN"] as const) : (["cancelled", "G6_E_INTERRUPTED"] as const);
   return { kind: "tool_finished", status, code, told: GONE, bytes_written: 0, ms: 0 };
+}
+
+/** What is on record when each kind of agent is handed its notes. */
+const SESSION_READS =
+  "kind = 'tool_started' OR kind = 'tool_finished' AND body ->> '$.status' IN ('refused', 'rejected')";
+const READS_NOTES: Record<RunSource, string> = {
+  plan: "kind = 'model_called'",
+  library: "kind IN ('turn_given', 'tool_started')",
+  hook: SESSION_READS,
+  proxy: SESSION_READS,
+};
+
+function unreadNotes(db: Db, { run_id, source }: RunState["summary"]): EventOf<"note_sent">[] {
+  const since = db.events<EventOf<"note_sent" | "note_missed">>(
+    `WHERE run_id = @run_id AND kind IN ('note_sent', 'note_missed')
+       AND seq > (SELECT coalesce(max(seq), 0) FROM events WHERE run_id = @run_id AND (${READS_NOTES[source]}))
+     ORDER BY seq`,
+    { run_id },
+  );
+  const unread: EventOf<"note_sent">[] = [];
+  for (const event of since) {
+    const told = unread.findLastIndex(({ text }) => text === event.text);
+    if (event.kind === "note_sent") unread.push(event);
+    else if (told >= 0) unread.splice(told, 1);
+  }
+  return unread;
 }
 
 /** The events that close whatever a dead host left open, dated at its last sign of life. */
@@ -53,6 +79,9 @@ export function interruption(db: Db, { summary, open, requests }: RunState): New
       node_id: step.node_id,
       item: Number(item),
     })),
+    ...unreadNotes(db, summary).map(
+      ({ text, node_id }) => ({ kind: "note_missed", text, run_id, at, node_id, item: null }) as const,
+    ),
   ];
   const usage = closing.reduce((sum, event) => combine(sum, usageIn(event) ?? {}), summary.usage);
   const ending = { kind: "run_finished", output: "", usage, run_id, at, node_id: null, item: null } as const;
