@@ -1,10 +1,12 @@
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { listeningModel, openHarness, PERSON } from "../../testing/harness.ts";
+import { z } from "zod";
+import { listeningModel, openHarness, PERSON, toolCall } from "../../testing/harness.ts";
 import { HostProcess } from "../../testing/lifecycle/host-process.ts";
 import { SETTINGS } from "../../testing/lifecycle/script.ts";
 import { tempDir } from "../../testing/temp-dir.ts";
 import { deferred } from "../core/deferred.ts";
+import { defineTool } from "../tools/define.ts";
 import { Engine } from "./engine.ts";
 
 test("a retry does not go out after a stop that its process slept through", async () => {
@@ -53,4 +55,29 @@ test("a crash records each note that its agent had yet to read as missed, once",
     { text: "For another task", node_id: "root.2" },
     { text: "Unread", node_id: "root.0" },
   ]);
+});
+
+test("a yes from before a pause is no Step in it", async () => {
+  const { start, request, answer } = await openHarness();
+  let payments = 0;
+  const pay = defineTool({
+    name: "pay",
+    description: "",
+    effect: "pay",
+    parameters: z.object({}),
+    run: () => `Payment ${++payments}`,
+  });
+  const agent = { tools: [{ name: "pay", effect: "pay" }], permissions: { network: true } };
+  const { run } = await start({ goal: "Pay", agent }, [toolCall("pay", {}), "Done"], { tools: [pay] });
+  await request();
+  run.steering.apply({ type: "add_breakpoint", node_id: "root" }, PERSON);
+  expect((await answer()).kind).toBe("tool_call");
+  expect((await request()).kind).toBe("breakpoint");
+  run.steering.apply({ type: "pause" }, PERSON);
+  await answer();
+  expect(await request()).toMatchObject({ kind: "step", action: { type: "tool" } });
+  expect(payments).toBe(0);
+  await answer();
+  expect(await request()).toMatchObject({ kind: "step", action: { type: "model" } });
+  expect(payments).toBe(1);
 });

@@ -5,6 +5,7 @@ import { runToolAgent } from "../agent/tool-agent.ts";
 import { Halt } from "../core/halt.ts";
 import type { Model } from "../models/types.ts";
 import type { PlanFiles } from "../plan/files.ts";
+import type { Pause } from "../policy/approvals/steering.ts";
 import { Sandbox } from "../sandbox/sandbox.ts";
 import type { Settings } from "../settings/schema.ts";
 import { profileOf } from "../tools/profile.ts";
@@ -30,7 +31,7 @@ type Turns = Pick<Gate, "beginTurn" | "admitModelCall" | "admitRetry">;
 /** While the run is paused, each request to the model takes one Step, and no Step lets two through. */
 function turnsFor(run: LiveRun, { leaf, controls }: Task): Turns {
   const { steering } = run;
-  let stepped = false;
+  let steppedIn: Pause | null = null;
   let notesSeen = 0;
   const step = async (turn: number): Promise<void> => {
     const why = await steering.step(leaf, { type: "model", step: turn }, "The run ends, blocked.");
@@ -39,19 +40,18 @@ function turnsFor(run: LiveRun, { leaf, controls }: Task): Turns {
   };
   return {
     async beginTurn(turn) {
-      if (steering.paused && !stepped) {
+      if (steering.holds(steppedIn)) {
         await step(turn);
-        // If it was Resume that let it go, a new pause holds it again.
-        stepped = steering.paused;
+        steppedIn = steering.pause;
       }
       notesSeen = steering.notes.length;
       return [...steering.notes];
     },
     async admitModelCall(item, inputTokens, maxOutputTokens) {
       const room = await controls.admit("llm_call", { model: { item, inputTokens, maxOutputTokens } });
-      if ((steering.paused && !stepped) || steering.notes.length !== notesSeen)
+      if (steering.holds(steppedIn) || steering.notes.length !== notesSeen)
         return controls.release(item).then(() => null);
-      stepped = false;
+      steppedIn = null;
       steering.takeNotes();
       return room;
     },

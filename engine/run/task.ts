@@ -4,6 +4,7 @@ import { countCalls, NO_CALLS } from "../ledger/folds/calls.ts";
 import { usageIn } from "../ledger/folds/usage.ts";
 import type { Leaf } from "../plan/leaves.ts";
 import type { NextAction } from "../policy/approvals/requests.ts";
+import type { Pause } from "../policy/approvals/steering.ts";
 import type { Ceiling } from "../policy/budget/ceilings.ts";
 import type { LeafControls } from "../policy/budget/controls.ts";
 import type { Demand } from "../policy/budget/room.ts";
@@ -77,9 +78,9 @@ export class Task {
   ): Promise<string | null> {
     const { steering } = this.#run;
     // Ceilings can fill while a person thinks, and the run can be paused while it waits for a ceiling.
-    for (let stepped = false; ; stepped = steering.paused) {
+    for (let steppedIn: Pause | null = null; ; steppedIn = steering.pause) {
       await this.controls.admit(action, demand);
-      if (stepped || !steering.paused) return null;
+      if (!steering.holds(steppedIn)) return null;
       const why = await steering.step(this.leaf, next, ifRejected);
       if (why !== null) return why;
     }

@@ -6,6 +6,9 @@ import { declined, type NextAction, type Person } from "./requests.ts";
 import type { RunApprovals } from "./run-approvals.ts";
 import type { SteeringCommand } from "./steering-command.ts";
 
+/** One stretch from Pause to Resume, at which it aborts. */
+export type Pause = AbortSignal;
+
 /** What a person does to a live run as in a debugger. All of it can only hold work back or inform it. */
 export class Steering {
   readonly #run: RunHandle;
@@ -26,6 +29,16 @@ export class Steering {
 
   get paused(): boolean {
     return this.#pause !== null;
+  }
+
+  /** Null while the run is not paused. */
+  get pause(): Pause | null {
+    return this.#pause?.signal ?? null;
+  }
+
+  /** Whether an action needs a Step. A person's yes to it counts as one only in the pause that it was given in. */
+  holds(allowedIn: Pause | null): boolean {
+    return this.paused && this.pause !== allowedIn;
   }
 
   get notes(): readonly string[] {

@@ -2,7 +2,7 @@ import { messageOf, refusalOf } from "../../core/halt.ts";
 import type { Breakpoints } from "../approvals/breakpoints.ts";
 import { type Answer, declined, type Person, type ToolCall } from "../approvals/requests.ts";
 import type { RunApprovals } from "../approvals/run-approvals.ts";
-import type { Steering } from "../approvals/steering.ts";
+import type { Pause, Steering } from "../approvals/steering.ts";
 import type { LeafControls } from "../budget/controls.ts";
 import type { CallEvent, ToolStatus } from "../events.ts";
 import type { RunHandle, TaskName } from "../run-handle.ts";
@@ -88,8 +88,8 @@ export class Admission {
   /** A card that is open. It gives a refusal, or null to judge the call again. */
   #waiting: Promise<Refused | null> | null = null;
   #consent: Consent | null = null;
-  /** Whether a person has seen it, so that a pause need not show it again. */
-  #shown = false;
+  /** The pause in which a person has seen it, and which need not show it again. */
+  #shownIn: Pause | null = null;
   #recorded = "";
   #startedAt: number | null = null;
   #finished = false;
@@ -188,7 +188,7 @@ export class Admission {
     const held = judgement.verdict === "hold" && consent?.ground !== groundOf(judgement);
     const granted = held && isDefaultHold(judgement) && run.approvals.hasGrant(task.node_id, this.call.tool);
     if (changed || (held && !granted)) return this.#wait(() => this.#ask(tool, judged, changed));
-    if (run.steering.paused && !this.#shown) return this.#wait(() => this.#step());
+    if (run.steering.holds(this.#shownIn)) return this.#wait(() => this.#step());
     return this.#start(judged, granted);
   }
 
@@ -255,7 +255,7 @@ export class Admission {
     if (resolution.outcome === "withdrawn") return null;
     if (resolution.outcome !== "answered") return this.#refuse("refused", "G6_E_AGENT_GATE_BLOCKED", why);
     const { answer, by, via } = resolution;
-    this.#shown = true;
+    this.#shownIn = run.steering.pause;
     this.#consent = null;
     if (answer.decision === "edit") this.call = { ...call, arguments: answer.arguments };
     else if (run.approvals.redeem(settlement, scope)) this.#consent = { state, ground, answer, person: { by, via } };
@@ -283,7 +283,7 @@ export class Admission {
     const { signal, ifRejected } = this.#request;
     const words = ifRejected?.step ?? "It does not run, and the agent reads your reason.";
     const why = await run.steering.step(task, { type: "tool", call: this.call }, words, signal);
-    this.#shown = true;
+    this.#shownIn = run.steering.pause;
     if (why === null || signal?.aborted) return null;
     return { ...this.#refuse("rejected", "G6_E_APPROVAL_REJECTED", `The call was ${why}`), at_pause: true };
   }
@@ -300,7 +300,7 @@ export class Admission {
     // Nothing is awaited from here until the start is recorded.
     const files = filesChangedBy(facts);
     const stopped = run.signal.aborted || this.#request.signal?.aborted;
-    const paused = (run.steering.paused && !this.#shown) || run.breakpoints.holds(task.node_id);
+    const paused = run.steering.holds(this.#shownIn) || run.breakpoints.holds(task.node_id);
     if (stopped || paused || controls.toolLimit(files) !== null) return null;
     const consent = this.#consent;
     let grant_id = granted ? run.approvals.spendGrant(task.node_id, this.call.tool) : null;
