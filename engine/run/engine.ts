@@ -42,6 +42,11 @@ export interface StartOptions extends RunChoices {
   onEvent?: (event: NewEvent) => void;
 }
 
+interface Beginning extends Pick<StartOptions, "onEvent"> {
+  /** What this records is in the run's first commit, so that no early end can lose it. */
+  open?: (run: LiveRun) => void;
+}
+
 /** One process's runs, with the ledger, the desk and the kill switch that they share. */
 export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> {
   readonly home: string;
@@ -123,10 +128,14 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
         continues: continues.at(-1) ?? null,
       },
       { leaves, settings, continues },
-      onEvent,
+      {
+        onEvent,
+        open(opened) {
+          if (pausedBy) opened.steering.apply({ type: "pause" }, pausedBy);
+          continuation.carryInto(opened);
+        },
+      },
     );
-    if (pausedBy) run.steering.apply({ type: "pause" }, pausedBy);
-    continuation.carryInto(run);
     for (const message of redoneWords(continuation.forecast(leaves, files)))
       run.record(null, { kind: "notice", level: "warning", message });
     return { run, finished: walk({ run, model, resumesScript, settings, files, toolbox, continuation }, leaves) };
@@ -136,7 +145,7 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
   async begin(
     start: Omit<RunStart, "host" | "policy">,
     setup: RunSetup,
-    onEvent: (event: NewEvent) => void = () => {},
+    { onEvent = () => {}, open }: Beginning = {},
   ): Promise<LiveRun> {
     const refusal = this.#closing ? new Halt("G6_E_INTERRUPTED", "Holdpoint is closing.") : this.stop.refusalNow();
     if (refusal) throw refusal;
@@ -158,6 +167,7 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
     this.runs.set(run.id, run);
     if (this.runs.size === 1) this.stop.watchStopFile({ busy: true });
     try {
+      open?.(run);
       await run.flush();
     } catch (error) {
       await run.finish(concludeFromRefusal(refusalOf(error)));

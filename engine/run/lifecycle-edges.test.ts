@@ -6,6 +6,7 @@ import { HostProcess } from "../../testing/lifecycle/host-process.ts";
 import { SETTINGS } from "../../testing/lifecycle/script.ts";
 import { tempDir } from "../../testing/temp-dir.ts";
 import { deferred } from "../core/deferred.ts";
+import { Halt } from "../core/halt.ts";
 import { defineTool } from "../tools/define.ts";
 import { Engine } from "./engine.ts";
 
@@ -80,4 +81,21 @@ test("a yes from before a pause is no Step in it", async () => {
   await answer();
   expect(await request()).toMatchObject({ kind: "step", action: { type: "model" } });
   expect(payments).toBe(1);
+});
+
+test("a continuation that ends as it starts still hands on the pause and the breakpoints", async () => {
+  const plan = { goal: "Count" };
+  const first = await openHarness();
+  const { run } = await first.start(plan, ["Done"], { pausedBy: PERSON });
+  run.steering.apply({ type: "add_breakpoint", node_id: "root" }, PERSON);
+  await first.engine.close();
+
+  const { engine, start, planOf } = await openHarness({ home: first.home, dir: first.dir });
+  const closing = new Halt("G6_E_INTERRUPTED", "Holdpoint was closed during the run.");
+  const onEvent = ({ run_id }: { run_id: string }): void =>
+    queueMicrotask(() => engine.runs.get(run_id)?.halt(closing));
+  await expect(start(plan, ["Done"], { continues: run.id, onEvent })).rejects.toBe(closing);
+  const [second] = await engine.ledger.runs();
+  const { continuation } = await engine.prepare(planOf(plan), { continues: second?.run_id });
+  expect(continuation.earlier).toMatchObject({ paused_by: PERSON, breakpoints: [{ node_id: "root" }] });
 });
