@@ -1,4 +1,7 @@
+// Faults that take an exact order of moves, most of them found by lifecycle.model.test.ts.
+
 import { join } from "node:path";
+import Sqlite from "better-sqlite3";
 import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { listeningModel, openHarness, PERSON, toolCall } from "../../testing/harness.ts";
@@ -7,6 +10,8 @@ import { SETTINGS } from "../../testing/lifecycle/script.ts";
 import { tempDir } from "../../testing/temp-dir.ts";
 import { deferred } from "../core/deferred.ts";
 import { Halt } from "../core/halt.ts";
+import { ledgerPath } from "../ledger/path.ts";
+import { readStopFile } from "../policy/stop/stop-file.ts";
 import { defineTool } from "../tools/define.ts";
 import { Engine } from "./engine.ts";
 
@@ -98,4 +103,22 @@ test("a continuation that ends as it starts still hands on the pause and the bre
   const [second] = await engine.ledger.runs();
   const { continuation } = await engine.prepare(planOf(plan), { continues: second?.run_id });
   expect(continuation.earlier).toMatchObject({ paused_by: PERSON, breakpoints: [{ node_id: "root" }] });
+});
+
+test("a process suspended inside a write holds up no kill, and is named as the likely cause", async () => {
+  const { engine, home, start, request } = await openHarness();
+  const { run, finished } = await start({ goal: "Wait" }, ["Done"], { pausedBy: PERSON });
+  await request();
+  const suspended = new Sqlite(ledgerPath(home)).exec("BEGIN IMMEDIATE");
+  onTestFinished(() => void suspended.close());
+  run.steering.apply({ type: "note", text: "Wait" }, PERSON);
+  const written = run.written().catch(String);
+  const engaged = engine.stop.engage("a drill");
+  expect(run.signal.aborted).toBe(true);
+  expect(readStopFile(home)).toBe("a drill");
+  expect(await written).toContain("Ctrl-Z");
+  suspended.exec("ROLLBACK");
+  expect(await engaged).toEqual([]);
+  expect((await finished).status).toBe("killed");
+  expect((await engine.ledger.stopReceipt()).runs).toMatchObject([{ run_id: run.id }]);
 });

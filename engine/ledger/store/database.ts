@@ -17,6 +17,10 @@ export function ledgerFault(error: unknown, home: string): Halt {
   const file = ledgerPath(home);
   if (error instanceof SyntaxError) return damaged(file, "an event in it cannot be read");
   if (/^SQLITE_(CORRUPT|NOTADB)/.test(Object(error).code)) return damaged(file, messageOf(error));
+  if (/^SQLITE_BUSY/.test(Object(error).code)) {
+    const message = `The ledger ${file} is locked by another process, such as a run that was suspended with Ctrl-Z.`;
+    return new Halt("G6_E_LEDGER_FAILED", message, "Resume or end that process. No work runs without a record.");
+  }
   const advice = "Check the disk's free space and the data folder's permissions. No work runs without a record.";
   return new Halt("G6_E_LEDGER_FAILED", `The ledger ${file} cannot be used: ${messageOf(error)}.`, advice);
 }
