@@ -30,7 +30,8 @@ test.skipIf(process.platform === "win32")(
         (error: Error) => error,
       );
 
-    for (const [index, moves] of fc.sample(sequences, { numRuns, seed, unbiased: true }).entries()) {
+    const drawn = await fc.sample(sequences, { numRuns, seed });
+    for (const [index, moves] of drawn.entries()) {
       if (index > 0 && index % SEQUENCES_IN_A_FOLDER === 0) {
         await stage.close();
         stage = await Stage.open(compileCache);

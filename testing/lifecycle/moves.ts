@@ -29,8 +29,8 @@ function weighted<T>(...choices: [weight: number, arbitrary: fc.Arbitrary<T>][])
 }
 
 const is = <const T>(value: T): fc.Arbitrary<T> => fc.constant(value);
-const move = <T extends Move>(fields: { [Key in keyof T]: fc.Arbitrary<T[Key]> }): fc.Arbitrary<Move> =>
-  fc.record(fields, { noNullPrototype: true });
+const move = <T>(fields: { [Key in keyof T]: fc.Arbitrary<T[Key]> }): fc.Arbitrary<T> =>
+  fc.record(fields) as fc.Arbitrary<T>;
 
 const pick = fc.nat(3);
 const host = fc.constantFrom(...HOSTS);
@@ -46,7 +46,7 @@ const kill = move({ do: is("kill"), at });
 const rearm = move({ do: is("re-arm"), at });
 
 // A move that finds nothing to act on costs nothing, so those that seldom do have more weight.
-const single = weighted(
+const single = weighted<Move>(
   [10, start],
   [70, reply],
   [36, move({ do: is("approve"), pick, hasty: sometimes })],

@@ -14,7 +14,7 @@ function isStartOf(action: Action, event: Recorded): boolean {
   return event.kind === "turn_given" && event.note === action.ticket;
 }
 
-function checkModelCall(run: RunModel, call: Action & { task: string }, start: Recorded): void {
+function checkModelCall(run: RunModel, call: Extract<Action, { task: string }>, start: Recorded): void {
   ok(call.model === CHOSEN_MODEL, `A continuation changed the model to ${call.model}.`);
   const redone = lineOf(run).some(
     (each) => each !== run && draftsOf(each).some(({ node_id }) => node_id === call.task),
