@@ -147,6 +147,8 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
     setup: RunSetup,
     { onEvent = () => {}, open }: Beginning = {},
   ): Promise<LiveRun> {
+    // A process that was suspended may know nothing yet of a stop.
+    if (!this.#closing) await this.stop.refusal();
     const refusal = this.#closing ? new Halt("G6_E_INTERRUPTED", "Holdpoint is closing.") : this.stop.refusalNow();
     if (refusal) throw refusal;
     const run = new LiveRun({ ...start, host: this.#options.host, policy: setup.settings.policy }, setup, {

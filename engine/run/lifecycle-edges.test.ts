@@ -1,16 +1,17 @@
-// Faults that take an exact order of moves, most of them found by lifecycle.model.test.ts.
+// Faults that take an exact order of moves. lifecycle.model.test.ts tries random ones.
 
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
-import { listeningModel, openHarness, PERSON, toolCall } from "../../testing/harness.ts";
+import { listeningModel, openHarness, openWithSocket, PERSON, toolCall } from "../../testing/harness.ts";
 import { HostProcess } from "../../testing/lifecycle/host-process.ts";
 import { SETTINGS } from "../../testing/lifecycle/script.ts";
 import { tempDir } from "../../testing/temp-dir.ts";
 import { deferred } from "../core/deferred.ts";
 import { Halt } from "../core/halt.ts";
 import { ledgerPath } from "../ledger/path.ts";
+import { AppConnection } from "../outside/socket/connection.ts";
 import { readStopFile } from "../policy/stop/stop-file.ts";
 import { defineTool } from "../tools/define.ts";
 import { Engine } from "./engine.ts";
@@ -121,4 +122,19 @@ test("a process suspended inside a write holds up no kill, and is named as the l
   expect(await engaged).toEqual([]);
   expect((await finished).status).toBe("killed");
   expect((await engine.ledger.stopReceipt()).runs).toMatchObject([{ run_id: run.id }]);
+});
+
+test("a host that slept through a stop opens no run for an outside agent", async () => {
+  const { engine, home } = await openWithSocket();
+  const other = await Engine.open({ host: "cli", home });
+  onTestFinished(() => other.close());
+  await other.ledger.appendToSystem({ kind: "stop_engaged", reason: "a drill" });
+  await other.ledger.appendToSystem({ kind: "rearmed", ...PERSON });
+  const socket = await AppConnection.open(home);
+  onTestFinished(() => socket.close());
+  const call = { title: "Claude Code", cwd: tempDir(), tool: "Read", arguments: { file_path: "a.txt" } };
+  const { verdict } = await socket.request("call", { source: "hook", session: "new", call_id: "1", ...call });
+  expect(verdict).toBe("halted");
+  // A killed run would shut this conversation out for good, and be listed in the next stop's receipt.
+  expect(await engine.ledger.runs()).toEqual([]);
 });
