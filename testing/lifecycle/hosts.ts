@@ -116,6 +116,11 @@ export class Hosts {
     await eventually(`each agent of the ${name} has an answer or a card`, async () => {
       const asking = runs.filter((run) => run.asking);
       const { cards = [] } = state === "awake" ? await this.#stage.hosts[name].ask("rest") : {};
+      const isKnown = (runId: string): boolean => runs.some(({ id }) => id === runId);
+      ok(
+        cards.every(({ run_id }) => isKnown(run_id)),
+        "A run that no move started asks for approval.",
+      );
       for (const run of runs) run.card = cards.find(({ run_id }) => run_id === run.id) ?? null;
       return asking.every(({ card }) => card !== null);
     });
