@@ -32,10 +32,14 @@ export function DryRun({ preview }: { preview: PlanPreview }): ReactElement {
       </div>
       <Scroller label="Preflight">
         <div className="padded stack">
-          <p>
-            {plural(leaves, "task")}. Expect {plural(approvals, "approval")}
-            {held_tools.length > 0 && `, and one for each call of ${held_tools.join(", ")}`}.
-          </p>
+          {preview.forecast ? (
+            <p>{plural(leaves - preview.forecast.kept, "task")} to do. Approvals are asked for again.</p>
+          ) : (
+            <p>
+              {plural(leaves, "task")}. Expect {plural(approvals, "approval")}
+              {held_tools.length > 0 && `, and one for each call of ${held_tools.join(", ")}`}.
+            </p>
+          )}
           {findings.every(({ severity }) => severity === "notes") && (
             <Notice tone="ok">Nothing was found that would stop this run.</Notice>
           )}
