@@ -116,6 +116,7 @@ export class Conversation {
       const system = this.step === 1 ? this.#system : null;
       await sink.commit({ kind: "model_called", step: this.step, model: name, system, messages, reserved }, item);
       signal.throwIfAborted();
+      gate.turnSent();
       began = performance.now();
       const call = model.complete({
         system: this.#system,

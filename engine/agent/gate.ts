@@ -11,6 +11,8 @@ export interface Gate {
   beginTurn(step: number): Promise<readonly string[]>;
   /** Reserves the call, and returns how long the reply may be. Null: a pause or a note came first, so begin the turn again. */
   admitModelCall(item: number, inputTokens: number, maxOutputTokens: number): Promise<number | null>;
+  /** The turn is going out. Only now do its notes count as read, since a stop can come while it is recorded. */
+  turnSent(): void;
   /** Holds a failed call's next attempt while the run is paused. */
   admitRetry(step: number): Promise<void>;
   admitCode(code: string): Promise<{ verdict: "run" } | { verdict: "refused"; told: string }>;

@@ -10,6 +10,7 @@ import { SETTINGS } from "../../testing/lifecycle/script.ts";
 import { tempDir } from "../../testing/temp-dir.ts";
 import { deferred } from "../core/deferred.ts";
 import { Halt } from "../core/halt.ts";
+import type { NewEvent } from "../ledger/events.ts";
 import { ledgerPath } from "../ledger/path.ts";
 import { AppConnection } from "../outside/socket/connection.ts";
 import { readStopFile } from "../policy/stop/stop-file.ts";
@@ -137,4 +138,18 @@ test("a host that slept through a stop opens no run for an outside agent", async
   expect(verdict).toBe("halted");
   // A killed run would shut this conversation out for good, and be listed in the next stop's receipt.
   expect(await engine.ledger.runs()).toEqual([]);
+});
+
+test("a note is recorded as missed when the turn that held it is never sent", async () => {
+  const { engine, start, request, events } = await openHarness();
+  const onEvent = ({ kind, run_id }: NewEvent): void => {
+    if (kind === "model_called") queueMicrotask(() => engine.runs.get(run_id)?.kill("a drill"));
+  };
+  const { run, model, finished } = await start({ goal: "Count" }, ["Done"], { pausedBy: PERSON, onEvent });
+  await request();
+  run.steering.apply({ type: "note", text: "Count twice" }, PERSON);
+  run.steering.apply({ type: "resume" }, PERSON);
+  await finished;
+  expect(model.asked).toEqual([]);
+  expect(await events(run.id, "note_missed")).toMatchObject([{ text: "Count twice" }]);
 });

@@ -26,7 +26,7 @@ export interface PlanRun {
   continuation: Continuation;
 }
 
-type Turns = Pick<Gate, "beginTurn" | "admitModelCall" | "admitRetry">;
+type Turns = Pick<Gate, "beginTurn" | "admitModelCall" | "turnSent" | "admitRetry">;
 
 /** While the run is paused, each request to the model takes one Step, and no Step lets two through. */
 function turnsFor(run: LiveRun, { leaf, controls }: Task): Turns {
@@ -52,9 +52,9 @@ function turnsFor(run: LiveRun, { leaf, controls }: Task): Turns {
       if (steering.holds(steppedIn) || steering.notes.length !== notesSeen)
         return controls.release(item).then(() => null);
       steppedIn = null;
-      steering.takeNotes();
       return room;
     },
+    turnSent: () => void steering.takeNotes(notesSeen),
     async admitRetry(turn) {
       await run.readStop();
       await step(turn);

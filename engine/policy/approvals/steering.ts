@@ -81,9 +81,9 @@ export class Steering {
     this.#run.record(this.#task, { kind: "note_sent", text, carried: true, ...person });
   }
 
-  /** For an agent that is about to read them. */
-  takeNotes(): string[] {
-    return this.#notes.splice(0);
+  /** For an agent that is about to read them, or the oldest `count` of them. */
+  takeNotes(count = Infinity): string[] {
+    return this.#notes.splice(0, count);
   }
 
   beginTask(nodeId: string): void {
