@@ -1,8 +1,8 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { personAt } from "../engine/policy/approvals/person.ts";
 import { Engine } from "../engine/run/engine.ts";
 import { startCli } from "../testing/processes.ts";
-import { changeSettings, expect, planFile, test } from "./fixtures.ts";
+import { type Console, changeSettings, expect, planFile, test } from "./fixtures.ts";
 
 const HELD = "goal: Wait for me\nbreakpoints: [{ name: review }]\n";
 const TWO = "goal: Two tasks\nsubtasks:\n  - goal: First\n  - goal: Second\n    checks: [{ op: eq, value: right }]\n";
@@ -106,4 +106,35 @@ test("the person is told of a note that its agent did not read", async ({ launch
   await expect(app.log).toContainText("Task root.1");
   await app.click("Send");
   await expect(app.page.getByText("The task ended before its agent read your note")).toBeVisible();
+});
+
+async function typeAtEnd({ page }: Console, text: string): Promise<void> {
+  await page.locator(".view-lines").click();
+  await page.keyboard.press("Control+End");
+  await page.keyboard.type(text);
+}
+
+test("Continue discards nothing of an unsaved plan that ran, and a deleted one can be saved", async ({
+  launch,
+  model,
+}) => {
+  model.replies.push("One", "wrong");
+  const file = planFile(TWO);
+  const first = await launch(file);
+  await typeAtEnd(first, "#mine");
+  await first.click("Start run");
+  await first.click("Continue…");
+  await expect(first.page.getByText("This is the plan as it ran")).toBeVisible();
+  await expect(first.page.getByText("Not saved")).toBeVisible();
+  await typeAtEnd(first, "!");
+  await expect(first.page.getByText("This is the plan as it ran")).toHaveCount(0);
+  await first.click("Close this plan");
+  await first.click("Discard");
+
+  rmSync(file);
+  await first.click("Runs");
+  await first.click("Continue…");
+  await first.click("Save");
+  await expect(first.button("Save")).toBeDisabled();
+  expect(readFileSync(file, "utf8")).toBe(`${TWO}#mine`);
 });

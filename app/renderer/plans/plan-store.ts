@@ -20,8 +20,8 @@ interface Editing {
   saved: string;
   /** The run that starting this plan continues. */
   continues: string | null;
-  /** Set when the text is that of a recorded run, and its file has other text. */
-  fileDiffers?: boolean;
+  /** Set when the text came from a run's record, so that its file may have other text or be gone. */
+  recorded?: { text: string; fileDiffers: boolean } | null;
 }
 
 interface PlanStore extends Editing {
@@ -38,7 +38,7 @@ function restoredDraft(): Editing {
   return JSON.parse(localStorage.getItem(DRAFT_KEY) ?? "null") ?? { document: null, saved: "", continues: null };
 }
 
-const AS_IT_RAN = { otherModelId: null, drop: [], fileDiffers: false };
+const AS_IT_RAN = { otherModelId: null, drop: [], recorded: null };
 
 export const usePlan = create<PlanStore>(() => ({
   ...AS_IT_RAN,
@@ -67,7 +67,7 @@ usePlan.subscribe((now, before) => {
 
 export function discardEdits(next: Editing): void {
   const sameRun = next.continues !== null && next.continues === usePlan.getState().continues;
-  usePlan.setState({ ...(sameRun ? { fileDiffers: false } : AS_IT_RAN), ...next });
+  usePlan.setState({ ...(sameRun ? { recorded: null } : AS_IT_RAN), ...next });
 }
 
 function replace(next: Editing): void {
@@ -83,7 +83,15 @@ export function editDocument(document: PlanDocument | null | undefined, continue
 
 export async function openPlanOf(run_id: string, continues: string | null): Promise<void> {
   const ran = await call("planOfRun", { run_id });
-  if (ran) replace({ document: ran.document, saved: ran.document.text, continues, fileDiffers: ran.file_differs });
+  if (!ran) return;
+  const { document } = ran;
+  const next = { document, continues, recorded: { text: document.text, fileDiffers: ran.file_differs } };
+  const now = usePlan.getState();
+  if (now.document?.path === document.path && now.document.text === document.text) {
+    // The editor has this very plan, so nothing is discarded, and what was not saved still is not.
+    discardEdits({ ...next, saved: now.saved });
+    show("plans");
+  } else replace({ ...next, saved: document.text });
 }
 
 export function closePlan(): void {
@@ -105,6 +113,6 @@ export async function savePlan(save_as: boolean): Promise<void> {
     usePlan.setState((now) => ({
       document: { path: saved.path, text: now.document?.text ?? saved.text },
       saved: saved.text,
-      fileDiffers: false,
+      recorded: null,
     }));
 }

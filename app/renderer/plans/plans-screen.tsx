@@ -47,7 +47,7 @@ function Problems({
 }
 
 function PlanEditor({ document }: { document: PlanDocument }): ReactElement {
-  const { continues, fileDiffers } = usePlan();
+  const { continues, recorded } = usePlan();
   const model_id = usePlan(chosenModel);
   const unsaved = usePlan(isUnsaved);
   const [reveal, setReveal] = useState<EditorProps["reveal"]>();
@@ -74,11 +74,13 @@ function PlanEditor({ document }: { document: PlanDocument }): ReactElement {
         </h1>
         {unsaved && <Pill tone="neutral">Not saved</Pill>}
         <span className="grow" />
-        <Button icon={Save} disabled={!unsaved && document.path !== null} onClick={() => savePlan(false)}>
+        <Button icon={Save} disabled={!unsaved && !recorded && document.path !== null} onClick={() => savePlan(false)}>
           Save
         </Button>
       </div>
-      {fileDiffers && document.path && <FileDiffers path={document.path} />}
+      {recorded?.fileDiffers && recorded.text === document.text && document.path && (
+        <FileDiffers path={document.path} />
+      )}
       <Code
         label="The plan's text"
         language="yaml"
