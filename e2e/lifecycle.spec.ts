@@ -138,3 +138,23 @@ test("Continue discards nothing of an unsaved plan that ran, and a deleted one c
   await expect(first.button("Save")).toBeDisabled();
   expect(readFileSync(file, "utf8")).toBe(`${TWO}#mine`);
 });
+
+test("an edit of a command-line run's plan, whose file is gone, continues after a restart", async ({
+  launch,
+  home,
+  model,
+}) => {
+  model.replies.push("One", "wrong", "right");
+  const file = planFile(TWO);
+  await startCli(home, ["run", file, "--live"]).exited;
+  rmSync(file);
+  const first = await launch();
+  await first.click("Continue…");
+  await typeAtEnd(first, "#mine");
+  await first.quit();
+
+  const app = await launch();
+  await app.click("Plans");
+  await app.click("Continue run");
+  await expect(app.header).toContainText("Draft ready");
+});

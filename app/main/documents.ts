@@ -21,8 +21,7 @@ export class Documents {
   }
 
   recent(): string[] {
-    const read = loadDocument(this.#recentFile, z.array(z.string()));
-    return read.ok ? read.value.filter((path) => existsSync(path)) : [];
+    return this.#listed().filter((path) => existsSync(path));
   }
 
   open(file: string): PlanDocument {
@@ -37,6 +36,7 @@ export class Documents {
   /** Takes a recorded run's plan as opened, so that saving over a file that differs from it asks first. */
   assume(path: string, text: string): void {
     this.#known.set(path, text);
+    this.#list(path);
   }
 
   changedOnDisk(path: string): boolean {
@@ -45,7 +45,7 @@ export class Documents {
   }
 
   requireKnown(path: string | null): void {
-    if (path !== null && !this.#known.has(path) && !this.recent().includes(path)) {
+    if (path !== null && !this.#known.has(path) && !this.#listed().includes(path)) {
       throw new Halt("G6_E_INPUT_VALIDATION", `${path} is not a plan that you have opened.`);
     }
   }
@@ -53,7 +53,17 @@ export class Documents {
   #remember(file: string, text: string): PlanDocument {
     const path = realpathSync(file);
     this.#known.set(path, text);
-    writeAtomically(this.#recentFile, JSON.stringify([...new Set([path, ...this.recent()])].slice(0, MOST_RECENT)));
+    this.#list(path);
     return { path, text };
+  }
+
+  /** With those that are gone, since an unsaved edit of one outlives a restart. */
+  #listed(): string[] {
+    const read = loadDocument(this.#recentFile, z.array(z.string()));
+    return read.ok ? read.value : [];
+  }
+
+  #list(path: string): void {
+    writeAtomically(this.#recentFile, JSON.stringify([...new Set([path, ...this.recent()])].slice(0, MOST_RECENT)));
   }
 }
