@@ -1,7 +1,7 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { personAt } from "../engine/policy/approvals/person.ts";
 import { Engine } from "../engine/run/engine.ts";
-import { startCli } from "../testing/processes.ts";
+import { AWKWARD_SERVER, startCli } from "../testing/processes.ts";
 import { type Console, changeSettings, expect, planFile, test } from "./fixtures.ts";
 
 const HELD = "goal: Wait for me\nbreakpoints: [{ name: review }]\n";
@@ -157,4 +157,19 @@ test("an edit of a command-line run's plan, whose file is gone, continues after 
   await app.click("Plans");
   await app.click("Continue run");
   await expect(app.header).toContainText("Draft ready");
+});
+
+test("a long title leaves the banner room for the call in flight", async ({ launch, home, model }) => {
+  const server = { command: process.execPath, args: [AWKWARD_SERVER], effects: { hang: "none" } };
+  changeSettings(home, { mcp_servers: { mail: server } });
+  model.replies.push({ calls: [{ name: "mail__hang", arguments: { to: "ann@example.org" } }] });
+  const goal = "Send a reminder to every plot holder of the allotment society";
+  const app = await launch(planFile(`goal: ${goal}\nagent: { tools: [{ name: mail.hang, effect: none }] }\n`));
+  await app.resize(900, 600);
+  await app.click("Start run");
+  await expect(app.header).toContainText("1 tool call");
+  await app.click("Kill switch");
+  const line = app.page.locator(".stopped div.clip");
+  await expect(line).toContainText(`${goal} had this in flight: mail.hang {"to":"ann@example.org"}`);
+  expect(await line.evaluate(({ scrollWidth, clientWidth }) => scrollWidth - clientWidth)).toBe(0);
 });

@@ -63,8 +63,8 @@ export function StopBanner({ stop }: { stop: StopState }): ReactElement {
         <div>{[...figures(receipt), whatNext(stop)].join(" ")}</div>
         {numbered(lines.slice(0, MOST_LINES)).map(([key, { run_id, title, words }]) => (
           <div key={key} className="clip" title={words}>
-            <button type="button" className="link" onClick={() => goToRun(run_id)}>
-              <Revealed text={title.slice(0, 60)} />
+            <button type="button" className="link clip" title={title} onClick={() => goToRun(run_id)}>
+              <Revealed text={title} />
             </button>{" "}
             <Revealed text={words} />
           </div>
