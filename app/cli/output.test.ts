@@ -80,6 +80,18 @@ test("an answer is exact in a pipe, and readable but harmless at a terminal", as
     expect((await cli(home, args)).stdout).toContain(READABLE);
 });
 
+test("an answer that show or sandbox quotes is harmless through a pipe too", async () => {
+  const { home, run_id } = await recorded(ANSWER);
+  const program = JSON.stringify({ id: "a", steps: [`final_answer(${JSON.stringify(ANSWER)})`] });
+  for (const args of [
+    ["show", run_id],
+    ["sandbox", join(tempDir({ "p.jsonl": program }), "p.jsonl")],
+  ]) {
+    const { stdout } = await cli(home, args);
+    expect(stdout).toContain(`  | ${READABLE} a⟦U+200D⟧b ⟦U+001B⟧[2J⟦U+0085⟧⟦U+007F⟧⟦U+2028⟧⟦U+202E⟧\n  | end\n`);
+  }
+});
+
 test("the manual's recipe gives every hash of an export, and a terminal gets the same values, escaped", async () => {
   const { home, run_id } = await recorded(`${ANSWER} \ud83d \u0000 ,"prev_hash":"x"}`);
   const lines = (await cli(home, ["export", run_id])).stdout.split("\n").slice(0, -1);

@@ -21,9 +21,16 @@ export function printText(text: string): void {
   void writeOutput(`${terminalText(text)}\n`);
 }
 
+const proseText = (text: string): string => revealInProse(text.replaceAll("\r\n", "\n"));
+
 /** Exact for a pipe or a file. */
 export function printAnswer(text: string): void {
-  void writeOutput(`${process.stdout.isTTY ? revealInProse(text.replaceAll("\r\n", "\n")) : text}\n`);
+  void writeOutput(`${process.stdout.isTTY ? proseText(text) : text}\n`);
+}
+
+/** An answer among lines of ours is for a person, also through a pipe, as to `head` or a pager. */
+export function printQuotedAnswer(heading: string, text: string): void {
+  void writeOutput(`${heading}\n${indented(proseText(text))}\n`);
 }
 
 export function printError(text: string): void {

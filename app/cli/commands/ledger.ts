@@ -15,7 +15,7 @@ import { dataFolder } from "../../../engine/settings/data-folder.ts";
 import { atTerminal, question } from "../ask-at-terminal.ts";
 import { outputLost, writeOutput } from "../output.ts";
 import { rowLine } from "../progress.ts";
-import { indented, oneLine, printAnswer, printError, printJson, printText } from "../terminal.ts";
+import { indented, oneLine, printError, printJson, printQuotedAnswer, printText } from "../terminal.ts";
 
 type Flags = { json?: boolean };
 
@@ -113,7 +113,7 @@ export function show(prefix: string, { json }: Flags): Promise<number> {
       printText(
         `\n${plural(unsettled.length, "call")} of unknown outcome. Run: holdpoint settle ${run.run_id.slice(0, 8)}`,
       );
-    if (finished?.output) printAnswer(`\nAnswer (a draft):\n${indented(finished.output)}`);
+    if (finished?.output) printQuotedAnswer("\nAnswer (a draft):", finished.output);
     return 0;
   });
 }

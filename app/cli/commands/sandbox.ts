@@ -5,7 +5,7 @@ import type { SandboxOptions, StepResult, Syntax } from "../../../engine/sandbox
 import { requireSettings } from "../../../engine/settings/store.ts";
 import { readJsonLines } from "../json-lines.ts";
 import { outputLost } from "../output.ts";
-import { indented, oneLine, printAnswer, printJson, printText } from "../terminal.ts";
+import { indented, oneLine, printJson, printQuotedAnswer, printText } from "../terminal.ts";
 
 const AT_ONCE = 2;
 
@@ -49,7 +49,7 @@ function print({ id }: Program, results: StepResult[], json: boolean): void {
       ].join("\n"),
     );
   }
-  if (answer !== null) printAnswer(`  answer:\n${indented(answer)}`);
+  if (answer !== null) printQuotedAnswer("  answer:", answer);
 }
 
 export async function sandbox(
