@@ -106,3 +106,11 @@ test("the manual's recipe gives every hash of an export, and a terminal gets the
   expect(shown.join("")).not.toMatch(/[\p{Cc}\p{Cf}\p{Zl}]/u);
   expect(shown.map((line) => JSON.parse(line))).toEqual(lines.map((line) => JSON.parse(line)));
 });
+
+test("--drop without --continue is bad usage, and starts no fresh run", async () => {
+  expect(await cli(tempDir(), [...runArgs(["one"]), "--drop", "notes"])).toMatchObject({
+    status: 2,
+    stdout: "",
+    stderr: expect.stringContaining("--drop needs --continue"),
+  });
+});

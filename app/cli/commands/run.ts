@@ -84,6 +84,7 @@ export async function run(file: string | undefined, flags: RunFlags): Promise<nu
   const given = file === undefined ? null : orThrow(loadPlan(file));
   const model = modelFromFlags(flags);
   const prefix = flags.continue;
+  if (flags.drop && prefix === undefined) throw new Halt("G6_E_INPUT_VALIDATION", "--drop needs --continue RUN.");
   const started =
     prefix === undefined
       ? undefined
