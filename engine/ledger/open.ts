@@ -12,9 +12,15 @@ function storeThread<Store>(home: string, role: "writer" | "reader"): Thread<Sto
   return new Thread({ script: "ledger/worker", argv: [home, role], name: "The ledger", code: "G6_E_LEDGER_FAILED" });
 }
 
+const writers = new Set<Thread<Writer>>();
+
+/** Whether this process may hold a ledger's write lock. */
+export const isWriting = (): boolean => [...writers].some(({ busy }) => busy);
+
 /** Opens, and if need be creates or migrates, the ledger of a data folder. */
 export async function openLedger(home: string): Promise<Ledger> {
   const writer = storeThread<Writer>(home, "writer");
+  writers.add(writer);
   const reader = storeThread<Reader>(home, "reader");
   // Searches and verification can take seconds, and must hold up neither a run nor the live view.
   const scanner = storeThread<Reader>(home, "reader");
@@ -78,6 +84,7 @@ export async function openLedger(home: string): Promise<Ledger> {
       await Promise.all([reader.close("close"), scanner.close("close"), rehearser.close()]);
       // Last, so that it can fold the write-ahead log into the database.
       await writer.close("close");
+      writers.delete(writer);
     },
   };
   try {

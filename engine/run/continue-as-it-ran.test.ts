@@ -128,6 +128,12 @@ test("each of them can be left behind", async () => {
   expect([status, model.heard().includes("Use euros")]).toEqual(["draft", false]);
 });
 
+test("a note that was left behind does not come back", async () => {
+  const { h, id } = await steeredRun();
+  const second = await h.run(PLAN, [], { continues: id, drop: ["pause", "breakpoints", "notes"] });
+  expect((await h.run(PLAN, ["A", "right"], { continues: second.id })).model.heard()).not.toContain("Use euros");
+});
+
 test("deleting a continuation lets the earlier run be continued again", async () => {
   const h = await openHarness();
   const first = await h.run(PLAN, ["A", "wrong"]);

@@ -120,6 +120,12 @@ function absorbNotes(earlier: Earlier, view: RunView): void {
     return started ? placeIn(view, started.node_id) : null;
   };
   for (const note of earlier.notes) note.place ??= taskAfter(0);
+  // A task that started again without a note was meant to.
+  const goals = new Set(begun.map(({ started }) => placeIn(view, started?.node_id ?? null).goal));
+  earlier.notes = earlier.notes.filter(
+    ({ text, place }) =>
+      !place || !goals.has(place.goal) || view.notes.some((note) => note.carried && note.text === text),
+  );
   for (const { text, by, via, node_id, seq, carried } of view.notes)
     if (!carried)
       earlier.notes.push({ text, person: { by, via }, place: node_id ? placeIn(view, node_id) : taskAfter(seq) });

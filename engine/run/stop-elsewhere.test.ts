@@ -1,6 +1,8 @@
 // The kill switch, where the run is another process's.
+import { execFileSync } from "node:child_process";
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import Sqlite from "better-sqlite3";
 import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { FILE_AGENT, openHarness, openWithSocket, PERSON, toolCall, until } from "../../testing/harness.ts";
@@ -36,6 +38,26 @@ test("a run that sleeps through a stop and a re-arming is dead when it wakes", a
   child.kill("SIGCONT");
   expect(JSON.parse((await exited).stdout).status).toBe("killed");
   expect(await h.engine.ledger.stopReceipt()).toMatchObject({ runs: [{ title: "Sleeper" }], unanswered: [] });
+});
+
+test("Ctrl-Z waits for a write to end, so that no sleeper holds the ledger's lock", async () => {
+  const h = await openHarness();
+  const { child, server } = await atCommandLine(h, { goal: "x" }, HANGS);
+  await until(() => server.requests[0]);
+  const other = new Sqlite(join(h.home, "ledger.db"));
+  onTestFinished(() => void other.close());
+  const state = () => execFileSync("ps", ["-o", "stat=", "-p", `${child.pid}`], { encoding: "utf8" }).trim()[0];
+  // With the lock held here, the end of the run is a write that cannot finish yet.
+  other.exec("BEGIN IMMEDIATE");
+  child.kill("SIGINT");
+  await server.requests[0].closed;
+  child.kill("SIGTSTP");
+  const before = Array.from({ length: 10 }, state);
+  other.exec("COMMIT");
+  await until(() => state() === "T");
+  expect(before).not.toContain("T");
+  await h.engine.stop.engage("test");
+  expect(await h.engine.ledger.readStop()).toMatchObject({ reason: "test" });
 });
 
 test("a run whose process dies before it hears of a stop is killed, not left to be continued", async () => {

@@ -12,6 +12,7 @@ import { requireSettings } from "../../../engine/settings/store.ts";
 import { askAtTerminal, atTerminal } from "../ask-at-terminal.ts";
 import { type ModelFlags, modelFromFlags } from "../model-flags.ts";
 import { preflightLines, progressPrinter } from "../progress.ts";
+import { suspendBetweenWrites } from "../suspend.ts";
 import { exitStatus, oneLine, printAnswer, printCard, printError, printJson, printText } from "../terminal.ts";
 import { resolveRun, withLedger } from "./ledger.ts";
 
@@ -41,6 +42,7 @@ export async function check(file: string, flags: RunFlags): Promise<number> {
 }
 
 async function execute(plan: Plan, model: RunChoices["model"], flags: RunFlags): Promise<number> {
+  suspendBetweenWrites();
   const interruption = new AbortController();
   const interrupt = (signal: string): void =>
     interruption.abort(new Halt("G6_E_INTERRUPTED", `The run was ended by ${signal}.`, "Continue it with --continue."));

@@ -36,6 +36,10 @@ export class Thread<Api> {
     this.#options = options;
   }
 
+  get busy(): boolean {
+    return this.#waiting.length > 0;
+  }
+
   method<Name extends keyof Api & string>(name: Name): Method<Api, Name> {
     return ((...args: unknown[]) => this.#call({ method: name, args })) as Method<Api, Name>;
   }
