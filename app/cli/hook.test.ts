@@ -1,7 +1,8 @@
 import { join } from "node:path";
-import { expect, test } from "vitest";
-import { openWithSocket, until } from "../../testing/harness.ts";
-import { cli, startCli } from "../../testing/processes.ts";
+import { expect, onTestFinished, test } from "vitest";
+import { AppConnection } from "../../engine/outside/socket/connection.ts";
+import { openWithSocket, PERSON, until } from "../../testing/harness.ts";
+import { cli, startCli, startProgram } from "../../testing/processes.ts";
 import { tempDir } from "../../testing/temp-dir.ts";
 
 const event = (tool_name, tool_input, more) =>
@@ -147,4 +148,53 @@ test("--print-config gives the host a longer timeout than the hook's own deadlin
     PreToolUse: [{ matcher: "*", hooks: [{ type: "command", timeout: 600, onFailure: "block" }] }],
     PostToolUse: [{}],
   });
+});
+
+test("what --print-config gives runs with no shell, for each event, from a folder with an odd name", async () => {
+  const h = await openWithSocket({ home: join(tempDir({ "it's $HOME/x": "" }), "it's $HOME") });
+  const { hooks } = JSON.parse((await cli(h.home, ["hook", "--print-config"])).stdout);
+  const send = async (hook_event_name, more) => {
+    const { command, args } = hooks[hook_event_name][0].hooks[0];
+    const { child, exited } = startProgram(command, args, { HOLDPOINT_HOME: tempDir() });
+    child.stdin.end(event(...READ, { hook_event_name, ...more }));
+    expect(await exited).toEqual({ status: 0, stdout: "", stderr: "" });
+  };
+  await send("UserPromptSubmit", { prompt: "\n Mend the <b>parser</b>\nand its tests" });
+  await send("PreToolUse");
+  await send("PostToolUse");
+  await send("UserPromptSubmit", { prompt: "Now commit" });
+  await send("SessionEnd", { reason: "prompt_input_exit" });
+  const runs = await h.engine.ledger.runs();
+  expect(runs).toMatchObject([{ title: "Mend the <b>parser</b>", status: "draft", calls: { ok: 1 } }]);
+  expect(await h.events(runs[0].run_id, "prompt_given")).toMatchObject([{}, { text: "Now commit" }]);
+  await send("PreToolUse");
+  expect(await h.engine.ledger.runs()).toHaveLength(2);
+});
+
+test("a prompt or an end never blocks, and lets no killed conversation back in", async () => {
+  const h = await openWithSocket();
+  const reports = ["UserPromptSubmit", "SessionEnd"].map((hook_event_name) =>
+    event(...READ, { hook_event_name, prompt: "Go on" }),
+  );
+  await hook(h.home, event(...READ));
+  const [run] = h.engine.runs.values();
+  run.kill("test");
+  await run.ended;
+  for (const home of [h.home, tempDir()])
+    for (const report of reports)
+      expect(await hook(home, report)).toEqual({ status: 0, decision: "", reason: undefined });
+  expect(await hook(h.home, event(...READ))).toMatchObject({ decision: "deny", continue: false });
+  expect(await h.engine.ledger.runs()).toHaveLength(1);
+});
+
+test("the 65th conversation closes the quietest one that nobody has paused", async () => {
+  const h = await openWithSocket();
+  const app = await AppConnection.open(h.home);
+  onTestFinished(() => app.close());
+  const prompt = (n) => app.request("prompt", { source: "hook", session: `c${n}`, text: `Chat ${n}` });
+  for (let n = 0; n < 64; n++) await prompt(n);
+  [...h.engine.runs.values()][0].steering.apply({ type: "pause" }, PERSON);
+  await prompt(1);
+  expect(await hook(h.home, event(...READ))).toMatchObject({ status: 0, decision: "" });
+  expect((await h.lastRun("draft")).title).toBe("Chat 2");
 });

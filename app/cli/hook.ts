@@ -12,7 +12,8 @@ import { dataFolder } from "../../engine/settings/data-folder.ts";
 const HOST_TIMEOUT_S = 600;
 /** Claude Code lets a call through when its hook times out, so ours must answer first. */
 const DEADLINE_S = HOST_TIMEOUT_S - 30;
-const RESULT_EVENTS = ["PostToolUse", "PostToolUseFailure"];
+const REPORT_TIMEOUT_S = 10;
+const MOST_PROMPT_CHARS = 20_000;
 const MOST_REASON_CHARS = 9000;
 
 function respond(output: object, status = 0, more: object = {}): never {
@@ -43,18 +44,18 @@ function failClosed(error: unknown): never {
 }
 
 function printConfig(): void {
-  const quoted = (word: string): string =>
-    process.platform === "win32" ? `"${word}"` : `'${word.replaceAll("'", `'\\''`)}'`;
   const home = process.env.HOLDPOINT_HOME ? ["--home", dataFolder()] : [];
-  const command = [process.execPath, process.argv[1] ?? "", "hook", ...home]
-    .map((word) => (/^[\w/.-]+$/.test(word) ? word : quoted(word)))
-    .join(" ");
-  const entry = (more: object): object[] => [{ matcher: "*", hooks: [{ type: "command", command, ...more }] }];
-  const results = Object.fromEntries(RESULT_EVENTS.map((event) => [event, entry({ timeout: 10 })]));
-  writeFileSync(
-    1,
-    `${JSON.stringify({ hooks: { PreToolUse: entry({ timeout: HOST_TIMEOUT_S, onFailure: "block" }), ...results } }, null, 2)}\n`,
-  );
+  // With `args`, Claude Code starts the program itself, so no shell reads the paths.
+  const handler = { type: "command", command: process.execPath, args: [process.argv[1] ?? "", "hook", ...home] };
+  const entry = (event: string, more: object): [string, object[]] => [
+    event,
+    [{ ...(event.includes("ToolUse") && { matcher: "*" }), hooks: [{ ...handler, ...more }] }],
+  ];
+  const hooks = Object.fromEntries([
+    entry("PreToolUse", { timeout: HOST_TIMEOUT_S, onFailure: "block" }),
+    ...[...REPORTS.keys()].map((event) => entry(event, { timeout: REPORT_TIMEOUT_S })),
+  ]);
+  writeFileSync(1, `${JSON.stringify({ hooks }, null, 2)}\n`);
 }
 
 async function readEvent(): Promise<Record<string, unknown>> {
@@ -76,12 +77,12 @@ function textField(event: Record<string, unknown>, name: string, otherwise?: str
   return value;
 }
 
+function conversationOf(event: Record<string, unknown>): { source: "hook"; session: string } {
+  return { source: "hook", session: textField(event, "session_id") };
+}
+
 function callOf(event: Record<string, unknown>): { source: "hook"; session: string; call_id: string } {
-  return {
-    source: "hook",
-    session: textField(event, "session_id"),
-    call_id: textField(event, "tool_use_id", "unnamed"),
-  };
+  return { ...conversationOf(event), call_id: textField(event, "tool_use_id", "unnamed") };
 }
 
 async function reportResult(event: Record<string, unknown>, home: string): Promise<void> {
@@ -95,6 +96,23 @@ async function reportResult(event: Record<string, unknown>, home: string): Promi
     text,
   });
 }
+
+async function reportPrompt(event: Record<string, unknown>, home: string): Promise<void> {
+  const text = textField(event, "prompt").trim().slice(0, MOST_PROMPT_CHARS).toWellFormed();
+  await (await AppConnection.open(home)).request("prompt", { ...conversationOf(event), text });
+}
+
+async function reportEnd(event: Record<string, unknown>, home: string): Promise<void> {
+  await (await AppConnection.open(home)).request("end", conversationOf(event));
+}
+
+/** The events that only tell of something. They print nothing, which Claude Code would add to a prompt, and never block. */
+const REPORTS = new Map([
+  ["PostToolUse", reportResult],
+  ["PostToolUseFailure", reportResult],
+  ["UserPromptSubmit", reportPrompt],
+  ["SessionEnd", reportEnd],
+]);
 
 async function gate(event: Record<string, unknown>, home: string): Promise<void> {
   if (event.hook_event_name !== "PreToolUse") throw new Error("The hook's input is not a PreToolUse event.");
@@ -134,10 +152,14 @@ export async function hook(words: string[]): Promise<void> {
     else failClosed(`The hook has no option ${word}.`);
   }
   if (!(deadline > 0 && deadline < 86_400)) failClosed("--deadline takes a number of seconds.");
-  setTimeout(() => failClosed(`Nobody answered within ${deadline} s.`), deadline * 1000);
+  const timer = setTimeout(() => failClosed(`Nobody answered within ${deadline} s.`), deadline * 1000);
   const event = await readEvent().catch(failClosed);
-  // A call that has already run cannot be blocked, and its result stays unknown if the app is not there to hear it.
-  if (RESULT_EVENTS.includes(String(event.hook_event_name))) await reportResult(event, home).catch(() => {});
-  else await gate(event, home).catch(failClosed);
+  const report = REPORTS.get(String(event.hook_event_name));
+  // A report that the app does not hear is lost: a result then stays unknown, and a run closes when it is idle.
+  if (report) {
+    clearTimeout(timer);
+    setTimeout(() => process.exit(0), (REPORT_TIMEOUT_S - 1) * 1000);
+    await report(event, home).catch(() => {});
+  } else await gate(event, home).catch(failClosed);
   process.exit(0);
 }

@@ -146,7 +146,7 @@ command(
 // Listed for its help. bin/holdpoint.js starts the hook itself.
 program
   .command("hook")
-  .description("gate Claude Code's tool calls, as its PreToolUse and PostToolUse hook")
+  .description("gate Claude Code's tool calls, as its hook")
   .option("--print-config", "print the settings to paste")
   .option("--deadline <seconds>", "deny after this long (default: 570)")
   .option("--home <folder>", "the data folder");

@@ -70,6 +70,8 @@ export type EventBody =
   | { kind: "usage_reported"; model: string; spend: Spend; disk_bytes: number }
   /** An outside agent was told that it may take this action. */
   | { kind: "turn_given"; action: string; note: string }
+  /** What a person typed to an outside agent. */
+  | { kind: "prompt_given"; text: string }
   | ({
       kind: "run_finished";
       status: FinalStatus;

@@ -37,6 +37,8 @@ export class OutsideAgents {
       report: (message, caller) => this.#runOf(message, caller).report(message),
       finish: (message, caller) => this.#runOf(message, caller).finish(message.error),
       call: (message, caller) => this.#sessions.call(message, caller),
+      prompt: (message, caller) => this.#sessions.prompt(message, caller),
+      end: (message) => this.#sessions.end(message),
       withdraw: async (message) => (await this.#sessions.existing(message))?.withdraw(message.call_id) ?? null,
       result: async (message) => (await this.#sessions.existing(message))?.result(message) ?? null,
       host: (message, caller) => this.remoteRuns.host(message, caller),

@@ -43,6 +43,7 @@ function verdictOf(admitted: Admitted | null): CallVerdict {
 /** One conversation seen through the hook, or one connection through the proxy, as a run of one task. */
 export class Session {
   readonly run: LiveRun;
+  heardAt = performance.now();
   readonly #task: Task;
   readonly #calls = new Set<OpenCall>();
   readonly #definitions = new Map<string, string>();
@@ -56,6 +57,20 @@ export class Session {
     const finish = (): void => queueMicrotask(() => void this.#finish());
     if (run.signal.aborted) finish();
     else run.signal.addEventListener("abort", finish, { once: true });
+  }
+
+  /** Whether it may be closed to make room: no call waits, and no person has paused it or left it anything. */
+  get dispensable(): boolean {
+    const { start, steering, breakpoints } = this.run;
+    const steered = steering.paused || steering.notes.length > 0 || breakpoints.holds(this.#task.leaf.node_id);
+    const waits = [...this.#calls].some(({ admission }) => admission.state === "waiting");
+    return start.source === "hook" && !steered && !waits;
+  }
+
+  prompt(text: string, settings: Settings): void {
+    this.run.signal.throwIfAborted();
+    this.#restartIdle(settings.outside.idle_minutes);
+    this.#task.record({ kind: "prompt_given", text });
   }
 
   close(): void {
@@ -141,6 +156,7 @@ export class Session {
   }
 
   #restartIdle(minutes: number): void {
+    this.heardAt = performance.now();
     clearTimeout(this.#idle);
     const check = (): void => (this.run.approvals.pending().length > 0 ? this.#restartIdle(minutes) : this.close());
     this.#idle = setTimeout(check, Math.min(minutes * 60_000, 2 ** 31 - 1)).unref();

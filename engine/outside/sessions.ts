@@ -1,14 +1,16 @@
 import { refusalOf } from "../core/halt.ts";
 import { planFromValue } from "../plan/from-value.ts";
-import { type Leaf, layOut } from "../plan/leaves.ts";
+import { type Leaf, layOut, titleOf } from "../plan/leaves.ts";
 import { stopped } from "../policy/stop/kill-switch.ts";
 import type { Engine } from "../run/engine.ts";
 import type { Settings } from "../settings/schema.ts";
 import { Session } from "./session.ts";
+import { SOCKET_LIMITS } from "./socket/address.ts";
 import type { CallVerdict, Received } from "./socket/protocol.ts";
 import { type Caller, requireRoom } from "./socket/server.ts";
 
 type SessionKey = Pick<Received<"call">, "source" | "session">;
+type Opening = SessionKey & { title: string };
 
 const keyOf = ({ source, session }: SessionKey): string => `${source}:${session}`;
 
@@ -16,6 +18,8 @@ const keyOf = ({ source, session }: SessionKey): string => `${source}:${session}
 export class Sessions {
   readonly #engine: Engine;
   readonly #sessions = new Map<string, Promise<Session>>();
+  /** Those of them that are on record. */
+  readonly #ready = new Map<string, Session>();
 
   constructor(engine: Engine) {
     this.#engine = engine;
@@ -35,23 +39,57 @@ export class Sessions {
     }
   }
 
+  async prompt({ text, ...key }: Received<"prompt">, caller: Caller): Promise<null> {
+    const { settings } = this.#engine.settings.read();
+    const session = await this.#sessionFor({ ...key, title: titleOf({ goal: text }) }, settings, caller);
+    session.prompt(text, settings);
+    return null;
+  }
+
+  async end(key: SessionKey): Promise<null> {
+    const session = await this.existing(key);
+    session?.close();
+    // A conversation that is resumed at once must find its old run gone.
+    await session?.run.ended;
+    return null;
+  }
+
   async existing(session: SessionKey): Promise<Session | undefined> {
     return this.#sessions.get(keyOf(session))?.catch(() => undefined);
   }
 
-  #sessionFor(message: Received<"call">, settings: Settings, caller: Caller): Promise<Session> {
+  #sessionFor(message: Opening, settings: Settings, caller: Caller): Promise<Session> {
     const key = keyOf(message);
     const known = this.#sessions.get(key);
     if (known) return known;
-    requireRoom(this.#sessions.size, "open_runs");
+    this.#makeRoom();
     const opened = this.#open(message, settings, caller);
     this.#sessions.set(key, opened);
-    const forget = (): boolean => this.#sessions.delete(key);
-    opened.then(({ run }) => run.ended).then(forget, forget);
+    const forget = (): void => {
+      if (this.#sessions.get(key) !== opened) return;
+      this.#sessions.delete(key);
+      this.#ready.delete(key);
+    };
+    opened.then((session) => this.#ready.set(key, session) && session.run.ended).then(forget, forget);
     return opened;
   }
 
-  async #open(message: Received<"call">, settings: Settings, { gone }: Caller): Promise<Session> {
+  /** An agent that crashes never says that it has left, so the longest quiet one gives way to a new one. */
+  #makeRoom(): void {
+    if (this.#sessions.size < SOCKET_LIMITS.open_runs) return;
+    const [quietest] = [...this.#ready]
+      .filter(([, session]) => session.dispensable)
+      .sort(([, a], [, b]) => a.heardAt - b.heardAt);
+    if (quietest) {
+      const [key, session] = quietest;
+      session.close();
+      this.#sessions.delete(key);
+      this.#ready.delete(key);
+    }
+    requireRoom(this.#sessions.size, "open_runs");
+  }
+
+  async #open(message: Opening, settings: Settings, { gone }: Caller): Promise<Session> {
     const { source, title } = message;
     const plan_key = keyOf(message);
     // From the ledger, so that a restart does not let a killed conversation back in.

@@ -185,6 +185,8 @@ export function describeRow(events: readonly RunEvent[], spec?: GoalSpec): Row {
       return row("neutral", "Breakpoint added", `on "${goalAt(spec, event.node_id ?? "root")}", by ${event.by}`);
     case "note_sent":
       return row("neutral", event.carried ? "Earlier note" : "Note", event.text, event.text);
+    case "prompt_given":
+      return row("neutral", "Prompt", event.text, event.text);
     case "note_missed":
       return row(
         "failed",

@@ -26,6 +26,7 @@ export const LOG_OPENERS: Partial<Record<EventKind, LogKind>> = {
   breakpoint_added: "other",
   note_sent: "other",
   note_missed: "other",
+  prompt_given: "other",
 };
 
 export interface LogFilter {

@@ -5,7 +5,8 @@ import type { SteeringCommand } from "../../policy/approvals/steering-command.ts
 
 const id = z.string().min(1).max(200);
 const count = z.int().min(0).max(1e12);
-const session = { source: z.enum(["hook", "proxy"]), session: id, call_id: id };
+const conversation = { source: z.enum(["hook", "proxy"]), session: id };
+const session = { ...conversation, call_id: id };
 const args = z.record(z.string(), z.unknown());
 const folder = z.string().max(4096);
 const result = { status: z.enum(["ok", "failed", "unknown"]), text: z.string() };
@@ -64,6 +65,9 @@ export const MESSAGES = {
     /** How long to hold the reply. The card stays after that, for an identical call to pick up. */
     wait_ms: count.max(86_400_000).optional(),
   }),
+  /** What a person typed to begin a turn. The first gives the run its title. */
+  prompt: z.strictObject({ ...conversation, text: z.string().trim().min(1).max(20_000) }),
+  end: z.strictObject(conversation),
   withdraw: z.strictObject(session),
   result: z.strictObject({ ...session, ...result }),
 
@@ -111,6 +115,8 @@ export interface Results {
   report: null;
   finish: Refusal & { status: string };
   call: CallVerdict;
+  prompt: null;
+  end: null;
   withdraw: null;
   result: null;
   host: null;
