@@ -1,5 +1,5 @@
 import { writeFileSync, writeSync } from "node:fs";
-import { basename } from "node:path";
+import { basename, resolve } from "node:path";
 import { messageOf } from "../../engine/core/halt.ts";
 import { parseExact } from "../../engine/core/json/exact.ts";
 import { startOfJson } from "../../engine/core/json/start.ts";
@@ -16,12 +16,18 @@ const REPORT_TIMEOUT_S = 10;
 const MOST_PROMPT_CHARS = 20_000;
 const MOST_REASON_CHARS = 9000;
 
+interface Options {
+  home: string;
+  deadline: number;
+  whenClosed: "deny" | "rules";
+}
+
 function respond(output: object, status = 0, more: object = {}): never {
   writeSync(1, `${JSON.stringify({ ...more, hookSpecificOutput: { hookEventName: "PreToolUse", ...output } })}\n`);
   process.exit(status);
 }
 
-function decision(permissionDecision: "allow" | "deny", why: string): object {
+function decision(permissionDecision: "allow" | "deny" | "ask", why: string): object {
   return { permissionDecision, permissionDecisionReason: `Holdpoint: ${why}`.slice(0, MOST_REASON_CHARS) };
 }
 
@@ -43,10 +49,10 @@ function failClosed(error: unknown): never {
   }
 }
 
-function printConfig(): void {
-  const home = process.env.HOLDPOINT_HOME ? ["--home", dataFolder()] : [];
+function printConfig({ home, whenClosed }: Options, homeGiven: boolean): void {
+  const flags = [...(homeGiven ? ["--home", home] : []), ...(whenClosed === "rules" ? ["--when-closed", "rules"] : [])];
   // With `args`, Claude Code starts the program itself, so no shell reads the paths.
-  const handler = { type: "command", command: process.execPath, args: [process.argv[1] ?? "", "hook", ...home] };
+  const handler = { type: "command", command: process.execPath, args: [process.argv[1] ?? "", "hook", ...flags] };
   const entry = (event: string, more: object): [string, object[]] => [
     event,
     [{ ...(event.includes("ToolUse") && { matcher: "*" }), hooks: [{ ...handler, ...more }] }],
@@ -85,11 +91,19 @@ function callOf(event: Record<string, unknown>): { source: "hook"; session: stri
   return { ...conversationOf(event), call_id: textField(event, "tool_use_id", "unnamed") };
 }
 
-async function reportResult(event: Record<string, unknown>, home: string): Promise<void> {
+/** `start`: whether to start the standby. A new one knows of no call or run to report on. */
+async function connect({ home, whenClosed }: Options, { start }: { start: boolean }): Promise<AppConnection> {
+  if (whenClosed === "deny") return AppConnection.open(home);
+  const there = (await AppConnection.ifThere(home, "app")) ?? (await AppConnection.ifThere(home, "standby"));
+  if (there) return there;
+  return start ? (await import("./reach-standby.ts")).startStandby(home) : AppConnection.open(home);
+}
+
+async function reportResult(event: Record<string, unknown>, options: Options): Promise<void> {
   const failed = event.hook_event_name === "PostToolUseFailure";
   const said = failed ? event.error : event.tool_response;
   const text = typeof said === "string" ? said.slice(0, 100_000) : said === undefined ? "" : startOfJson(said, 100_000);
-  await (await AppConnection.open(home)).request("result", {
+  await (await connect(options, { start: false })).request("result", {
     ...callOf(event),
     // A call that was interrupted may have had its effect, and a failed payment may be made again.
     status: failed ? (event.is_interrupt === true ? "unknown" : "failed") : "ok",
@@ -97,13 +111,13 @@ async function reportResult(event: Record<string, unknown>, home: string): Promi
   });
 }
 
-async function reportPrompt(event: Record<string, unknown>, home: string): Promise<void> {
+async function reportPrompt(event: Record<string, unknown>, options: Options): Promise<void> {
   const text = textField(event, "prompt").trim().slice(0, MOST_PROMPT_CHARS).toWellFormed();
-  await (await AppConnection.open(home)).request("prompt", { ...conversationOf(event), text });
+  await (await connect(options, { start: true })).request("prompt", { ...conversationOf(event), text });
 }
 
-async function reportEnd(event: Record<string, unknown>, home: string): Promise<void> {
-  await (await AppConnection.open(home)).request("end", conversationOf(event));
+async function reportEnd(event: Record<string, unknown>, options: Options): Promise<void> {
+  await (await connect(options, { start: false })).request("end", conversationOf(event));
 }
 
 /** The events that only tell of something. They print nothing, which Claude Code would add to a prompt, and never block. */
@@ -114,9 +128,9 @@ const REPORTS = new Map([
   ["SessionEnd", reportEnd],
 ]);
 
-async function gate(event: Record<string, unknown>, home: string): Promise<void> {
+async function gate(event: Record<string, unknown>, options: Options): Promise<void> {
   if (event.hook_event_name !== "PreToolUse") throw new Error("The hook's input is not a PreToolUse event.");
-  const stop = process.env.G6_STOP?.trim() || readStopFile(home);
+  const stop = process.env.G6_STOP?.trim() || readStopFile(options.home);
   if (stop) halt(`The kill switch is engaged: ${stop}`);
   const cwd = textField(event, "cwd", process.cwd());
   const call = {
@@ -131,27 +145,37 @@ async function gate(event: Record<string, unknown>, home: string): Promise<void>
     verdict,
     reason,
     notes = [],
-  } = await (await AppConnection.open(home)).request("call", { ...call, arguments: args });
+  } = await (await connect(options, { start: true })).request("call", { ...call, arguments: args });
   if (verdict === "halted") halt(reason);
   const told = notes.map(noteForAgent).join("\n");
   const context = told === "" ? {} : { additionalContext: told.slice(0, MOST_REASON_CHARS) };
   if (verdict === "approved") respond({ ...decision("allow", reason), ...context });
+  if (verdict === "ask") respond(decision("ask", reason));
   if (verdict !== "pass") respond({ ...decision("deny", reason), ...context });
   // With no decision in it, Claude Code's own prompts still apply.
   if (told !== "") respond(context);
 }
 
+function readOptions(words: string[]): Options {
+  const options: Options = { home: dataFolder(), deadline: DEADLINE_S, whenClosed: "deny" };
+  for (let at = 0; at < words.length; at += 2) {
+    const [word, value] = [words[at], words[at + 1]];
+    if (word === "--home") options.home = resolve(value ?? options.home);
+    else if (word === "--deadline") options.deadline = Number(value);
+    else if (word !== "--when-closed") failClosed(`The hook has no option ${word}.`);
+    else if (value === "deny" || value === "rules") options.whenClosed = value;
+    else failClosed("--when-closed takes deny or rules.");
+  }
+  if (!(options.deadline > 0 && options.deadline < 86_400)) failClosed("--deadline takes a number of seconds.");
+  return options;
+}
+
 export async function hook(words: string[]): Promise<void> {
   process.on("uncaughtException", failClosed);
-  let home = dataFolder();
-  let deadline = DEADLINE_S;
-  for (let word = words.shift(); word !== undefined; word = words.shift()) {
-    if (word === "--print-config") return printConfig();
-    if (word === "--home") home = words.shift() ?? home;
-    else if (word === "--deadline") deadline = Number(words.shift());
-    else failClosed(`The hook has no option ${word}.`);
-  }
-  if (!(deadline > 0 && deadline < 86_400)) failClosed("--deadline takes a number of seconds.");
+  const options = readOptions(words.filter((word) => word !== "--print-config"));
+  if (words.includes("--print-config"))
+    return printConfig(options, Boolean(process.env.HOLDPOINT_HOME) || words.includes("--home"));
+  const { deadline } = options;
   const timer = setTimeout(() => failClosed(`Nobody answered within ${deadline} s.`), deadline * 1000);
   const event = await readEvent().catch(failClosed);
   const report = REPORTS.get(String(event.hook_event_name));
@@ -159,7 +183,7 @@ export async function hook(words: string[]): Promise<void> {
   if (report) {
     clearTimeout(timer);
     setTimeout(() => process.exit(0), (REPORT_TIMEOUT_S - 1) * 1000);
-    await report(event, home).catch(() => {});
-  } else await gate(event, home).catch(failClosed);
+    await report(event, options).catch(() => {});
+  } else await gate(event, options).catch(failClosed);
   process.exit(0);
 }

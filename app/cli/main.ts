@@ -1,5 +1,6 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { VERSION } from "../../engine/core/version.ts";
+import { dataFolder } from "../../engine/settings/data-folder.ts";
 import { dieWithLauncher } from "./hand-over.ts";
 import { watchOutput, writeOutput } from "./output.ts";
 import { reportFailure } from "./terminal.ts";
@@ -149,7 +150,13 @@ program
   .description("gate Claude Code's tool calls, as its hook")
   .option("--print-config", "print the settings to paste")
   .option("--deadline <seconds>", "deny after this long (default: 570)")
+  .option("--when-closed <what>", "with the app closed: deny every call (the default), or apply the rules")
   .option("--home <folder>", "the data folder");
+// The hook starts this under --when-closed rules.
+program.command("standby", { hidden: true }).action(async () => {
+  const { standBy } = await import("../../engine/outside/standby.ts");
+  await standBy(dataFolder());
+});
 
 dieWithLauncher();
 watchOutput();

@@ -35,6 +35,7 @@ interface OpenCall {
 function verdictOf(admitted: Admitted | null): CallVerdict {
   if (!admitted) return { verdict: "waiting", reason: STILL_WAITING };
   if (admitted.verdict === "refused") return { verdict: "refused", reason: admitted.reason };
+  if (admitted.if_confirmed) return { verdict: "ask", reason: admitted.if_confirmed };
   if (admitted.by === "person") return { verdict: "approved", reason: "A person approved this call." };
   if (admitted.by === "grant") return { verdict: "approved", reason: "A person's grant covers this call." };
   return { verdict: "pass", reason: "" };
@@ -45,12 +46,14 @@ export class Session {
   readonly run: LiveRun;
   heardAt = performance.now();
   readonly #task: Task;
+  readonly #handsOver: boolean;
   readonly #calls = new Set<OpenCall>();
   readonly #definitions = new Map<string, string>();
   #idle: NodeJS.Timeout | undefined;
 
-  constructor(run: LiveRun, leaf: Leaf) {
+  constructor(run: LiveRun, leaf: Leaf, handsOver: boolean) {
     this.run = run;
+    this.#handsOver = handsOver;
     // It is not begun, which would end the run at its time limit: the next call would only open a new run.
     this.#task = new Task(run, leaf, { ceilings: [] });
     this.#task.controls.charge(UNKNOWN_SPEND);
@@ -124,6 +127,7 @@ export class Session {
         signal: AbortSignal.any([gone, withdrawal.signal]),
         crowded: waiting >= SOCKET_LIMITS.waiting_requests ? CROWDED : undefined,
         ifRejected: IF_REJECTED,
+        handOver: this.#handsOver,
       },
       { ...placeOf(cwd, tool, roots), permissions: null, allowed_tools: settings.policy.allowed_tools },
     );

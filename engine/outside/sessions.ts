@@ -7,7 +7,7 @@ import type { Settings } from "../settings/schema.ts";
 import { Session } from "./session.ts";
 import { SOCKET_LIMITS } from "./socket/address.ts";
 import type { CallVerdict, Received } from "./socket/protocol.ts";
-import { type Caller, requireRoom } from "./socket/server.ts";
+import { type Caller, type Handlers, requireRoom } from "./socket/server.ts";
 
 type SessionKey = Pick<Received<"call">, "source" | "session">;
 type Opening = SessionKey & { title: string };
@@ -21,11 +21,34 @@ export class Sessions {
   /** Those of them that are on record. */
   readonly #ready = new Map<string, Session>();
 
-  constructor(engine: Engine) {
+  readonly #handsOver: boolean;
+
+  /** With `handsOver`, a held call is left to the agent's own prompt. */
+  constructor(engine: Engine, { handsOver = false } = {}) {
     this.#engine = engine;
+    this.#handsOver = handsOver;
   }
 
-  async call(message: Received<"call">, caller: Caller): Promise<CallVerdict> {
+  get size(): number {
+    return this.#sessions.size;
+  }
+
+  handlers(): Handlers {
+    return {
+      call: (message, caller) => this.#call(message, caller),
+      prompt: (message, caller) => this.#prompt(message, caller),
+      end: (message) => this.#end(message),
+      withdraw: async (message) => (await this.#existing(message))?.withdraw(message.call_id) ?? null,
+      result: async (message) => (await this.#existing(message))?.result(message) ?? null,
+    };
+  }
+
+  async closeAll(): Promise<void> {
+    for (const session of this.#ready.values()) session.close();
+    await Promise.all([...this.#ready.values()].map(({ run }) => run.ended));
+  }
+
+  async #call(message: Received<"call">, caller: Caller): Promise<CallVerdict> {
     try {
       const stop = this.#engine.stop.refusalNow();
       if (stop) throw stop;
@@ -39,22 +62,22 @@ export class Sessions {
     }
   }
 
-  async prompt({ text, ...key }: Received<"prompt">, caller: Caller): Promise<null> {
+  async #prompt({ text, ...key }: Received<"prompt">, caller: Caller): Promise<null> {
     const { settings } = this.#engine.settings.read();
     const session = await this.#sessionFor({ ...key, title: titleOf({ goal: text }) }, settings, caller);
     session.prompt(text, settings);
     return null;
   }
 
-  async end(key: SessionKey): Promise<null> {
-    const session = await this.existing(key);
+  async #end(key: SessionKey): Promise<null> {
+    const session = await this.#existing(key);
     session?.close();
     // A conversation that is resumed at once must find its old run gone.
     await session?.run.ended;
     return null;
   }
 
-  async existing(session: SessionKey): Promise<Session | undefined> {
+  async #existing(session: SessionKey): Promise<Session | undefined> {
     return this.#sessions.get(keyOf(session))?.catch(() => undefined);
   }
 
@@ -97,7 +120,11 @@ export class Sessions {
       throw stopped("a person blocked this session from further calls");
     const { frozen: plan, leaves } = layOut(planFromValue({ goal: title.trim() || source }));
     const start = { title, source, plan, plan_key, model: null, continues: null };
-    const session = new Session(await this.#engine.begin(start, { leaves, settings }), leaves[0] as Leaf);
+    const session = new Session(
+      await this.#engine.begin(start, { leaves, settings }),
+      leaves[0] as Leaf,
+      this.#handsOver,
+    );
     if (source === "proxy" && gone.aborted) session.close();
     if (source === "proxy") gone.addEventListener("abort", () => session.close());
     return session;

@@ -31,6 +31,8 @@ export type CallEvent =
       name?: string;
       once?: boolean;
       charges?: LimitCharge[];
+      /** It was held, and left to the agent's own prompt. Only a result shows that the answer was yes. */
+      handed_over?: true;
     }
   /** Exactly one for each `tool_called`. */
   | { kind: "tool_finished"; status: ToolStatus; code: string; told: string; bytes_written: number; ms: number };

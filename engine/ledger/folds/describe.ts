@@ -77,6 +77,8 @@ function toolRow(called: EventOf<"tool_called">, events: readonly RunEvent[]): R
   const describe = (tone: Tone, detail: string): Row => row(tone, call.tool, detail, args, finished?.told ?? "");
   if (settled)
     return describe("neutral", `${settled.by} says that it ${settled.happened ? "happened" : "did not happen"}`);
+  if (eventOf(events, "tool_started")?.handed_over && (finished?.status ?? "unknown") === "unknown")
+    return describe("waiting", "left to the agent's own prompt, and no result was reported");
   if (!finished)
     return decision?.verdict === "hold" && !eventOf(events, "tool_started")
       ? describe("waiting", `held: ${decision.reason}`)

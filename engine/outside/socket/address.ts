@@ -23,10 +23,15 @@ function shortName(home: string): string {
   return `holdpoint-${hash.toString(16)}`;
 }
 
-export function socketAddress(home: string): string {
-  if (process.platform === "win32") return `\\\\.\\pipe\\${shortName(home)}`;
+/** The standby serves the hook while the app is closed. */
+export type Listener = "app" | "standby";
+
+export function socketAddress(home: string, listener: Listener = "app"): string {
+  const suffix = listener === "app" ? "" : "2";
+  if (process.platform === "win32") return `\\\\.\\pipe\\${shortName(home)}${suffix}`;
   const inHome = join(home, "door", "socket");
-  return Buffer.byteLength(inHome) <= LONGEST_SOCKET_PATH ? inHome : join(tmpdir(), shortName(home), "socket");
+  const fits = Buffer.byteLength(inHome) <= LONGEST_SOCKET_PATH;
+  return (fits ? inHome : join(tmpdir(), shortName(home), "socket")) + suffix;
 }
 
 /** Both sides check that the socket's folder is this user's alone, so that nobody else can listen or call there. */

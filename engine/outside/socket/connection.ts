@@ -4,11 +4,12 @@ import { Halt, messageOf } from "../../core/halt.ts";
 import { writeExact } from "../../core/json/exact.ts";
 import { valueFault } from "../../core/json/faults.ts";
 import { readLines } from "../../core/lines.ts";
-import { PROTOCOL_VERSION, requirePrivateFolder, SOCKET_LIMITS, socketAddress } from "./address.ts";
+import { type Listener, PROTOCOL_VERSION, requirePrivateFolder, SOCKET_LIMITS, socketAddress } from "./address.ts";
 import type { MessageType, Notice, Results, Sent } from "./protocol.ts";
 
 // The hook loads this on every call, so it imports no library.
 
+const NOT_RUNNING = "The Holdpoint app is not running.";
 const absent = (message: string): Halt =>
   new Halt("G6_E_APP_ABSENT", message, "Open the Holdpoint app, with the same HOLDPOINT_HOME.");
 
@@ -21,20 +22,23 @@ export class AppConnection {
   onNotice: (notice: Notice) => void = () => {};
   onLost: (why: Halt) => void = () => {};
 
-  static async open(home: string): Promise<AppConnection> {
-    const address = socketAddress(home);
+  static async open(home: string, listener: Listener = "app"): Promise<AppConnection> {
+    const address = socketAddress(home, listener);
     try {
       requirePrivateFolder(address, { create: false });
       const socket = connect(address);
       await new Promise((resolve, reject) => socket.once("connect", resolve).once("error", reject));
       return new AppConnection(socket);
     } catch (error) {
-      throw absent(
-        Object(error).code
-          ? "The Holdpoint app is not running."
-          : `The Holdpoint app cannot be reached: ${messageOf(error)}.`,
-      );
+      throw absent(Object(error).code ? NOT_RUNNING : `The Holdpoint app cannot be reached: ${messageOf(error)}.`);
     }
+  }
+
+  /** Null when nobody listens. */
+  static ifThere(home: string, listener: Listener): Promise<AppConnection | null> {
+    return AppConnection.open(home, listener).catch((error: Halt) =>
+      error.message === NOT_RUNNING ? null : Promise.reject(error),
+    );
   }
 
   private constructor(socket: Socket) {

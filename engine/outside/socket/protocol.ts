@@ -100,8 +100,11 @@ export type Sent<Type extends MessageType> = z.input<(typeof MESSAGES)[Type]>;
 export type Received<Type extends MessageType> = z.output<(typeof MESSAGES)[Type]>;
 
 export interface CallVerdict {
-  /** `pass`: no rule objects. `approved`: a person, or their grant, said yes. `halted`: no later call will pass either. */
-  verdict: "pass" | "approved" | "refused" | "waiting" | "halted";
+  /**
+   * `pass`: no rule objects. `approved`: a person, or their grant, said yes. `halted`: no later call will pass either.
+   * Only the standby says `ask`: the call is held, and the agent's own prompt must ask a person.
+   */
+  verdict: "pass" | "approved" | "refused" | "waiting" | "halted" | "ask";
   reason: string;
   /** From the person, for the agent to read. Absent when there are none. */
   notes?: string[];

@@ -4,7 +4,7 @@ import { createServer, type Socket } from "node:net";
 import { causeOf } from "../../core/cause.ts";
 import { Halt, refusalOf } from "../../core/halt.ts";
 import { readLines } from "../../core/lines.ts";
-import { PROTOCOL_VERSION, requirePrivateFolder, SOCKET_LIMITS, socketAddress } from "./address.ts";
+import { type Listener, PROTOCOL_VERSION, requirePrivateFolder, SOCKET_LIMITS, socketAddress } from "./address.ts";
 import { type Message, readMessage } from "./message.ts";
 import { MESSAGES, type MessageType, type Notice, type Received, type Results } from "./protocol.ts";
 
@@ -17,7 +17,7 @@ export interface Caller {
 }
 
 export type Handlers = {
-  [Type in MessageType]: (message: Received<Type>, caller: Caller) => Results[Type] | Promise<Results[Type]>;
+  [Type in MessageType]?: (message: Received<Type>, caller: Caller) => Results[Type] | Promise<Results[Type]>;
 };
 
 const invalid = (message: string): Halt => new Halt("G6_E_INPUT_VALIDATION", message);
@@ -39,11 +39,12 @@ function dispatch(
       "G6_E_DOOR_VERSION",
       `This app speaks version ${PROTOCOL_VERSION} of the protocol: send "v": ${PROTOCOL_VERSION}.`,
     );
-  if (!Object.hasOwn(MESSAGES, type)) throw invalid(`The message types are ${Object.keys(MESSAGES).join(", ")}.`);
+  const handle = Object.hasOwn(handlers, type) && handlers[type as MessageType];
+  if (!handle) throw invalid(`The message types are ${Object.keys(handlers).join(", ")}.`);
   if (fault) throw invalid(fault);
   const parsed = MESSAGES[type as MessageType].safeParse(fields);
   if (!parsed.success) throw invalid(causeOf(parsed.error));
-  return handlers[type as MessageType](parsed.data as never, caller);
+  return handle(parsed.data as never, caller);
 }
 
 function serve(socket: Socket, handlers: Handlers): void {
@@ -85,9 +86,9 @@ function serve(socket: Socket, handlers: Handlers): void {
   socket.on("error", () => socket.destroy()).on("close", () => gone.abort());
 }
 
-/** Listens until the returned function is called. The caller must be the only app on this data folder. */
-export async function listen(home: string, handlers: Handlers): Promise<() => void> {
-  const address = socketAddress(home);
+/** Listens until the returned function is called. The caller must be the only such listener on this data folder. */
+export async function listen(home: string, handlers: Handlers, listener: Listener = "app"): Promise<() => void> {
+  const address = socketAddress(home, listener);
   const isFile = process.platform !== "win32";
   requirePrivateFolder(address, { create: true });
   if (isFile) rmSync(address, { force: true });

@@ -50,6 +50,8 @@ export interface CallRequest {
   crowded?: { code: string; reason: string };
   /** What a card says of a no at a pause, or at a breakpoint, where that is not the usual. */
   ifRejected?: { step?: string; breakpoint?: string };
+  /** Set when nobody can be asked here, and the agent has a prompt of its own for a held call. */
+  handOver?: boolean;
 }
 
 export interface CallResult {
@@ -62,7 +64,8 @@ export interface CallResult {
 
 /** `at_pause`: a person turned it down as the next step of a paused run. */
 export type Refused = CallResult & { verdict: "refused"; reason: string; at_pause?: true };
-export type Admitted = { verdict: "run"; by: "default" | "rule" | "grant" | "person" } | Refused;
+/** `if_confirmed`: why it is held, for a call that was handed over. It may run only if the agent's own prompt gets a yes. */
+export type Admitted = { verdict: "run"; by: "default" | "rule" | "grant" | "person"; if_confirmed?: string } | Refused;
 
 /** The facts or the rules could not be had. */
 type Unjudged = Pick<Judged, "judgement" | "digest"> & { facts: undefined };
@@ -166,7 +169,7 @@ export class Admission {
   /** Null when the call must be judged again, which may be after a wait. */
   async #attempt(): Promise<Admitted | null> {
     const { run, task, controls } = this.#context;
-    const { tool, action, signal, ifRejected } = this.#request;
+    const { tool, action, signal, ifRejected, handOver } = this.#request;
     const judged = await this.#judge();
     const { judgement } = judged;
     this.#recordDecision(judged);
@@ -187,7 +190,7 @@ export class Admission {
     const changed = consent !== null && consent.state !== stateOf(judged);
     const held = judgement.verdict === "hold" && consent?.ground !== groundOf(judgement);
     const granted = held && isDefaultHold(judgement) && run.approvals.hasGrant(task.node_id, this.call.tool);
-    if (changed || (held && !granted)) return this.#wait(() => this.#ask(tool, judged, changed));
+    if (changed || (held && !granted && !handOver)) return this.#wait(() => this.#ask(tool, judged, changed));
     if (run.steering.holds(this.#shownIn)) return this.#wait(() => this.#step());
     return this.#start(judged, granted);
   }
@@ -309,6 +312,7 @@ export class Admission {
       grant_id = run.approvals.grant(this.call.tool, consent.answer, consent.person);
     for (const path of files) controls.filesChanged.add(path);
     const filed = identity && { name: identity.name, once: identity.once };
+    const handed_over = this.#request.handOver && judgement.verdict === "hold";
     const started = {
       kind: "tool_started",
       call: this.call,
@@ -317,6 +321,7 @@ export class Admission {
       grant_id,
       charges,
       ...filed,
+      ...(handed_over && { handed_over }),
     } as const;
     this.#context.record(started, this.item);
     if (facts.source !== "plan") controls.recordGauges(this.call.tool);
@@ -325,6 +330,7 @@ export class Admission {
     return {
       verdict: "run",
       by: consent ? "person" : granted ? "grant" : judgement.rule === null ? "default" : "rule",
+      ...(handed_over && { if_confirmed: judgement.reason }),
     };
   }
 
