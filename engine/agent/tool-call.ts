@@ -2,7 +2,7 @@ import { messageOf, refusalOf } from "../core/halt.ts";
 import { untilAborted } from "../core/until-aborted.ts";
 import type { ToolCall } from "../policy/approvals/requests.ts";
 import type { ToolStatus } from "../policy/events.ts";
-import type { CallResult } from "../policy/gate/admit.ts";
+import type { CallResult } from "../policy/gate/call-request.ts";
 import { OutcomeUnknown, type Tool } from "../tools/types.ts";
 import type { LoopContext } from "./gate.ts";
 import { shortened } from "./prompts.ts";

@@ -1,5 +1,5 @@
 import { shortened } from "../agent/prompts.ts";
-import type { CallResult } from "../policy/gate/admit.ts";
+import type { CallResult } from "../policy/gate/call-request.ts";
 
 const CODES = { ok: "G6_E_AGENT_TOOL_ALLOWED", failed: "G6_E_AGENT_TOOL_FAILED", unknown: "G6_E_OUTCOME_UNKNOWN" };
 

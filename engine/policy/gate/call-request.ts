@@ -1,0 +1,58 @@
+import type { Breakpoints } from "../approvals/breakpoints.ts";
+import type { ToolCall } from "../approvals/requests.ts";
+import type { RunApprovals } from "../approvals/run-approvals.ts";
+import type { Steering } from "../approvals/steering.ts";
+import type { LeafControls } from "../budget/controls.ts";
+import type { CallEvent, ToolStatus } from "../events.ts";
+import type { RunHandle, TaskName } from "../run-handle.ts";
+import type { CallSite, ToolProfile } from "./facts.ts";
+import type { CallStore } from "./history.ts";
+import type { RuleSet } from "./rules.ts";
+
+/** The task in which calls are made. */
+export interface GateContext {
+  run: RunHandle & { approvals: RunApprovals; steering: Steering; breakpoints: Breakpoints };
+  task: TaskName;
+  controls: LeafControls;
+  store: CallStore;
+  /** The runs that this one continues. */
+  continues: readonly string[];
+  /** The rules as they stand now, as the same object while they are unchanged. Throws if they cannot be read. */
+  rules(): RuleSet;
+  record(event: CallEvent, item: number): void;
+}
+
+/** One call, as its way in hands it over. */
+export interface CallRequest {
+  call: ToolCall;
+  /** Null when the agent does not declare the tool. */
+  tool: ToolProfile | null;
+  site: CallSite;
+  /** The model turn that asked for it. */
+  step?: number;
+  reused?: boolean;
+  /** An action for the controls, besides those of the tool's effect. */
+  action?: string;
+  conversation?: string;
+  /** Aborts when the caller gives the call up. */
+  signal?: AbortSignal;
+  /** Set when no more calls may wait: the refusal for one that would have to. */
+  crowded?: { code: string; reason: string };
+  /** What a card says of a no at a pause, or at a breakpoint, where that is not the usual. */
+  ifRejected?: { step?: string; breakpoint?: string };
+  /** Set when nobody can be asked here, and the agent has a prompt of its own for a held call. */
+  handOver?: boolean;
+}
+
+export interface CallResult {
+  status: ToolStatus;
+  code: string;
+  /** What the agent reads. */
+  told: string;
+  bytes_written?: number;
+}
+
+/** `at_pause`: a person turned it down as the next step of a paused run. */
+export type Refused = CallResult & { verdict: "refused"; reason: string; at_pause?: true };
+/** `if_confirmed`: why it is held, for a call that was handed over. It may run only if the agent's own prompt gets a yes. */
+export type Admitted = { verdict: "run"; by: "default" | "rule" | "grant" | "person"; if_confirmed?: string } | Refused;
