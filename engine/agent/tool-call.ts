@@ -47,13 +47,16 @@ export async function performCall(
     throw signal.reason;
   }
 
+  let returned = false;
   try {
     const running = tool.run(admission.call.arguments, gate.toolContext(admitted.by !== "default"));
-    const { text, bytes_written } = await untilAborted(running, signal);
+    const output = await untilAborted(running, signal);
+    returned = true;
+    const { text, bytes_written } = output;
     const told = shortened(text || "(no output)", "tool");
     return admission.finish({ status: "ok", code: "G6_E_AGENT_TOOL_ALLOWED", told, bytes_written });
   } catch (error) {
-    if (!signal.aborted && !(error instanceof OutcomeUnknown))
+    if (!returned && !signal.aborted && !(error instanceof OutcomeUnknown))
       return tell("failed", refusalOf(error, "G6_E_AGENT_TOOL_FAILED").code, messageOf(error));
     const result = tell(
       "unknown",

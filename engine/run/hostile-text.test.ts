@@ -87,7 +87,7 @@ describe("a server's slow schema", () => {
         /^refused.*must be string/,
         /^ok/,
         /^unknown.*more than 2 s/,
-        /^failed.*must be string/,
+        /^unknown.*must be string/,
         /^ok/,
       ].map((told) => expect.stringMatching(told)),
     );

@@ -4,10 +4,12 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import { expect, onTestFinished, test } from "vitest";
+import { z } from "zod";
 import { awkwardServer } from "../../testing/awkward-mcp-server.ts";
 import { openHarness, toolCall } from "../../testing/harness.ts";
 import { AWKWARD_SERVER, FILESYSTEM_SERVER, isAlive } from "../../testing/processes.ts";
 import { tempDir } from "../../testing/temp-dir.ts";
+import { defineTool } from "../tools/define.ts";
 
 const planWith = (names, permissions) => ({
   goal: "Use tools",
@@ -117,4 +119,27 @@ test("a server over streamable HTTP works too", async () => {
   });
   const { id } = await h.run(planWith(["web.pid"]), [toolCall("web__pid", {}), "Done"]);
   expect(await h.events(id, "tool_finished")).toMatchObject([{ status: "ok", told: String(process.pid) }]);
+});
+
+const echo = (tools, more) => ({
+  command: process.execPath,
+  args: [join(import.meta.dirname, "../../testing/echo-mcp-server.ts"), JSON.stringify(tools)],
+  ...more,
+});
+
+test("a payment with a bad result is not made again unasked", async () => {
+  const bank = echo([{ name: "pay", outputSchema: { type: "object" } }], { effects: { pay: "pay" } });
+  const h = await openHarness({ settings: { mcp_servers: { bank }, rules: [{ tool: "bank.pay", action: "pass" }] } });
+  const pay = toolCall("bank__pay", { invoice: "A" });
+  const { finished, id } = await h.start(planWith(["bank.pay"], { network: true }), [pay, pay, "Done"]);
+  expect((await h.answer({ decision: "reject", reason: "No." })).rule.code).toBe("G6_E_AGENT_HELD_OUTCOME_UNKNOWN");
+  await finished;
+  expect((await h.events(id, "tool_finished")).map(({ status }) => status)).toEqual(["unknown", "rejected"]);
+});
+
+test("a caller's own tool that runs and returns nothing usable is of unknown outcome too", async () => {
+  const tools = [defineTool({ name: "own", description: "", effect: "none", parameters: z.object({}), run() {} })];
+  const h = await openHarness();
+  const { id } = await h.run(planWith(["own"]), [toolCall("own", {}), "Done"], { tools });
+  expect(await h.events(id, "tool_finished")).toMatchObject([{ status: "unknown" }]);
 });

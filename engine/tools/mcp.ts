@@ -1,6 +1,6 @@
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { CallToolResultSchema, ErrorCode, type Tool as ListedTool, McpError } from "@modelcontextprotocol/sdk/types.js";
+import type { Tool as ListedTool } from "@modelcontextprotocol/sdk/types.js";
 import type { jsonSchemaValidator } from "@modelcontextprotocol/sdk/validation";
 import { Halt, messageOf } from "../core/halt.ts";
 import { VERSION } from "../core/version.ts";
@@ -8,10 +8,11 @@ import type { TrackedChild } from "../sandbox/types.ts";
 import type { McpServerSettings } from "../settings/schema.ts";
 import { FILE_TOOLS } from "./files.ts";
 import { type Fit, schemaCheck } from "./json-schema.ts";
+import { callTool, type Link } from "./mcp-call.ts";
 import { TetheredTransport } from "./mcp-transport.ts";
 import { mapPaths, pathsIn } from "./path-arguments.ts";
 import { SchemaChecker } from "./schema-checker.ts";
-import { OutcomeUnknown, type Tool, type ToolArguments } from "./types.ts";
+import type { Tool, ToolArguments } from "./types.ts";
 
 const MOST_PAGES = 100;
 /** A person's edit is checked on the spot, on the thread that holds the kill switch. */
@@ -28,64 +29,11 @@ const CHECKS_NOTHING: jsonSchemaValidator = {
   getValidator: () => (data) => ({ valid: true, data: data as never, errorMessage: undefined }),
 };
 
-interface Link {
-  client: Client;
-  checker: SchemaChecker;
-}
-
 function argumentFault(fit: Fit): string | null {
   if ("fault" in fit) return fit.fault;
   return fit.late
     ? `The arguments could not be checked against the server's schema: ${fit.unchecked}. The call was not made. Shorter or plainer values may pass.`
     : `The server's schema for this tool cannot be used: ${fit.unchecked}`;
-}
-
-async function requireFittingResult(
-  checker: SchemaChecker,
-  { outputSchema }: ListedTool,
-  result: object,
-): Promise<void> {
-  const fit = outputSchema ? await checker.fit(outputSchema, result) : { fault: null };
-  // The server has acted, so this must not read as a failure that is safe to try again.
-  if ("unchecked" in fit)
-    throw new OutcomeUnknown(`Its result could not be checked against the server's schema: ${fit.unchecked}.`);
-  if (fit.fault) throw new Error(`Structured content does not match the tool's output schema: ${fit.fault}`);
-}
-
-/** The SDK has parsed the result already, so a number that it may have rounded can only be pointed out. */
-function textOf(structured: object): string {
-  try {
-    const text = JSON.stringify(structured);
-    return /[:,[]-?\d{16}/.test(text) ? `${text}\n[Numbers of 16 digits or more may have been rounded.]` : text;
-  } catch {
-    return "[The result is nested too deep to be shown.]";
-  }
-}
-
-async function call(
-  { client, checker }: Link,
-  listed: ListedTool,
-  args: ToolArguments,
-  options: { signal: AbortSignal; timeout: number },
-): Promise<string> {
-  if (!client.transport) throw new Error("The MCP server has exited, so the call was not made.");
-  const reply = await client
-    .callTool({ name: listed.name, arguments: args }, CallToolResultSchema, options)
-    .catch((error: unknown) => {
-      const refusals = [
-        ErrorCode.InvalidParams,
-        ErrorCode.InvalidRequest,
-        ErrorCode.MethodNotFound,
-        ErrorCode.InternalError,
-      ];
-      throw error instanceof McpError && refusals.includes(error.code) ? error : new OutcomeUnknown(messageOf(error));
-    });
-  const { content, structuredContent, isError } = CallToolResultSchema.parse(reply);
-  const parts = content.map((part) => (part.type === "text" ? part.text : `[${part.type} content, not shown]`));
-  if (structuredContent) await requireFittingResult(checker, listed, structuredContent);
-  const text = parts.join("\n") || (structuredContent ? textOf(structuredContent) : "");
-  if (isError) throw new Error(text || "The tool reported an error.");
-  return text;
 }
 
 function toolOf(link: Link, server: string, settings: McpServerSettings, listed: ListedTool): Tool {
@@ -126,8 +74,8 @@ function toolOf(link: Link, server: string, settings: McpServerSettings, listed:
       signal.throwIfAborted();
       // The server gets the very paths that the gate judged, and not relative ones that it might read otherwise.
       const sent = onFiles ? (mapPaths(args, resolve) as ToolArguments) : args;
-      const text = await call(link, listed, sent, { signal, timeout: settings.timeout_s * 1000 });
-      return { text, bytes_written: effect === "write" ? bytesToWrite(args) : 0 };
+      const output = await callTool(link, listed, sent, { signal, timeout: settings.timeout_s * 1000 });
+      return { ...output, bytes_written: effect === "write" ? bytesToWrite(args) : 0 };
     },
   };
 }

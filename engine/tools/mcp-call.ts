@@ -1,0 +1,58 @@
+import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { CallToolResultSchema, type Tool as ListedTool, McpError } from "@modelcontextprotocol/sdk/types.js";
+import { messageOf } from "../core/halt.ts";
+import { isRefusal, raisedAfterStart } from "./mcp-outcome.ts";
+import type { SchemaChecker } from "./schema-checker.ts";
+import { OutcomeUnknown, type ToolArguments, type ToolOutput } from "./types.ts";
+
+export interface Link {
+  client: Client;
+  checker: SchemaChecker;
+}
+
+async function outputFault(
+  checker: SchemaChecker,
+  { outputSchema }: ListedTool,
+  structured: unknown,
+): Promise<string | null> {
+  if (!outputSchema) return null;
+  if (structured === undefined) return "Its result lacks the structured content that the server's schema promises.";
+  const fit = await checker.fit(outputSchema, structured);
+  if ("unchecked" in fit) return `Its result could not be checked against the server's schema: ${fit.unchecked}.`;
+  return fit.fault && `Its result does not match the server's schema: ${fit.fault}.`;
+}
+
+/** The SDK has parsed the result already, so a number that it may have rounded can only be pointed out. */
+function textOf(structured: object): string {
+  try {
+    const text = JSON.stringify(structured);
+    return /[:,[]-?\d{16}/.test(text) ? `${text}\n[Numbers of 16 digits or more may have been rounded.]` : text;
+  } catch {
+    return "[The result is nested too deep to be shown.]";
+  }
+}
+
+/** Makes one call. A plain error means that the server refused it, or that the tool itself reports a failure. */
+export async function callTool(
+  { client, checker }: Link,
+  listed: ListedTool,
+  args: ToolArguments,
+  options: { signal: AbortSignal; timeout: number },
+): Promise<ToolOutput> {
+  if (!client.transport) throw new Error("The MCP server has exited, so the call was not made.");
+  if (listed.execution?.taskSupport === "required")
+    throw new Error("This tool runs only as an MCP task, which Holdpoint does not start. The call was not made.");
+  // The SDK's `callTool` reports a bad result with the codes of a refused request.
+  const { content, structuredContent, isError } = await client
+    .request({ method: "tools/call", params: { name: listed.name, arguments: args } }, CallToolResultSchema, options)
+    .catch((error: unknown) => {
+      throw error instanceof McpError && isRefusal(error) ? error : new OutcomeUnknown(messageOf(error));
+    });
+  const parts = content.map((part) => (part.type === "text" ? part.text : `[${part.type} content, not shown]`));
+  const text = parts.join("\n") || (structuredContent ? textOf(structuredContent) : "");
+  if (isError)
+    throw raisedAfterStart(text) ? new OutcomeUnknown(text) : new Error(text || "The tool reported an error.");
+  const fault = await outputFault(checker, listed, structuredContent);
+  if (fault) throw new OutcomeUnknown(text ? `${fault} The server said:\n${text}` : fault);
+  return { text };
+}
