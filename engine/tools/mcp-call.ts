@@ -1,6 +1,7 @@
 import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { CallToolResultSchema, type Tool as ListedTool, McpError } from "@modelcontextprotocol/sdk/types.js";
+import { type Tool as ListedTool, McpError } from "@modelcontextprotocol/sdk/types.js";
 import { messageOf } from "../core/halt.ts";
+import { readResult, ToolResult } from "./mcp-content.ts";
 import { isRefusal, raisedAfterStart } from "./mcp-outcome.ts";
 import type { SchemaChecker } from "./schema-checker.ts";
 import { OutcomeUnknown, type ToolArguments, type ToolOutput } from "./types.ts";
@@ -22,16 +23,6 @@ async function outputFault(
   return fit.fault && `Its result does not match the server's schema: ${fit.fault}.`;
 }
 
-/** The SDK has parsed the result already, so a number that it may have rounded can only be pointed out. */
-function textOf(structured: object): string {
-  try {
-    const text = JSON.stringify(structured);
-    return /[:,[]-?\d{16}/.test(text) ? `${text}\n[Numbers of 16 digits or more may have been rounded.]` : text;
-  } catch {
-    return "[The result is nested too deep to be shown.]";
-  }
-}
-
 /** Makes one call. A plain error means that the server refused it, or that the tool itself reports a failure. */
 export async function callTool(
   { client, checker }: Link,
@@ -43,16 +34,15 @@ export async function callTool(
   if (listed.execution?.taskSupport === "required")
     throw new Error("This tool runs only as an MCP task, which Holdpoint does not start. The call was not made.");
   // The SDK's `callTool` reports a bad result with the codes of a refused request.
-  const { content, structuredContent, isError } = await client
-    .request({ method: "tools/call", params: { name: listed.name, arguments: args } }, CallToolResultSchema, options)
+  const result = await client
+    .request({ method: "tools/call", params: { name: listed.name, arguments: args } }, ToolResult, options)
     .catch((error: unknown) => {
       throw error instanceof McpError && isRefusal(error) ? error : new OutcomeUnknown(messageOf(error));
     });
-  const parts = content.map((part) => (part.type === "text" ? part.text : `[${part.type} content, not shown]`));
-  const text = parts.join("\n") || (structuredContent ? textOf(structuredContent) : "");
-  if (isError)
+  const { text, malformed } = readResult(result);
+  if (result.isError)
     throw raisedAfterStart(text) ? new OutcomeUnknown(text) : new Error(text || "The tool reported an error.");
-  const fault = await outputFault(checker, listed, structuredContent);
+  const fault = malformed ? "Its result is malformed." : await outputFault(checker, listed, result.structuredContent);
   if (fault) throw new OutcomeUnknown(text ? `${fault} The server said:\n${text}` : fault);
   return { text };
 }
