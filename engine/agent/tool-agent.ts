@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { ModelReply, ModelToolCall } from "../models/types.ts";
+import { namesForModel } from "../tools/model-names.ts";
 import type { Tool } from "../tools/types.ts";
 import { Conversation } from "./conversation.ts";
 import type { LoopContext } from "./gate.ts";
@@ -13,9 +14,6 @@ const NEXT_IN_TEXT =
 /** A small model whose call worked often makes it again, in place of an answer. */
 const DONE_ALREADY = "\nYou made this very call just before, and it worked. If the task is done, say so in plain text.";
 const USE_RELATIVE_PATHS = " Give a relative path, with no / or .. at its start.";
-
-/** Providers allow only letters, digits, `_` and `-` in a tool's name. */
-const nameForModel = (name: string): string => name.replace(/[.:]/g, "__");
 
 type Reading = { answer: string } | { unread: string } | { calls: ModelToolCall[] };
 
@@ -45,6 +43,8 @@ function answerIn({ arguments: args }: ModelToolCall): string | null {
 /** Asks the model and makes the calls it wants, until it answers or the gate ends the leaf. */
 export async function runToolAgent(context: LoopContext, tools: readonly Tool[]): Promise<string> {
   const { agent, model } = context;
+  const names = namesForModel(tools.map(({ name }) => name));
+  const nameForModel = (name: string): string => names.get(name) ?? name;
   const offered = tools.map(({ name, description, parameters }) => ({
     name: nameForModel(name),
     description: agent.tools.find((spec) => spec.name === name)?.description || description,

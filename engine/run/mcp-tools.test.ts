@@ -143,3 +143,18 @@ test("a caller's own tool that runs and returns nothing usable is of unknown out
   const { id } = await h.run(planWith(["own"]), [toolCall("own", {}), "Done"], { tools });
   expect(await h.events(id, "tool_finished")).toMatchObject([{ status: "unknown" }]);
 });
+
+test("a tool with a long name and a tuple is called by the name that the model is offered", async () => {
+  const name = "find_".repeat(15);
+  const inputSchema = { type: "object", properties: { at: { prefixItems: [{ type: "number" }], items: false } } };
+  const h = await openHarness({
+    settings: { mcp_servers: { s: echo([{ name, inputSchema }], { effects: { [name]: "none" } }) } },
+  });
+  const plan = planWith([`s.${name}`]);
+  const offered = (await h.run(plan, ["Done"])).model.asked[0].tools[0].name;
+  expect(offered).toHaveLength(64);
+  const { id } = await h.run(plan, [toolCall(offered, { at: [1] }), "Done"]);
+  expect(await h.events(id, "tool_finished")).toMatchObject([
+    { told: JSON.stringify({ tool: name, arguments: { at: [1] } }) },
+  ]);
+});

@@ -1,6 +1,7 @@
 import { messageOf } from "../core/halt.ts";
 import { Thread } from "../core/threads/thread.ts";
-import type { Fit, JsonSchema } from "./json-schema.ts";
+import type { Fit } from "./json-schema.ts";
+import type { JsonSchema } from "./schema-dialects.ts";
 import type { SchemaWork } from "./schema-worker.ts";
 
 /** Checks values against one server's schemas, under a time limit and off the thread that holds the kill switch. */
