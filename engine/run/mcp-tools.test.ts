@@ -158,3 +158,62 @@ test("a tool with a long name and a tuple is called by the name that the model i
     { told: JSON.stringify({ tool: name, arguments: { at: [1] } }) },
   ]);
 });
+
+const FILES = { workspace: "out", read_files: true, write_files: true };
+const taking = (name, ...keys) => ({
+  name,
+  inputSchema: { type: "object", properties: Object.fromEntries(keys.map((key) => [key, { type: "string" }])) },
+});
+const sent = (tool, args) => JSON.stringify({ tool, arguments: args });
+const toldIn = async (h, id) => (await h.events(id, "tool_finished")).map(({ told }) => told);
+
+test("a read tool with no argument for a path runs, and is no way out of the workspace", async () => {
+  const s = echo([taking("find", "query"), taking("list", "path")], { effects: { find: "read", list: "read" } });
+  const h = await openHarness({ settings: { mcp_servers: { s } }, files: { "out/.env": "A=1", "beside.txt": "" } });
+  const queries = [
+    "tide tables",
+    "/api/users",
+    "../beside.txt",
+    join(h.dir, "beside.txt"),
+    `file://${h.home}/settings.json`,
+    ".env",
+  ];
+  const plan = planWith(["s.find", "s.list"], FILES);
+  const { finished, id } = await h.start({ ...plan, agent: { ...plan.agent, max_steps: 10 } }, [
+    ...queries.map((query) => toolCall("s__find", { query })),
+    toolCall("s__list", {}),
+    "Done",
+  ]);
+  expect((await h.answer()).rule.code).toBe("G6_E_AGENT_HELD_SECRET");
+  await finished;
+  expect(await toldIn(h, id)).toEqual([
+    sent("find", { query: "tide tables" }),
+    sent("find", { query: "/api/users" }),
+    ...Array(3).fill(expect.stringContaining("OUTSIDE_WORKSPACE")),
+    sent("find", { query: ".env" }),
+    expect.stringContaining("PATHS_REQUIRED"),
+  ]);
+});
+
+test("with local_files false a path is sent as written, and a write is held", async () => {
+  const s = echo([taking("get", "path"), taking("put", "path", "content")], {
+    local_files: false,
+    effects: { get: "read", put: "write" },
+  });
+  const h = await openHarness({ settings: { mcp_servers: { s } } });
+  const calls = [
+    ["get", { path: "README.md" }],
+    ["get", { path: "/docs/.env" }],
+    ["get", {}],
+    ["put", { path: "new.md", content: "x" }],
+  ];
+  const { finished, id } = await h.start(planWith(["s.get", "s.put"], FILES), [
+    ...calls.map(([tool, args]) => toolCall(`s__${tool}`, args)),
+    "Done",
+  ]);
+  expect((await h.answer()).rule.code).toBe("G6_E_AGENT_HELD_EFFECT");
+  await finished;
+  expect(await h.events(id, "tool_finished")).toMatchObject(
+    calls.map(([tool, args]) => ({ told: sent(tool, args), bytes_written: 0 })),
+  );
+});

@@ -44,6 +44,8 @@ export const McpServerSettings = z
     url: HttpUrl.optional(),
     bearer_token_env: VariableName.nullable().default(null),
     timeout_s: z.number().positive().max(3600).default(60),
+    /** False for a server whose `path` is not a file on this machine. Absent means true. */
+    local_files: z.boolean().optional(),
     /** Each tool's effect, by the server's name for it. A tool that is absent here is held on every call. */
     effects: z.record(z.string(), z.enum(EFFECTS)).default({}),
     /** For a tool, the arguments that make two of its calls the same one, such as `{"pay": ["invoice"]}`. */

@@ -10,7 +10,7 @@ import { FILE_TOOLS } from "./files.ts";
 import { type Fit, schemaCheck } from "./json-schema.ts";
 import { callTool, type Link } from "./mcp-call.ts";
 import { TetheredTransport } from "./mcp-transport.ts";
-import { mapPaths, pathsIn } from "./path-arguments.ts";
+import { mapPaths, pathsIn, takesPath } from "./path-arguments.ts";
 import { SchemaChecker } from "./schema-checker.ts";
 import type { Tool, ToolArguments } from "./types.ts";
 
@@ -39,7 +39,9 @@ function argumentFault(fit: Fit): string | null {
 function toolOf(link: Link, server: string, settings: McpServerSettings, listed: ListedTool): Tool {
   const effect = Object.hasOwn(settings.effects, listed.name) ? (settings.effects[listed.name] ?? null) : null;
   // Elsewhere "source" or "path" may name anything, such as part of a URL.
-  const onFiles = effect === "read" || effect === "write" || effect === "delete" || effect === null;
+  const local = settings.local_files !== false;
+  const onFiles = local && (effect === "read" || effect === "write" || effect === "delete" || effect === null);
+  const writesHere = local && effect === "write";
   const bytesToWrite = (args: ToolArguments): number =>
     Buffer.byteLength(typeof args.content === "string" ? args.content : JSON.stringify(args));
   const checkHere = schemaCheck(listed.inputSchema);
@@ -55,6 +57,7 @@ function toolOf(link: Link, server: string, settings: McpServerSettings, listed:
     parameters: listed.inputSchema,
     effect,
     online: false,
+    pathless: local ? (effect === "read" && !takesPath(listed.inputSchema) ? "unnamed" : undefined) : "elsewhere",
     claims: listed.annotations,
     validate(args) {
       const fit = checkHere(args, EDIT_CHECK_MS);
@@ -63,7 +66,7 @@ function toolOf(link: Link, server: string, settings: McpServerSettings, listed:
     },
     validateAsync,
     paths: (args) => (onFiles ? pathsIn(args) : []),
-    ...(effect === "write" && {
+    ...(writesHere && {
       bytesToWrite,
       preview: async (args, context) =>
         (WRITE_FILE?.validate(args) === null ? WRITE_FILE.preview?.(args, context) : "") ?? "",
@@ -75,7 +78,7 @@ function toolOf(link: Link, server: string, settings: McpServerSettings, listed:
       // The server gets the very paths that the gate judged, and not relative ones that it might read otherwise.
       const sent = onFiles ? (mapPaths(args, resolve) as ToolArguments) : args;
       const output = await callTool(link, listed, sent, { signal, timeout: settings.timeout_s * 1000 });
-      return { ...output, bytes_written: effect === "write" ? bytesToWrite(args) : 0 };
+      return { ...output, bytes_written: writesHere ? bytesToWrite(args) : 0 };
     },
   };
 }

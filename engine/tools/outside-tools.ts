@@ -60,10 +60,13 @@ export function profileOfOutside(call: OutsideTool, settings: Settings): ToolPro
     return { facts: factsOf(own.effect), shell, paths: () => own.paths, preview: previewOf(own.change) };
   }
 
-  const { effect, onceBy } = classified(settings, server, name);
-  const facts = factsOf(effect ?? effectByName(call, settings));
+  const { effect, onceBy, localFiles } = classified(settings, server, name);
+  const facts: ToolFacts = {
+    ...factsOf(effect ?? effectByName(call, settings)),
+    ...(!localFiles && { pathless: true }),
+  };
   const onFiles = facts.known === null || ["read", "write", "delete"].includes(facts.known);
-  const paths = namedPaths(name, args, onFiles ? pathUse(facts) : "read");
+  const paths = localFiles ? namedPaths(name, args, onFiles ? pathUse(facts) : "read") : [];
   const { content } = args;
   return {
     facts,

@@ -1,12 +1,17 @@
+import { existsSync } from "node:fs";
+import { isAbsolute } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Effect } from "../policy/gate/effects.ts";
-import type { NamedPath } from "../workspace/paths.ts";
+import { expandHome, type NamedPath } from "../workspace/paths.ts";
 
 const PATH_KEY = /(^|_)(paths?|files?|filenames?|filepath|dir|directory|folder|destination|dest|dst|cwd)$/;
 const SOURCE_KEY = /(^|_)(source|src)$/;
 const TEXT_KEY = /(^|_)(new|old|cell|data|code|script|shader|html|page|text|event|lead|traffic|utm)_(source|src)$/;
 const DESTINATION_KEY = /(^|_)(destination|dest|dst|target|to)(_|$)/;
 const DEEP_TOOL = /(^|_)(search|(rip)?grep|tree|recursive(ly)?|move_file)(_|$)/;
+
+const MOST_LOOSE_VALUES = 500;
+const CLIMBS = /(^|[\\/])\.\.([\\/]|$)/;
 
 const FILESYSTEM_READS = new Set([
   ...["read_file", "read_text_file", "read_media_file", "read_multiple_files", "get_file_info", "search_files"],
@@ -56,6 +61,37 @@ export function pathsIn(args: unknown): string[] {
     return path;
   });
   return paths;
+}
+
+/** Whether a JSON Schema has, at any depth, an argument whose name says that it is a path. */
+export function takesPath(schema: object): boolean {
+  const waiting: object[] = [schema];
+  for (const part of waiting)
+    for (const [key, value] of Object.entries(part)) {
+      if (typeof value !== "object" || value === null) continue;
+      if (key === "properties" && Object.keys(value).some((name) => PATH_KEY.test(snakeCase(name)))) return true;
+      waiting.push(value);
+    }
+  return false;
+}
+
+/** For a tool with no argument named as a path: each value, since any might be opened as one. */
+export function looseValues(args: unknown): string[] {
+  const values = new Set<string>();
+  mapStrings(args, (text) => {
+    values.add(pathOfFileUri(text) ?? text);
+    return text;
+  });
+  if (values.size > MOST_LOOSE_VALUES)
+    throw new Error(
+      `A call with no path may have ${MOST_LOOSE_VALUES} values, unless its server has local_files: false.`,
+    );
+  return [...values].filter(Boolean).map(expandHome);
+}
+
+/** Whether a value is a path by its look, whatever its argument is called. `/api/users` is not, unless there is such a file. */
+export function isPlainlyPath(value: string): boolean {
+  return CLIMBS.test(value) || (isAbsolute(value) && existsSync(value));
 }
 
 /** The path in a `file://` URI, or null for any other text. */

@@ -2,7 +2,7 @@ import { nearest } from "../core/document/nearest.ts";
 import { effectsOf, type ToolFacts } from "../policy/gate/effects.ts";
 import type { ToolProfile } from "../policy/gate/facts.ts";
 import type { NamedPath } from "../workspace/paths.ts";
-import { namedPaths } from "./path-arguments.ts";
+import { isPlainlyPath, looseValues, namedPaths } from "./path-arguments.ts";
 import type { DeclaredTool } from "./toolbox.ts";
 import type { Tool, ToolArguments, ToolContext } from "./types.ts";
 
@@ -29,15 +29,23 @@ export function profileOf(
 ): ToolProfile {
   const use = pathUse(facts);
   const onFiles = facts.known === null || ["read", "write", "delete"].includes(facts.known);
+  const named = (path: string): NamedPath => ({ path, use, deep: false });
+  const loose = (args: ToolArguments): string[] => (tool.pathless === "unnamed" ? looseValues(args) : []);
   return {
     facts,
     onceBy,
     declaredBy,
     claims: tool.claims,
     shell: facts.known === "shell" ? "other" : undefined,
-    paths: (args) => tool.paths(args).map((path) => ({ path, use, deep: false })),
-    // What a search below a path reaches, and what a tool that sends might attach.
-    possiblePaths: (args) => namedPaths(tool.name, args, onFiles ? use : "read").filter(({ deep }) => deep || !onFiles),
+    paths: (args) => [...tool.paths(args), ...loose(args).filter(isPlainlyPath)].map(named),
+    possiblePaths: (args) =>
+      tool.pathless === "elsewhere"
+        ? []
+        : [
+            // What a search below a path reaches, and what a tool that sends might attach.
+            ...namedPaths(tool.name, args, onFiles ? use : "read").filter(({ deep }) => deep || !onFiles),
+            ...loose(args).map(named),
+          ],
     bytesToWrite: tool.bytesToWrite?.bind(tool),
     preview: async (args) => tool.preview?.(args, context),
     editFault: (edited, original) => editFault(tool, edited, original),

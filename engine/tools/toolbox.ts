@@ -18,18 +18,27 @@ export function classified(
   { mcp_servers }: Settings,
   server: string | undefined,
   tool: string,
-): { effect: Effect | null; onceBy?: string[] } {
+): { effect: Effect | null; onceBy?: string[]; localFiles: boolean } {
   const own = <T>(map: Record<string, T> | undefined, key: string): T | undefined =>
     map && Object.hasOwn(map, key) ? map[key] : undefined;
   const entry = own(mcp_servers, server ?? "");
-  return { effect: own(entry?.effects, tool) ?? null, onceBy: own(entry?.once_by, tool) };
+  return {
+    effect: own(entry?.effects, tool) ?? null,
+    onceBy: own(entry?.once_by, tool),
+    localFiles: entry?.local_files !== false,
+  };
 }
 
 /** The run that servers are started for. Its kill ends them. */
 type ServerOwner = { signal: AbortSignal; children: Children };
 
-function factsOf(tool: Pick<Tool, "effect" | "online">, spec: ToolSpec): ToolFacts {
-  return { known: tool.effect, declared: spec.effect, online: tool.online || spec.online };
+function factsOf(tool: Pick<Tool, "effect" | "online" | "pathless">, spec: ToolSpec): ToolFacts {
+  return {
+    known: tool.effect,
+    declared: spec.effect,
+    online: tool.online || spec.online,
+    ...(tool.pathless && { pathless: true }),
+  };
 }
 
 function missing(name: string, why: string, advice: string): Halt {
@@ -53,7 +62,8 @@ export class Toolbox {
   describe(spec: ToolSpec): ToolFacts {
     const local = this.#local.get(spec.name);
     if (local) return factsOf(local, spec);
-    return factsOf({ effect: this.#classified(spec.name).effect, online: false }, spec);
+    const { effect, localFiles } = this.#classified(spec.name);
+    return factsOf({ effect, online: false, pathless: localFiles ? undefined : "elsewhere" }, spec);
   }
 
   /** Starts each server that the agent needs, once for the run. */

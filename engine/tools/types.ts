@@ -29,6 +29,8 @@ export interface Tool {
   /** Fixed in code or set in settings. Null is unclassified, and every such call is held. */
   effect: Effect | null;
   online: boolean;
+  /** `unnamed`: it has no argument for a path. `elsewhere`: its paths are not on this machine. */
+  pathless?: "unnamed" | "elsewhere";
   /** What an MCP server says of its own tool. Shown to the person, never trusted. */
   claims?: Record<string, unknown>;
   /** Why these arguments do not fit `parameters`, or null when they do. */

@@ -5,7 +5,7 @@ import { EFFECTS, type Effect } from "../../../engine/policy/gate/effects.ts";
 import type { McpServerSettings } from "../../../engine/settings/schema.ts";
 import type { CallResults } from "../../shared/ipc.ts";
 import { call } from "../bridge.ts";
-import { Button, Field, Select, TextField } from "../kit/controls.tsx";
+import { Button, Checkbox, Field, Select, TextField } from "../kit/controls.tsx";
 import { Revealed } from "../kit/text.tsx";
 import { type Editor, Group, NumberField, WordsField } from "./fields.tsx";
 
@@ -99,6 +99,11 @@ function ServerCard({ value: draft, onChange, onRemove }: Editor<ServerDraft> & 
           onChange={(seconds) => set({ timeout_s: seconds ?? 0 })}
         />
       </div>
+      <Checkbox
+        label="Its paths are files on this machine: keep them inside the workspace"
+        checked={server.local_files !== false}
+        onChange={(local_files) => set({ local_files })}
+      />
       {tools.length > 0 && (
         <table className="table">
           <thead>
@@ -158,7 +163,7 @@ function ServerCard({ value: draft, onChange, onRemove }: Editor<ServerDraft> & 
 }
 
 export function McpServers({ value: drafts, onChange }: Editor<ServerDraft[]>): ReactElement {
-  const add = (reachedBy: { command: "" } | { url: "" }): void => {
+  const add = (reachedBy: { command: "" } | { url: ""; local_files: false }): void => {
     const server = { ...reachedBy, args: [], pass_env: [], bearer_token_env: null, timeout_s: 60, effects: {} };
     onChange([...drafts, { uid: crypto.randomUUID(), name: `server${drafts.length + 1}`, server, onceBy: {} }]);
   };
@@ -178,7 +183,7 @@ export function McpServers({ value: drafts, onChange }: Editor<ServerDraft[]>): 
       <div className="row">
         <span className="muted">Add:</span>
         <Button onClick={() => add({ command: "" })}>A command</Button>
-        <Button onClick={() => add({ url: "" })}>An address</Button>
+        <Button onClick={() => add({ url: "", local_files: false })}>An address</Button>
       </div>
     </Group>
   );

@@ -44,7 +44,8 @@ function beyondPermissions(name: string, tool: ToolFacts, facts: CallFacts, perm
   if (paths.length > 0 && permissions.workspace === null)
     return refused("G6_E_AGENT_PERMISSION", "This call names a path, and the agent has no workspace.");
   const onFiles = effectsOf(tool).some((effect) => effect === "read" || effect === "write" || effect === "delete");
-  if (onFiles && paths.length === 0) return refused("G6_E_AGENT_PATHS_REQUIRED", "This call must name a path.");
+  if (onFiles && !tool.pathless && paths.length === 0)
+    return refused("G6_E_AGENT_PATHS_REQUIRED", "This call must name a path.");
   const outside = paths.find(({ real }) => facts.folder === null || !isInside(facts.folder, real));
   return outside ? refused("G6_E_AGENT_OUTSIDE_WORKSPACE", `${outside.path} is outside the workspace.`) : null;
 }
@@ -106,6 +107,8 @@ export function defaultHold({ tool, source, paths, is_shell }: CallFacts, { comm
   if (tool.known === null) return held("G6_E_AGENT_HELD_UNCLASSIFIED", "Settings do not say what this tool does.");
   const because = HELD_BECAUSE[gravestEffect(tool)] ?? (tool.online ? HELD_BECAUSE.network : undefined);
   if (because) return held("G6_E_AGENT_HELD_EFFECT", because);
+  if (tool.pathless && effectsOf(tool).includes("write"))
+    return held("G6_E_AGENT_HELD_EFFECT", "Holdpoint cannot see what this call would overwrite.");
   const existing = effectsOf(tool).includes("write") && paths.find(({ exists, possible }) => exists && !possible);
   return existing ? held("G6_E_AGENT_HELD_OVERWRITE", `${existing.path} exists, and would be overwritten.`) : null;
 }

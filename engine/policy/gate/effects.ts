@@ -9,6 +9,8 @@ export interface ToolFacts {
   known: Effect | null;
   declared: Effect;
   online: boolean;
+  /** What it works on is not named by a path on this machine, so a call need not give one. */
+  pathless?: true;
 }
 
 export function effectsOf({ known, declared }: ToolFacts): Effect[] {
