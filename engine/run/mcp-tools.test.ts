@@ -9,7 +9,10 @@ import { awkwardServer } from "../../testing/awkward-mcp-server.ts";
 import { openHarness, toolCall } from "../../testing/harness.ts";
 import { AWKWARD_SERVER, FILESYSTEM_SERVER, isAlive } from "../../testing/processes.ts";
 import { tempDir } from "../../testing/temp-dir.ts";
+import { McpServerSettings } from "../settings/schema.ts";
 import { defineTool } from "../tools/define.ts";
+import { listTools } from "../tools/mcp-listing.ts";
+import { WORKSPACE } from "../tools/mcp-workspace.ts";
 
 const planWith = (names, permissions) => ({
   goal: "Use tools",
@@ -216,4 +219,47 @@ test("with local_files false a path is sent as written, and a write is held", as
   expect(await h.events(id, "tool_finished")).toMatchObject(
     calls.map(([tool, args]) => ({ told: sent(tool, args), bytes_written: 0 })),
   );
+});
+
+const filesystem = (args, more) => ({
+  command: process.execPath,
+  args: [FILESYSTEM_SERVER, ...args],
+  effects: { read_text_file: "read" },
+  ...more,
+});
+const readNote = (path) => toolCall("fs__read_text_file", { path });
+
+test.each([[["."]], [[]], [[WORKSPACE]], [["."], { cwd: WORKSPACE }]])(
+  "the filesystem server given %j %j follows each task's workspace",
+  async (args, more) => {
+    const files = { "a/note.txt": "first", "b $& é/note.txt": "second" };
+    const h = await openHarness({ files, settings: { mcp_servers: { fs: filesystem(args, more) } } });
+    const subtasks = ["a", "b $& é"].map((workspace) => ({
+      ...planWith(["fs.read_text_file"], { ...FILES, workspace }),
+      goal: `Read in ${workspace}`,
+    }));
+    const { id } = await h.run({ goal: "Read", subtasks }, [
+      readNote("note.txt"),
+      "Done",
+      readNote("note.txt"),
+      "Done",
+    ]);
+    expect(await toldIn(h, id)).toEqual(["first", "second"]);
+  },
+);
+
+test("a server that was given a narrower folder is not widened to the workspace", async () => {
+  const dir = tempDir({ "out/public/note.txt": "open", "out/note.txt": "closed" });
+  const h = await openHarness({ dir, settings: { mcp_servers: { fs: filesystem([join(dir, "out/public")]) } } });
+  const { id } = await h.run(planWith(["fs.read_text_file"], FILES), [
+    readNote("public/note.txt"),
+    readNote("note.txt"),
+    "Done",
+  ]);
+  expect(await toldIn(h, id)).toEqual(["open", expect.stringContaining("Access denied")]);
+});
+
+test("a server that names the workspace lists its tools outside a run", async () => {
+  const tools = await listTools("fs", McpServerSettings.parse(filesystem([WORKSPACE], { cwd: WORKSPACE })));
+  expect(tools.map(({ name }) => name)).toContain("fs.read_text_file");
 });

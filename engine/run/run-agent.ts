@@ -120,8 +120,8 @@ export async function runAgentOn(planRun: PlanRun, task: Task, prompt: string, s
   // A paused run starts no server and no Python either.
   await turns.beginTurn(1);
   // Before any server starts, since one may be given this folder as its root.
-  files.workspaceOf(leaf);
-  const tools = await toolbox.open(agent.tools, run);
+  const workspace = files.workspaceOf(leaf);
+  const tools = await toolbox.open(agent.tools, run, workspace?.root);
   const inputs = files.inputsOf(leaf, "text");
   const gate = gateFor(planRun, task, tools, turns);
   const context: LoopContext = { agent, task: prompt, inputs, model, sink, signal: run.signal, gate };

@@ -39,6 +39,16 @@ export const McpServerSettings = z
   .strictObject({
     command: z.string().min(1).optional(),
     args: z.array(z.string()).default([]),
+    /** Without it, Holdpoint's own working folder. */
+    cwd: z
+      .string()
+      .regex(
+        /^([\\/]|[A-Za-z]:[\\/]|(~|\$\{workspace\})([\\/]|$))/,
+        `must be a full path, or start with ~ or \${workspace}`,
+      )
+      .optional(),
+    /** Variables that are not secret. */
+    env: z.record(VariableName, z.string()).optional(),
     /** Names of variables handed on from Holdpoint's environment, so that no secret is stored here. */
     pass_env: z.array(VariableName).default([]),
     url: HttpUrl.optional(),

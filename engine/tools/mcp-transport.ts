@@ -1,9 +1,9 @@
-import { getDefaultEnvironment } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { deserializeMessage, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import { readLines } from "../core/lines.ts";
 import { type Spawned, spawnTracked } from "../sandbox/process.ts";
+import type { Launch } from "./mcp-launch.ts";
 
 const MAX_MESSAGE_CHARS = 16_000_000;
 
@@ -16,9 +16,8 @@ export class TetheredTransport implements Transport {
   complaint = "";
   readonly child: Spawned;
 
-  constructor(command: string, args: string[], passedVariables: string[]) {
-    const passed = Object.fromEntries(passedVariables.map((name) => [name, process.env[name]]));
-    this.child = spawnTracked(command, args, { env: { ...getDefaultEnvironment(), ...passed }, tether: true });
+  constructor({ command, args, env, cwd }: Launch) {
+    this.child = spawnTracked(command, args, { env, cwd, tether: true });
   }
 
   async start(): Promise<void> {

@@ -9,6 +9,8 @@ import type { McpServerSettings } from "../settings/schema.ts";
 import { FILE_TOOLS } from "./files.ts";
 import { type Fit, schemaCheck } from "./json-schema.ts";
 import { callTool, type Link } from "./mcp-call.ts";
+import { launchOf, type Place } from "./mcp-launch.ts";
+import { foldersGiven, Roots } from "./mcp-roots.ts";
 import { TetheredTransport } from "./mcp-transport.ts";
 import { mapPaths, pathsIn, takesPath } from "./path-arguments.ts";
 import { SchemaChecker } from "./schema-checker.ts";
@@ -21,6 +23,8 @@ const WRITE_FILE = FILE_TOOLS.find(({ name }) => name === "write_file");
 
 export interface McpConnection {
   tools: Tool[];
+  /** Tells the server that the work goes on in another workspace. */
+  moveTo(workspace: string | null, signal: AbortSignal): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -83,32 +87,34 @@ function toolOf(link: Link, server: string, settings: McpServerSettings, listed:
   };
 }
 
-function transportFor({
-  command,
-  args,
-  pass_env,
-  url = "",
-  bearer_token_env,
-}: McpServerSettings): TetheredTransport | StreamableHTTPClientTransport {
-  if (command !== undefined) return new TetheredTransport(command, args, pass_env);
+function httpTransport({ url = "", bearer_token_env }: McpServerSettings): StreamableHTTPClientTransport {
   const token = bearer_token_env && process.env[bearer_token_env];
   return new StreamableHTTPClientTransport(new URL(url), {
     requestInit: { headers: token ? { authorization: `Bearer ${token}` } : {} },
   });
 }
 
+interface ConnectOptions extends Partial<Place> {
+  signal?: AbortSignal;
+  onChild?(child: TrackedChild): void;
+}
+
 export async function connectMcpServer(
   server: string,
   settings: McpServerSettings,
-  { signal, onChild }: { signal?: AbortSignal; onChild?: (child: TrackedChild) => void } = {},
+  { signal, onChild, workspace = null, written = workspace === null ? [] : [workspace] }: ConnectOptions = {},
 ): Promise<McpConnection> {
   signal?.throwIfAborted();
   const client = new Client({ name: "holdpoint", version: VERSION }, { jsonSchemaValidator: CHECKS_NOTHING });
   const checker = new SchemaChecker();
-  const transport = transportFor(settings);
-  if (transport instanceof TetheredTransport) onChild?.(transport.child);
+  let transport: TetheredTransport | StreamableHTTPClientTransport | undefined;
   const options = { signal, timeout: settings.timeout_s * 1000 };
   try {
+    const launch = settings.command === undefined ? null : launchOf(settings, { workspace, written });
+    const roots =
+      settings.local_files === false ? null : new Roots(client, launch ? foldersGiven(launch) : [], workspace);
+    transport = launch ? new TetheredTransport(launch) : httpTransport(settings);
+    if (transport instanceof TetheredTransport) onChild?.(transport.child);
     await client.connect(transport, options);
     const tools: Tool[] = [];
     let cursor: string | undefined;
@@ -118,9 +124,13 @@ export async function connectMcpServer(
       tools.push(...listed.tools.map((tool) => toolOf({ client, checker }, server, settings, tool)));
       cursor = listed.nextCursor;
     }
-    return { tools, close: async () => void (await Promise.all([client.close(), checker.close()])) };
+    return {
+      tools,
+      moveTo: async (next, stop) => roots?.moveTo(next, stop),
+      close: async () => void (await Promise.all([client.close(), checker.close()])),
+    };
   } catch (error) {
-    await transport.close();
+    await transport?.close();
     const said = transport instanceof TetheredTransport ? transport.complaint.trim() : "";
     throw new Error(`the MCP server ${server} did not start (${[messageOf(error), said].filter(Boolean).join(": ")}).`);
   }

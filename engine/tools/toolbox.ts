@@ -4,6 +4,7 @@ import type { Children } from "../policy/stop/children.ts";
 import type { McpServerSettings, Settings } from "../settings/schema.ts";
 import { FILE_TOOLS } from "./files.ts";
 import type { McpConnection } from "./mcp.ts";
+import { namesWorkspace } from "./mcp-workspace.ts";
 import type { ToolSpec } from "./spec.ts";
 import type { Tool } from "./types.ts";
 
@@ -51,6 +52,7 @@ export class Toolbox {
   readonly #settings: Settings;
   readonly #servers: ReadonlyMap<string, McpServerSettings>;
   readonly #connections = new Map<string, McpConnection>();
+  readonly #workspaces = new Set<string>();
 
   constructor(settings: Settings, own: readonly Tool[] = []) {
     this.#local = new Map([...FILE_TOOLS, ...own].map((tool) => [tool.name, tool]));
@@ -66,11 +68,16 @@ export class Toolbox {
     return factsOf({ effect, online: false, pathless: localFiles ? undefined : "elsewhere" }, spec);
   }
 
-  /** Starts each server that the agent needs, once for the run. */
-  async open(specs: readonly ToolSpec[], run: ServerOwner): Promise<Map<string, DeclaredTool>> {
+  /** Starts each server that the agent needs, once for the run, or once for each workspace if its settings name that. */
+  async open(
+    specs: readonly ToolSpec[],
+    run: ServerOwner,
+    workspace: string | null = null,
+  ): Promise<Map<string, DeclaredTool>> {
+    if (workspace !== null) this.#workspaces.add(workspace);
     const declared = new Map<string, DeclaredTool>();
     for (const spec of specs) {
-      const tool = this.#local.get(spec.name) ?? (await this.#remote(spec.name, run));
+      const tool = this.#local.get(spec.name) ?? (await this.#remote(spec.name, run, workspace));
       const onceBy = this.#local.has(spec.name) ? undefined : this.#classified(spec.name).onceBy;
       declared.set(spec.name, { tool, facts: factsOf(tool, spec), onceBy });
     }
@@ -95,12 +102,15 @@ export class Toolbox {
     throw missing(name, "there is no tool of that name.", `Use one of ${names}, or server.tool for an MCP server.`);
   }
 
-  async #remote(name: string, run: ServerOwner): Promise<Tool> {
+  async #remote(name: string, run: ServerOwner, workspace: string | null): Promise<Tool> {
     const { server, settings } = this.#serverFor(name);
-    let connection = this.#connections.get(server);
+    const key = namesWorkspace(settings) ? `${server} ${workspace}` : server;
+    let connection = this.#connections.get(key);
     try {
       const { connectMcpServer } = await import("./mcp.ts");
       connection ??= await connectMcpServer(server, settings, {
+        workspace,
+        written: [...this.#workspaces],
         signal: run.signal,
         onChild: (child) => run.children.track(child, `MCP server ${server}`),
       });
@@ -108,7 +118,8 @@ export class Toolbox {
       run.signal.throwIfAborted();
       throw missing(name, messageOf(error), `Check the MCP server ${server} in Settings.`);
     }
-    this.#connections.set(server, connection);
+    this.#connections.set(key, connection);
+    await connection.moveTo(workspace, run.signal);
     const tool = connection.tools.find((each) => each.name === name);
     if (tool) return tool;
     throw missing(

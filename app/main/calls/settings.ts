@@ -46,9 +46,8 @@ export function settingsCalls({ engine, keys }: CallContext) {
     },
     async listMcpTools({ name, server }) {
       requireRunning();
-      const { connectMcpServer } = await import("../../../engine/tools/mcp.ts");
-      const { tools, close } = await connectMcpServer(name, server);
-      await close();
+      const { listTools } = await import("../../../engine/tools/mcp-listing.ts");
+      const tools = await listTools(name, server);
       return tools.map((tool) => ({
         name: tool.name.slice(name.length + 1),
         description: tool.description,

@@ -5,8 +5,9 @@ import { EFFECTS, type Effect } from "../../../engine/policy/gate/effects.ts";
 import type { McpServerSettings } from "../../../engine/settings/schema.ts";
 import type { CallResults } from "../../shared/ipc.ts";
 import { call } from "../bridge.ts";
-import { Button, Checkbox, Field, Select, TextField } from "../kit/controls.tsx";
+import { Button, Checkbox, Select, TextField } from "../kit/controls.tsx";
 import { Revealed } from "../kit/text.tsx";
+import { CommandFields } from "./command-fields.tsx";
 import { type Editor, Group, NumberField, WordsField } from "./fields.tsx";
 
 export interface ServerDraft {
@@ -33,15 +34,10 @@ function claimWords(claims: Record<string, unknown> | null | undefined): string 
 function ServerCard({ value: draft, onChange, onRemove }: Editor<ServerDraft> & { onRemove(): void }): ReactElement {
   const { name, server } = draft;
   const [listed, setListed] = useState<CallResults["listMcpTools"]>([]);
-  const [args, setArgs] = useState(server.args.join("\n"));
   const set = (change: Partial<McpServerSettings>): void => onChange({ ...draft, server: { ...server, ...change } });
   const setEffect = (tool: string, effect: Effect | ""): void => {
     const { [tool]: _replaced, ...others } = server.effects;
     set({ effects: effect ? { ...others, [tool]: effect } : others });
-  };
-  const changeArgs = (text: string): void => {
-    setArgs(text);
-    set({ args: text.split("\n").filter((line) => line.trim() !== "") });
   };
   const tools = [...new Set([...listed.map((tool) => tool.name), ...Object.keys(server.effects)])];
   const onceBy = new Map(Object.entries({ ...server.once_by, ...draft.onceBy }));
@@ -56,26 +52,7 @@ function ServerCard({ value: draft, onChange, onRemove }: Editor<ServerDraft> & 
           onChange={(typed) => onChange({ ...draft, name: typed })}
         />
         {server.url === undefined ? (
-          <>
-            <TextField label="Command" required value={server.command} onChange={(command) => set({ command })} />
-            <Field label="Arguments, one a line">
-              {(id) => (
-                <textarea
-                  id={id}
-                  className="input"
-                  rows={2}
-                  value={args}
-                  onChange={(event) => changeArgs(event.target.value)}
-                />
-              )}
-            </Field>
-            <WordsField
-              label="Variables to hand on"
-              blank="None"
-              value={server.pass_env}
-              onChange={(pass_env) => set({ pass_env })}
-            />
-          </>
+          <CommandFields value={server} onChange={set} />
         ) : (
           <>
             <TextField

@@ -1,0 +1,76 @@
+import { type ReactElement, type ReactNode, useState } from "react";
+import type { McpServerSettings } from "../../../engine/settings/schema.ts";
+import { Field, TextField } from "../kit/controls.tsx";
+import { type Editor, WordsField } from "./fields.tsx";
+
+function LinesField({
+  label,
+  hint,
+  value,
+  onChange,
+}: Editor<string[]> & { label: string; hint: ReactNode }): ReactElement {
+  const [text, setText] = useState(value.join("\n"));
+  const change = (typed: string): void => {
+    setText(typed);
+    onChange(typed.split("\n").filter((line) => line.trim() !== ""));
+  };
+  const rows = Math.min(Math.max(text.split("\n").length, 2), 8);
+  return (
+    <Field label={label} hint={hint}>
+      {(id) => (
+        <textarea
+          id={id}
+          className="input"
+          rows={rows}
+          spellCheck={false}
+          value={text}
+          onChange={(event) => change(event.target.value)}
+        />
+      )}
+    </Field>
+  );
+}
+
+function variablesIn(lines: string[]): McpServerSettings["env"] {
+  const pairs = lines.map((line) => line.split("=")).map(([name = "", ...rest]) => [name.trim(), rest.join("=")]);
+  return pairs.length > 0 ? Object.fromEntries(pairs) : undefined;
+}
+
+/** How a server that is a program is started. */
+export function CommandFields({
+  value: server,
+  onChange,
+}: {
+  value: McpServerSettings;
+  onChange(change: Partial<McpServerSettings>): void;
+}): ReactElement {
+  return (
+    <>
+      <TextField label="Command" required value={server.command} onChange={(command) => onChange({ command })} />
+      <TextField
+        label="Working folder"
+        placeholder="Holdpoint's own"
+        value={server.cwd ?? ""}
+        onChange={(typed) => onChange({ cwd: typed || undefined })}
+      />
+      <LinesField
+        label="Arguments, one a line"
+        hint={`\${workspace} is the agent's workspace.`}
+        value={server.args}
+        onChange={(args) => onChange({ args })}
+      />
+      <LinesField
+        label="Variables to set, one a line"
+        hint="NAME=value. Saved as plain text."
+        value={Object.entries(server.env ?? {}).map((pair) => pair.join("="))}
+        onChange={(lines) => onChange({ env: variablesIn(lines) })}
+      />
+      <WordsField
+        label="Variables to hand on"
+        blank="None"
+        value={server.pass_env}
+        onChange={(pass_env) => onChange({ pass_env })}
+      />
+    </>
+  );
+}

@@ -1,0 +1,18 @@
+import { mkdtemp, realpath, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { McpServerSettings } from "../settings/schema.ts";
+import { connectMcpServer } from "./mcp.ts";
+import type { Tool } from "./types.ts";
+
+/** Starts a server outside any run, only to see what it offers. An empty folder stands in for the workspace. */
+export async function listTools(server: string, settings: McpServerSettings): Promise<Tool[]> {
+  const workspace = await realpath(await mkdtemp(join(tmpdir(), "holdpoint-listing-")));
+  try {
+    const { tools, close } = await connectMcpServer(server, settings, { workspace });
+    await close();
+    return tools;
+  } finally {
+    await rm(workspace, { recursive: true, force: true });
+  }
+}
