@@ -1,3 +1,4 @@
+import "./mcp-servers.css";
 import { Trash2 } from "lucide-react";
 import { type ReactElement, useState } from "react";
 import { revealHidden } from "../../../engine/core/hidden-characters.ts";
@@ -6,9 +7,12 @@ import type { McpServerSettings } from "../../../engine/settings/schema.ts";
 import type { CallResults } from "../../shared/ipc.ts";
 import { call } from "../bridge.ts";
 import { Button, Checkbox, Select, TextField } from "../kit/controls.tsx";
+import { Notice } from "../kit/marks.tsx";
 import { Revealed } from "../kit/text.tsx";
 import { CommandFields } from "./command-fields.tsx";
 import { type Editor, Group, NumberField, WordsField } from "./fields.tsx";
+import { ImportPanel } from "./import-panel.tsx";
+import type { FoundServer } from "./import-servers.ts";
 
 export interface ServerDraft {
   uid: string;
@@ -18,6 +22,8 @@ export interface ServerDraft {
   server: McpServerSettings;
   /** `once_by`, for only the tools where the person has changed it. */
   onceBy: Record<string, string[]>;
+  /** What its import left for the person to do. */
+  notes?: string[];
 }
 
 const EFFECT_OPTIONS = [
@@ -44,12 +50,22 @@ function ServerCard({ value: draft, onChange, onRemove }: Editor<ServerDraft> & 
   const onceOnly = tools.filter((tool) => server.effects[tool] === "pay" || server.effects[tool] === "send");
   return (
     <fieldset className="card stack" style={{ gap: 12 }} aria-label={name}>
-      <div className="fields">
+      {draft.notes?.[0] && (
+        <Notice tone="waiting">
+          <Revealed text={draft.notes.join(" ")} />
+        </Notice>
+      )}
+      <div className="fields server-fields">
         <TextField
           label="Server's name"
           required
           value={name}
           onChange={(typed) => onChange({ ...draft, name: typed })}
+        />
+        <NumberField
+          label="Seconds for each call"
+          value={server.timeout_s}
+          onChange={(seconds) => set({ timeout_s: seconds ?? 0 })}
         />
         {server.url === undefined ? (
           <CommandFields value={server} onChange={set} />
@@ -70,11 +86,6 @@ function ServerCard({ value: draft, onChange, onRemove }: Editor<ServerDraft> & 
             />
           </>
         )}
-        <NumberField
-          label="Seconds for each call"
-          value={server.timeout_s}
-          onChange={(seconds) => set({ timeout_s: seconds ?? 0 })}
-        />
       </div>
       <Checkbox
         label="Its paths are files on this machine: keep them inside the workspace"
@@ -140,6 +151,14 @@ function ServerCard({ value: draft, onChange, onRemove }: Editor<ServerDraft> & 
 }
 
 export function McpServers({ value: drafts, onChange }: Editor<ServerDraft[]>): ReactElement {
+  const [importing, setImporting] = useState(false);
+  const addFound = (found: FoundServer[]): void => {
+    const added = found.flatMap(({ name, server, notes }) =>
+      server ? { uid: crypto.randomUUID(), name, server, onceBy: {}, notes } : [],
+    );
+    onChange([...drafts, ...added]);
+    setImporting(false);
+  };
   const add = (reachedBy: { command: "" } | { url: ""; local_files: false }): void => {
     const server = { ...reachedBy, args: [], pass_env: [], bearer_token_env: null, timeout_s: 60, effects: {} };
     onChange([...drafts, { uid: crypto.randomUUID(), name: `server${drafts.length + 1}`, server, onceBy: {} }]);
@@ -157,10 +176,16 @@ export function McpServers({ value: drafts, onChange }: Editor<ServerDraft[]>): 
           onRemove={() => onChange(drafts.filter((each) => each !== draft))}
         />
       ))}
+      {importing && (
+        <ImportPanel existing={drafts.map(({ name }) => name)} onAdd={addFound} onClose={() => setImporting(false)} />
+      )}
       <div className="row">
         <span className="muted">Add:</span>
         <Button onClick={() => add({ command: "" })}>A command</Button>
         <Button onClick={() => add({ url: "", local_files: false })}>An address</Button>
+        <Button disabled={importing} onClick={() => setImporting(true)}>
+          Import from JSON
+        </Button>
       </div>
     </Group>
   );
