@@ -1,5 +1,7 @@
+import { copyFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { FILESYSTEM_SERVER } from "../testing/processes.ts";
-import { expect, savedSettings, test } from "./fixtures.ts";
+import { changeSettings, expect, planFile, savedSettings, test } from "./fixtures.ts";
 
 test("servers are imported from another client's JSON, without its secrets", async ({ launch, home }) => {
   const mcpServers = {
@@ -27,4 +29,23 @@ test("servers are imported from another client's JSON, without its secrets", asy
     server3: { local_files: false },
   });
   expect(JSON.stringify(savedSettings(home))).not.toContain("hush");
+});
+
+test("a tool's picture shows in the inspector, and the model gets only words", async ({ launch, model, home }) => {
+  const files = { command: process.execPath, args: [FILESYSTEM_SERVER, "."], effects: { read_media_file: "read" } };
+  changeSettings(home, { mcp_servers: { files } });
+  const agent = {
+    tools: [{ name: "files.read_media_file", effect: "read" }],
+    permissions: { workspace: "out", read_files: true },
+  };
+  const plan = planFile(JSON.stringify({ goal: "Look", agent }), { "out/note.txt": "" });
+  copyFileSync(join(import.meta.dirname, "../docs/images/run.png"), join(dirname(plan), "out/run.png"));
+  model.replies.push({ calls: [{ name: "files__read_media_file", arguments: { path: "run.png" } }] }, "Seen.");
+  const app = await launch(plan);
+  await app.click("Start run");
+  await expect(app.header).toContainText("Draft ready");
+  await app.log.getByText("A picture, which you cannot see").click();
+  const picture = app.inspector.getByRole("img", { name: "Number 1 from the tool" });
+  await expect.poll(() => picture.evaluate((image) => image.naturalWidth)).toBeGreaterThan(0);
+  expect(JSON.stringify(model.requests)).not.toContain("iVBORw0KGgo");
 });

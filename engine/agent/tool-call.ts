@@ -1,9 +1,9 @@
 import { messageOf, refusalOf } from "../core/halt.ts";
 import { untilAborted } from "../core/until-aborted.ts";
 import type { ToolCall } from "../policy/approvals/requests.ts";
-import type { ToolStatus } from "../policy/events.ts";
+import type { Picture, ToolStatus } from "../policy/events.ts";
 import type { CallResult } from "../policy/gate/call-request.ts";
-import { OutcomeUnknown, type Tool } from "../tools/types.ts";
+import { OutcomeUnknown, type Tool, ToolError } from "../tools/types.ts";
 import type { LoopContext } from "./gate.ts";
 import { shortened } from "./prompts.ts";
 
@@ -32,8 +32,8 @@ export async function performCall(
 ): Promise<CallResult> {
   const call = { ...requested, arguments: isObject(requested.arguments) ? requested.arguments : {} };
   const admission = gate.openCall(call, step);
-  const tell = (status: ToolStatus, code: string, reason: string): CallResult =>
-    admission.finish({ status, code, told: shortened(`[${code}] ${status}: ${reason}`, "tool") });
+  const tell = (status: ToolStatus, code: string, reason: string, pictures?: Picture[]): CallResult =>
+    admission.finish({ status, code, told: shortened(`[${code}] ${status}: ${reason}`, "tool"), pictures });
 
   const fault = isObject(requested.arguments)
     ? tool && (await faultOf(tool, call.arguments, signal))
@@ -52,16 +52,18 @@ export async function performCall(
     const running = tool.run(admission.call.arguments, gate.toolContext(admitted.by !== "default"));
     const output = await untilAborted(running, signal);
     returned = true;
-    const { text, bytes_written } = output;
+    const { text, bytes_written, pictures } = output;
     const told = shortened(text || "(no output)", "tool");
-    return admission.finish({ status: "ok", code: "G6_E_AGENT_TOOL_ALLOWED", told, bytes_written });
+    return admission.finish({ status: "ok", code: "G6_E_AGENT_TOOL_ALLOWED", told, bytes_written, pictures });
   } catch (error) {
+    const pictures = error instanceof ToolError ? error.pictures : undefined;
     if (!returned && !signal.aborted && !(error instanceof OutcomeUnknown))
-      return tell("failed", refusalOf(error, "G6_E_AGENT_TOOL_FAILED").code, messageOf(error));
+      return tell("failed", refusalOf(error, "G6_E_AGENT_TOOL_FAILED").code, messageOf(error), pictures);
     const result = tell(
       "unknown",
       "G6_E_OUTCOME_UNKNOWN",
       `The call may or may not have happened. ${messageOf(error)}`,
+      pictures,
     );
     signal.throwIfAborted();
     return result;

@@ -35,7 +35,18 @@ export type CallEvent =
       handed_over?: true;
     }
   /** Exactly one for each `tool_called`. */
-  | { kind: "tool_finished"; status: ToolStatus; code: string; told: string; bytes_written: number; ms: number };
+  | {
+      kind: "tool_finished";
+      status: ToolStatus;
+      code: string;
+      told: string;
+      bytes_written: number;
+      ms: number;
+      pictures?: Picture[];
+    };
+
+/** From a tool's result, for a person to see. */
+export type Picture = { mime_type: string; base64: string } | { left_out: "too_large" | "unknown_format" };
 
 export type PolicyEvent =
   | CallEvent

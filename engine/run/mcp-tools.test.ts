@@ -263,3 +263,16 @@ test("a server that names the workspace lists its tools outside a run", async ()
   const tools = await listTools("fs", McpServerSettings.parse(filesystem([WORKSPACE], { cwd: WORKSPACE })));
   expect(tools.map(({ name }) => name)).toContain("fs.read_text_file");
 });
+
+test("a picture is recorded with its result, a failed one too", async () => {
+  const h = await openHarness({
+    settings: { mcp_servers: { s: echo([{ name: "look" }], { effects: { look: "none" } }) } },
+  });
+  const content = [{ type: "image", mimeType: "image/gif", data: "R0lGODlh" }];
+  const calls = [{ content }, { content, isError: true }, {}].map((result) =>
+    toolCall("s__look", { reply: { result } }),
+  );
+  const { id } = await h.run(planWith(["s.look"]), [...calls, "Done"]);
+  const kept = [{ mime_type: "image/gif", base64: "R0lGODlh" }];
+  expect((await h.events(id, "tool_finished")).map(({ pictures }) => pictures)).toEqual([kept, kept, undefined]);
+});

@@ -4,7 +4,7 @@ import { messageOf } from "../core/halt.ts";
 import { readResult, ToolResult } from "./mcp-content.ts";
 import { isRefusal, raisedAfterStart } from "./mcp-outcome.ts";
 import type { SchemaChecker } from "./schema-checker.ts";
-import { OutcomeUnknown, type ToolArguments, type ToolOutput } from "./types.ts";
+import { OutcomeUnknown, type ToolArguments, ToolError, type ToolOutput } from "./types.ts";
 
 export interface Link {
   client: Client;
@@ -23,7 +23,7 @@ async function outputFault(
   return fit.fault && `Its result does not match the server's schema: ${fit.fault}.`;
 }
 
-/** Makes one call. A plain error means that the server refused it, or that the tool itself reports a failure. */
+/** Makes one call. Any error but `OutcomeUnknown` means that the server refused it, or that the tool itself reports a failure. */
 export async function callTool(
   { client, checker }: Link,
   listed: ListedTool,
@@ -39,10 +39,13 @@ export async function callTool(
     .catch((error: unknown) => {
       throw error instanceof McpError && isRefusal(error) ? error : new OutcomeUnknown(messageOf(error));
     });
-  const { text, malformed } = readResult(result);
+  const { text, malformed, pictures } = readResult(result);
+  const illustrated = (error: ToolError): ToolError => Object.assign(error, { pictures });
   if (result.isError)
-    throw raisedAfterStart(text) ? new OutcomeUnknown(text) : new Error(text || "The tool reported an error.");
+    throw illustrated(
+      raisedAfterStart(text) ? new OutcomeUnknown(text) : new ToolError(text || "The tool reported an error."),
+    );
   const fault = malformed ? "Its result is malformed." : await outputFault(checker, listed, result.structuredContent);
-  if (fault) throw new OutcomeUnknown(text ? `${fault} The server said:\n${text}` : fault);
-  return { text };
+  if (fault) throw illustrated(new OutcomeUnknown(text ? `${fault} The server said:\n${text}` : fault));
+  return { text, pictures };
 }

@@ -55,3 +55,21 @@ test("a part that cannot be read does not lose the others", () => {
     malformed: true,
   });
 });
+
+test("pictures are kept by what their bytes say, while there is room", () => {
+  const png = (bytes) => base64("\x89PNG".padEnd(bytes), "latin1");
+  const gif = base64("GIF89a");
+  const image = (data) => ({ type: "image", mimeType: "image/jpeg", data });
+  const content = [
+    image(png(2e6)),
+    image(png(2e6)),
+    image(base64("<svg/>")),
+    embedded({ blob: gif, mimeType: "image/gif" }),
+  ];
+  expect(readResult({ content }).pictures).toEqual([
+    { mime_type: "image/png", base64: png(2e6) },
+    { left_out: "too_large" },
+    { left_out: "unknown_format" },
+    { mime_type: "image/gif", base64: gif },
+  ]);
+});

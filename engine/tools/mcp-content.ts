@@ -1,6 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
+import type { Picture } from "../policy/events.ts";
+import { keptPictures } from "./pictures.ts";
 
 /** Longer text is not parsed to see whether the structured content repeats it. */
 const MOST_COMPARED_CHARS = 200_000;
@@ -40,6 +42,7 @@ export interface Reading {
   text: string;
   /** Whether a part has none of the forms that the specification gives. */
   malformed: boolean;
+  pictures: Picture[];
 }
 
 const listed = (...facts: (string | null | undefined | false)[]): string => facts.filter(Boolean).join(", ");
@@ -90,6 +93,11 @@ function base64In(part: Part | undefined): string {
   return part && "data" in part ? part.data : "";
 }
 
+function isPicture(part: Part | undefined): boolean {
+  if (part?.type !== "resource") return part?.type === "image";
+  return "blob" in part.resource && /^image\//i.test(part.resource.mimeType ?? "");
+}
+
 function spells(text: string, value: unknown): boolean {
   if (text === value) return true;
   try {
@@ -129,5 +137,9 @@ function structuredText({ structuredContent, content }: ToolResult, parts: (Part
 export function readResult(result: ToolResult): Reading {
   const parts = (result.content ?? []).map((part) => Part.safeParse(part).data);
   const lines = [...parts.map(describe), structuredText(result, parts)];
-  return { text: lines.filter((line) => line !== null).join("\n"), malformed: parts.includes(undefined) };
+  return {
+    text: lines.filter((line) => line !== null).join("\n"),
+    malformed: parts.includes(undefined),
+    pictures: keptPictures(parts.filter(isPicture).map(base64In)),
+  };
 }

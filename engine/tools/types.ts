@@ -1,3 +1,4 @@
+import type { Picture } from "../policy/events.ts";
 import type { Effect } from "../policy/gate/effects.ts";
 
 export type ToolArguments = Record<string, unknown>;
@@ -15,10 +16,16 @@ export interface ToolContext {
 export interface ToolOutput {
   text: string;
   bytes_written?: number;
+  pictures?: Picture[];
+}
+
+/** A failure that comes with pictures, such as a browser's view of the page that it failed on. */
+export class ToolError extends Error {
+  pictures?: Picture[];
 }
 
 /** Thrown by a tool that cannot tell whether its effect happened, as after a time-out or a lost connection. */
-export class OutcomeUnknown extends Error {}
+export class OutcomeUnknown extends ToolError {}
 
 export interface Tool {
   /** As a plan declares it: `write_file`, or `server.tool`. */

@@ -10,6 +10,7 @@ import { Code, Violations } from "../editor/code.tsx";
 import { Button } from "../kit/controls.tsx";
 import { ErrorCode, Notice, Pill } from "../kit/marks.tsx";
 import { Revealed, Section, TextSection } from "../kit/text.tsx";
+import { Pictures } from "./pictures.tsx";
 
 interface Props<Opener> {
   opener: Opener;
@@ -121,6 +122,7 @@ function ToolStep({ opener, events }: Props<EventOf<"tool_called">>): ReactEleme
         </Section>
       )}
       <TextSection title="What the agent was told" text={finished?.told} />
+      {finished?.pictures && <Pictures pictures={finished.pictures} />}
     </>
   );
 }

@@ -91,15 +91,16 @@ export class Admission {
   }
 
   /** Records the result, unless there is one. Returns it as the agent is to read it. */
-  finish({ status, code, told: said, bytes_written = 0 }: CallResult): CallResult {
+  finish({ status, code, told: said, bytes_written = 0, pictures }: CallResult): CallResult {
     const edited =
       this.call === this.#request.call
         ? ""
         : `A person changed the arguments to ${JSON.stringify(this.call.arguments)}.\n`;
     const told = edited + said;
     const ms = this.#startedAt === null ? 0 : performance.now() - this.#startedAt;
+    const shown = pictures?.length ? { pictures } : {};
     if (!this.#finished)
-      this.#context.record({ kind: "tool_finished", status, code, told, bytes_written, ms }, this.item);
+      this.#context.record({ kind: "tool_finished", status, code, told, bytes_written, ms, ...shown }, this.item);
     this.#finished = true;
     return { status, code, told };
   }

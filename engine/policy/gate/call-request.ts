@@ -3,7 +3,7 @@ import type { ToolCall } from "../approvals/requests.ts";
 import type { RunApprovals } from "../approvals/run-approvals.ts";
 import type { Steering } from "../approvals/steering.ts";
 import type { LeafControls } from "../budget/controls.ts";
-import type { CallEvent, ToolStatus } from "../events.ts";
+import type { CallEvent, Picture, ToolStatus } from "../events.ts";
 import type { RunHandle, TaskName } from "../run-handle.ts";
 import type { CallSite, ToolProfile } from "./facts.ts";
 import type { CallStore } from "./history.ts";
@@ -50,6 +50,7 @@ export interface CallResult {
   /** What the agent reads. */
   told: string;
   bytes_written?: number;
+  pictures?: Picture[];
 }
 
 /** `at_pause`: a person turned it down as the next step of a paused run. */
