@@ -7,6 +7,8 @@ export interface WireReply {
   text?: string;
   calls?: { id?: string; name: string; arguments: unknown }[];
   finish?: string;
+  /** The model declines, with these words. */
+  refusal?: string;
   /** Null sends no usage. */
   usage?: { input: number; output: number } | null;
   /** An HTTP error, with `text` as its message. */
@@ -35,7 +37,7 @@ const USAGE = { input: 100, output: 20 };
 export const python = (code: string): string => `\`\`\`python\n${code}\n\`\`\``;
 
 function openAiEvents(
-  { text = "", calls = [], finish, usage = USAGE }: WireReply,
+  { text = "", calls = [], finish, refusal, usage = USAGE }: WireReply,
   id: number,
 ): [body: object[], end: object[]] {
   const chunk = (delta: object, finish_reason: string | null = null): object => ({
@@ -53,6 +55,7 @@ function openAiEvents(
   });
   const body = [
     ...(text.match(/[\s\S]{1,40}/gu) ?? []).map((content) => chunk({ content })),
+    ...(refusal ? [chunk({ refusal })] : []),
     ...(calls.length > 0 ? [chunk({ tool_calls })] : []),
   ];
   const counted = usage
@@ -62,7 +65,7 @@ function openAiEvents(
 }
 
 function anthropicEvents(
-  { text = "", calls = [], finish, usage }: WireReply,
+  { text = "", calls = [], finish, refusal, usage }: WireReply,
   id: number,
 ): [body: object[], end: object[]] {
   const block = (index: number, content_block: object, delta: object): object[] => [
@@ -83,10 +86,10 @@ function anthropicEvents(
     ),
   ];
   const stop_reason = finish ?? (calls.length > 0 ? "tool_use" : "end_turn");
-  return [
-    body,
-    [{ type: "message_delta", delta: { stop_reason }, usage: { output_tokens: output } }, { type: "message_stop" }],
-  ];
+  const ending = refusal
+    ? { stop_reason: "refusal", stop_details: { type: "refusal", explanation: refusal } }
+    : { stop_reason };
+  return [body, [{ type: "message_delta", delta: ending, usage: { output_tokens: output } }, { type: "message_stop" }]];
 }
 
 function respond(response: ServerResponse, { url, body }: WireRequest, reply: WireReply, id: number): void {

@@ -142,10 +142,12 @@ export class Conversation {
     const estimate = (written: string): Spend =>
       spendOf(reserved.input_tokens, Math.min(reserved.output_tokens, estimateTokens(written)), "estimated", price);
     if (!result.ok) {
-      const { message, suggested_action, text } = result;
-      const spend = result.maybe_charged ? estimate(text) : spendOf(0, 0, "measured", price);
+      const { message, suggested_action, text, cause } = result;
+      const usage = result.maybe_charged ? result.usage : { input: 0, output: 0 };
+      const spend = usage ? spendOf(usage.input, usage.output, "measured", price) : estimate(text);
       sink.record({ kind: "model_failed", message, suggested_action, text, spend, ms }, item);
-      throw thrown ?? new Halt("G6_E_AGENT_SMOLAGENTS_AGENT_FAILED", message, suggested_action);
+      const code = cause === "no_answer" ? "G6_E_MODEL_NO_ANSWER" : "G6_E_AGENT_SMOLAGENTS_AGENT_FAILED";
+      throw thrown ?? new Halt(code, message, suggested_action);
     }
     const { text, tool_calls, cut_off, usage } = result;
     const spend = usage

@@ -6,7 +6,7 @@ import { Conversation } from "./conversation.ts";
 import type { LoopContext } from "./gate.ts";
 import { toolSystemPrompt, toolTask } from "./prompts.ts";
 import { replies } from "./replies/reader.ts";
-import { FINAL_ANSWER, MOST_CALLS_IN_A_REPLY, notRun, TOO_MANY_CALLS } from "./replies/tool-calls.ts";
+import { CALL_LOST, FINAL_ANSWER, MOST_CALLS_IN_A_REPLY, notRun, TOO_MANY_CALLS } from "./replies/tool-calls.ts";
 import { performCall } from "./tool-call.ts";
 
 const NEXT_IN_TEXT =
@@ -22,7 +22,8 @@ async function readReply(reply: ModelReply, toolNames: readonly string[], signal
     return { unread: "Your reply was cut off at its length limit, so none of it was used. Be shorter." };
   const inText =
     reply.tool_calls.length > 0 ? null : await replies.read(signal, "readToolCalls", reply.text, toolNames);
-  if (inText?.kind === "unreadable" && toolNames.length > 0) return { unread: inText.reason };
+  if (inText?.kind === "markup" || (inText?.kind === "unreadable" && toolNames.length > 0))
+    return { unread: inText.reason };
   const calls =
     inText?.kind === "calls"
       ? inText.calls.map((call) => ({ id: randomBytes(6).toString("hex"), ...call }))
@@ -31,6 +32,7 @@ async function readReply(reply: ModelReply, toolNames: readonly string[], signal
   const fault = reply.tool_calls.find((call) => call.fault)?.fault;
   if (fault) return { unread: notRun(fault) };
   if (calls.length > 0) return { calls };
+  if (reply.call_lost) return { unread: CALL_LOST };
   const answer = (await replies.read(signal, "withoutReasoning", reply.text)).trim();
   return answer === "" ? { unread: "Your reply was empty. Give the result." } : { answer };
 }

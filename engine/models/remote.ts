@@ -1,6 +1,7 @@
 import type { LanguageModel, ModelMessage } from "ai";
 import type { Price } from "../policy/budget/spend.ts";
 import type { ModelSettings } from "../settings/schema.ts";
+import { endingOf, noteStop, type Stop } from "./endings.ts";
 import { dissect, type Explanation, explainFailure } from "./failures.ts";
 import { NativeArguments } from "./native-arguments.ts";
 import type { Message, Model, ModelFailure, ModelReply, ModelRequest } from "./types.ts";
@@ -119,7 +120,9 @@ async function complete(
       abortSignal: AbortSignal.any([request.signal, giveUp.signal]),
       // Errors arrive in the stream. By default they are printed as well, with the request in them.
       onError: () => {},
+      include: { rawChunks: true },
     });
+    const stop: Stop = { reason: "", refusal: null };
     let received = 0;
     for await (const part of fullStream) {
       silence.refresh();
@@ -132,17 +135,23 @@ async function complete(
       }
       giveUp.signal.throwIfAborted();
       if (part.type === "error") throw part.error;
-      if (part.type === "text-delta") {
+      if (part.type === "raw") noteStop(stop, part.rawValue);
+      else if (part.type === "text-delta") {
         reply.text += part.text;
         request.onText?.(part.text);
       } else if (part.type === "tool-call")
         reply.tool_calls.push(native.restore({ id: part.toolCallId, name: part.toolName, arguments: part.input }));
       else if (part.type === "finish") {
-        if (part.rawFinishReason === undefined || part.finishReason === "error") break;
+        if (stop.reason === "") break;
         const { inputTokens: input = 0, outputTokens: output = 0 } = part.totalUsage;
         // The SDK turns a missing count into 0, and no prompt is empty.
         const counted = input > 0 && (output > 0 || (output === 0 && received === 0));
-        return { ...reply, cut_off: part.finishReason === "length", usage: counted ? { input, output } : null };
+        const usage = counted ? { input, output } : null;
+        const ending = endingOf(stop);
+        if (typeof ending !== "string")
+          return { ok: false, ...ending, cause: "no_answer", text: reply.text, maybe_charged: true, usage };
+        if (ending === "called" && reply.tool_calls.length === 0) reply.call_lost = true;
+        return { ...reply, cut_off: ending === "cut_off", usage };
       }
     }
     throw new Error("the stream ended before the model had finished");

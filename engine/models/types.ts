@@ -46,6 +46,8 @@ export interface ModelReply {
   tool_calls: ModelToolCall[];
   /** True when the reply ended because it reached `maxOutputTokens`. */
   cut_off: boolean;
+  /** True when the provider says that the model called a tool, and gave no call. */
+  call_lost?: boolean;
   /** Null when the provider reported none. */
   usage: TokenCount | null;
 }
@@ -58,6 +60,10 @@ export interface ModelFailure {
   text: string;
   /** False when the provider cannot have done any work, as with a refused key or a dead server. */
   maybe_charged: boolean;
+  /** `no_answer`: a reply came, and was refused, filtered or stopped short. */
+  cause?: "no_answer";
+  /** The provider's count, where it gave one. */
+  usage?: TokenCount | null;
 }
 
 export interface ModelInfo {

@@ -3,6 +3,7 @@ import { parseExact, writeExact } from "../../core/json/exact.ts";
 import { TOO_DEEP, valueFault } from "../../core/json/faults.ts";
 import { endOfString, MAX_DEPTH, scanJson } from "../../core/json/scan.ts";
 import { intentOf } from "./intent.ts";
+import { hasMarkupCall } from "./markup-calls.ts";
 import { withoutReasoning } from "./reasoning.ts";
 
 export const FINAL_ANSWER = "final_answer";
@@ -27,6 +28,12 @@ const MADE_UP_RESULT = /(?<=[}\]`>])\s*\nObservation:/;
 const OBJECT_START = /\{\s*"/g;
 const FORM = '{"name": "the tool", "arguments": {…}}';
 const BROKEN = `Your tool call could not be read, so nothing ran. Write valid JSON: ${FORM}`;
+export const CALL_LOST = `Your tool call did not arrive, so nothing ran. Make it again, or write it as JSON: ${FORM}`;
+const IN_MARKUP =
+  `Your tool call was written as markup, so nothing ran. Make it a real tool call, or write it as JSON: ${FORM}. ` +
+  "If you only quote it, put it in backticks within a sentence.";
+const NO_TOOLS =
+  "You have no tools, so nothing ran. Give the result. If that markup is the result, put it in a code block.";
 const UNCLEAR =
   "It is not clear whether you make the call in your reply or only quote it, so nothing ran. To make it, reply with " +
   '"Action:" and the JSON, and nothing else. If not, give your answer without that JSON.';
@@ -37,7 +44,7 @@ interface TextCall {
 }
 
 export type TextCalls =
-  { kind: "calls"; calls: TextCall[] } | { kind: "none" } | { kind: "unreadable"; reason: string };
+  { kind: "calls"; calls: TextCall[] } | { kind: "none" } | { kind: "unreadable" | "markup"; reason: string };
 
 export const notRun = (fault: string): string => `Your tool call was not used, and nothing ran. ${fault}`;
 
@@ -121,6 +128,8 @@ export function readToolCalls(reply: string, toolNames: readonly string[]): Text
     return call ? [{ call, start, end }] : [];
   });
   const calls = found.map(({ call }) => call);
+  if (calls.length === 0 && hasMarkupCall(text, toolNames))
+    return { kind: "markup", reason: toolNames.length > 0 ? IN_MARKUP : NO_TOOLS };
   if (looksLikeOne && objects.some(({ value }) => value === undefined)) return unreadable(BROKEN);
   if (objects.some(({ value }) => value === DEEP) || calls.some((call) => call.arguments === DEEP))
     return unreadable(notRun(TOO_DEEP));
