@@ -11,6 +11,10 @@ export interface WireReply {
   refusal?: string;
   /** Null sends no usage. */
   usage?: { input: number; output: number } | null;
+  /** Usage in the wire's own fields. On Anthropic's, it is added to that of the first event. */
+  rawUsage?: object;
+  /** Reasoning, which comes before the text. */
+  thinking?: string;
   /** An HTTP error, with `text` as its message. */
   status?: number;
   /** What the server does after the text, in place of finishing. */
@@ -37,7 +41,7 @@ const USAGE = { input: 100, output: 20 };
 export const python = (code: string): string => `\`\`\`python\n${code}\n\`\`\``;
 
 function openAiEvents(
-  { text = "", calls = [], finish, refusal, usage = USAGE }: WireReply,
+  { text = "", calls = [], finish, refusal, thinking, rawUsage, usage = USAGE }: WireReply,
   id: number,
 ): [body: object[], end: object[]] {
   const chunk = (delta: object, finish_reason: string | null = null): object => ({
@@ -54,18 +58,19 @@ function openAiEvents(
     };
   });
   const body = [
+    ...(thinking ? [chunk({ reasoning_content: thinking })] : []),
     ...(text.match(/[\s\S]{1,40}/gu) ?? []).map((content) => chunk({ content })),
     ...(refusal ? [chunk({ refusal })] : []),
     ...(calls.length > 0 ? [chunk({ tool_calls })] : []),
   ];
   const counted = usage
-    ? [{ choices: [], usage: { prompt_tokens: usage.input, completion_tokens: usage.output } }]
+    ? [{ choices: [], usage: rawUsage ?? { prompt_tokens: usage.input, completion_tokens: usage.output } }]
     : [];
   return [body, [chunk({}, finish ?? (calls.length > 0 ? "tool_calls" : "stop")), ...counted]];
 }
 
 function anthropicEvents(
-  { text = "", calls = [], finish, refusal, usage }: WireReply,
+  { text = "", calls = [], finish, refusal, thinking, rawUsage, usage }: WireReply,
   id: number,
 ): [body: object[], end: object[]] {
   const block = (index: number, content_block: object, delta: object): object[] => [
@@ -74,12 +79,14 @@ function anthropicEvents(
     { type: "content_block_stop", index },
   ];
   const { input, output } = usage ?? USAGE;
+  const first = thinking ? 1 : 0;
   const body = [
-    { type: "message_start", message: { id: "reply", role: "assistant", usage: { input_tokens: input } } },
-    ...block(0, { type: "text", text: "" }, { type: "text_delta", text }),
+    { type: "message_start", message: { id: "reply", role: "assistant", usage: { input_tokens: input, ...rawUsage } } },
+    ...(thinking ? block(0, { type: "thinking", thinking: "" }, { type: "thinking_delta", thinking }) : []),
+    ...block(first, { type: "text", text: "" }, { type: "text_delta", text }),
     ...calls.flatMap(({ name, arguments: args }, index) =>
       block(
-        index + 1,
+        first + index + 1,
         { type: "tool_use", id: `toolu_${id}_${index}`, name, input: {} },
         { type: "input_json_delta", partial_json: typeof args === "string" ? args : JSON.stringify(args) },
       ),

@@ -3,7 +3,7 @@ import { untilAborted } from "../core/until-aborted.ts";
 import type { Message, ModelFailure, ModelReply, ModelTool } from "../models/types.ts";
 import { noteForAgent } from "../policy/approvals/note.ts";
 import type { Spend } from "../policy/budget/spend.ts";
-import { estimateTokens, spendOf } from "../policy/budget/spend.ts";
+import { estimateTokens, measuredSpend, spendOf } from "../policy/budget/spend.ts";
 import type { LoopContext } from "./gate.ts";
 import { withSoundCalls } from "./replies/native-calls.ts";
 
@@ -139,19 +139,22 @@ export class Conversation {
     }
 
     const ms = began === null ? 0 : performance.now() - began;
-    const estimate = (written: string): Spend =>
-      spendOf(reserved.input_tokens, Math.min(reserved.output_tokens, estimateTokens(written)), "estimated", price);
+    const { estimated_output = 0 } = result;
+    const estimate = (written: string): Spend => {
+      const output = Math.min(reserved.output_tokens, Math.max(estimated_output, estimateTokens(written)));
+      return spendOf(reserved.input_tokens, output, "estimated", price);
+    };
     if (!result.ok) {
       const { message, suggested_action, text, cause } = result;
       const usage = result.maybe_charged ? result.usage : { input: 0, output: 0 };
-      const spend = usage ? spendOf(usage.input, usage.output, "measured", price) : estimate(text);
+      const spend = usage ? measuredSpend(usage, price) : estimate(text);
       sink.record({ kind: "model_failed", message, suggested_action, text, spend, ms }, item);
       const code = cause === "no_answer" ? "G6_E_MODEL_NO_ANSWER" : "G6_E_AGENT_SMOLAGENTS_AGENT_FAILED";
       throw thrown ?? new Halt(code, message, suggested_action);
     }
     const { text, tool_calls, cut_off, usage } = result;
     const spend = usage
-      ? spendOf(usage.input, usage.output, "measured", price)
+      ? measuredSpend(usage, price)
       : estimate(tool_calls.length > 0 ? text + JSON.stringify(tool_calls) : text);
     this.#tokensSoFar = spend.input_tokens + spend.output_tokens + OVERHEAD.message;
     sink.record({ kind: "model_replied", text, tool_calls, cut_off, spend, ms }, item);

@@ -1,10 +1,11 @@
 import type { LanguageModel, ModelMessage } from "ai";
-import type { Price } from "../policy/budget/spend.ts";
+import { estimateTokens, type Price } from "../policy/budget/spend.ts";
 import type { ModelSettings } from "../settings/schema.ts";
 import { endingOf, noteStop, type Stop } from "./endings.ts";
 import { dissect, type Explanation, explainFailure } from "./failures.ts";
 import { NativeArguments } from "./native-arguments.ts";
 import type { Message, Model, ModelFailure, ModelReply, ModelRequest } from "./types.ts";
+import { tokensOf } from "./usage.ts";
 
 const MAX_RETRIES = 2;
 const MAX_REPLY_CHARS = 2_000_000;
@@ -81,6 +82,7 @@ async function complete(
   let attempts = 0;
   let lastTrouble = "";
   let accepted = false;
+  let written = "";
   const watchedFetch: typeof fetch = async (input, init) => {
     if (attempts++ > 0) {
       held = true;
@@ -123,11 +125,10 @@ async function complete(
       include: { rawChunks: true },
     });
     const stop: Stop = { reason: "", refusal: null };
-    let received = 0;
     for await (const part of fullStream) {
       silence.refresh();
-      received += "text" in part ? part.text.length : "delta" in part ? part.delta.length : 0;
-      if (received > MAX_REPLY_CHARS) {
+      written += "text" in part ? part.text : "delta" in part ? part.delta : "";
+      if (written.length > MAX_REPLY_CHARS) {
         giveUp.abort({
           message: `The reply passed the limit of ${MAX_REPLY_CHARS} characters.`,
           suggested_action: "Check the server.",
@@ -141,17 +142,15 @@ async function complete(
         request.onText?.(part.text);
       } else if (part.type === "tool-call")
         reply.tool_calls.push(native.restore({ id: part.toolCallId, name: part.toolName, arguments: part.input }));
-      else if (part.type === "finish") {
+      else if (part.type === "finish-step") {
         if (stop.reason === "") break;
-        const { inputTokens: input = 0, outputTokens: output = 0 } = part.totalUsage;
-        // The SDK turns a missing count into 0, and no prompt is empty.
-        const counted = input > 0 && (output > 0 || (output === 0 && received === 0));
-        const usage = counted ? { input, output } : null;
+        const usage = tokensOf(settings.provider, part.usage, written !== "");
+        const count = usage ? { usage } : { usage, estimated_output: estimateTokens(written) };
         const ending = endingOf(stop);
         if (typeof ending !== "string")
-          return { ok: false, ...ending, cause: "no_answer", text: reply.text, maybe_charged: true, usage };
+          return { ok: false, ...ending, cause: "no_answer", text: reply.text, maybe_charged: true, ...count };
         if (ending === "called" && reply.tool_calls.length === 0) reply.call_lost = true;
-        return { ...reply, cut_off: ending === "cut_off", usage };
+        return { ...reply, cut_off: ending === "cut_off", ...count };
       }
     }
     throw new Error("the stream ended before the model had finished");
@@ -161,7 +160,7 @@ async function complete(
     const explanation: Explanation = giveUp.signal.reason ?? explainFailure(error, settings, key);
     const { network } = dissect(error);
     const maybe_charged = accepted || giveUp.signal.aborted || network === "UND_ERR_SOCKET";
-    return { ok: false, ...explanation, text: reply.text, maybe_charged };
+    return { ok: false, ...explanation, text: reply.text, maybe_charged, estimated_output: estimateTokens(written) };
   } finally {
     clearTimeout(silence);
     giveUp.abort();

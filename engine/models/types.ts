@@ -1,4 +1,4 @@
-import type { Price } from "../policy/budget/spend.ts";
+import type { Price, TokenCount } from "../policy/budget/spend.ts";
 import type { ModelSettings } from "../settings/schema.ts";
 
 export interface ModelToolCall {
@@ -35,11 +35,6 @@ export interface ModelRequest {
   onRetry?: (notice: string) => void;
 }
 
-export interface TokenCount {
-  input: number;
-  output: number;
-}
-
 export interface ModelReply {
   ok: true;
   text: string;
@@ -50,6 +45,8 @@ export interface ModelReply {
   call_lost?: boolean;
   /** Null when the provider reported none. */
   usage: TokenCount | null;
+  /** With no `usage`: an estimate of all that the model wrote, reasoning included. */
+  estimated_output?: number;
 }
 
 export interface ModelFailure {
@@ -64,6 +61,7 @@ export interface ModelFailure {
   cause?: "no_answer";
   /** The provider's count, where it gave one. */
   usage?: TokenCount | null;
+  estimated_output?: number;
 }
 
 export interface ModelInfo {

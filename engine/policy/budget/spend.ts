@@ -5,9 +5,21 @@ export interface Price {
   output_usd_per_million: number;
 }
 
+export interface TokenCount {
+  /** With those that were read from a cache or written to one. */
+  input: number;
+  /** With those spent on reasoning. */
+  output: number;
+  cache_read?: number;
+  cache_write?: number;
+}
+
 export interface Spend {
   input_tokens: number;
   output_tokens: number;
+  /** Parts of `input_tokens`. Absent when no cache was used. */
+  cache_read_tokens?: number;
+  cache_write_tokens?: number;
   basis: Basis;
   /** Null when the price is unknown. */
   cost_usd: number | null;
@@ -37,4 +49,13 @@ export function spendOf(input: number, output: number, basis: Basis, price: Pric
     basis,
     cost_usd: input + output === 0 ? 0 : costOf(input, output, price),
   };
+}
+
+export function measuredSpend(
+  { input, output, cache_read = 0, cache_write = 0 }: TokenCount,
+  price: Price | null,
+): Spend {
+  const spend = spendOf(input, output, "measured", price);
+  if (cache_read + cache_write === 0) return spend;
+  return { ...spend, cache_read_tokens: cache_read, cache_write_tokens: cache_write };
 }
