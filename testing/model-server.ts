@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
+import { anthropicFault, chatFault, type WireBody } from "./provider-rules.ts";
 
 export interface WireReply {
   text?: string;
@@ -24,7 +25,7 @@ export interface WireReply {
 export interface WireRequest {
   url: string;
   headers: IncomingHttpHeaders;
-  body: { stream?: boolean; max_tokens?: number; tools?: unknown[]; messages: { role: string; content: unknown }[] };
+  body: WireBody;
   /** Resolves when the connection closes. */
   closed: Promise<unknown>;
 }
@@ -37,6 +38,8 @@ export interface ModelServer {
 }
 
 const USAGE = { input: 100, output: 20 };
+
+const isAnthropic = (url: string): boolean => /^[^?]*\/messages(\?|$)/.test(url);
 
 export const python = (code: string): string => `\`\`\`python\n${code}\n\`\`\``;
 
@@ -84,10 +87,10 @@ function anthropicEvents(
     { type: "message_start", message: { id: "reply", role: "assistant", usage: { input_tokens: input, ...rawUsage } } },
     ...(thinking ? block(0, { type: "thinking", thinking: "" }, { type: "thinking_delta", thinking }) : []),
     ...block(first, { type: "text", text: "" }, { type: "text_delta", text }),
-    ...calls.flatMap(({ name, arguments: args }, index) =>
+    ...calls.flatMap(({ id: given, name, arguments: args }, index) =>
       block(
         first + index + 1,
-        { type: "tool_use", id: `toolu_${id}_${index}`, name, input: {} },
+        { type: "tool_use", id: given ?? `toolu_${id}_${index}`, name, input: {} },
         { type: "input_json_delta", partial_json: typeof args === "string" ? args : JSON.stringify(args) },
       ),
     ),
@@ -113,7 +116,7 @@ function respond(response: ServerResponse, { url, body }: WireRequest, reply: Wi
       usage,
     });
   } else {
-    const anthropic = url.endsWith("/messages");
+    const anthropic = isAnthropic(url);
     const [events, end] = (anthropic ? anthropicEvents : openAiEvents)(reply, id);
     const framed = (list: object[]): string => list.map((event) => `data: ${JSON.stringify(event)}\n\n`).join("");
     response.writeHead(200, { "content-type": "text/event-stream" }).flushHeaders();
@@ -123,7 +126,7 @@ function respond(response: ServerResponse, { url, body }: WireRequest, reply: Wi
   }
 }
 
-/** A scripted model on loopback that speaks OpenAI's and Anthropic's wire formats. */
+/** A scripted model on loopback that speaks OpenAI's and Anthropic's wire formats, and refuses what they refuse. */
 export async function startModelServer(replies: (string | WireReply)[] = []): Promise<ModelServer> {
   const requests: WireRequest[] = [];
   const server = createServer(async (incoming, response) => {
@@ -141,7 +144,8 @@ export async function startModelServer(replies: (string | WireReply)[] = []): Pr
       body: (await json(incoming)) as WireRequest["body"],
       closed: once(response, "close"),
     };
-    const reply = replies.shift() ?? { status: 400, text: "the script has run out" };
+    const fault = (isAnthropic(url) ? anthropicFault : chatFault)(request.body);
+    const reply = (fault ? null : replies.shift()) ?? { status: 400, text: fault ?? "the script has run out" };
     respond(response, request, typeof reply === "string" ? { text: reply } : reply, requests.push(request));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");

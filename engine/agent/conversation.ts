@@ -4,6 +4,7 @@ import type { Message, ModelFailure, ModelReply, ModelTool } from "../models/typ
 import { noteForAgent } from "../policy/approvals/note.ts";
 import type { Spend } from "../policy/budget/spend.ts";
 import { estimateTokens, measuredSpend, spendOf } from "../policy/budget/spend.ts";
+import { PairingIds } from "./call-ids.ts";
 import type { LoopContext } from "./gate.ts";
 import { withSoundCalls } from "./replies/native-calls.ts";
 
@@ -17,6 +18,7 @@ export class Conversation {
   readonly #tools: readonly ModelTool[];
   readonly #messages: Message[] = [];
   readonly #failures = new Map<string, number>();
+  readonly #ids = new PairingIds();
   #unsent: Message[] = [];
   /** The provider's last count where it gave one, else our estimate. */
   #tokensSoFar: number;
@@ -152,12 +154,13 @@ export class Conversation {
       const code = cause === "no_answer" ? "G6_E_MODEL_NO_ANSWER" : "G6_E_AGENT_SMOLAGENTS_AGENT_FAILED";
       throw thrown ?? new Halt(code, message, suggested_action);
     }
-    const { text, tool_calls, cut_off, usage } = result;
+    const { text, cut_off, usage } = result;
+    const tool_calls = result.tool_calls.map((call) => this.#ids.distinct(call));
     const spend = usage
       ? measuredSpend(usage, price)
       : estimate(tool_calls.length > 0 ? text + JSON.stringify(tool_calls) : text);
     this.#tokensSoFar = spend.input_tokens + spend.output_tokens + OVERHEAD.message;
     sink.record({ kind: "model_replied", text, tool_calls, cut_off, spend, ms }, item);
-    return result;
+    return { ...result, tool_calls };
   }
 }

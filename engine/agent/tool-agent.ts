@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import type { ModelReply, ModelToolCall } from "../models/types.ts";
 import { namesForModel } from "../tools/model-names.ts";
 import type { Tool } from "../tools/types.ts";
@@ -24,10 +23,7 @@ async function readReply(reply: ModelReply, toolNames: readonly string[], signal
     reply.tool_calls.length > 0 ? null : await replies.read(signal, "readToolCalls", reply.text, toolNames);
   if (inText?.kind === "markup" || (inText?.kind === "unreadable" && toolNames.length > 0))
     return { unread: inText.reason };
-  const calls =
-    inText?.kind === "calls"
-      ? inText.calls.map((call) => ({ id: randomBytes(6).toString("hex"), ...call }))
-      : reply.tool_calls;
+  const calls = inText?.kind === "calls" ? inText.calls.map((call) => ({ id: "", ...call })) : reply.tool_calls;
   if (calls.length > MOST_CALLS_IN_A_REPLY) return { unread: TOO_MANY_CALLS };
   const fault = reply.tool_calls.find((call) => call.fault)?.fault;
   if (fault) return { unread: notRun(fault) };
@@ -61,6 +57,7 @@ export async function runToolAgent(context: LoopContext, tools: readonly Tool[])
   talk.add({ role: "user", text: toolTask(context.task, context.inputs, model.nativeTools ? [] : offered) });
 
   let lastThatWorked = "";
+  let callsMade = 0;
   for (;;) {
     const reply = await talk.nextReply();
     const respond = ({ id, name }: ModelToolCall, text: string): void =>
@@ -80,7 +77,7 @@ export async function runToolAgent(context: LoopContext, tools: readonly Tool[])
     let allWorked = true;
     for (const call of reading.calls.filter(({ name }) => name !== FINAL_ANSWER)) {
       const tool = tools.find(({ name }) => name === call.name || nameForModel(name) === call.name);
-      const requested = { call_id: call.id, tool: tool?.name ?? call.name, arguments: call.arguments };
+      const requested = { call_id: String(++callsMade), tool: tool?.name ?? call.name, arguments: call.arguments };
       const { status, code, told } = await performCall(context, talk.step, requested, tool);
       allWorked &&= status === "ok";
       const choices = tool ? "" : ` Your tools: ${toolNames.join(", ") || "none"}.`;

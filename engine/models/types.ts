@@ -2,6 +2,7 @@ import type { Price, TokenCount } from "../policy/budget/spend.ts";
 import type { ModelSettings } from "../settings/schema.ts";
 
 export interface ModelToolCall {
+  /** Only pairs the call with its result on the wire. */
   id: string;
   name: string;
   /** Whatever the model sent, not yet validated: raw text when it was not JSON. */

@@ -66,7 +66,6 @@ function gateFor({ run, files }: PlanRun, task: Task, tools: ReadonlyMap<string,
   const { signal } = run;
   const { agent, agent_declared_by } = task.leaf;
   const workspace = files.workspaceOf(task.leaf);
-  const usedIds = new Set<string>();
   const resolve = (path: string): string => {
     if (!workspace) throw new Halt("G6_E_AGENT_PERMISSION", "The agent has no workspace.");
     return workspace.resolve(path);
@@ -87,12 +86,7 @@ function gateFor({ run, files }: PlanRun, task: Task, tools: ReadonlyMap<string,
     openCall(call, step) {
       const declared = tools.get(call.tool);
       const tool = declared ? profileOf(declared, toolContext(false), agent_declared_by) : null;
-      const reused = usedIds.has(call.call_id);
-      usedIds.add(call.call_id);
-      return task.openCall(
-        { call, tool, step, reused },
-        { folder: workspace?.root ?? null, permissions: agent.permissions },
-      );
+      return task.openCall({ call, tool, step }, { folder: workspace?.root ?? null, permissions: agent.permissions });
     },
     toolContext,
   };

@@ -21,7 +21,7 @@ test("several calls in one reply are each decided, and each ends with exactly on
   symlinkSync(h.home, join(h.dir, "out/data"));
   const calls = [
     ["1", "read_file", { path: "a.txt" }, "G6_E_AGENT_TOOL_ALLOWED"],
-    ["1", "read_file", { path: "a.txt" }, "G6_E_AGENT_CALL_REUSED"],
+    ["1", "read_file", { path: "a.txt" }, "G6_E_AGENT_TOOL_ALLOWED"],
     ["2", "shell", {}, "G6_E_AGENT_TOOL_UNDECLARED"],
     ["3", "read_file", { path: "../beside.txt" }, "G6_E_AGENT_OUTSIDE_WORKSPACE"],
     ["4", "write_file", { path: "data/STOP", content: "" }, "G6_E_AGENT_OUTSIDE_WORKSPACE"],
