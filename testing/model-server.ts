@@ -2,11 +2,13 @@ import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
+import { detailsOf, ProviderMemory, signatureOf } from "./provider-memory.ts";
 import { anthropicFault, chatFault, type WireBody } from "./provider-rules.ts";
 
 export interface WireReply {
   text?: string;
-  calls?: { id?: string; name: string; arguments: unknown }[];
+  /** `signature` is Gemini's thought signature. */
+  calls?: { id?: string; name: string; arguments: unknown; signature?: string }[];
   finish?: string;
   /** The model declines, with these words. */
   refusal?: string;
@@ -16,6 +18,10 @@ export interface WireReply {
   rawUsage?: object;
   /** Reasoning, which comes before the text. */
   thinking?: string;
+  /** Its field on the OpenAI-compatible wire: DeepSeek's by default, or Groq's, or OpenRouter's. */
+  thinkingAs?: "reasoning_content" | "reasoning" | "reasoning_details";
+  /** A block of Anthropic's redacted thinking, after the text. */
+  redacted?: string;
   /** An HTTP error, with `text` as its message. */
   status?: number;
   /** What the server does after the text, in place of finishing. */
@@ -43,8 +49,19 @@ const isAnthropic = (url: string): boolean => /^[^?]*\/messages(\?|$)/.test(url)
 
 export const python = (code: string): string => `\`\`\`python\n${code}\n\`\`\``;
 
+function thinkingDeltas({ thinking, thinkingAs = "reasoning_content" }: WireReply): object[] {
+  if (thinking === undefined) return [];
+  const pieces = [thinking.slice(0, 5), thinking.slice(5)];
+  if (thinkingAs !== "reasoning_details") return pieces.map((piece) => ({ [thinkingAs]: piece }));
+  const [signed, sealed] = detailsOf(thinking);
+  return [
+    ...pieces.map((text) => ({ reasoning: text, reasoning_details: [{ ...signed, text, signature: "" }] })),
+    { reasoning_details: [{ ...signed, text: undefined }, sealed] },
+  ];
+}
+
 function openAiEvents(
-  { text = "", calls = [], finish, refusal, thinking, rawUsage, usage = USAGE }: WireReply,
+  { text = "", calls = [], finish, refusal, rawUsage, usage = USAGE, ...thought }: WireReply,
   id: number,
 ): [body: object[], end: object[]] {
   const chunk = (delta: object, finish_reason: string | null = null): object => ({
@@ -58,10 +75,11 @@ function openAiEvents(
       id: call.id ?? `call_${id}_${index}`,
       type: "function",
       function: { name: call.name, arguments: args },
+      extra_content: call.signature && { google: { thought_signature: call.signature } },
     };
   });
   const body = [
-    ...(thinking ? [chunk({ reasoning_content: thinking })] : []),
+    ...thinkingDeltas(thought).map((delta) => chunk(delta)),
     ...(text.match(/[\s\S]{1,40}/gu) ?? []).map((content) => chunk({ content })),
     ...(refusal ? [chunk({ refusal })] : []),
     ...(calls.length > 0 ? [chunk({ tool_calls })] : []),
@@ -73,23 +91,30 @@ function openAiEvents(
 }
 
 function anthropicEvents(
-  { text = "", calls = [], finish, refusal, thinking, rawUsage, usage }: WireReply,
+  { text = "", calls = [], finish, refusal, thinking, redacted, rawUsage, usage }: WireReply,
   id: number,
 ): [body: object[], end: object[]] {
-  const block = (index: number, content_block: object, delta: object): object[] => [
-    { type: "content_block_start", index, content_block },
-    { type: "content_block_delta", index, delta },
-    { type: "content_block_stop", index },
-  ];
+  let blocks = 0;
+  const block = (content_block: object, ...deltas: object[]): object[] => {
+    const index = blocks++;
+    return [
+      { type: "content_block_start", index, content_block },
+      ...deltas.map((delta) => ({ type: "content_block_delta", index, delta })),
+      { type: "content_block_stop", index },
+    ];
+  };
   const { input, output } = usage ?? USAGE;
-  const first = thinking ? 1 : 0;
+  const cutShort = finish === "max_tokens" && text === "";
+  const signed = cutShort ? [] : [{ type: "signature_delta", signature: signatureOf(thinking ?? "") }];
   const body = [
     { type: "message_start", message: { id: "reply", role: "assistant", usage: { input_tokens: input, ...rawUsage } } },
-    ...(thinking ? block(0, { type: "thinking", thinking: "" }, { type: "thinking_delta", thinking }) : []),
-    ...block(first, { type: "text", text: "" }, { type: "text_delta", text }),
+    ...(thinking === undefined
+      ? []
+      : block({ type: "thinking", thinking: "" }, { type: "thinking_delta", thinking }, ...signed)),
+    ...block({ type: "text", text: "" }, { type: "text_delta", text }),
+    ...(redacted ? block({ type: "redacted_thinking", data: redacted }) : []),
     ...calls.flatMap(({ id: given, name, arguments: args }, index) =>
       block(
-        first + index + 1,
         { type: "tool_use", id: given ?? `toolu_${id}_${index}`, name, input: {} },
         { type: "input_json_delta", partial_json: typeof args === "string" ? args : JSON.stringify(args) },
       ),
@@ -129,6 +154,7 @@ function respond(response: ServerResponse, { url, body }: WireRequest, reply: Wi
 /** A scripted model on loopback that speaks OpenAI's and Anthropic's wire formats, and refuses what they refuse. */
 export async function startModelServer(replies: (string | WireReply)[] = []): Promise<ModelServer> {
   const requests: WireRequest[] = [];
+  const memory = new ProviderMemory();
   const server = createServer(async (incoming, response) => {
     const { url = "", headers } = incoming;
     if (incoming.method === "GET") {
@@ -144,8 +170,9 @@ export async function startModelServer(replies: (string | WireReply)[] = []): Pr
       body: (await json(incoming)) as WireRequest["body"],
       closed: once(response, "close"),
     };
-    const fault = (isAnthropic(url) ? anthropicFault : chatFault)(request.body);
+    const fault = (isAnthropic(url) ? anthropicFault : chatFault)(request.body) ?? memory.fault(request.body);
     const reply = (fault ? null : replies.shift()) ?? { status: 400, text: fault ?? "the script has run out" };
+    if (typeof reply !== "string") memory.remember(reply);
     respond(response, request, typeof reply === "string" ? { text: reply } : reply, requests.push(request));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");

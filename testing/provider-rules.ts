@@ -5,13 +5,17 @@ export interface WireBlock {
   id?: string;
   tool_use_id?: string;
   text?: string;
+  thinking?: string;
+  signature?: string;
 }
 
 export interface WireMessage {
   role: string;
   content: unknown;
   tool_call_id?: string;
-  tool_calls?: { id: string }[];
+  tool_calls?: { id: string; extra_content?: { google?: { thought_signature?: string } } }[];
+  reasoning_content?: string;
+  reasoning_details?: unknown;
 }
 
 export interface WireBody {

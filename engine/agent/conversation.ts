@@ -22,7 +22,7 @@ export class Conversation {
   #unsent: Message[] = [];
   /** The provider's last count where it gave one, else our estimate. */
   #tokensSoFar: number;
-  /** The provider's count of the last prompt; null once it has been seen to fall. */
+  /** The provider's count of the last prompt; null once it is no longer watched. */
   #lastInput: number | null = 0;
   step = 0;
 
@@ -69,6 +69,8 @@ export class Conversation {
 
     const reply = await this.#call(item, messages, spendOf(input, room, "estimated", model.info.price));
     if (reply.usage) this.#watchForForgetting(reply.usage.input);
+    // Providers drop earlier thinking from the prompt, which then shrinks with nothing forgotten.
+    if (reply.carried || reply.tool_calls.some((call) => call.extra_content)) this.#lastInput = null;
     if (reply.cut_off) {
       const remedy =
         room < model.maxOutputTokens
@@ -78,7 +80,7 @@ export class Conversation {
     }
     // Providers refuse an assistant message with nothing in it.
     const text = reply.text.trim() === "" && reply.tool_calls.length === 0 ? "(no reply)" : reply.text;
-    this.#messages.push({ role: "assistant", text, tool_calls: reply.tool_calls });
+    this.#messages.push({ role: "assistant", text, tool_calls: reply.tool_calls, carried: reply.carried });
     return reply;
   }
 
@@ -154,13 +156,13 @@ export class Conversation {
       const code = cause === "no_answer" ? "G6_E_MODEL_NO_ANSWER" : "G6_E_AGENT_SMOLAGENTS_AGENT_FAILED";
       throw thrown ?? new Halt(code, message, suggested_action);
     }
-    const { text, cut_off, usage } = result;
+    const { text, carried, cut_off, usage } = result;
     const tool_calls = result.tool_calls.map((call) => this.#ids.distinct(call));
     const spend = usage
       ? measuredSpend(usage, price)
       : estimate(tool_calls.length > 0 ? text + JSON.stringify(tool_calls) : text);
     this.#tokensSoFar = spend.input_tokens + spend.output_tokens + OVERHEAD.message;
-    sink.record({ kind: "model_replied", text, tool_calls, cut_off, spend, ms }, item);
+    sink.record({ kind: "model_replied", text, tool_calls, ...(carried && { carried }), cut_off, spend, ms }, item);
     return { ...result, tool_calls };
   }
 }

@@ -1,4 +1,4 @@
-import type { Message, ModelToolCall } from "../models/types.ts";
+import type { Carried, Message, ModelToolCall } from "../models/types.ts";
 import type { Spend } from "../policy/budget/spend.ts";
 import type { Notice } from "../policy/events.ts";
 import type { StepResult } from "../sandbox/types.ts";
@@ -15,7 +15,15 @@ export type AgentEvent =
       messages: Message[];
       reserved: Spend;
     }
-  | { kind: "model_replied"; text: string; tool_calls: ModelToolCall[]; cut_off: boolean; spend: Spend; ms: number }
+  | {
+      kind: "model_replied";
+      text: string;
+      tool_calls: ModelToolCall[];
+      carried?: Carried;
+      cut_off: boolean;
+      spend: Spend;
+      ms: number;
+    }
   | { kind: "model_failed"; message: string; suggested_action: string; text: string; spend: Spend; ms: number }
   | { kind: "reply_unread"; step: number; told: string }
   | { kind: "code_started"; step: number; code: string }

@@ -1,10 +1,12 @@
-import type { LanguageModel, ModelMessage } from "ai";
+import type { LanguageModel } from "ai";
 import { estimateTokens, type Price } from "../policy/budget/spend.ts";
 import type { ModelSettings } from "../settings/schema.ts";
+import { CarriedParts } from "./carried.ts";
 import { endingOf, noteStop, type Stop } from "./endings.ts";
 import { dissect, type Explanation, explainFailure } from "./failures.ts";
 import { NativeArguments } from "./native-arguments.ts";
-import type { Message, Model, ModelFailure, ModelReply, ModelRequest } from "./types.ts";
+import { sdkMessages } from "./sdk-messages.ts";
+import type { Model, ModelFailure, ModelReply, ModelRequest } from "./types.ts";
 import { tokensOf } from "./usage.ts";
 
 const MAX_RETRIES = 2;
@@ -38,26 +40,6 @@ async function languageModel(
         ? { ...body, max_completion_tokens: max_tokens }
         : { ...body, max_tokens },
   })(model);
-}
-
-function forSdk(message: Message): ModelMessage {
-  if (message.role === "user") return { role: "user", content: message.text };
-  if (message.role === "tool") {
-    const { call_id: toolCallId, name: toolName, text: value } = message;
-    return { role: "tool", content: [{ type: "tool-result", toolCallId, toolName, output: { type: "text", value } }] };
-  }
-  const calls = (message.tool_calls ?? []).map(({ id, name, arguments: input }) => {
-    return {
-      type: "tool-call",
-      toolCallId: id,
-      toolName: name,
-      input: typeof input === "object" && input !== null ? input : {},
-    } as const;
-  });
-  return {
-    role: "assistant",
-    content: [...(message.text.trim() ? [{ type: "text", text: message.text } as const] : []), ...calls],
-  };
 }
 
 async function complete(
@@ -109,7 +91,7 @@ async function complete(
         middleware: native.middleware,
       }),
       system: request.system,
-      messages: request.messages.map(forSdk),
+      messages: sdkMessages(request),
       tools: Object.fromEntries(
         request.tools.map(({ name, description, parameters }) => [
           name,
@@ -124,11 +106,12 @@ async function complete(
       onError: () => {},
       include: { rawChunks: true },
     });
+    const carried = new CarriedParts();
     const stop: Stop = { reason: "", refusal: null };
     for await (const part of fullStream) {
       silence.refresh();
       written += "text" in part ? part.text : "delta" in part ? part.delta : "";
-      if (written.length > MAX_REPLY_CHARS) {
+      if (written.length + carried.size > MAX_REPLY_CHARS) {
         giveUp.abort({
           message: `The reply passed the limit of ${MAX_REPLY_CHARS} characters.`,
           suggested_action: "Check the server.",
@@ -136,13 +119,18 @@ async function complete(
       }
       giveUp.signal.throwIfAborted();
       if (part.type === "error") throw part.error;
-      if (part.type === "raw") noteStop(stop, part.rawValue);
-      else if (part.type === "text-delta") {
+      if (part.type === "raw") {
+        noteStop(stop, part.rawValue);
+        carried.note(part.rawValue);
+      } else if (part.type === "text-delta") {
         reply.text += part.text;
         request.onText?.(part.text);
-      } else if (part.type === "tool-call")
-        reply.tool_calls.push(native.restore({ id: part.toolCallId, name: part.toolName, arguments: part.input }));
-      else if (part.type === "finish-step") {
+      } else if (part.type === "tool-call") {
+        const extra = carried.ofCall(part.toolCallId, part.providerMetadata?.endpoint?.thoughtSignature);
+        reply.tool_calls.push(
+          native.restore({ id: part.toolCallId, name: part.toolName, arguments: part.input, ...extra }),
+        );
+      } else if (part.type === "finish-step") {
         if (stop.reason === "") break;
         const usage = tokensOf(settings.provider, part.usage, written !== "");
         const count = usage ? { usage } : { usage, estimated_output: estimateTokens(written) };
@@ -150,7 +138,8 @@ async function complete(
         if (typeof ending !== "string")
           return { ok: false, ...ending, cause: "no_answer", text: reply.text, maybe_charged: true, ...count };
         if (ending === "called" && reply.tool_calls.length === 0) reply.call_lost = true;
-        return { ...reply, cut_off: ending === "cut_off", ...count };
+        const cut_off = ending === "cut_off";
+        return { ...reply, cut_off, ...count, ...carried.ofReply(cut_off) };
       }
     }
     throw new Error("the stream ended before the model had finished");

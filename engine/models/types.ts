@@ -1,6 +1,25 @@
 import type { Price, TokenCount } from "../policy/budget/spend.ts";
 import type { ModelSettings } from "../settings/schema.ts";
 
+type Json = null | string | number | boolean | Json[] | JsonObject;
+export type JsonObject = { [key: string]: Json };
+
+/** A `tool_use` marks the place of the turn's next call. */
+export type CarriedBlock =
+  | { type: "thinking"; thinking: string; signature: string }
+  | { type: "redacted_thinking"; data: string }
+  | { type: "text"; text: string }
+  | { type: "tool_use" };
+
+/** What a provider wants back of its own turn, under the wire's names. It is never read for calls or answers. */
+export interface Carried {
+  reasoning_content?: string;
+  reasoning_details?: JsonObject[];
+  extra_content?: JsonObject;
+  /** Anthropic's turn, when it holds thinking. */
+  blocks?: CarriedBlock[];
+}
+
 export interface ModelToolCall {
   /** Only pairs the call with its result on the wire. */
   id: string;
@@ -9,11 +28,13 @@ export interface ModelToolCall {
   arguments: unknown;
   /** Why the arguments cannot be taken exactly as they were sent. Such a call is never made. */
   fault?: string;
+  /** Goes back with the call. Gemini keeps its thought signature here. */
+  extra_content?: JsonObject;
 }
 
 export type Message =
   | { role: "user"; text: string }
-  | { role: "assistant"; text: string; tool_calls?: ModelToolCall[] }
+  | { role: "assistant"; text: string; tool_calls?: ModelToolCall[]; carried?: Carried }
   | { role: "tool"; call_id: string; name: string; text: string };
 
 export interface ModelTool {
@@ -40,6 +61,7 @@ export interface ModelReply {
   ok: true;
   text: string;
   tool_calls: ModelToolCall[];
+  carried?: Carried;
   /** True when the reply ended because it reached `maxOutputTokens`. */
   cut_off: boolean;
   /** True when the provider says that the model called a tool, and gave no call. */

@@ -1,0 +1,54 @@
+import type { AssistantContent, ModelMessage } from "ai";
+import type { CarriedBlock, Message, ModelRequest, ModelToolCall } from "./types.ts";
+
+type Part = Exclude<AssistantContent, string>[number];
+
+const textParts = (text: string): Part[] => (text.trim() ? [{ type: "text", text }] : []);
+
+function callPart({ id, name, arguments: input, extra_content }: ModelToolCall): Part {
+  return {
+    type: "tool-call",
+    toolCallId: id,
+    toolName: name,
+    input: typeof input === "object" && input !== null ? input : {},
+    ...(extra_content && { providerOptions: { openaiCompatible: { extra_content } } }),
+  };
+}
+
+/** Anthropic wants a turn's blocks in their first order, and no turn to end in thinking. */
+function inOrder(blocks: readonly CarriedBlock[], text: string, calls: readonly Part[]): Part[] {
+  const left = [...calls];
+  const parts = blocks.flatMap((block): Part[] => {
+    if (block.type === "text") return textParts(block.text);
+    if (block.type === "tool_use") return left.splice(0, 1);
+    return block.type === "thinking"
+      ? [{ type: "reasoning", text: block.thinking, providerOptions: { anthropic: { signature: block.signature } } }]
+      : [{ type: "reasoning", text: "", providerOptions: { anthropic: { redactedData: block.data } } }];
+  });
+  parts.push(...left);
+  const last = parts.findLastIndex(({ type }) => type !== "reasoning");
+  return last < 0 ? [...parts, ...textParts(text)] : parts.slice(0, last + 1);
+}
+
+function forSdk(message: Message, withTools: boolean): ModelMessage {
+  if (message.role === "user") return { role: "user", content: message.text };
+  if (message.role === "tool") {
+    const { call_id: toolCallId, name: toolName, text: value } = message;
+    return { role: "tool", content: [{ type: "tool-result", toolCallId, toolName, output: { type: "text", value } }] };
+  }
+  const calls = (message.tool_calls ?? []).map(callPart);
+  const { blocks, reasoning_content, ...fields } = message.carried ?? {};
+  if (blocks) return { role: "assistant", content: inOrder(blocks, message.text, calls) };
+  // DeepSeek and Kimi demand it where tools are in use. Elsewhere it is at best ignored.
+  const reasoning = withTools || calls.length > 0 ? { reasoning_content } : {};
+  return {
+    role: "assistant",
+    content: [...textParts(message.text), ...calls],
+    providerOptions: { openaiCompatible: { ...fields, ...reasoning } },
+  };
+}
+
+/** A conversation as the SDK takes it, each turn with what its provider wants back. */
+export function sdkMessages({ messages, tools }: ModelRequest): ModelMessage[] {
+  return messages.map((message) => forSdk(message, tools.length > 0));
+}
