@@ -24,6 +24,10 @@ export interface WireReply {
   redacted?: string;
   /** An HTTP error, with `text` as its message. */
   status?: number;
+  /** The error's whole body, in place of the usual one. */
+  body?: string;
+  /** An event that ends the stream, in place of finishing. */
+  lastEvent?: object;
   /** What the server does after the text, in place of finishing. */
   afterwards?: "hang" | "disconnect" | "end";
 }
@@ -39,6 +43,8 @@ export interface WireRequest {
 export interface ModelServer {
   url: string;
   requests: WireRequest[];
+  /** The address of each request for the list of models. */
+  listings: string[];
   replies: (string | WireReply)[];
   close(): Promise<void>;
 }
@@ -132,7 +138,9 @@ function respond(response: ServerResponse, { url, body }: WireRequest, reply: Wi
     response
       .writeHead(status, { "content-type": "application/json", "retry-after-ms": "1" })
       .end(JSON.stringify(value));
-  if (reply.status) sendJson(reply.status, { type: "error", error: { type: "error", message: reply.text ?? "no" } });
+  if (reply.status && reply.body) response.writeHead(reply.status, { "retry-after-ms": "1" }).end(reply.body);
+  else if (reply.status)
+    sendJson(reply.status, { type: "error", error: { type: "error", message: reply.text ?? "no" } });
   else if (!body.stream) {
     const usage = { prompt_tokens: USAGE.input, completion_tokens: USAGE.output };
     sendJson(200, {
@@ -147,17 +155,20 @@ function respond(response: ServerResponse, { url, body }: WireRequest, reply: Wi
     response.writeHead(200, { "content-type": "text/event-stream" }).flushHeaders();
     response.write(framed(events), () => reply.afterwards === "disconnect" && response.destroy());
     if (reply.afterwards === "end") response.end();
-    if (!reply.afterwards) response.end(framed(end) + (anthropic ? "" : "data: [DONE]\n\n"));
+    else if (reply.lastEvent) response.end(framed([reply.lastEvent]));
+    else if (!reply.afterwards) response.end(framed(end) + (anthropic ? "" : "data: [DONE]\n\n"));
   }
 }
 
 /** A scripted model on loopback that speaks OpenAI's and Anthropic's wire formats, and refuses what they refuse. */
 export async function startModelServer(replies: (string | WireReply)[] = []): Promise<ModelServer> {
   const requests: WireRequest[] = [];
+  const listings: string[] = [];
   const memory = new ProviderMemory();
   const server = createServer(async (incoming, response) => {
     const { url = "", headers } = incoming;
     if (incoming.method === "GET") {
+      listings.push(url);
       const page = url.includes("after_id")
         ? { data: [{ id: "other-model" }] }
         : { data: [{ id: "test-model" }], has_more: true, last_id: "test-model" };
@@ -179,6 +190,7 @@ export async function startModelServer(replies: (string | WireReply)[] = []): Pr
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
     requests,
+    listings,
     replies,
     async close() {
       server.close().closeAllConnections();

@@ -3,9 +3,12 @@ import { Halt } from "../core/halt.ts";
 import type { ModelSettings } from "../settings/schema.ts";
 import { explainFailure, USE_TEXT_TOOLS } from "./failures.ts";
 import { remoteModel } from "./remote.ts";
+import { splitAddress } from "./transport.ts";
 import type { ModelFailure, ModelReply, ModelTool } from "./types.ts";
 
 const LIST_TIMEOUT_MS = 15_000;
+/** Keep-alives can hold a call open without end, and a test has no ceiling on its time. */
+const TEST_TIMEOUT_S = 180;
 const MOST_PAGES = 20;
 
 const Page = z.object({
@@ -21,13 +24,18 @@ export async function listModels(settings: ModelSettings, key: string | null): P
     settings.provider === "anthropic"
       ? { "x-api-key": key ?? "", "anthropic-version": "2023-06-01" }
       : { ...(key && { authorization: `Bearer ${key}` }) };
-  const url = new URL(`${settings.base_url.replace(/(?<!\/)\/+$/, "")}/models`);
+  const { base, query } = splitAddress(settings.base_url);
+  const url = new URL(`${base}/models${query}`);
   const signal = AbortSignal.timeout(LIST_TIMEOUT_MS);
   const names: string[] = [];
   try {
     for (let page = 0; page < MOST_PAGES; page++) {
       const response = await fetch(url, { headers, signal });
-      if (!response.ok) throw Object.assign(new Error(response.statusText), { statusCode: response.status });
+      if (!response.ok)
+        throw Object.assign(new Error(response.statusText), {
+          statusCode: response.status,
+          responseBody: await response.text(),
+        });
       const listed = Page.safeParse(await response.json()).data;
       if (!listed) throw new Error("it is not a list of models");
       names.push(...(listed.data ?? []).map(({ id }) => id));
@@ -65,13 +73,18 @@ function toolsProblem(plain: ModelReply, withTool: ModelReply | ModelFailure): s
 export async function testConnection(settings: ModelSettings, key: string | null): Promise<ConnectionReport> {
   const model = remoteModel({ ...settings, timeout_s: Math.min(settings.timeout_s, 60) }, key);
   const ask = (tools: ModelTool[]): Promise<ModelReply | ModelFailure> =>
-    model.complete({
-      system: "Reply with one word.",
-      messages: [{ role: "user", text: "Say ready." }],
-      tools,
-      maxOutputTokens: 16,
-      signal: new AbortController().signal,
-    });
+    model
+      .complete({
+        system: "Reply with one word.",
+        messages: [{ role: "user", text: "Say ready." }],
+        tools,
+        maxOutputTokens: 16,
+        signal: AbortSignal.timeout(TEST_TIMEOUT_S * 1000),
+      })
+      .catch(() => {
+        const message = `The model did not finish one word in ${TEST_TIMEOUT_S} s.`;
+        throw new Halt("G6_E_MODEL_UNREACHABLE", message, "Check the server, and try again.");
+      });
   const began = performance.now();
   const reply = await ask([]);
   const ms = Math.round(performance.now() - began);

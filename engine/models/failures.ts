@@ -1,68 +1,142 @@
+import { z } from "zod";
 import { messageOf } from "../core/halt.ts";
 import type { ModelSettings } from "../settings/schema.ts";
+import { splitAddress } from "./transport.ts";
+import type { ModelFailure } from "./types.ts";
 
 export const USE_TEXT_TOOLS =
   "If the model has no native tool calls, turn those off for it in Settings (at a terminal: --text-tools).";
+const CHECK_SERVER = "Check the server, then continue the run.";
+const LONGEST_BODY = 20_000;
 
-export interface Explanation {
-  message: string;
-  suggested_action: string;
+export type Explanation = Pick<ModelFailure, "message" | "suggested_action" | "cause">;
+
+const words = z.string().catch("");
+const ErrorFields = z.object({
+  message: words,
+  detail: words,
+  error: words,
+  code: words,
+  type: words,
+  metadata: z.object({ raw: words }).catch({ raw: "" }),
+});
+
+/** The SDK reads one shape of error. Gemini sends a list, others a bare string, and OpenRouter nests its provider's. */
+function wordsIn(body: unknown): { said: string; code: string } {
+  if (typeof body !== "string" || body.length > LONGEST_BODY) return { said: "", code: "" };
+  try {
+    const [outer]: unknown[] = [JSON.parse(body)].flat();
+    const fields = ErrorFields.safeParse(Object(outer).error).data ?? ErrorFields.parse(outer);
+    const said = `${fields.message || fields.detail || fields.error} ${fields.metadata.raw}`.trim();
+    return { said: said || body, code: `${fields.code} ${fields.type}` };
+  } catch {
+    return { said: /^\s*</.test(body) ? "" : body.trim(), code: "" };
+  }
 }
 
 /** An SDK error's parts. Retries wrap the last error, and a failed connection nests its cause. */
-export function dissect(error: unknown): { status: number | null; said: string; network: string | null } {
+export function dissect(error: unknown): { status: number | null; said: string; code: string; network: string | null } {
   const last: unknown = Object(error).lastError ?? error;
-  const { statusCode, message } = Object(last) as { statusCode?: unknown; message?: unknown };
+  const { statusCode, message, responseBody, code: own } = Object(last) as Record<string, unknown>;
   let network: string | null = null;
   for (let cause = last, depth = 0; cause && depth < 5; cause = Object(cause).cause, depth++) {
     const { code } = Object(cause) as { code?: unknown };
-    if (typeof code === "string" && /^(E[A-Z_]+|UND_|.*CERT)/.test(code)) network = code;
+    if (typeof code === "string" && /^(E[A-Z_]+|UND_|UNABLE_TO_|.*CERT)/.test(code)) network = code;
   }
-  const status = typeof statusCode === "number" && statusCode >= 300 ? statusCode : null;
-  return { status, said: typeof message === "string" ? message : messageOf(last), network };
+  // An error in mid-stream has its status as its code.
+  const status =
+    [statusCode, own].find((value): value is number => typeof value === "number" && value >= 300 && value < 600) ??
+    null;
+  const { said, code } = wordsIn(responseBody);
+  return {
+    status,
+    said: said || (typeof message === "string" ? message : messageOf(last)),
+    code: `${code} ${words.parse(own)}`,
+    network,
+  };
+}
+
+const NO_CREDIT = /insufficient[_ ](quota|credit|balance|funds)|credit balance|billing_(error|hard_limit)/i;
+const BAD_KEY = /api[ _-]?key.{0,20}(not valid|invalid|expired)|(invalid|incorrect|valid) (x-)?api[ _-]?key/i;
+const FILTERED = /content[_ ](filter|policy|management)|moderation|flagged/i;
+const NO_TOOLS =
+  /support.{0,30}(tool|function)|(tool|function).{0,60}(not |un)(supported|enabled|available)|tool.{0,30}requires --/i;
+const NO_MODEL = /model.*(not (found|exist|a valid)|unknown)|(unknown|invalid) model|model_not_found/i;
+const LONG_PROMPT =
+  /context[_ ](length|window|size|limit)|too long|token count.{0,40}exceeds|too many (input )?tokens/i;
+const LONG_REPLY = /max_?(completion_|output_|new_)?tokens/i;
+
+/** Providers give one cause different statuses, and one status to many causes, so their words are read first. */
+function explainStatus(
+  status: number,
+  said: string,
+  settings: ModelSettings,
+  hasKey: boolean,
+): [string, string, Explanation["cause"]?] {
+  if (status === 402 || NO_CREDIT.test(said))
+    return ["says that the account has too little credit", "Add credit with the provider, then continue the run."];
+  if (status === 401 || BAD_KEY.test(said) || (status === 403 && !hasKey)) {
+    const variable = settings.api_key_env ?? "HOLDPOINT_API_KEY when using --model-url";
+    return [hasKey ? "refused the API key" : "needs an API key", `Enter a valid key in Settings, or set ${variable}.`];
+  }
+  if (status === 429) return ["is limiting requests", "Wait or check your quota, then continue the run."];
+  if (FILTERED.test(said))
+    return [
+      "stopped the prompt with its content filter",
+      "Reword the task or its inputs, or choose another model.",
+      "no_answer",
+    ];
+  if (status === 403) return ["denied access", "Check that the key may use this model, and from this region."];
+  if (NO_TOOLS.test(said)) return ["refused the request, since it offers tools", USE_TEXT_TOOLS];
+  if (status === 413 || LONG_PROMPT.test(said)) {
+    const advice = "Shorten the inputs, lower the model's max_output_tokens, or choose a model with a longer context.";
+    return ["refused the request as too long", advice];
+  }
+  if (status >= 500 || status === 408) return ["kept failing", CHECK_SERVER];
+  if (status === 407) return ["is behind a proxy that wants a sign-in", "Check the proxy's settings."];
+  if (/data policy|no (allowed )?providers/i.test(said))
+    return [
+      "has no provider that the account allows for this model",
+      "Check the account's privacy and provider settings.",
+    ];
+  if (status === 405 || (status === 404 && /invalid url|page not found|cannot post|route.{0,60}not found/i.test(said)))
+    return ["has no model API at that address", "Correct the address, which usually ends in /v1."];
+  if (status === 404 || NO_MODEL.test(said)) {
+    const advice = "Check the model's name against the server's list, and that the address ends in /v1.";
+    return [`does not know the model ${settings.model}`, advice];
+  }
+  if (LONG_REPLY.test(said) && !/unsupported|not supported/i.test(said))
+    return ["refused the reply's length limit", "Lower the model's max_output_tokens in Settings."];
+  if (/temperature/i.test(said)) return ["refused the temperature", "Leave the model's temperature out in Settings."];
+  const aboutTools = /tool/i.test(said) && !/signature|thinking|reasoning/i.test(said);
+  return ["refused the request", aboutTools ? USE_TEXT_TOOLS : "Check the model's settings."];
+}
+
+function networkAdvice(network: string): string {
+  if (/CERT|UNABLE_TO_/.test(network))
+    return "Its certificate is not trusted. Check the server's, or that of a proxy on the way.";
+  if (/SSL|EPROTO/.test(network)) return "Check whether its address should start with http or https.";
+  if (/ENOTFOUND|EAI_AGAIN/.test(network)) return "Its name was not found. Correct the address, or check the network.";
+  if (/TIME|UNREACH/.test(network)) return "Check the network, and the address.";
+  return "Start the model's server, or correct its address.";
 }
 
 /** What went wrong with an endpoint and what to do about it. Servers echo keys in errors, so the key is blanked. */
-export function explainFailure(
-  error: unknown,
-  { base_url, model, api_key_env }: ModelSettings,
-  key: string | null,
-): Explanation {
-  const { status, network, said: raw } = dissect(error);
-  const said = (key ? raw.replaceAll(key, "[key]") : raw).slice(0, 500).toWellFormed();
-  const explain = (message: string, suggested_action: string): Explanation => ({ message, suggested_action });
-  if (status === 401 || status === 403) {
-    const advice = `Enter a valid key in Settings, or set ${api_key_env ?? "HOLDPOINT_API_KEY when using --model-url"}.`;
-    return explain(`${base_url} ${key ? "refused the API key" : "needs an API key"} (${status}: ${said}).`, advice);
-  }
-  if (
-    status === 404 ||
-    (status === 400 && /model.*(not (found|exist|a valid)|unknown)|(unknown|invalid) model/i.test(said))
-  ) {
-    const advice = "Check the model's name against the server's list, and that the address ends in /v1.";
-    return explain(`${base_url} does not know the model ${model} (${status}: ${said}).`, advice);
-  }
-  if (status === 429)
-    return explain(
-      `${base_url} is limiting requests (429: ${said}).`,
-      "Wait or check your quota, then continue the run.",
-    );
-  if (status !== null && status >= 500) {
-    return explain(`${base_url} kept failing (${status}: ${said}).`, "Check the server, then continue the run.");
-  }
+export function explainFailure(error: unknown, settings: ModelSettings, key: string | null): Explanation {
+  const { base, query } = splitAddress(settings.base_url);
+  const { status, network, code, said: raw } = dissect(error);
+  const blanked = query ? raw.replaceAll(query, "") : raw;
+  const said = (key ? blanked.replaceAll(key, "[key]") : blanked).slice(0, 500).toWellFormed();
   if (status !== null) {
-    const advice = /tool/i.test(said)
-      ? USE_TEXT_TOOLS
-      : /context|too long|tokens/i.test(said)
-        ? "Shorten the inputs, lower the model's max_output_tokens, or choose a model with a longer context."
-        : "Check the model's settings.";
-    return explain(`${base_url} refused the request (${status}: ${said}).`, advice);
+    const [what, suggested_action, cause] = explainStatus(
+      status,
+      `${said} ${code.slice(0, 200)}`,
+      settings,
+      Boolean(key),
+    );
+    return { message: `${base} ${what} (${status}: ${said}).`, suggested_action, ...(cause && { cause }) };
   }
-  if (network !== null && network !== "UND_ERR_SOCKET" && network !== "ECONNRESET") {
-    return explain(`Cannot reach ${base_url} (${network}).`, "Start the model's server, or correct its address.");
-  }
-  return explain(
-    `The reply from ${base_url} was cut off or unreadable (${said}).`,
-    "Check the server, then continue the run.",
-  );
+  if (network !== null && network !== "UND_ERR_SOCKET" && network !== "ECONNRESET")
+    return { message: `Cannot reach ${base} (${network}).`, suggested_action: networkAdvice(network) };
+  return { message: `The reply from ${base} was cut off or unreadable (${said}).`, suggested_action: CHECK_SERVER };
 }

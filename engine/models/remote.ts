@@ -6,6 +6,7 @@ import { endingOf, noteStop, type Stop } from "./endings.ts";
 import { dissect, type Explanation, explainFailure } from "./failures.ts";
 import { NativeArguments } from "./native-arguments.ts";
 import { sdkMessages } from "./sdk-messages.ts";
+import { Silence, splitAddress } from "./transport.ts";
 import type { Model, ModelFailure, ModelReply, ModelRequest } from "./types.ts";
 import { tokensOf } from "./usage.ts";
 
@@ -51,34 +52,28 @@ async function complete(
   const reply: ModelReply = { ok: true, text: "", tool_calls: [], cut_off: false, usage: null };
   const native = new NativeArguments();
   const giveUp = new AbortController();
-  let held = false;
   let turnedDown: unknown = null;
-  const silence = setTimeout(() => {
-    if (held) return;
-    const advice = "Check the server, or raise the model's timeout_s in Settings.";
-    giveUp.abort({
-      message: `${settings.base_url} sent nothing for ${settings.timeout_s} s.`,
-      suggested_action: advice,
-    });
-  }, settings.timeout_s * 1000);
+  const { base, query } = splitAddress(settings.base_url);
+  const silence = new Silence(settings.timeout_s, () => {
+    const suggested_action = "Check the server, or raise the model's timeout_s in Settings.";
+    giveUp.abort({ message: `${base} sent nothing for ${settings.timeout_s} s.`, suggested_action });
+  });
   let attempts = 0;
   let lastTrouble = "";
   let accepted = false;
   let written = "";
   const watchedFetch: typeof fetch = async (input, init) => {
     if (attempts++ > 0) {
-      held = true;
+      silence.end();
       await request.beforeRetry?.().catch((reason: unknown) => {
         turnedDown = reason;
         giveUp.abort();
         throw reason;
       });
-      held = false;
       request.onRetry?.(`The model's server ${lastTrouble}. Trying again (${attempts} of ${MAX_RETRIES + 1}).`);
     }
-    silence.refresh();
     lastTrouble = "could not be reached";
-    const response = await fetch(input, init);
+    const response = await silence.fetch(`${input}${query}`, init);
     lastTrouble = `answered ${response.status}`;
     accepted ||= response.ok;
     return settings.provider === "anthropic" ? native.watchEvents(response) : response;
@@ -87,7 +82,7 @@ async function complete(
   try {
     const { fullStream } = streamText({
       model: wrapLanguageModel({
-        model: await languageModel(settings, key, watchedFetch),
+        model: await languageModel({ ...settings, base_url: base }, key, watchedFetch),
         middleware: native.middleware,
       }),
       system: request.system,
@@ -109,7 +104,6 @@ async function complete(
     const carried = new CarriedParts();
     const stop: Stop = { reason: "", refusal: null };
     for await (const part of fullStream) {
-      silence.refresh();
       written += "text" in part ? part.text : "delta" in part ? part.delta : "";
       if (written.length + carried.size > MAX_REPLY_CHARS) {
         giveUp.abort({
@@ -151,7 +145,7 @@ async function complete(
     const maybe_charged = accepted || giveUp.signal.aborted || network === "UND_ERR_SOCKET";
     return { ok: false, ...explanation, text: reply.text, maybe_charged, estimated_output: estimateTokens(written) };
   } finally {
-    clearTimeout(silence);
+    silence.end();
     giveUp.abort();
   }
 }
