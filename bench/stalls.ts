@@ -25,7 +25,7 @@ import { estimateTokens } from "../engine/policy/budget/spend.ts";
 import { gatherFacts } from "../engine/policy/gate/facts.ts";
 import { LIMITS as SHELL_LIMITS } from "../engine/policy/gate/shell/limits.ts";
 import { readShellLine } from "../engine/policy/gate/shell/read-line.ts";
-import { answers } from "../engine/run/answers/reader.ts";
+import { answers, reportMetrics } from "../engine/run/answers/reader.ts";
 import type { StepResult } from "../engine/sandbox/types.ts";
 import { ModelSettings, Settings } from "../engine/settings/schema.ts";
 import { readSettings, settingsPath } from "../engine/settings/store.ts";
@@ -215,7 +215,7 @@ export async function run(): Promise<Figure[]> {
       "metrics in an answer",
       [...JSON_TEXT, ...DENSE_JSON, ["{", '"k§":1,', '"z":1}']],
       ANSWER,
-      (text) => () => new Meter().readAnswer(text),
+      (text) => () => reportMetrics(text, new Meter(), signal),
     ],
   ];
   const figures: Figure[] = [];

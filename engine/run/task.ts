@@ -12,6 +12,7 @@ import { Admission } from "../policy/gate/admit.ts";
 import type { CallRequest, GateContext } from "../policy/gate/call-request.ts";
 import type { CallSite } from "../policy/gate/facts.ts";
 import { LIMITS } from "../sandbox/rules.ts";
+import { reportMetrics } from "./answers/reader.ts";
 import { type Conclusion, concludeFromAnswer, concludeFromRefusal, judgeAnswer } from "./conclusion.ts";
 import type { LiveRun } from "./live-run.ts";
 
@@ -109,7 +110,7 @@ export class Task {
       await judgeAnswer(answer, this.leaf.checks, this.#run.signal),
       asDraft,
     );
-    this.#run.meter.readAnswer(conclusion.output);
+    await reportMetrics(conclusion.output, this.#run.meter, this.#run.signal);
     await this.#closeCalls();
     await this.controls.readAgain();
     return this.#end(conclusion);

@@ -6,6 +6,7 @@ import type { Leaf } from "../plan/leaves.ts";
 import { declined } from "../policy/approvals/requests.ts";
 import { leafCeilings, planCeilings, sharedCeilings } from "../policy/budget/ceilings.ts";
 import { NO_USAGE } from "../policy/budget/gauge.ts";
+import { reportMetrics } from "./answers/reader.ts";
 import { type Conclusion, concludeFromAnswer, concludeFromRefusal, judgeAnswer, SELF_REPORTED } from "./conclusion.ts";
 import { fingerprintOf } from "./continuation.ts";
 import type { EarlierDraft } from "./earlier.ts";
@@ -85,7 +86,7 @@ async function keepDraft({ run, model, resumesScript }: PlanRun, leaf: Leaf, dra
   const { fingerprint, output, run_id: kept_from, calls, workspace, scripted, turns } = draft;
   const conclusion = concludeFromAnswer(output, await judgeAnswer(output, leaf.checks, run.signal));
   if (resumesScript && scripted) model.skip?.(turns);
-  run.meter.readAnswer(output);
+  await reportMetrics(output, run.meter, run.signal);
   const own = { fingerprint, kept_from, usage: NO_USAGE, calls, workspace, scripted };
   run.record(leaf.node_id, { kind: "node_finished", ...conclusion, ...own });
   return conclusion;

@@ -5,10 +5,24 @@ import { combine, NO_USAGE, type Usage } from "./gauge.ts";
 
 const OWN_METRICS = ["steps", "tool_calls", "refused_steps", "failed_steps", "cost_usd"] as const;
 const MOST_REPORTED_METRICS = 200;
+const MOST_METRICS_IN_AN_ANSWER = 10_000;
 
 const QUOTED_KEY = /["']([^"']{1,200})["']\s{0,20}:/g;
 
 export const isOwnMetric = (name: string): boolean => OWN_METRICS.some((own) => own === name);
+
+/**
+ * What an answer reports: the numeric fields of its JSON, and null for each of `known` that it names in any other way, as
+ * in broken JSON. An older value must not stand in for that.
+ */
+export function metricsIn(answer: string, known: readonly string[]): Record<string, unknown> {
+  const named = new Set(known.length > 0 ? Array.from(answer.matchAll(QUOTED_KEY), ([, name]) => name) : []);
+  const json = answerJson(answer);
+  const fields = typeof json === "object" && json !== null && !Array.isArray(json) ? json : {};
+  const unknown = known.filter((name) => named.has(name) || Object.hasOwn(fields, name)).map((name) => [name, null]);
+  const numbers = Object.entries(fields).filter(([, value]) => Number.isFinite(value));
+  return Object.fromEntries([...unknown, ...numbers.slice(0, MOST_METRICS_IN_AN_ANSWER)]);
+}
 
 /** A run's usage, charged to the node that spent it and to every node above. */
 export class Meter {
@@ -23,15 +37,11 @@ export class Meter {
     return this.#subtrees.get(nodeId) ?? NO_USAGE;
   }
 
-  /** Takes the numeric fields of a JSON answer as reported metrics. The latest value wins. */
-  readAnswer(answer: string): void {
-    // An answer may give a metric where it cannot be read, as in broken JSON. The older value must not stand in for it.
-    if (this.#reported.size > 0) for (const [, name = ""] of answer.matchAll(QUOTED_KEY)) this.#reported.delete(name);
-    const fields = answerJson(answer);
-    if (typeof fields === "object" && fields !== null && !Array.isArray(fields)) this.report(fields);
+  get reportedNames(): string[] {
+    return [...this.#reported.keys()];
   }
 
-  /** A field that is not a finite number makes its metric unknown. */
+  /** The latest value wins, and a field that is not a finite number makes its metric unknown. */
   report(fields: object): void {
     for (const [name, value] of Object.entries(fields)) {
       this.#reported.delete(name);
