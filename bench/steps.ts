@@ -8,7 +8,7 @@ import { startScripted } from "./scripted-run.ts";
 import { smolagentsTimes } from "./smolagents.ts";
 
 const CODE = "x = 1 + 2\nprint(x)";
-/** smolagents' step grows with its history. These are an agent's default, the policy's default, and a plan's most. */
+/** smolagents' step grows with its history. The first two are an agent's default and the policy's. */
 const TURNS = [8, 25, 50];
 /** The sides take turns, so that a busy spell of the machine falls on all. */
 const ROUNDS = 6;

@@ -56,7 +56,9 @@ const endpoint = {
   temperature: 0,
   native_tools: !flags["text-tools"],
 };
-const model = remoteModel(ModelSettings.parse(endpoint), process.env.HOLDPOINT_API_KEY ?? null);
+const remote = remoteModel(ModelSettings.parse(endpoint), process.env.HOLDPOINT_API_KEY ?? null);
+// smolagents gets no more room after a cut reply, so neither do we.
+const model = { ...remote, longestReply: remote.maxOutputTokens };
 const home = tempDir();
 const codeTasks = (flags["held-out"] ? HELD_OUT_TASKS : CODE_TASKS).slice(0, Number(flags.first ?? Infinity));
 

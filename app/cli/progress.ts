@@ -1,8 +1,8 @@
+import { plural } from "../../engine/core/plural.ts";
 import type { GoalSpec } from "../../engine/goal/spec.ts";
 import type { NewEvent, RunEvent } from "../../engine/ledger/events.ts";
 import { describeRow, type Row, type Tone } from "../../engine/ledger/folds/describe.ts";
 import { LOG_OPENERS } from "../../engine/ledger/folds/log.ts";
-import { plural } from "../../engine/ledger/folds/wording.ts";
 import type { Preflight } from "../../engine/run/dry-run/types.ts";
 import { oneLine, printError } from "./terminal.ts";
 

@@ -1,6 +1,7 @@
 import { app, Menu, Notification, Tray } from "electron";
 import { revealHidden } from "../../engine/core/hidden-characters.ts";
-import { plural, requestTitle } from "../../engine/ledger/folds/wording.ts";
+import { plural } from "../../engine/core/plural.ts";
+import { requestTitle } from "../../engine/ledger/folds/wording.ts";
 import type { ApprovalRequest } from "../../engine/policy/approvals/requests.ts";
 import { iconPath, type MainWindow } from "./window.ts";
 

@@ -1,5 +1,5 @@
 import { app, dialog } from "electron";
-import { plural } from "../../engine/ledger/folds/wording.ts";
+import { plural } from "../../engine/core/plural.ts";
 import type { MainWindow } from "./window.ts";
 
 export interface AtStake {

@@ -55,8 +55,7 @@ async function runStep(
 
 /** Asks for Python and runs it, until it calls `final_answer` or the gate ends the leaf. */
 export async function runCodeAgent(context: LoopContext, sandbox: CodeRunner): Promise<string> {
-  const talk = new Conversation(context, codeSystemPrompt(context.agent));
-  talk.add({ role: "user", text: codeTask(context.task, context.inputs) });
+  const talk = new Conversation(context, codeSystemPrompt(context.agent), codeTask(context.task, context.inputs));
   for (;;) {
     const reply = await talk.nextReply();
     // A code agent is offered no tools, but providers demand a result for every call that a model makes anyway.

@@ -1,50 +1,63 @@
-import { Halt, refusalOf } from "../core/halt.ts";
-import { untilAborted } from "../core/until-aborted.ts";
-import type { Message, ModelFailure, ModelReply, ModelTool } from "../models/types.ts";
+import { Halt } from "../core/halt.ts";
+import type { Message, ModelReply, ModelTool } from "../models/types.ts";
 import { noteForAgent } from "../policy/approvals/note.ts";
-import type { Spend } from "../policy/budget/spend.ts";
-import { estimateTokens, measuredSpend, spendOf } from "../policy/budget/spend.ts";
+import { estimateTokens } from "../policy/budget/spend.ts";
 import { PairingIds } from "./call-ids.ts";
 import type { LoopContext } from "./gate.ts";
-import { withSoundCalls } from "./replies/native-calls.ts";
+import { cutTo, History, messageTokens } from "./history.ts";
+import { type AdmittedCall, callModel, haltFor } from "./model-call.ts";
+import { summaryRequest } from "./prompts.ts";
+import { replies } from "./replies/reader.ts";
+import { ReplyRoom } from "./reply-room.ts";
+import { SUMMARY_PROMPT, shorten } from "./shorten.ts";
 
 /** Room for a chat template's own tokens. Providers add a long preamble when tools are offered. */
-const OVERHEAD = { message: 8, conversation: 32, tools: 400 };
+const OVERHEAD = { conversation: 32, tools: 400 };
+/** How full the context window may get, since the newest messages are only estimated. */
+const FULL = 0.9;
+const MOST_CUT_OFFS = 3;
 
 /** One agent's exchange with its model: each turn is admitted, recorded before it is sent, and charged. */
 export class Conversation {
   readonly #context: LoopContext;
   readonly #system: string;
   readonly #tools: readonly ModelTool[];
-  readonly #messages: Message[] = [];
+  readonly #history = new History();
   readonly #failures = new Map<string, number>();
   readonly #ids = new PairingIds();
-  #unsent: Message[] = [];
-  /** The provider's last count where it gave one, else our estimate. */
-  #tokensSoFar: number;
+  readonly #room: ReplyRoom;
+  /** The estimate for the system prompt and the tools. */
+  readonly #fixedTokens: number;
+  /** What the provider's last count adds to our estimate. Mostly negative. */
+  #correction = 0;
+  /** The history's estimate when the provider last took it, and the most that it may be since one was too long. */
+  #size = { accepted: 0, most: Infinity };
   /** The provider's count of the last prompt; null once it is no longer watched. */
   #lastInput: number | null = 0;
+  /** The room at which the last reply was cut off, and how many in a row were lost with no more to be had. */
+  #cutOff: { at: number | null; inVain: number } = { at: null, inVain: 0 };
   step = 0;
 
-  constructor(context: LoopContext, system: string, tools: readonly ModelTool[] = []) {
+  constructor(context: LoopContext, system: string, task: string, tools: readonly ModelTool[] = []) {
     this.#context = context;
-    this.#system = system;
+    this.#system = `${system}\n\nToday's date is ${context.date}.`;
     this.#tools = tools;
+    this.#room = new ReplyRoom(context.model);
     const forTools = tools.length > 0 ? OVERHEAD.tools + estimateTokens(JSON.stringify(tools)) : 0;
-    this.#tokensSoFar = OVERHEAD.conversation + estimateTokens(system) + forTools;
+    this.#fixedTokens = OVERHEAD.conversation + estimateTokens(this.#system) + forTools;
+    this.#history.add({ role: "user", text: task }, "kept");
   }
 
+  /** Adds what came of the last reply. */
   add(message: Message): void {
-    const last = this.#unsent.at(-1);
-    // Some chat templates refuse two user messages in a row.
-    if (last?.role === "user" && message.role === "user") last.text += `\n\n${message.text}`;
-    else this.#unsent.push(message);
+    this.#history.add(message, "result");
   }
 
   /** Spends the step on a reply that could not be read. */
-  unread(told: string): void {
+  unread(reason: string): void {
+    const told = reason + this.#adviceOnLength();
     this.#context.sink.record({ kind: "reply_unread", step: this.step, told });
-    this.add({ role: "user", text: told });
+    this.#history.add({ role: "user", text: told }, "other");
   }
 
   /** Notes a step that did not work. Returns a hint for the model when the same step has failed before. */
@@ -52,50 +65,125 @@ export class Conversation {
     const times = (this.#failures.get(step) ?? 0) + 1;
     this.#failures.set(step, times);
     if (times === 1) return "";
-    const message = `The agent has tried the same failing step ${times} times.`;
-    this.#context.sink.record({ kind: "notice", level: "warning", message });
+    this.#notice("warning", `The agent has tried the same failing step ${times} times.`);
     return "\nThis exact step has failed before. Try something different.";
   }
 
   async nextReply(): Promise<ModelReply> {
-    const { model, sink } = this.#context;
-    const step = this.step + 1;
-    const item = sink.newItem();
-    const { input, room } = await this.#admit(step, item);
-    const messages = this.#unsent;
-    this.step = step;
-    this.#unsent = [];
-    this.#messages.push(...messages);
-
-    const reply = await this.#call(item, messages, spendOf(input, room, "estimated", model.info.price));
-    if (reply.usage) this.#watchForForgetting(reply.usage.input);
-    // Providers drop earlier thinking from the prompt, which then shrinks with nothing forgotten.
-    if (reply.carried || reply.tool_calls.some((call) => call.extra_content)) this.#lastInput = null;
-    if (reply.cut_off) {
-      const remedy =
-        room < model.maxOutputTokens
-          ? "That was all the room left under a ceiling."
-          : "Raise the model's max_output_tokens in Settings if this keeps happening.";
-      sink.record({ kind: "notice", level: "warning", message: `The reply was cut off at ${room} tokens. ${remedy}` });
+    await this.#fit();
+    for (;;) {
+      const { notes, ...admitted } = await this.#admit((added) => this.#inputTokens() + added);
+      for (const text of notes) this.#history.add({ role: "user", text }, "kept");
+      const reply = await callModel(this.#context, {
+        ...admitted,
+        prompt: { system: this.#system, messages: this.#history.messages(), tools: this.#tools },
+        recorded: { system: this.step === 1 ? this.#system : null, messages: this.#history.takeUnrecorded() },
+      });
+      if (reply.ok) {
+        this.#remember(reply, admitted.room);
+        this.#correction +=
+          reply.spend.input_tokens + reply.spend.output_tokens + messageTokens("") - this.#inputTokens();
+        return reply;
+      }
+      const aboutLength = reply.cause === "too_long" || reply.cause === "reply_too_long";
+      if (aboutLength && this.#room.shrink()) continue;
+      const refused = this.#history.tokens;
+      this.#size.most = Math.min(refused * FULL, Math.max(this.#size.accepted, refused / 2));
+      if (reply.cause === "too_long") await this.#fit();
+      if (this.#history.tokens >= refused) throw haltFor(reply);
     }
-    // Providers refuse an assistant message with nothing in it.
-    const text = reply.text.trim() === "" && reply.tool_calls.length === 0 ? "(no reply)" : reply.text;
-    this.#messages.push({ role: "assistant", text, tool_calls: reply.tool_calls, carried: reply.carried });
-    return reply;
   }
 
-  /** Returns the prompt's estimated size and the room for the reply, with the person's notes added to the prompt. */
-  async #admit(step: number, item: number): Promise<{ input: number; room: number }> {
-    const { gate, model } = this.#context;
-    for (;;) {
+  #inputTokens(): number {
+    return this.#fixedTokens + this.#history.tokens + this.#correction;
+  }
+
+  #notice(level: "info" | "warning", message: string): void {
+    this.#context.sink.record({ kind: "notice", level, message });
+  }
+
+  /** Takes the next turn past a pause and the ceilings. `input` gives the prompt's size, from that of the new notes. */
+  async #admit(
+    input: (noteTokens: number) => number,
+  ): Promise<Omit<AdmittedCall, "prompt" | "recorded"> & { notes: string[] }> {
+    const { gate, sink } = this.#context;
+    const item = sink.newItem();
+    for (const step = this.step + 1; ; ) {
       const notes = (await gate.beginTurn(step)).map(noteForAgent);
-      const texts = [...this.#unsent.map(({ text }) => text), ...notes];
-      const input = texts.reduce((sum, text) => sum + OVERHEAD.message + estimateTokens(text), this.#tokensSoFar);
-      const room = await gate.admitModelCall(item, input, model.maxOutputTokens);
+      const tokens = input(notes.reduce((sum, text) => sum + messageTokens(text), 0));
+      const room = await gate.admitModelCall(item, tokens, this.#room.after(tokens));
       if (room === null) continue;
-      for (const text of notes) this.add({ role: "user", text });
-      return { input, room };
+      this.step = step;
+      return { item, step, input: tokens, room, notes, ids: this.#ids };
     }
+  }
+
+  #remember(reply: ModelReply, room: number): void {
+    const { tool_calls, carried, usage } = reply;
+    const hasReasoning = Boolean(carried) || tool_calls.some((call) => call.extra_content);
+    if (usage) this.#watchForForgetting(usage.input);
+    // Providers drop earlier thinking from the prompt, which then shrinks with nothing forgotten.
+    if (hasReasoning) this.#lastInput = null;
+    this.#room.accepted();
+    this.#size.accepted = this.#history.tokens;
+    this.#cutOff = reply.cut_off ? { ...this.#cutOff, at: room } : { at: null, inVain: 0 };
+    // Providers refuse an assistant message with nothing in it.
+    const text = reply.text.trim() === "" && tool_calls.length === 0 ? "(no reply)" : reply.text;
+    this.#history.addReply({ role: "assistant", text, tool_calls, carried }, hasReasoning ? (usage?.output ?? 0) : 0);
+  }
+
+  /** Gives the next reply more room if the last was cut off. Throws if that keeps happening with none to give. */
+  #adviceOnLength(): string {
+    const { at } = this.#cutOff;
+    if (at === null) return "";
+    if (this.#room.grow(at)) {
+      this.#notice("warning", `The reply was cut off at ${at} tokens. The next may have ${this.#room.wanted}.`);
+      return " You have more room now: send it again, whole.";
+    }
+    const why =
+      at < this.#room.least ? "all the room left under a ceiling" : "the most that this model can be given here";
+    const message = `The reply was cut off at ${at} tokens, which is ${why}.`;
+    if (++this.#cutOff.inVain >= MOST_CUT_OFFS)
+      throw new Halt("G6_E_MODEL_NO_ANSWER", message, "Split the task, raise the limit, or choose another model.");
+    this.#notice("warning", message);
+    return " Be shorter, or do it in parts.";
+  }
+
+  /** Shortens the history if it nears the context window, or a size that the provider has refused. */
+  async #fit(): Promise<void> {
+    const before = this.#history.tokens;
+    const estimatedPerReal = (this.#fixedTokens + before) / Math.max(1, this.#inputTokens());
+    const window = this.#context.model.contextWindow ?? Infinity;
+    const forPrompt = (window * FULL - this.#room.least) * estimatedPerReal;
+    const limit = Math.min(this.#size.most, forPrompt - this.#fixedTokens);
+    if (before <= limit) return;
+    await shorten(
+      this.#history,
+      limit,
+      (turns, tokens) => this.#summarise(turns, tokens),
+      (what) => this.#notice("info", `To fit the model's context, Holdpoint ${what}. The record keeps it all.`),
+    );
+    if (this.#history.tokens === before) return;
+    // The provider's count was of another text, and a reservation must not be too low.
+    if (this.#correction < 0) this.#correction = Math.min(0, this.#correction + before - this.#history.tokens);
+    this.#size.accepted = Math.min(this.#size.accepted, this.#size.most);
+    this.#lastInput &&= 0;
+  }
+
+  /** A turn like any other, but for the person's notes, which wait for the agent. */
+  async #summarise(turns: string, tokens: number): Promise<string> {
+    const text = summaryRequest(this.#context.task, turns, tokens);
+    const admitted = await this.#admit(() => OVERHEAD.conversation + messageTokens(SUMMARY_PROMPT + text));
+    const prompt = { system: SUMMARY_PROMPT, messages: [{ role: "user", text } as const] };
+    const reply = await callModel(this.#context, {
+      ...admitted,
+      prompt: { ...prompt, tools: [] },
+      recorded: { ...prompt, purpose: "summary" },
+    });
+    if (reply.ok) return (await replies.read(this.#context.signal, "withoutReasoning", reply.text)).trim();
+    const half = cutTo(turns, estimateTokens(turns) / 2);
+    if (reply.cause === "too_long" && half !== turns) return this.#summarise(half, tokens);
+    throw haltFor(reply);
   }
 
   /** A conversation only grows. Ollama drops its oldest messages when it outgrows the context, and says nothing. */
@@ -103,66 +191,10 @@ export class Conversation {
     if (this.#lastInput === null) return;
     this.#lastInput = input < this.#lastInput ? null : input;
     if (this.#lastInput !== null) return;
-    const message =
+    this.#notice(
+      "warning",
       "The server read fewer tokens than on the turn before, so the model may no longer see its task. " +
-      "Give the model a longer context on the server (for Ollama, OLLAMA_CONTEXT_LENGTH).";
-    this.#context.sink.record({ kind: "notice", level: "warning", message });
-  }
-
-  async #call(item: number, messages: Message[], reserved: Spend): Promise<ModelReply> {
-    const { gate, model, sink, signal } = this.#context;
-    const { name, price } = model.info;
-    let began: number | null = null;
-    let streamed = "";
-    let result: ModelReply | ModelFailure;
-    let thrown: Halt | null = null;
-    try {
-      const system = this.step === 1 ? this.#system : null;
-      await sink.commit({ kind: "model_called", step: this.step, model: name, system, messages, reserved }, item);
-      signal.throwIfAborted();
-      gate.turnSent();
-      began = performance.now();
-      const call = model.complete({
-        system: this.#system,
-        messages: this.#messages,
-        tools: this.#tools,
-        maxOutputTokens: reserved.output_tokens,
-        signal,
-        onText: (text) => {
-          streamed += text;
-          sink.stream(item, text);
-        },
-        beforeRetry: () => gate.admitRetry(this.step),
-        onRetry: (message) => sink.record({ kind: "notice", level: "info", message }),
-      });
-      result = withSoundCalls(await untilAborted(call, signal));
-    } catch (error) {
-      thrown = Halt.of(refusalOf(error, "G6_E_AGENT_SMOLAGENTS_AGENT_FAILED"));
-      const { message, suggested_action } = thrown;
-      result = { ok: false, message, suggested_action, text: streamed, maybe_charged: began !== null };
-    }
-
-    const ms = began === null ? 0 : performance.now() - began;
-    const { estimated_output = 0 } = result;
-    const estimate = (written: string): Spend => {
-      const output = Math.min(reserved.output_tokens, Math.max(estimated_output, estimateTokens(written)));
-      return spendOf(reserved.input_tokens, output, "estimated", price);
-    };
-    if (!result.ok) {
-      const { message, suggested_action, text, cause } = result;
-      const usage = result.maybe_charged ? result.usage : { input: 0, output: 0 };
-      const spend = usage ? measuredSpend(usage, price) : estimate(text);
-      sink.record({ kind: "model_failed", message, suggested_action, text, spend, ms }, item);
-      const code = cause === "no_answer" ? "G6_E_MODEL_NO_ANSWER" : "G6_E_AGENT_SMOLAGENTS_AGENT_FAILED";
-      throw thrown ?? new Halt(code, message, suggested_action);
-    }
-    const { text, carried, cut_off, usage } = result;
-    const tool_calls = result.tool_calls.map((call) => this.#ids.distinct(call));
-    const spend = usage
-      ? measuredSpend(usage, price)
-      : estimate(tool_calls.length > 0 ? text + JSON.stringify(tool_calls) : text);
-    this.#tokensSoFar = spend.input_tokens + spend.output_tokens + OVERHEAD.message;
-    sink.record({ kind: "model_replied", text, tool_calls, ...(carried && { carried }), cut_off, spend, ms }, item);
-    return { ...result, tool_calls };
+        "Enter its context window in Settings, or give it a longer one on the server (for Ollama, OLLAMA_CONTEXT_LENGTH).",
+    );
   }
 }

@@ -25,6 +25,8 @@ export interface Gate {
 export interface LoopContext {
   agent: AgentSpec;
   task: string;
+  /** The day on which the run began, as the model is told it. */
+  date: string;
   /** Text by name: variables for a code agent, part of the prompt for a tool-calling one. */
   inputs: Record<string, string>;
   model: Model;

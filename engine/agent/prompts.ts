@@ -6,6 +6,7 @@ import type { AgentSpec } from "./spec.ts";
 
 /** The most that the model is told of one step's output or one tool's result. */
 const OBSERVATION_CHARS = { code: 8000, tool: 50_000 };
+const SUMMARY = { taskChars: 1000, words: 1000 };
 const PREVIEW = { lines: 3, chars: 300 };
 
 const paragraphs = (...parts: (string | false)[]): string => parts.filter(Boolean).join("\n\n");
@@ -108,5 +109,14 @@ export function codeObservation(code: string, { status, stdout, error }: StepRes
     /^def final_answer\b/m.test(code)
       ? "Do not define final_answer: it exists already. Reply with a block that only calls it with the result."
       : "If you have the result, call final_answer(result).",
+  );
+}
+
+/** `tokens` is a high estimate, so a third of it in words is about right. */
+export function summaryRequest(task: string, turns: string, tokens: number): string {
+  return paragraphs(
+    `<task>\n${task.slice(-SUMMARY.taskChars).toWellFormed()}\n</task>`,
+    `<record>\n${turns}\n</record>`,
+    `Write the summary, in at most ${Math.min(SUMMARY.words, Math.ceil(tokens / 3))} words.`,
   );
 }

@@ -22,9 +22,9 @@ export const AgentSpec = z
   .strictObject({
     agent_type: z.enum(["toolcalling", "code"]).default("toolcalling").describe("Calls tools, or writes Python."),
     tools: z.array(ToolSpec).max(30).default([]),
-    max_steps: z.int().min(1).max(50).default(8).describe("Model turns; the trusted policy may allow fewer."),
-    max_tool_calls: z.int().min(0).max(200).default(20),
-    code_timeout_s: z.number().positive().max(120).default(30).describe("The time limit of one code step."),
+    max_steps: z.int().min(1).max(1000).default(8).describe("Model turns; the trusted policy may allow fewer."),
+    max_tool_calls: z.int().min(0).max(5000).default(20),
+    code_timeout_s: z.number().positive().max(3600).default(30).describe("The time limit of one code step."),
     instructions: z.string().max(20_000).default("").describe("Added to the agent's system prompt."),
     permissions: Permissions.prefault({}),
     syntax: z

@@ -17,8 +17,7 @@ const USE_RELATIVE_PATHS = " Give a relative path, with no / or .. at its start.
 type Reading = { answer: string } | { unread: string } | { calls: ModelToolCall[] };
 
 async function readReply(reply: ModelReply, toolNames: readonly string[], signal: AbortSignal): Promise<Reading> {
-  if (reply.cut_off)
-    return { unread: "Your reply was cut off at its length limit, so none of it was used. Be shorter." };
+  if (reply.cut_off) return { unread: "Your reply was cut off at its length limit, so none of it was used." };
   const inText =
     reply.tool_calls.length > 0 ? null : await replies.read(signal, "readToolCalls", reply.text, toolNames);
   if (inText?.kind === "markup" || (inText?.kind === "unreadable" && toolNames.length > 0))
@@ -52,9 +51,9 @@ export async function runToolAgent(context: LoopContext, tools: readonly Tool[])
   const talk = new Conversation(
     context,
     toolSystemPrompt(agent, offered, model.nativeTools),
+    toolTask(context.task, context.inputs, model.nativeTools ? [] : offered),
     model.nativeTools ? offered : [],
   );
-  talk.add({ role: "user", text: toolTask(context.task, context.inputs, model.nativeTools ? [] : offered) });
 
   let lastThatWorked = "";
   let callsMade = 0;

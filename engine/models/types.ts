@@ -81,7 +81,7 @@ export interface ModelFailure {
   /** False when the provider cannot have done any work, as with a refused key or a dead server. */
   maybe_charged: boolean;
   /** `no_answer`: a reply came, and was refused, filtered or stopped short. */
-  cause?: "no_answer";
+  cause?: "no_answer" | "too_long" | "reply_too_long";
   /** The provider's count, where it gave one. */
   usage?: TokenCount | null;
   estimated_output?: number;
@@ -109,6 +109,8 @@ export interface Model {
   /** False when tools must be described in the prompt and called in text. */
   nativeTools: boolean;
   maxOutputTokens: number;
+  contextWindow?: number | null;
+  longestReply?: number | null;
   /** A failure is a value. Rejects only when the signal aborts or `beforeRetry` rejects, with that reason. */
   complete(request: ModelRequest): Promise<ModelReply | ModelFailure>;
 }

@@ -62,6 +62,7 @@ export type Finished = Omit<EventOf<"run_finished">, "kind" | "seq" | "at" | "no
 export class LiveRun implements RunHandle {
   readonly id = randomBytes(16).toString("hex");
   readonly start: RunStart;
+  readonly began = new Date();
   readonly clock = new WorkingClock();
   readonly children = new Children();
   readonly meter = new Meter();

@@ -118,7 +118,8 @@ export async function runAgentOn(planRun: PlanRun, task: Task, prompt: string, s
   const tools = await toolbox.open(agent.tools, run, workspace?.root);
   const inputs = files.inputsOf(leaf, "text");
   const gate = gateFor(planRun, task, tools, turns);
-  const context: LoopContext = { agent, task: prompt, inputs, model, sink, signal: run.signal, gate };
+  const date = run.began.toLocaleDateString("en-GB", { dateStyle: "full" });
+  const context: LoopContext = { agent, task: prompt, date, inputs, model, sink, signal: run.signal, gate };
   if (agent.agent_type === "toolcalling")
     return runToolAgent(
       context,

@@ -26,6 +26,7 @@ export const PURE_FOR_PAGE: string[] = [
   "engine/core/document/problem.ts",
   "engine/core/hidden-characters.ts",
   "engine/core/json/**",
+  "engine/core/plural.ts",
   "engine/core/seek.ts",
   "engine/goal/check-text.ts",
   "engine/goal/subtree.ts",

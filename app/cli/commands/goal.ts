@@ -1,7 +1,7 @@
 import { loadDocument } from "../../../engine/core/document/index.ts";
 import { orThrow } from "../../../engine/core/halt.ts";
+import { plural } from "../../../engine/core/plural.ts";
 import { buildPlanTree, evaluateControls, Observation } from "../../../engine/goal/index.ts";
-import { plural } from "../../../engine/ledger/folds/wording.ts";
 import { loadPlan } from "../../../engine/plan/load.ts";
 import { planJsonSchema } from "../../../engine/plan/schema.ts";
 import { exitStatus, oneLine, printCard, printJson, printText } from "../terminal.ts";

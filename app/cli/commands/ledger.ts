@@ -1,11 +1,12 @@
 import { Halt } from "../../../engine/core/halt.ts";
 import { escapeInJson } from "../../../engine/core/hidden-characters.ts";
+import { plural } from "../../../engine/core/plural.ts";
 import { goalAt } from "../../../engine/goal/subtree.ts";
 import { htmlReport } from "../../../engine/ledger/export/html.ts";
 import { jsonLines, logOf } from "../../../engine/ledger/export/index.ts";
 import { troubleWords } from "../../../engine/ledger/folds/calls.ts";
 import { describeRow } from "../../../engine/ledger/folds/describe.ts";
-import { plural, receiptLines, statusWords, usageWords } from "../../../engine/ledger/folds/wording.ts";
+import { receiptLines, statusWords, usageWords } from "../../../engine/ledger/folds/wording.ts";
 import type { Ledger, RunSummary } from "../../../engine/ledger/ledger.ts";
 import { openLedger } from "../../../engine/ledger/open.ts";
 import { isReadOnly, withPrivateCopy } from "../../../engine/ledger/private-copy.ts";

@@ -1,7 +1,8 @@
 import { Inbox } from "lucide-react";
 import { type ReactElement, useState } from "react";
+import { plural } from "../../../engine/core/plural.ts";
 import { describeRow } from "../../../engine/ledger/folds/describe.ts";
-import { plural, requestTitle, resolutionWords } from "../../../engine/ledger/folds/wording.ts";
+import { requestTitle, resolutionWords } from "../../../engine/ledger/folds/wording.ts";
 import type { ApprovalRequest } from "../../../engine/policy/approvals/requests.ts";
 import { call, useQuery } from "../bridge.ts";
 import { Button } from "../kit/controls.tsx";

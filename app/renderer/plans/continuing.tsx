@@ -1,5 +1,5 @@
 import type { ReactElement } from "react";
-import { plural } from "../../../engine/ledger/folds/wording.ts";
+import { plural } from "../../../engine/core/plural.ts";
 import type { Carried, Forecast } from "../../../engine/run/forecast.ts";
 import { Checkbox } from "../kit/controls.tsx";
 import { Notice } from "../kit/marks.tsx";

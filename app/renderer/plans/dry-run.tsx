@@ -1,6 +1,6 @@
 import { Play } from "lucide-react";
 import { type ReactElement, useState } from "react";
-import { plural } from "../../../engine/ledger/folds/wording.ts";
+import { plural } from "../../../engine/core/plural.ts";
 import type { PlanPreview } from "../../../engine/run/dry-run/types.ts";
 import type { PlanDocument } from "../../shared/ipc.ts";
 import { call } from "../bridge.ts";

@@ -1,7 +1,7 @@
 import { diffLines } from "diff";
 import type { ReactElement } from "react";
+import { plural } from "../../../engine/core/plural.ts";
 import type { Tone } from "../../../engine/ledger/folds/describe.ts";
-import { plural } from "../../../engine/ledger/folds/wording.ts";
 import type { RefusalSummary } from "../../../engine/ledger/ledger.ts";
 import { ruleById } from "../../../engine/sandbox/rules.ts";
 import { useQuery } from "../bridge.ts";

@@ -1,5 +1,6 @@
 import type { ReactElement } from "react";
-import { plural, VERDICT_WORDS } from "../../../engine/ledger/folds/wording.ts";
+import { plural } from "../../../engine/core/plural.ts";
+import { VERDICT_WORDS } from "../../../engine/ledger/folds/wording.ts";
 import type { Rehearsal } from "../../../engine/policy/gate/replay.ts";
 import type { RuleChange } from "../../shared/rules.ts";
 import { useQuery } from "../bridge.ts";

@@ -1,6 +1,6 @@
 import { Pencil, Trash2 } from "lucide-react";
 import type { ReactElement } from "react";
-import { plural } from "../../../engine/ledger/folds/wording.ts";
+import { plural } from "../../../engine/core/plural.ts";
 import { WARNING_FRACTION } from "../../../engine/policy/budget/gauge.ts";
 import type { Rule } from "../../../engine/policy/gate/rule.ts";
 import { ruleName } from "../../../engine/policy/gate/rule-words.ts";

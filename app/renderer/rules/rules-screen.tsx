@@ -1,7 +1,7 @@
 import "./rules.css";
 import { ListChecks, Plus } from "lucide-react";
 import type { ReactElement } from "react";
-import { plural } from "../../../engine/ledger/folds/wording.ts";
+import { plural } from "../../../engine/core/plural.ts";
 import type { RulesState } from "../../shared/rules.ts";
 import { call, useQuery } from "../bridge.ts";
 import { Button } from "../kit/controls.tsx";

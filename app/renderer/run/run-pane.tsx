@@ -1,7 +1,7 @@
 import "./run.css";
 import { type ReactElement, useMemo } from "react";
+import { plural } from "../../../engine/core/plural.ts";
 import { type RunView, statusOf } from "../../../engine/ledger/folds/run-view.ts";
-import { plural } from "../../../engine/ledger/folds/wording.ts";
 import { ApprovalCard } from "../approvals/approval-card.tsx";
 import { call, useQuery } from "../bridge.ts";
 import { Inspector } from "../inspector/inspector.tsx";

@@ -1,4 +1,4 @@
-import { plural } from "../../../engine/ledger/folds/wording.ts";
+import { plural } from "../../../engine/core/plural.ts";
 import type { MenuAction } from "../../shared/ipc.ts";
 import { call } from "../bridge.ts";
 import { newPlan, openPlan, savePlan } from "../plans/plan-store.ts";

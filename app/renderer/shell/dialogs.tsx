@@ -1,6 +1,6 @@
 import { Command } from "cmdk";
 import { type ReactElement, useState } from "react";
-import { plural } from "../../../engine/ledger/folds/wording.ts";
+import { plural } from "../../../engine/core/plural.ts";
 import { REARM_PHRASE } from "../../../engine/policy/stop/state.ts";
 import type { Screen } from "../../shared/ipc.ts";
 import { call } from "../bridge.ts";

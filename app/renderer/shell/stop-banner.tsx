@@ -1,6 +1,6 @@
 import { OctagonX } from "lucide-react";
 import type { ReactElement } from "react";
-import { plural } from "../../../engine/ledger/folds/wording.ts";
+import { plural } from "../../../engine/core/plural.ts";
 import type { StopReceipt, StopState } from "../../../engine/policy/stop/state.ts";
 import { useQuery } from "../bridge.ts";
 import { Button } from "../kit/controls.tsx";

@@ -45,7 +45,7 @@ export function readCode(
   const [first, last] = [blocks[0], blocks.at(-1)];
   // Half a program may parse, and do something that the whole would not.
   if (cutOff && !last?.closed) {
-    return { ok: false, reason: `Your reply was cut off before its code ended, so none of it ran. Be shorter. ${HOW}` };
+    return { ok: false, reason: `Your reply was cut off before its code ended, so none of it ran. ${HOW}` };
   }
   if (first && quotesAndRefuses(text.slice(0, first.start), text.slice(first.end, blocks[1]?.start)))
     return { ok: false, reason: `Your reply quotes code that it declines to run, so none of it ran. ${HOW}` };

@@ -1,10 +1,11 @@
 import { Halt } from "../../core/halt.ts";
 import { revealHidden, revealInProse } from "../../core/hidden-characters.ts";
+import { plural } from "../../core/plural.ts";
 import { checkText } from "../../goal/check-text.ts";
 import { NO_CALLS, troubleWords } from "../folds/calls.ts";
 import { describeRow } from "../folds/describe.ts";
 import { isScripted, type RunView, statusOf } from "../folds/run-view.ts";
-import { plural, REACH, statusWords, usageWords } from "../folds/wording.ts";
+import { REACH, statusWords, usageWords } from "../folds/wording.ts";
 import type { Ledger } from "../ledger.ts";
 import { logOf } from "./index.ts";
 

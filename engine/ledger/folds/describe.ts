@@ -1,8 +1,9 @@
+import { plural } from "../../core/plural.ts";
 import type { GoalSpec } from "../../goal/spec.ts";
 import { goalAt } from "../../goal/subtree.ts";
 import type { EventKind, EventOf, RunEvent } from "../events.ts";
 import { NO_CALLS, troubleWords } from "./calls.ts";
-import { plural, requestTitle, resolutionWords } from "./wording.ts";
+import { requestTitle, resolutionWords } from "./wording.ts";
 
 export type Tone = "busy" | "ok" | "refused" | "failed" | "waiting" | "neutral";
 
@@ -27,14 +28,15 @@ function row(tone: Tone, label: string, detail: string, ...body: string[]): Row 
   };
 }
 
-function modelRow({ step }: EventOf<"model_called">, events: readonly RunEvent[]): Row {
+function modelRow({ step, purpose }: EventOf<"model_called">, events: readonly RunEvent[]): Row {
   const failed = eventOf(events, "model_failed");
   const reply = eventOf(events, "model_replied");
-  if (failed) return row("failed", `Turn ${step}`, failed.message, failed.text, failed.suggested_action);
-  if (!reply) return row("busy", `Turn ${step}`, "");
+  const label = `Turn ${step}${purpose ? ", a summary" : ""}`;
+  if (failed) return row("failed", label, failed.message, failed.text, failed.suggested_action);
+  if (!reply) return row("busy", label, "");
   const asked =
     reply.tool_calls.length > 0 ? `asks for ${reply.tool_calls.map(({ name }) => name).join(", ")}` : "wrote code";
-  return row("neutral", `Turn ${step}`, reply.text.split(/```|<code>/, 1)[0]?.trim() || asked, reply.text);
+  return row("neutral", label, reply.text.split(/```|<code>/, 1)[0]?.trim() || asked, reply.text);
 }
 
 function codeRow({ code }: EventOf<"code_started">, events: readonly RunEvent[]): Row {

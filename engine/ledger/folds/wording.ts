@@ -1,3 +1,4 @@
+import { plural } from "../../core/plural.ts";
 import type { ApprovalRequest, KillReceipt, Resolution } from "../../policy/approvals/requests.ts";
 import type { Gauge, Usage } from "../../policy/budget/gauge.ts";
 import type { Verdict } from "../../policy/gate/decision.ts";
@@ -30,10 +31,6 @@ export const REACH: Record<RunSource, string> = {
   proxy:
     "Seen through the proxy. Holdpoint sees and can block calls to this one MCP server, and sees nothing else that the agent does.",
 };
-
-export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
-}
 
 export function duration(ms: number): string {
   if (ms < 1000) return `${ms < 10 ? Number(ms.toFixed(1)) : Math.round(ms)} ms`;
