@@ -12,6 +12,7 @@ const BENCHMARKS = [
   "ledger",
   "crashes",
   "outside",
+  "caching",
   "stalls",
   "window",
 ];

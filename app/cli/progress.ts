@@ -2,7 +2,7 @@ import type { GoalSpec } from "../../engine/goal/spec.ts";
 import type { NewEvent, RunEvent } from "../../engine/ledger/events.ts";
 import { describeRow, type Row, type Tone } from "../../engine/ledger/folds/describe.ts";
 import { LOG_OPENERS } from "../../engine/ledger/folds/log.ts";
-import { plural } from "../../engine/ledger/folds/wording.ts";
+import { plural, priceWords } from "../../engine/ledger/folds/wording.ts";
 import type { Preflight } from "../../engine/run/dry-run/types.ts";
 import { oneLine, printError } from "./terminal.ts";
 
@@ -32,11 +32,12 @@ export function progressPrinter(): (event: NewEvent) => void {
   };
 }
 
-export function preflightLines({ findings, approvals, held_tools, leaves }: Preflight): string[] {
+export function preflightLines({ findings, approvals, held_tools, leaves, list_price }: Preflight): string[] {
   const words = { stops: "Will stop", warns: "Warning", notes: "Note" };
   const held = held_tools.length > 0 ? `, and one for each call of ${held_tools.join(", ")}` : "";
   return [
     `${plural(leaves, "task")}. Expect ${plural(approvals, "approval")}${held}.`,
+    ...(list_price ? [`${priceWords(list_price)}.`] : []),
     ...findings.map(
       ({ severity, node_id, message, suggested_action }) =>
         `${words[severity]}${node_id ? ` at ${node_id}` : ""}: ${oneLine(`${message} ${suggested_action}`)}`,

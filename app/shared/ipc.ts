@@ -15,6 +15,7 @@ import type {
   Verification,
 } from "../../engine/ledger/ledger.ts";
 import type { ConnectionReport } from "../../engine/models/endpoint.ts";
+import type { Listing } from "../../engine/models/price-list.ts";
 import type { Trial } from "../../engine/outside/try-call.ts";
 import type { Template } from "../../engine/plan/examples.ts";
 import { Answer, type ApprovalRequest, type Grant } from "../../engine/policy/approvals/requests.ts";
@@ -152,6 +153,9 @@ export const CALLS = {
     z.strictObject({ model_id: id, key: z.string().min(1).max(4096).nullable() }),
   ).returns<SettingsState>(),
   /** `key`, here and below, lets the person try a key before saving it. */
+  readListing: takes(
+    z.strictObject({ base_url: z.string().max(4096), model: z.string().max(1000) }),
+  ).returns<Listing>(),
   listModels: takes(z.strictObject({ model: ModelSettings, key: z.string().max(4096).optional() })).returns<string[]>(),
   testConnection: takes(
     z.strictObject({ model: ModelSettings, key: z.string().max(4096).optional() }),

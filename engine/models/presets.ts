@@ -10,7 +10,7 @@ const local = (id: string, port: number): Preset => ({
   local: true,
 });
 
-/** Prices change, so none is given here: a person enters them. */
+/** Prices change, so none is saved with a preset: the price list or the person gives them. */
 export const PRESETS: readonly Preset[] = [
   local("Ollama", 11434),
   local("llama.cpp", 8080),

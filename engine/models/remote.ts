@@ -1,10 +1,12 @@
 import type { LanguageModel } from "ai";
-import { estimateTokens, type Price } from "../policy/budget/spend.ts";
+import { estimateTokens } from "../policy/budget/spend.ts";
 import type { ModelSettings } from "../settings/schema.ts";
+import { withCaching } from "./caching.ts";
 import { CarriedParts } from "./carried.ts";
 import { endingOf, noteStop, type Stop } from "./endings.ts";
 import { dissect, type Explanation, explainFailure } from "./failures.ts";
 import { NativeArguments } from "./native-arguments.ts";
+import { contextWindowOf, priceOf } from "./prices.ts";
 import { sdkMessages } from "./sdk-messages.ts";
 import { Silence, splitAddress } from "./transport.ts";
 import type { Model, ModelFailure, ModelReply, ModelRequest } from "./types.ts";
@@ -12,10 +14,6 @@ import { tokensOf } from "./usage.ts";
 
 const MAX_RETRIES = 2;
 const MAX_REPLY_CHARS = 2_000_000;
-
-export function priceOf({ local, price }: ModelSettings): Price | null {
-  return local ? { input_usd_per_million: 0, output_usd_per_million: 0 } : price;
-}
 
 // The SDK is imported on first use, which keeps it out of every start-up.
 async function languageModel(
@@ -73,7 +71,7 @@ async function complete(
       request.onRetry?.(`The model's server ${lastTrouble}. Trying again (${attempts} of ${MAX_RETRIES + 1}).`);
     }
     lastTrouble = "could not be reached";
-    const response = await silence.fetch(`${input}${query}`, init);
+    const response = await silence.fetch(`${input}${query}`, withCaching(init, settings, request));
     lastTrouble = `answered ${response.status}`;
     accepted ||= response.ok;
     return settings.provider === "anthropic" ? native.watchEvents(response) : response;
@@ -157,6 +155,7 @@ export function remoteModel(settings: ModelSettings, key: string | null): Model 
     origin: { endpoint: settings },
     nativeTools: settings.native_tools,
     maxOutputTokens: settings.max_output_tokens,
+    contextWindow: contextWindowOf(settings),
     complete: (request) => complete(settings, key, request),
   };
 }

@@ -109,6 +109,8 @@ export interface Model {
   /** False when tools must be described in the prompt and called in text. */
   nativeTools: boolean;
   maxOutputTokens: number;
+  /** In tokens: the person's figure, else the price list's. Null or absent is unknown. */
+  contextWindow?: number | null;
   /** A failure is a value. Rejects only when the signal aborts or `beforeRetry` rejects, with that reason. */
   complete(request: ModelRequest): Promise<ModelReply | ModelFailure>;
 }

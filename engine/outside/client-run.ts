@@ -73,7 +73,8 @@ export class ClientRun {
       if (hasTokens || cost_usd !== undefined) this.#owed.delete("usd");
       if (disk_bytes !== undefined) this.#owed.delete("bytes");
       if (hasTokens || cost_usd !== undefined || disk_bytes !== undefined) {
-        const cost = cost_usd ?? (hasTokens ? costOf(tokens.input_tokens, tokens.output_tokens, price) : 0);
+        const counted = { input: tokens.input_tokens, output: tokens.output_tokens };
+        const cost = cost_usd ?? (hasTokens ? costOf(counted, price) : 0);
         const spend = { ...tokens, basis: "reported", cost_usd: cost } as const;
         task.record({ kind: "usage_reported", model: name, spend, disk_bytes: disk_bytes ?? 0 });
       }

@@ -1,5 +1,6 @@
 import { Halt } from "../core/halt.ts";
-import { priceOf, remoteModel } from "../models/remote.ts";
+import { ownPrice, priceOf } from "../models/prices.ts";
+import { remoteModel } from "../models/remote.ts";
 import { scriptedModel } from "../models/scripted.ts";
 import type { Model } from "../models/types.ts";
 import { guidedExample } from "../plan/examples.ts";
@@ -15,8 +16,26 @@ export type KeyLookup = (model: ModelSettings) => string | null;
 export const keyFromEnvironment: KeyLookup = ({ api_key_env }) =>
   (api_key_env && process.env[api_key_env]?.trim()) || null;
 
+/** The person's own price for a name. A list price belongs to an address, and is never lent by name. */
 export function priceIn({ models }: Settings, modelName: string): Price | null {
-  return models.filter(({ model }) => model === modelName).map(priceOf)[0] ?? null;
+  return models.filter(({ model }) => model === modelName).map(ownPrice)[0] ?? null;
+}
+
+/** For calls that had no price when they were made, of which totals keep only the model's name. */
+export function priceOfEarlierCalls({ models }: Settings, modelName: string): Price | null {
+  const prices = models.filter(({ model }) => model === modelName).map(priceOf);
+  const [first = null] = prices;
+  // They may have gone to another server of that name, whose price is still unknown.
+  return first?.list && prices.includes(null) ? null : first;
+}
+
+/** Settings are the one place where a person enters prices, also for a model that was named on the command line. */
+function priceOfChosen(settings: Settings, { info: { name, price }, origin }: Model): Price | null {
+  if (price && !price.list) return price;
+  const entry = settings.models.find(({ model }) => model === name);
+  if (entry?.price && !entry.local && origin && "endpoint" in origin)
+    return priceOf({ ...origin.endpoint, price: entry.price });
+  return price ?? priceIn(settings, name);
 }
 
 /** The model with this id, else the default one, else the first. */
@@ -37,8 +56,7 @@ export function chooseModel(
   keyOf: KeyLookup,
 ): Model | null {
   if (chosen && typeof chosen !== "string") {
-    // Settings are the one place where a person enters prices, also for a model that was named on the command line.
-    const price = chosen.info.price ?? priceIn(settings, chosen.info.name);
+    const price = priceOfChosen(settings, chosen);
     return { ...chosen, info: { ...chosen.info, price }, complete: (request) => chosen.complete(request) };
   }
   const entry = modelEntry(settings, chosen);

@@ -23,7 +23,7 @@ import { stopped } from "../policy/stop/kill-switch.ts";
 import type { Stop } from "../policy/stop/stop.ts";
 import type { CurrentSettings } from "../settings/current.ts";
 import type { Settings } from "../settings/schema.ts";
-import { priceIn } from "./choose-model.ts";
+import { priceOfEarlierCalls } from "./choose-model.ts";
 import { RunRules } from "./run-rules.ts";
 import type { Task } from "./task.ts";
 
@@ -156,7 +156,7 @@ export class LiveRun implements RunHandle {
       plan: { ...plan, key: plan_key },
       model,
       reported: source !== "plan",
-      priceOf: (name: string) => priceIn(this.settings, name),
+      priceOf: (name: string) => priceOfEarlierCalls(this.settings, name),
     };
     return new LeafControls(context, leaf, ceilings);
   }

@@ -23,9 +23,18 @@ export const ModelSettings = z.strictObject({
   /** Local and free: its price is zero rather than unknown. */
   local: z.boolean().default(false),
   price: z
-    .strictObject({ input_usd_per_million: z.number().min(0), output_usd_per_million: z.number().min(0) })
+    .strictObject({
+      input_usd_per_million: z.number().min(0),
+      output_usd_per_million: z.number().min(0),
+      cache_read_usd_per_million: z.number().min(0).optional(),
+      cache_write_usd_per_million: z.number().min(0).optional(),
+    })
     .nullable()
     .default(null),
+  /** In tokens. Left out, the price list's figure is used. */
+  context_window: z.int().min(1024).optional(),
+  /** Left out, caching is asked for only of servers that are known to need that. */
+  prompt_caching: z.boolean().optional(),
   native_tools: z.boolean().default(true),
   max_output_tokens: z.int().min(16).default(4096),
   /** Left out, none is sent: some models refuse any but their own. */

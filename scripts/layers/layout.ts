@@ -58,7 +58,7 @@ export const RESERVED_EXPORTS: { from: string; name: string; onlyIn: string[]; w
   {
     from: "node:module",
     name: "createRequire",
-    onlyIn: ["engine/core/newer-node.ts", "engine/core/version.ts"],
+    onlyIn: ["engine/core/newer-node.ts", "engine/core/version.ts", "engine/models/price-list.ts"],
     why: "what it loads cannot be checked",
   },
 ];

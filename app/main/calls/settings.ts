@@ -1,5 +1,6 @@
 import { Halt } from "../../../engine/core/halt.ts";
 import { listModels, testConnection } from "../../../engine/models/endpoint.ts";
+import { listingOf } from "../../../engine/models/price-list.ts";
 import { sandboxFacts } from "../../../engine/sandbox/describe.ts";
 import { readSettings, requireSettings, saveSettings, settingsPath } from "../../../engine/settings/store.ts";
 import type { SettingsState } from "../../shared/ipc.ts";
@@ -39,6 +40,7 @@ export function settingsCalls({ engine, keys }: CallContext) {
       await keys.set(model, key?.trim() || null);
       return state();
     },
+    readListing: listingOf,
     listModels: ({ model, key }) => listModels(model, key?.trim() || keys.keyOf(model)),
     testConnection({ model, key }) {
       requireRunning();

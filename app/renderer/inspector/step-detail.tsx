@@ -2,7 +2,7 @@ import { ShieldAlert, ShieldCheck } from "lucide-react";
 import type { ReactElement } from "react";
 import type { EventOf, RunEvent } from "../../../engine/ledger/events.ts";
 import { describeRow, eventOf } from "../../../engine/ledger/folds/describe.ts";
-import { duration, figure, resolutionWords } from "../../../engine/ledger/folds/wording.ts";
+import { costWords, duration, resolutionWords } from "../../../engine/ledger/folds/wording.ts";
 import { CallArguments } from "../approvals/call-arguments.tsx";
 import { RequestDetails } from "../approvals/request-details.tsx";
 import { call } from "../bridge.ts";
@@ -23,8 +23,10 @@ function ModelTurn({ opener, events, streamed }: Props<EventOf<"model_called">>)
   const reply = eventOf(events, "model_replied");
   const failed = eventOf(events, "model_failed");
   const ended = reply ?? failed;
-  const { input_tokens, output_tokens, basis, cost_usd } = ended?.spend ?? opener.reserved;
-  const spend = `${input_tokens} tokens in, ${output_tokens} out (${ended ? basis : "reserved"}) · ${cost_usd === null ? "cost unknown" : figure(cost_usd, "usd")}`;
+  const charge = ended?.spend ?? opener.reserved;
+  const { input_tokens, output_tokens, cache_read_tokens: read, cache_write_tokens: written, basis } = charge;
+  const cached = read || written ? ` (${read} read from cache, ${written} written to it)` : "";
+  const spend = `${input_tokens} tokens in${cached}, ${output_tokens} out (${ended ? basis : "reserved"}) · ${costWords(charge)}`;
   return (
     <>
       <p className="muted small">{[opener.model, spend, ended && duration(ended.ms)].filter(Boolean).join(" · ")}</p>

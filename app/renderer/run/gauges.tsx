@@ -7,7 +7,8 @@ import { useNow } from "../kit/time.ts";
 export const gaugeKey = ({ name, declared_by }: Gauge): string => `${declared_by} ${name}`;
 
 function Meter({ gauge, detailed }: { gauge: Gauge; detailed: boolean }): ReactElement {
-  const { label, unit, limit, spent, reserved, basis, declared_by } = gauge;
+  const { label, unit, limit, spent, reserved, declared_by } = gauge;
+  const basis = gauge.list_price ? `${gauge.basis}, list price` : gauge.basis;
   const share = (value: number): string => `${limit > 0 ? Math.min(100, (value / limit) * 100) : 100}%`;
   const nearLimit = spent !== null && spent >= limit * WARNING_FRACTION;
   const left = spent === null ? null : Math.max(0, limit - spent - reserved);

@@ -7,6 +7,7 @@ import { Button, Checkbox, Field, Select, TextField } from "../kit/controls.tsx"
 import { Notice, Pill } from "../kit/marks.tsx";
 import { Revealed } from "../kit/text.tsx";
 import { type Editor, NumberField } from "./fields.tsx";
+import { PriceFields } from "./price-fields.tsx";
 
 /** A model being edited. `key` is what was typed: empty leaves the stored key, and null forgets it. */
 export interface ModelDraft {
@@ -27,37 +28,6 @@ const KEY_WORDS = {
   environment: "Read from the variable",
   none: "None",
 };
-
-function Prices({ value, onChange }: Editor<ModelSettings["price"]>): ReactElement {
-  const [[input, output], setBoth] = useState([
-    value?.input_usd_per_million ?? null,
-    value?.output_usd_per_million ?? null,
-  ]);
-  const change = (inputs: number | null | undefined = null, outputs: number | null | undefined = null): void => {
-    setBoth([inputs, outputs]);
-    onChange(
-      inputs === null || outputs === null ? null : { input_usd_per_million: inputs, output_usd_per_million: outputs },
-    );
-  };
-  // One price without the other is no price, so each then becomes required.
-  const blank = input === null && output === null ? "Unknown" : undefined;
-  return (
-    <>
-      <NumberField
-        label="$ per million input tokens"
-        blank={blank}
-        value={input ?? null}
-        onChange={(price) => change(price, output)}
-      />
-      <NumberField
-        label="$ per million output tokens"
-        blank={blank}
-        value={output ?? null}
-        onChange={(price) => change(input, price)}
-      />
-    </>
-  );
-}
 
 export function ModelCard({
   value: draft,
@@ -154,7 +124,7 @@ export function ModelCard({
           value={model.temperature ?? null}
           onChange={(temperature) => set({ temperature: temperature ?? undefined })}
         />
-        {!model.local && <Prices value={model.price} onChange={(price) => set({ price })} />}
+        <PriceFields model={model} set={set} />
       </div>
       <datalist id={listId}>
         {offered.map((name) => (

@@ -9,11 +9,12 @@ export function usageIn(event: EventBody): Partial<Usage> | null {
     case "usage_reported":
     case "model_replied":
     case "model_failed": {
-      const { input_tokens, output_tokens, basis, cost_usd } = event.spend;
+      const { input_tokens, output_tokens, basis, cost_usd, list_price } = event.spend;
       return {
         tokens: input_tokens + output_tokens,
         tokens_basis: basis,
         cost_usd,
+        ...(list_price && { list_price }),
         disk_bytes: "disk_bytes" in event ? event.disk_bytes : 0,
       };
     }

@@ -1,5 +1,6 @@
 import type { ApprovalRequest, KillReceipt, Resolution } from "../../policy/approvals/requests.ts";
 import type { Gauge, Usage } from "../../policy/budget/gauge.ts";
+import type { Price, Rates, Spend } from "../../policy/budget/spend.ts";
 import type { Verdict } from "../../policy/gate/decision.ts";
 import type { EventBody, RunSource } from "../events.ts";
 import type { RunStatus } from "./run-view.ts";
@@ -59,18 +60,31 @@ export function declarer(declaredBy: string): string {
   );
 }
 
-export function usageWords({ steps, tool_calls, tokens, tokens_basis, cost_usd, elapsed_s }: Usage): string {
+export function costWords({ cost_usd, list_price }: Pick<Spend, "cost_usd" | "list_price">): string {
+  return cost_usd === null ? "cost unknown" : `${figure(cost_usd, "usd")}${list_price ? " at list price" : ""}`;
+}
+
+export function priceWords(price: Price): string {
+  const rates = ({ input_usd_per_million: input, output_usd_per_million: output }: Rates): string =>
+    `$${input} in and $${output} out`;
+  const tiers = (price.tiers ?? []).map(
+    (tier) => `; ${rates(tier)} once a prompt passes ${figure(tier.above_tokens, "tokens")}`,
+  );
+  return `${price.list ? "List" : "Your"} price: ${rates(price)} per million tokens${tiers.join("")}`;
+}
+
+export function usageWords(usage: Usage): string {
+  const { steps, tool_calls, tokens, tokens_basis, elapsed_s } = usage;
   const counted =
     tokens_basis === "unknown"
       ? "tokens unknown"
       : `${figure(tokens, "tokens")} tokens${tokens_basis === "measured" ? "" : ` (${tokens_basis})`}`;
-  const cost = cost_usd === null ? "cost unknown" : figure(cost_usd, "usd");
   const calls = tool_calls > 0 ? [plural(tool_calls, "tool call")] : [];
   return [
     ...(steps > 0 || tool_calls === 0 ? [plural(steps, "step")] : []),
     ...calls,
     counted,
-    cost,
+    costWords(usage),
     duration(elapsed_s * 1000),
   ].join(" · ");
 }

@@ -1,7 +1,7 @@
 import type { GoalSpec } from "../../goal/spec.ts";
 import type { Gauge, Usage } from "./gauge.ts";
 import type { Price } from "./spend.ts";
-import { costOf } from "./spend.ts";
+import { highestCost } from "./spend.ts";
 import type { TrustedPolicy } from "./trusted-policy.ts";
 import type { UsageWindow, WindowTotal } from "./windows.ts";
 
@@ -130,13 +130,17 @@ export function windowFigure(
   total: WindowTotal,
   priceOf: (model: string) => Price | null,
 ): Figure {
-  const basis = total.estimated ? "estimated" : "measured";
+  let basis: Figure["basis"] = total.estimated ? "estimated" : "measured";
   if (unit === "tokens") return { spent: total.spent_tokens, reserved: total.reserved_tokens, basis };
   let spent = total.spent_usd;
   for (const { model, input_tokens, output_tokens } of total.unpriced) {
-    const cost = costOf(input_tokens, output_tokens, priceOf(model));
+    const price = priceOf(model);
+    const cost = highestCost(input_tokens, output_tokens, price);
     if (cost === null) return { spent: null, reserved: total.reserved_usd, basis: "unknown" };
     spent += cost;
+    // A total shows neither what was cached nor how long each prompt was.
+    if (price?.tiers || (price?.cache_read_usd_per_million ?? price?.cache_write_usd_per_million) !== undefined)
+      basis = "estimated";
   }
   return { spent, reserved: total.reserved_usd, basis };
 }

@@ -11,7 +11,7 @@ import { combine, type Gauge, NO_USAGE, type Usage } from "./gauge.ts";
 import type { Meter } from "./meter.ts";
 import { type Demand, describeCeiling, outOfTime, roomFor } from "./room.ts";
 import type { Price } from "./spend.ts";
-import { costOf, spendOf } from "./spend.ts";
+import { highestCost, highestRates, spendOf } from "./spend.ts";
 import type { UsageStore, WindowTotal } from "./windows.ts";
 
 const WAIT_MS = { first: 20, longest: 1000 };
@@ -110,7 +110,8 @@ export class LeafControls {
   /** Returns once the action may start, with the room for a model call's reply; throws if it may not. */
   async admit(action: string, { model, ...adds }: Omit<Demand, "model"> & { model?: ModelCall } = {}): Promise<number> {
     const { run, breakpoints } = this.#context;
-    const price = this.#context.model?.price ?? null;
+    const known = this.#context.model?.price ?? null;
+    const price = known && highestRates(known, model?.inputTokens ?? 0);
     const rate = price && { input: price.input_usd_per_million / 1e6, output: price.output_usd_per_million / 1e6 };
     const demand: Demand = { ...adds, model: model && { ...model, price: rate } };
     let waitMs = 0;
@@ -220,7 +221,7 @@ export class LeafControls {
     const { input = 0, output = 0 } = reserving ?? {};
     const adds: Partial<Record<Gauge["unit"], number>> = {
       tokens: input + output,
-      usd: costOf(input, output, this.#context.model?.price ?? null) ?? 0,
+      usd: highestCost(input, output, this.#context.model?.price ?? null) ?? 0,
     };
     const usage = meter.under("root");
     this.#stale = false;
@@ -233,6 +234,7 @@ export class LeafControls {
       results: [...results],
       gauges: gauges.map((gauge) => ({
         ...gauge,
+        ...(gauge.unit === "usd" && this.#context.model?.price?.list && { list_price: true }),
         basis: basisOf(gauge),
         reserved: gauge.reserved + (adds[gauge.unit] ?? 0),
       })),

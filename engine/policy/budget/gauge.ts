@@ -15,6 +15,8 @@ export interface Gauge {
   /** Set aside for model calls that are under way. */
   reserved: number;
   basis: Basis;
+  /** Whether the run's own calls are charged at a list price. */
+  list_price?: true;
 }
 
 export const WARNING_FRACTION = 0.8;
@@ -28,6 +30,8 @@ export interface Usage {
   tokens_basis: Basis;
   /** Null when a price is unknown. */
   cost_usd: number | null;
+  /** Whether any of the cost is at a list price. */
+  list_price?: true;
   disk_bytes: number;
   /** Working time: waiting for a person costs nothing. */
   elapsed_s: number;
@@ -52,7 +56,7 @@ const TRUST: Basis[] = ["measured", "reported", "estimated", "unknown"];
 
 /** `a` with `b` added. An unknown cost stays unknown. */
 export function combine(a: Usage, b: Partial<Usage>): Usage {
-  const sum = (key: Exclude<keyof Usage, "tokens_basis">): number => (a[key] ?? 0) + (b[key] ?? 0);
+  const sum = (key: Exclude<keyof Usage, "tokens_basis" | "list_price">): number => (a[key] ?? 0) + (b[key] ?? 0);
   const basis = b.tokens_basis ?? "measured";
   return {
     steps: sum("steps"),
@@ -62,6 +66,7 @@ export function combine(a: Usage, b: Partial<Usage>): Usage {
     tokens: sum("tokens"),
     tokens_basis: TRUST.indexOf(basis) > TRUST.indexOf(a.tokens_basis) ? basis : a.tokens_basis,
     cost_usd: a.cost_usd === null || b.cost_usd === null ? null : sum("cost_usd"),
+    ...((a.list_price || b.list_price) && { list_price: true }),
     disk_bytes: sum("disk_bytes"),
     elapsed_s: sum("elapsed_s"),
   };

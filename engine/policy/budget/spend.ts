@@ -1,8 +1,18 @@
 import type { Basis } from "./gauge.ts";
 
-export interface Price {
+export interface Rates {
   input_usd_per_million: number;
   output_usd_per_million: number;
+  /** Left out, each is the price of input. */
+  cache_read_usd_per_million?: number;
+  cache_write_usd_per_million?: number;
+}
+
+export interface Price extends Rates {
+  /** In rising order. A call whose prompt is above a tier pays that tier's rates for all of its tokens. */
+  tiers?: (Rates & { above_tokens: number })[];
+  /** From the price list, and not from the person. */
+  list?: true;
 }
 
 export interface TokenCount {
@@ -23,6 +33,7 @@ export interface Spend {
   basis: Basis;
   /** Null when the price is unknown. */
   cost_usd: number | null;
+  list_price?: true;
 }
 
 /**
@@ -38,24 +49,52 @@ export function estimateTokens(text: string): number {
   return Buffer.byteLength(text) - light + Math.ceil(light / 3);
 }
 
-export function costOf(input: number, output: number, price: Price | null): number | null {
-  return price && (input * price.input_usd_per_million + output * price.output_usd_per_million) / 1e6;
-}
-
-export function spendOf(input: number, output: number, basis: Basis, price: Price | null): Spend {
+function ratesAt(price: Price, input: number): Required<Rates> {
+  const rates = price.tiers?.findLast(({ above_tokens }) => input > above_tokens) ?? price;
   return {
-    input_tokens: input,
-    output_tokens: output,
-    basis,
-    cost_usd: input + output === 0 ? 0 : costOf(input, output, price),
+    input_usd_per_million: rates.input_usd_per_million,
+    output_usd_per_million: rates.output_usd_per_million,
+    cache_read_usd_per_million: rates.cache_read_usd_per_million ?? rates.input_usd_per_million,
+    cache_write_usd_per_million: rates.cache_write_usd_per_million ?? rates.input_usd_per_million,
   };
 }
 
-export function measuredSpend(
-  { input, output, cache_read = 0, cache_write = 0 }: TokenCount,
-  price: Price | null,
-): Spend {
+/** The most that a token can cost in a call with this much input, whatever the cache does with it. */
+export function highestRates(price: Price, input: number): Rates {
+  const { output_usd_per_million, ...inputs } = ratesAt(price, input);
+  return { input_usd_per_million: Math.max(...Object.values(inputs)), output_usd_per_million };
+}
+
+export function costOf(tokens: TokenCount, price: Price | null): number | null {
+  if (!price) return null;
+  const { input, output, cache_read = 0, cache_write = 0 } = tokens;
+  const rates = ratesAt(price, input);
+  const perMillion =
+    (input - cache_read - cache_write) * rates.input_usd_per_million +
+    cache_read * rates.cache_read_usd_per_million +
+    cache_write * rates.cache_write_usd_per_million +
+    output * rates.output_usd_per_million;
+  return perMillion / 1e6;
+}
+
+/** For tokens of which nobody knows how many were cached, or will be. */
+export function highestCost(input: number, output: number, price: Price | null): number | null {
+  return costOf({ input, output }, price && highestRates(price, input));
+}
+
+/** A reservation or an estimate: never below what these tokens can cost. */
+export function spendOf(input: number, output: number, basis: Basis, price: Price | null): Spend {
+  const tokens = { input_tokens: input, output_tokens: output, basis };
+  if (input + output === 0) return { ...tokens, cost_usd: 0 };
+  return { ...tokens, cost_usd: highestCost(input, output, price), ...(price?.list && { list_price: true }) };
+}
+
+export function measuredSpend(tokens: TokenCount, price: Price | null): Spend {
+  const { input, output, cache_read = 0, cache_write = 0 } = tokens;
   const spend = spendOf(input, output, "measured", price);
-  if (cache_read + cache_write === 0) return spend;
-  return { ...spend, cache_read_tokens: cache_read, cache_write_tokens: cache_write };
+  return {
+    ...spend,
+    ...(price && { cost_usd: costOf(tokens, price) }),
+    ...(cache_read + cache_write > 0 && { cache_read_tokens: cache_read, cache_write_tokens: cache_write }),
+  };
 }

@@ -137,7 +137,14 @@ export function preflight(preparation: Preparation): Preflight {
     ),
   ];
   findings.sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
-  return { findings: findings.slice(0, 200), approvals, held_tools: [...heldTools], leaves: leaves.length };
+  const price = preparation.model?.info.price;
+  return {
+    findings: findings.slice(0, 200),
+    approvals,
+    held_tools: [...heldTools],
+    leaves: leaves.length,
+    ...(price?.list && { list_price: price }),
+  };
 }
 
 export function previewOf(preparation: Preparation): PlanPreview {

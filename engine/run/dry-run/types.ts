@@ -1,5 +1,6 @@
 import type { ModelInfo } from "../../models/types.ts";
 import type { FrozenPlan } from "../../plan/leaves.ts";
+import type { Price } from "../../policy/budget/spend.ts";
 import type { Forecast } from "../forecast.ts";
 
 export interface Finding {
@@ -19,6 +20,8 @@ export interface Preflight {
   /** Tools whose calls may each be held as well. */
   held_tools: string[];
   leaves: number;
+  /** The model's price, when it is not the person's own. */
+  list_price?: Price;
 }
 
 /** What a person sees before starting a run. No model was asked and no code run to make it. */
