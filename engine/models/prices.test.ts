@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { listeningModel, openHarness } from "../../testing/harness.ts";
 import { usageWords } from "../ledger/folds/wording.ts";
@@ -103,7 +103,7 @@ test("under a ceiling, the reply's room allows for writing the whole prompt, and
 test("earlier calls with no price count in a window at the list price, as an estimate", async () => {
   const first = await openHarness();
   await first.run({ goal: "x" }, listeningModel(["one"], { name: "gpt-4o", price: null }));
-  const h = await openHarness({ home: first.home, settings: { models: [GPT], policy: { max_cost_usd_per_day: 1 } } });
+  const h = await openHarness({ home: first.home, settings: { models: [GPT], policy: { max_cost_per_day_usd: 1 } } });
   const { id, status } = await h.run({ goal: "y" }, ["two"]);
   expect(status).toBe("draft");
   const [{ gauges }] = await h.events(id, "controls_read");
