@@ -2,7 +2,7 @@ import type { GoalSpec } from "../../engine/goal/spec.ts";
 import type { NewEvent, RunEvent } from "../../engine/ledger/events.ts";
 import { describeRow, type Row, type Tone } from "../../engine/ledger/folds/describe.ts";
 import { LOG_OPENERS } from "../../engine/ledger/folds/log.ts";
-import { plural, priceWords } from "../../engine/ledger/folds/wording.ts";
+import { listPriceWords, plural } from "../../engine/ledger/folds/wording.ts";
 import type { Preflight } from "../../engine/run/dry-run/types.ts";
 import { oneLine, printError } from "./terminal.ts";
 
@@ -37,7 +37,7 @@ export function preflightLines({ findings, approvals, held_tools, leaves, list_p
   const held = held_tools.length > 0 ? `, and one for each call of ${held_tools.join(", ")}` : "";
   return [
     `${plural(leaves, "task")}. Expect ${plural(approvals, "approval")}${held}.`,
-    ...(list_price ? [`${priceWords(list_price)}.`] : []),
+    ...(list_price ? [`${listPriceWords(list_price)}.`] : []),
     ...findings.map(
       ({ severity, node_id, message, suggested_action }) =>
         `${words[severity]}${node_id ? ` at ${node_id}` : ""}: ${oneLine(`${message} ${suggested_action}`)}`,

@@ -1,6 +1,6 @@
 import { Play } from "lucide-react";
 import { type ReactElement, useState } from "react";
-import { plural, priceWords } from "../../../engine/ledger/folds/wording.ts";
+import { listPriceWords, plural } from "../../../engine/ledger/folds/wording.ts";
 import type { PlanPreview } from "../../../engine/run/dry-run/types.ts";
 import type { PlanDocument } from "../../shared/ipc.ts";
 import { call } from "../bridge.ts";
@@ -109,7 +109,7 @@ export function StartBar({
           />
         )}
       </div>
-      {preview?.preflight.list_price && <p className="muted small">{priceWords(preview.preflight.list_price)}.</p>}
+      {preview?.preflight.list_price && <p className="muted small">{listPriceWords(preview.preflight.list_price)}.</p>}
       <div className="row answer-form">
         {continues ? <OtherModelChoice earlier={earlierModel} /> : <ModelChoice />}
         <Button

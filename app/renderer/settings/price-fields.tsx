@@ -1,5 +1,5 @@
 import { type ReactElement, useState } from "react";
-import { priceWords } from "../../../engine/ledger/folds/wording.ts";
+import { listPriceWords } from "../../../engine/ledger/folds/wording.ts";
 import type { Listing } from "../../../engine/models/price-list.ts";
 import type { Rates } from "../../../engine/policy/budget/spend.ts";
 import type { ModelSettings } from "../../../engine/settings/schema.ts";
@@ -52,7 +52,7 @@ function Prices({
       ))}
       {listed && (
         <p className="muted small" style={{ gridColumn: "1 / -1" }}>
-          {priceWords(listed)}.{" "}
+          {listPriceWords(listed)}.{" "}
           {own ? "Your figures are used in its place." : "It came with Holdpoint, and may be out of date."}
         </p>
       )}

@@ -64,13 +64,14 @@ export function costWords({ cost_usd, list_price }: Pick<Spend, "cost_usd" | "li
   return cost_usd === null ? "cost unknown" : `${figure(cost_usd, "usd")}${list_price ? " at list price" : ""}`;
 }
 
-export function priceWords(price: Price): string {
+export function listPriceWords(price: Price): string {
+  const dollars = (rate: number): string => `$${rate}`.replace(/\.\d$/, "$&0");
   const rates = ({ input_usd_per_million: input, output_usd_per_million: output }: Rates): string =>
-    `$${input} in and $${output} out`;
+    `${dollars(input)} in and ${dollars(output)} out`;
   const tiers = (price.tiers ?? []).map(
     (tier) => `; ${rates(tier)} once a prompt passes ${figure(tier.above_tokens, "tokens")}`,
   );
-  return `${price.list ? "List" : "Your"} price: ${rates(price)} per million tokens${tiers.join("")}`;
+  return `List price: ${rates(price)} per million tokens${tiers.join("")}`;
 }
 
 export function usageWords(usage: Usage): string {
