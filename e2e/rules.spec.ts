@@ -267,5 +267,5 @@ test("a plan's rules are rejected, accepted for the plan, and forgotten", async 
   await app.click("Forget");
   await expect(app.page.getByRole("listitem")).toHaveCount(0);
   await start();
-  await expect(card).toContainText("The plan's rules");
+  await expect(card).toContainText("What this job asks for");
 });

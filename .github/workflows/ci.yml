@@ -26,6 +26,13 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
+      # Ubuntu 24.04 keeps user namespaces from bubblewrap unless told otherwise.
+      - if: runner.os == 'Linux'
+        run: |
+          sudo apt-get update && sudo apt-get install -y bubblewrap socat ripgrep
+          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      - if: runner.os == 'macOS'
+        run: brew install ripgrep
       - if: runner.os != 'Windows'
         run: .ci/run
       # The other tests need confinement, pseudo-terminals and POSIX signals.
@@ -33,7 +40,7 @@ jobs:
         run: |
           npm ci
           npm run lint
-          npm exec -- vitest run engine/goal engine/run/plan engine/agent/models engine/sandbox/screen app/renderer
+          npm exec -- vitest run engine/goal engine/plan engine/models engine/sandbox/screen app/renderer
       - run: npm run package
         env:
           CSC_IDENTITY_AUTO_DISCOVERY: "false"

@@ -1,4 +1,5 @@
 import { createInterface } from "node:readline/promises";
+import { consentSections } from "../../engine/ledger/folds/consent.ts";
 import { requestTitle } from "../../engine/ledger/folds/wording.ts";
 import type { AskPerson, EditFault } from "../../engine/policy/approvals/desk.ts";
 import { editOf } from "../../engine/policy/approvals/edited-arguments.ts";
@@ -39,10 +40,13 @@ function particulars(request: ApprovalRequest): string[] {
         JSON.stringify(request.call.arguments, null, 2),
         request.diff ?? "",
       ];
-    case "rules":
-      return request.rules.map(({ node_id, rule }) =>
-        oneLine(`${describeRule(rule)}${node_id === "root" ? "" : `, under ${node_id}`}.`),
-      );
+    case "consent":
+      return [
+        ...request.rules.map(
+          ({ node_id, rule }) => `${describeRule(rule)}${node_id === "root" ? "" : `, under ${node_id}`}.`,
+        ),
+        ...consentSections(request).flatMap(({ title, lines }) => [`${title}:`, ...lines.map((line) => `- ${line}`)]),
+      ].map(oneLine);
     case "access":
       return request.paths.map(({ path, use, why }) => `${use} ${path}: ${why}`);
     case "step":
@@ -61,7 +65,8 @@ function choicesFor(request: ApprovalRequest): Record<string, string> {
     y: "approve",
     n: "reject",
     ...(request.kind === "breakpoint" && request.leaves_left > 1 && { s: `approve all ${request.leaves_left} tasks` }),
-    ...(request.kind === "rules" && request.can_remember && { p: "approve for this plan, until they change" }),
+    ...(request.kind === "consent" &&
+      request.can_remember && { p: "approve, and keep the rules for this plan until they change" }),
     ...(request.kind === "tool_call" && request.editable && { e: "edit" }),
     ...(request.kind === "tool_call" &&
       request.grantable && { g: `grant ${GRANT.uses} calls in ${GRANT.minutes} min` }),

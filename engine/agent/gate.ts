@@ -1,9 +1,13 @@
 import type { Model } from "../models/types.ts";
 import type { ToolCall } from "../policy/approvals/requests.ts";
 import type { Admission } from "../policy/gate/admit.ts";
+import type { Passed } from "../policy/gate/call-request.ts";
 import type { ToolContext } from "../tools/types.ts";
 import type { EventSink } from "./events.ts";
 import type { AgentSpec } from "./spec.ts";
+
+/** A call that the gate has let through. */
+export type RunningCall = Passed & { item: number; step: number };
 
 /** Every action passes here first. A method that throws ends the leaf; one that waits may wait for a person. */
 export interface Gate {
@@ -18,7 +22,7 @@ export interface Gate {
   admitCode(code: string): Promise<{ verdict: "run" } | { verdict: "refused"; told: string }>;
   /** Puts a call on record. Its arguments must be valid for its tool before it proceeds. */
   openCall(call: ToolCall, step: number): Admission;
-  toolContext(approved: boolean): ToolContext;
+  toolContext(call: RunningCall): ToolContext;
 }
 
 /** All that a loop is given. It returns the answer, or throws why there is none. */

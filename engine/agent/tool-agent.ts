@@ -77,14 +77,14 @@ export async function runToolAgent(context: LoopContext, tools: readonly Tool[])
     for (const call of reading.calls.filter(({ name }) => name !== FINAL_ANSWER)) {
       const tool = tools.find(({ name }) => name === call.name || nameForModel(name) === call.name);
       const requested = { call_id: String(++callsMade), tool: tool?.name ?? call.name, arguments: call.arguments };
-      const { status, code, told } = await performCall(context, talk.step, requested, tool);
-      allWorked &&= status === "ok";
+      const { status, code, told, exit_status } = await performCall(context, talk.step, requested, tool);
+      allWorked &&= status === "ok" && !exit_status;
       const choices = tool ? "" : ` Your tools: ${toolNames.join(", ") || "none"}.`;
       const advice = code === "G6_E_AGENT_OUTSIDE_WORKSPACE" ? USE_RELATIVE_PATHS : choices;
       const exactly = JSON.stringify([call.name, call.arguments]);
       const failure = status === "ok" ? "" : advice + talk.failed(exactly);
       respond(call, told + failure + (exactly === lastThatWorked ? DONE_ALREADY : ""));
-      lastThatWorked = status === "ok" ? exactly : "";
+      lastThatWorked = status === "ok" && !exit_status ? exactly : "";
     }
     for (const call of reading.calls.filter(({ name }) => name === FINAL_ANSWER)) {
       const answer = answerIn(call);

@@ -49,12 +49,12 @@ export async function performCall(
 
   let returned = false;
   try {
-    const running = tool.run(admission.call.arguments, gate.toolContext(admitted.by !== "default"));
+    const running = tool.run(admission.call.arguments, gate.toolContext({ ...admitted, item: admission.item, step }));
     const output = await untilAborted(running, signal);
     returned = true;
-    const { text, bytes_written, pictures } = output;
+    const { text, ...figures } = output;
     const told = shortened(text || "(no output)", "tool");
-    return admission.finish({ status: "ok", code: "G6_E_AGENT_TOOL_ALLOWED", told, bytes_written, pictures });
+    return admission.finish({ ...figures, status: "ok", code: "G6_E_AGENT_TOOL_ALLOWED", told });
   } catch (error) {
     const pictures = error instanceof ToolError ? error.pictures : undefined;
     if (!returned && !signal.aborted && !(error instanceof OutcomeUnknown))

@@ -6,6 +6,7 @@ import { UNKNOWN_SPEND } from "../policy/budget/gauge.ts";
 import { costOf } from "../policy/budget/spend.ts";
 import type { Admission } from "../policy/gate/admit.ts";
 import { concludeFromAnswer, concludeFromRefusal } from "../run/conclusion.ts";
+import { askConsent } from "../run/consent.ts";
 import type { Finished, LiveRun } from "../run/live-run.ts";
 import { Task } from "../run/task.ts";
 import { profileOfOutside } from "../tools/outside-tools.ts";
@@ -168,7 +169,7 @@ export class ClientRun {
 
   async #begin(leaf: Leaf): Promise<Task> {
     await this.#answer("");
-    if (this.#begun.size === 0) await this.#run.rules.propose();
+    if (this.#begun.size === 0) await askConsent(this.#run, null, []);
     const { plan, policy } = this.#run.start;
     // Its own loop has no AgentSpec unless the plan gives one, so the trusted policy alone limits its turns.
     const asked = plan.extras[leaf.agent_declared_by]?.agent ?? { max_steps: Infinity, max_tool_calls: Infinity };

@@ -233,7 +233,7 @@ describe("a plan's own rules", () => {
       ]) {
         const agent = await shop.open(way, { plan: { rules } });
         const first = agent.start(pay(1));
-        expect(await first.answer(answer)).toMatchObject({ kind: "rules", rules: [{ rule: SMALL }] });
+        expect(await first.answer(answer)).toMatchObject({ kind: "consent", rules: [{ rule: SMALL }] });
         expect((await first.answer(REJECT)).rule).toMatchObject({ name: "Plan hold", declared_by: "root" });
         await first.outcome();
         expect(await agent.verdicts(pay(2), pay(3), pay(4), pay(50))).toEqual(["refused", small, "hold", "hold"]);
@@ -264,6 +264,6 @@ describe("a plan's own rules", () => {
     await agent.end();
     expect(await unattended({ rules, goal: "Pay, in other words" })).toMatchObject({ ok: 1, refused: 0 });
     await shop.open("own agent", { plan: { rules: [{ ...SMALL, when: "args.amount < 5000" }] } });
-    expect((await shop.request()).kind).toBe("rules");
+    expect((await shop.request()).kind).toBe("consent");
   });
 });

@@ -4,8 +4,8 @@ import { relative, resolve } from "node:path";
 import type { Problem } from "../core/document/problem.ts";
 import { readText } from "../core/document/text.ts";
 import { BadInput, Halt } from "../core/halt.ts";
-import type { Question } from "../policy/approvals/requests.ts";
-import { isInside, realLocation } from "../workspace/paths.ts";
+import type { Access } from "../policy/approvals/requests.ts";
+import { expandHome, isInside, realLocation } from "../workspace/paths.ts";
 import { looksSecret } from "../workspace/secrets.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import type { Leaf } from "./leaves.ts";
@@ -15,8 +15,6 @@ const MAX_INPUT_BYTES = 10_000_000;
 const MAX_TOTAL_INPUT_BYTES = 50_000_000;
 /** A tool-calling agent gets its inputs in its prompt. */
 const MAX_PROMPT_INPUT_CHARS = 200_000;
-
-type Access = Extract<Question, { kind: "access" }>["paths"][number];
 
 export interface FrozenInput {
   node_id: string;
@@ -35,6 +33,8 @@ interface Input {
 
 /** The inputs and workspaces that a plan names: where they really are, and which of them need a person's approval. */
 export class PlanFiles {
+  /** The real paths that the plan `needs` to read. */
+  readonly toRead: string[];
   readonly #plan: Plan;
   readonly #leaves: readonly Leaf[];
   readonly #inputs = new Map<string, Input>();
@@ -44,6 +44,8 @@ export class PlanFiles {
   constructor(plan: Plan, leaves: readonly Leaf[], home: string) {
     this.#plan = plan;
     this.#leaves = leaves;
+    const toRead = Object.values(plan.extras).flatMap(({ needs }) => needs?.read ?? []);
+    this.toRead = [...new Set(toRead.map((path) => this.#locate(path, home, expandHome(path)).real))];
     for (const { inputs, agent } of leaves) {
       for (const path of Object.values(inputs))
         if (!this.#inputs.has(path)) this.#inputs.set(path, this.#locate(path, home));
@@ -105,6 +107,10 @@ export class PlanFiles {
     );
   }
 
+  get workspaceRoots(): string[] {
+    return [...this.#workspaces.values()].map(({ root }) => root);
+  }
+
   workspaceRoot({ agent }: Leaf): string | null {
     return this.#workspaces.get(agent.permissions.workspace ?? "")?.root ?? null;
   }
@@ -138,8 +144,8 @@ export class PlanFiles {
     );
   }
 
-  #locate(path: string, home: string): Input {
-    const real = realLocation(this.#absolute(path));
+  #locate(path: string, home: string, spelled = path): Input {
+    const real = realLocation(this.#absolute(spelled));
     if (isInside(realLocation(resolve(home)), real))
       throw this.#fault(path, "lies in Holdpoint's data folder, which no plan may read");
     return {

@@ -90,3 +90,8 @@ export function layOut({ path, text, spec, extras }: Plan): Layout {
 export function titleOf({ goal }: Pick<GoalSpec, "goal">): string {
   return goal.trim().split("\n", 1)[0]?.slice(0, 200).toWellFormed() ?? "";
 }
+
+/** Whether an agent runs programs of its own choosing, which the operating system must confine. */
+export function isConfined({ tools }: AgentSpec): boolean {
+  return tools.some(({ name }) => name === "shell");
+}

@@ -3,6 +3,7 @@ import { AgentSpec } from "../agent/spec.ts";
 import { Check } from "../goal/checks.ts";
 import { PlanRules } from "../policy/gate/rule.ts";
 import { nameFault } from "../sandbox/rules.ts";
+import { Needs } from "./needs.ts";
 
 const InputName = z.string().superRefine((name, context) => {
   const message = nameFault(name);
@@ -21,6 +22,7 @@ export const NodeExtras = z.object({
     .optional()
     .describe("Text files by name, relative to the plan."),
   checks: z.array(Check).optional().describe("Judge the answer. The model never sees them."),
+  needs: Needs.optional().describe("What the job asks you for, once, at its start."),
   rules: PlanRules.optional().describe("Rules for the calls made here and below, besides those in settings."),
 });
 export type NodeExtras = z.infer<typeof NodeExtras>;

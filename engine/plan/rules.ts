@@ -5,13 +5,22 @@ import type { Rule } from "../policy/gate/rule.ts";
 import { type CompiledRule, compileRules } from "../policy/gate/rules.ts";
 import type { Settings } from "../settings/schema.ts";
 import type { FrozenPlan } from "./leaves.ts";
+import { ruleForHost } from "./needs.ts";
+import type { NodeExtras } from "./node-extras.ts";
 
 type RuledPlan = Pick<FrozenPlan, "path" | "extras">;
 
+const rulesIn = ({ rules = [], needs }: NodeExtras = {}): Rule[] => [
+  ...rules,
+  ...(needs?.hosts ?? []).map(ruleForHost),
+];
+
 /** The plan's `pass` rules, which do nothing until a person accepts them. */
 export function proposedRules({ extras }: RuledPlan): { node_id: string; rule: Rule }[] {
-  return Object.entries(extras).flatMap(([node_id, { rules = [] }]) =>
-    rules.filter(({ action }) => action === "pass").map((rule) => ({ node_id, rule })),
+  return Object.entries(extras).flatMap(([node_id, own]) =>
+    rulesIn(own)
+      .filter(({ action }) => action === "pass")
+      .map((rule) => ({ node_id, rule })),
   );
 }
 
@@ -27,8 +36,9 @@ export function planRulesOf(plan: RuledPlan, key: string, accepted: boolean): (n
   const dir = plan.path && dirname(plan.path);
   const compiled = new Map<string, CompiledRule[]>();
   const declaredAt = (node_id: string): CompiledRule[] => {
-    const declared = plan.extras[node_id]?.rules?.filter(({ action }) => accepted || action !== "pass");
-    if (declared && !compiled.has(node_id)) compiled.set(node_id, compileRules(declared, { key, dir, node_id }));
+    const declared = rulesIn(plan.extras[node_id]).filter(({ action }) => accepted || action !== "pass");
+    if (declared.length > 0 && !compiled.has(node_id))
+      compiled.set(node_id, compileRules(declared, { key, dir, node_id }));
     return compiled.get(node_id) ?? [];
   };
   return (nodeId) => pathTo(nodeId).flatMap(declaredAt);

@@ -1,5 +1,5 @@
 import type { ControlResult } from "../goal/index.ts";
-import type { ApprovalRequest, Grant, Person, Resolution, ToolCall } from "./approvals/requests.ts";
+import type { ApprovalRequest, Consent, Grant, Person, Resolution, ToolCall } from "./approvals/requests.ts";
 import type { Gauge, Usage } from "./budget/gauge.ts";
 import type { Decision, LimitCharge } from "./gate/decision.ts";
 import type { CallFacts } from "./gate/facts.ts";
@@ -43,6 +43,8 @@ export type CallEvent =
       bytes_written: number;
       ms: number;
       pictures?: Picture[];
+      /** A command's own. Its call is `ok` whatever this is, since a failing test is a result like any other. */
+      exit_status?: number;
     };
 
 /** From a tool's result, for a person to see. */
@@ -66,6 +68,8 @@ export type PolicyEvent =
   | ({ kind: "approval_used"; breakpoint: string; scope: string; request_id: string } & Person)
   /** The plan's `pass` rules are in force from here. `remembered`: by an acceptance in an earlier run. */
   | { kind: "rules_accepted"; remembered: boolean }
+  /** What a person allowed for this run alone. */
+  | ({ kind: "consent_given" } & Pick<Consent, "read" | "variables" | "limits"> & Person)
   | ({ kind: "grant_issued"; grant: Grant } & Person)
   | ({ kind: "grant_revoked"; grant: Grant } & Person)
   | ({ kind: "mode_changed"; mode: "run" | "step" } & Person)

@@ -10,12 +10,13 @@ import type { Leaf } from "../plan/leaves.ts";
 import { Breakpoints } from "../policy/approvals/breakpoints.ts";
 import type { ApprovalDesk } from "../policy/approvals/desk.ts";
 import type { Grants } from "../policy/approvals/grants.ts";
-import type { KillReceipt } from "../policy/approvals/requests.ts";
+import type { Consent, KillReceipt } from "../policy/approvals/requests.ts";
 import { RunApprovals } from "../policy/approvals/run-approvals.ts";
 import { Steering } from "../policy/approvals/steering.ts";
 import type { Ceiling } from "../policy/budget/ceilings.ts";
 import { LeafControls } from "../policy/budget/controls.ts";
 import { Meter } from "../policy/budget/meter.ts";
+import type { TrustedPolicy } from "../policy/budget/trusted-policy.ts";
 import { WorkingClock } from "../policy/budget/working-clock.ts";
 import type { RunHandle } from "../policy/run-handle.ts";
 import { Children } from "../policy/stop/children.ts";
@@ -73,6 +74,8 @@ export class LiveRun implements RunHandle {
   readonly ledger: Ledger;
   readonly dataFolder: string;
   readonly continues: readonly string[];
+  /** What a person allowed for this run at its start. */
+  allowed: Pick<Consent, "read" | "variables" | "limits"> = { read: [], variables: [], limits: [] };
   /** The task at work. */
   task: Task | null = null;
   readonly #host: RunHost;
@@ -107,6 +110,11 @@ export class LiveRun implements RunHandle {
       host.onLedgerFailure(halt);
     });
     this.record(null, { kind: "run_started", ...start });
+  }
+
+  /** The trusted policy, with the limits that a person raised for this run. */
+  get policy(): TrustedPolicy {
+    return { ...this.start.policy, ...Object.fromEntries(this.allowed.limits.map(({ name, to }) => [name, to])) };
   }
 
   newItem(): number {

@@ -1,9 +1,11 @@
+import { delimiter } from "node:path";
 import type { AgentSpec } from "../agent/spec.ts";
 import { Halt, refusalOf } from "../core/halt.ts";
 import type { Model } from "../models/types.ts";
 import { PlanFiles } from "../plan/files.ts";
-import { type Layout, layOut } from "../plan/leaves.ts";
+import { isConfined, type Layout, layOut } from "../plan/leaves.ts";
 import type { Plan } from "../plan/load.ts";
+import { confinementProblem } from "../sandbox/confinement/probe.ts";
 import { type SandboxFacts, sandboxFacts } from "../sandbox/describe.ts";
 import { findPython } from "../sandbox/find-python.ts";
 import { isolationRefusal } from "../sandbox/sandbox.ts";
@@ -11,6 +13,7 @@ import type { Settings } from "../settings/schema.ts";
 import { requireSettings } from "../settings/store.ts";
 import { Toolbox } from "../tools/toolbox.ts";
 import type { Tool } from "../tools/types.ts";
+import { trustedPath } from "../workspace/confined/toolchains.ts";
 import {
   chooseModel,
   earlierModel,
@@ -91,6 +94,12 @@ export async function prepare(
       sandbox?.problem === null &&
       isolationRefusal(sandbox.isolation, { syntax, allowUnconfined: settings.allow_unconfined_code });
     if (refusal) note(refusal);
+  }
+  const isOurs = (agent: AgentSpec): boolean =>
+    isConfined(agent) && !choices.tools?.some(({ name }) => name === "shell");
+  if (agents.some(isOurs)) {
+    const problem = await confinementProblem(trustedPath(files?.workspaceRoots ?? []).join(delimiter));
+    if (problem) note(problem);
   }
   attempt(() => files?.read({ approved: false }));
   return { ...layout, plan, settings, model, sameModel, continuation, toolbox, files, sandbox, obstacles };

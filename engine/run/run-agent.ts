@@ -10,6 +10,8 @@ import { Sandbox } from "../sandbox/sandbox.ts";
 import type { Settings } from "../settings/schema.ts";
 import { profileOf } from "../tools/profile.ts";
 import type { DeclaredTool, Toolbox } from "../tools/toolbox.ts";
+import type { ToolContext } from "../tools/types.ts";
+import type { ConfinedTask } from "./confined-task.ts";
 import type { Continuation } from "./continuation.ts";
 import type { LiveRun } from "./live-run.ts";
 import type { Task } from "./task.ts";
@@ -62,7 +64,13 @@ function turnsFor(run: LiveRun, { leaf, controls }: Task): Turns {
   };
 }
 
-function gateFor({ run, files }: PlanRun, task: Task, tools: ReadonlyMap<string, DeclaredTool>, turns: Turns): Gate {
+function gateFor(
+  { run, files }: PlanRun,
+  task: Task,
+  confined: ConfinedTask,
+  tools: ReadonlyMap<string, DeclaredTool>,
+  turns: Turns,
+): Gate {
   const { signal } = run;
   const { agent, agent_declared_by } = task.leaf;
   const workspace = files.workspaceOf(task.leaf);
@@ -70,12 +78,7 @@ function gateFor({ run, files }: PlanRun, task: Task, tools: ReadonlyMap<string,
     if (!workspace) throw new Halt("G6_E_AGENT_PERMISSION", "The agent has no workspace.");
     return workspace.resolve(path);
   };
-  const toolContext: Gate["toolContext"] = (approved) => ({
-    workspace: workspace?.root ?? null,
-    signal,
-    approved,
-    resolve,
-  });
+  const place: ToolContext = { workspace: workspace?.root ?? null, signal, approved: false, resolve };
   return {
     ...turns,
     async admitCode(code) {
@@ -85,10 +88,14 @@ function gateFor({ run, files }: PlanRun, task: Task, tools: ReadonlyMap<string,
     },
     openCall(call, step) {
       const declared = tools.get(call.tool);
-      const tool = declared ? profileOf(declared, toolContext(false), agent_declared_by) : null;
+      const tool = declared ? profileOf(declared, place, agent_declared_by) : null;
       return task.openCall({ call, tool, step }, { folder: workspace?.root ?? null, permissions: agent.permissions });
     },
-    toolContext,
+    toolContext: (call) => ({
+      ...place,
+      approved: call.by !== "default",
+      runCommand: (command, timeoutS) => confined.command(call, command, timeoutS),
+    }),
   };
 }
 
@@ -105,7 +112,13 @@ function sinkFor(run: LiveRun, task: Task): EventSink {
 }
 
 /** Sets one of our own agents to work on a task. Returns its answer, or throws why there is none. */
-export async function runAgentOn(planRun: PlanRun, task: Task, prompt: string, seed: number): Promise<string> {
+export async function runAgentOn(
+  planRun: PlanRun,
+  task: Task,
+  confined: ConfinedTask,
+  prompt: string,
+  seed: number,
+): Promise<string> {
   const { run, model, settings, files, toolbox } = planRun;
   const { leaf } = task;
   const { agent } = leaf;
@@ -117,7 +130,7 @@ export async function runAgentOn(planRun: PlanRun, task: Task, prompt: string, s
   const workspace = files.workspaceOf(leaf);
   const tools = await toolbox.open(agent.tools, run, workspace?.root);
   const inputs = files.inputsOf(leaf, "text");
-  const gate = gateFor(planRun, task, tools, turns);
+  const gate = gateFor(planRun, task, confined, tools, turns);
   const date = run.began.toLocaleDateString("en-GB", { dateStyle: "full" });
   const context: LoopContext = { agent, task: prompt, date, inputs, model, sink, signal: run.signal, gate };
   if (agent.agent_type === "toolcalling")

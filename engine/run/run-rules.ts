@@ -1,5 +1,5 @@
 import { messageOf } from "../core/halt.ts";
-import { digestOfProposal, isAccepted, planRulesOf, proposedRules } from "../plan/rules.ts";
+import { digestOfProposal, planRulesOf } from "../plan/rules.ts";
 import type { CompiledRule, RuleSet } from "../policy/gate/rules.ts";
 import type { CurrentSettings } from "../settings/current.ts";
 import { updateSettings } from "../settings/store.ts";
@@ -17,13 +17,11 @@ export class RunRules {
     this.#ofPlan = planRulesOf(run.start.plan, run.start.plan_key, false);
   }
 
-  /** Shows the plan's `pass` rules to a person, unless they were accepted before. The run goes on either way. */
-  async propose(): Promise<void> {
+  /** Puts the plan's `pass` rules in force, as a person accepted them. */
+  accept(how: "before" | "for the run" | "for the plan"): void {
     const { plan, plan_key } = this.#run.start;
-    if (proposedRules(plan).length === 0) return;
-    const remembered = isAccepted(plan, this.#settings.read().settings);
-    if (!remembered && !(await this.#ask())) return;
-    this.#run.record(null, { kind: "rules_accepted", remembered });
+    if (how === "for the plan" && plan.path !== null) this.#remember(plan.path, digestOfProposal(plan));
+    this.#run.record(null, { kind: "rules_accepted", remembered: how === "before" });
     this.#ofPlan = planRulesOf(plan, plan_key, true);
   }
 
@@ -36,25 +34,6 @@ export class RunRules {
         known = { saved, all: { ...saved, rules: [...saved.rules, ...this.#ofPlan(nodeId)] } };
       return known.all;
     };
-  }
-
-  async #ask(): Promise<boolean> {
-    const { approvals, start } = this.#run;
-    const { path, spec } = start.plan;
-    const digest = digestOfProposal(start.plan);
-    const scope = `rules:${digest}`;
-    const settlement = await approvals.ask({
-      node: { node_id: "root", goal: spec.goal },
-      question: { kind: "rules", rules: proposedRules(start.plan), can_remember: path !== null },
-      scope,
-      if_approved: "Calls that these rules pass run without asking you. Your own hold and refuse rules still win.",
-      if_rejected: "The run goes on without them, and asks you about each held call.",
-    });
-    const { resolution } = settlement;
-    if (resolution.outcome !== "answered" || !approvals.redeem(settlement, scope)) return false;
-    if (path !== null && resolution.answer.decision === "approve" && resolution.answer.remember)
-      this.#remember(path, digest);
-    return true;
   }
 
   #remember(path: string, digest: string): void {

@@ -1,40 +1,25 @@
 import { randomInt } from "node:crypto";
 import { digestOf } from "../core/digest.ts";
-import { Halt, refusalOf } from "../core/halt.ts";
+import { refusalOf } from "../core/halt.ts";
 import { briefing, EARLIER_ANSWERS_CHARS, type EarlierAnswer } from "../plan/briefing.ts";
 import type { Leaf } from "../plan/leaves.ts";
-import { declined } from "../policy/approvals/requests.ts";
 import { leafCeilings, planCeilings, sharedCeilings } from "../policy/budget/ceilings.ts";
 import { NO_USAGE } from "../policy/budget/gauge.ts";
 import { reportMetrics } from "./answers/reader.ts";
 import { type Conclusion, concludeFromAnswer, concludeFromRefusal, judgeAnswer, SELF_REPORTED } from "./conclusion.ts";
+import { ConfinedTask } from "./confined-task.ts";
+import { askConsent } from "./consent.ts";
 import { fingerprintOf } from "./continuation.ts";
 import type { EarlierDraft } from "./earlier.ts";
 import type { Finished } from "./live-run.ts";
 import { type PlanRun, runAgentOn } from "./run-agent.ts";
 import { Task } from "./task.ts";
 
-/** Asks for whatever lies outside the plan's folder, reads it, and records a digest of all that the run rests on. */
-async function freeze({ run, files }: PlanRun): Promise<void> {
+/** Asks for all that the job needs, reads its inputs, and records a digest of all that the run rests on. */
+async function freeze({ run, files }: PlanRun, leaves: readonly Leaf[]): Promise<void> {
   const { plan } = run.start;
-  const paths = files.needingApproval;
-  if (paths.length > 0) {
-    const scope = `access:${digestOf(paths)}`;
-    const settlement = await run.approvals.ask({
-      node: { node_id: "root", goal: plan.spec.goal },
-      question: { kind: "access", paths },
-      scope,
-      if_approved: "The inputs are read and may be sent to the model. Tools may work in the folders.",
-      if_rejected: "The run ends, blocked, and none of them is touched.",
-    });
-    if (!run.approvals.redeem(settlement, scope)) {
-      const code =
-        settlement.resolution.outcome === "answered" ? "G6_E_APPROVAL_REJECTED" : "G6_E_GOAL_APPROVAL_REQUIRED";
-      const message = `Access to ${paths.map(({ path }) => path).join(", ")} was ${declined(settlement.resolution)}`;
-      throw new Halt(code, message, "Keep a plan's files in its own folder, or run it where a person can approve.");
-    }
-    files.read({ approved: true });
-  }
+  await askConsent(run, files, leaves);
+  files.read({ approved: true });
   const inputs = files.frozen();
   const checks_digest = digestOf(Object.entries(plan.extras).map(([nodeId, { checks }]) => [nodeId, checks]));
   run.record(null, {
@@ -55,8 +40,8 @@ async function runLeaf(
   const { agent, lineage } = leaf;
   const ceilings = [
     ...planCeilings(lineage),
-    ...sharedCeilings(run.start.policy),
-    ...leafCeilings(run.start.policy, agent, agent.tools.length > 0 ? "calls and files" : "nothing"),
+    ...sharedCeilings(run.policy),
+    ...leafCeilings(run.policy, agent, agent.tools.length > 0 ? "calls and files" : "nothing"),
   ];
   const seed = randomInt(2 ** 32);
   const task = new Task(run, leaf, {
@@ -73,11 +58,15 @@ async function runLeaf(
     task.warn(
       `Earlier answers pass the cap of ${EARLIER_ANSWERS_CHARS} characters, so this agent sees only the latest.`,
     );
+  const confined = new ConfinedTask(run, task, { root: files.workspaceRoot(leaf), read: [], pythonEnv: null });
   try {
     await task.begin();
-    return await task.answer(await runAgentOn(planRun, task, prompt, seed));
+    return await task.answer(await runAgentOn(planRun, task, confined, prompt, seed));
   } catch (error) {
-    return task.abandon(error);
+    await confined.close();
+    return await task.abandon(error);
+  } finally {
+    await confined.close();
   }
 }
 
@@ -109,8 +98,7 @@ async function runLeaves(planRun: PlanRun, leaves: readonly Leaf[]): Promise<Con
 /** Does the leaves in order, until one is blocked. It never rejects: every way of ending is recorded and returned. */
 export async function walk(planRun: PlanRun, leaves: readonly Leaf[]): Promise<Finished> {
   const { run, toolbox } = planRun;
-  const ending = await freeze(planRun)
-    .then(() => run.rules.propose())
+  const ending = await freeze(planRun, leaves)
     .then(() => runLeaves(planRun, leaves))
     .catch((error: unknown) => concludeFromRefusal(refusalOf(error)));
   await toolbox.close();

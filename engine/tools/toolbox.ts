@@ -5,6 +5,7 @@ import type { McpServerSettings, Settings } from "../settings/schema.ts";
 import { FILE_TOOLS } from "./files.ts";
 import type { McpConnection } from "./mcp.ts";
 import { namesWorkspace } from "./mcp-workspace.ts";
+import { SHELL } from "./shell.ts";
 import type { ToolSpec } from "./spec.ts";
 import type { Tool } from "./types.ts";
 
@@ -33,12 +34,13 @@ export function classified(
 /** The run that servers are started for. Its kill ends them. */
 type ServerOwner = { signal: AbortSignal; children: Children };
 
-function factsOf(tool: Pick<Tool, "effect" | "online" | "pathless">, spec: ToolSpec): ToolFacts {
+function factsOf(tool: Pick<Tool, "effect" | "online" | "pathless" | "confined">, spec: ToolSpec): ToolFacts {
   return {
     known: tool.effect,
     declared: spec.effect,
     online: tool.online || spec.online,
     ...(tool.pathless && { pathless: true }),
+    ...(tool.confined && { confined: true }),
   };
 }
 
@@ -55,7 +57,7 @@ export class Toolbox {
   readonly #workspaces = new Set<string>();
 
   constructor(settings: Settings, own: readonly Tool[] = []) {
-    this.#local = new Map([...FILE_TOOLS, ...own].map((tool) => [tool.name, tool]));
+    this.#local = new Map([...FILE_TOOLS, SHELL, ...own].map((tool) => [tool.name, tool]));
     this.#settings = settings;
     this.#servers = new Map(Object.entries(settings.mcp_servers));
   }

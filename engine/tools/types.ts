@@ -11,11 +11,14 @@ export interface ToolContext {
   approved: boolean;
   /** The real path for `path`. Throws if, at this moment, it leaves the workspace or enters the data folder. */
   resolve(path: string): string;
+  /** Runs a line of bash under the task's confinement. Absent outside a call that the gate has let through. */
+  runCommand?(command: string, timeoutS?: number): Promise<ToolOutput>;
 }
 
 export interface ToolOutput {
   text: string;
   bytes_written?: number;
+  exit_status?: number;
   pictures?: Picture[];
 }
 
@@ -38,6 +41,8 @@ export interface Tool {
   online: boolean;
   /** `unnamed`: it has no argument for a path. `elsewhere`: its paths are not on this machine. */
   pathless?: "unnamed" | "elsewhere";
+  /** The operating system keeps it to the workspace. */
+  confined?: true;
   /** What an MCP server says of its own tool. Shown to the person, never trusted. */
   claims?: Record<string, unknown>;
   /** Why these arguments do not fit `parameters`, or null when they do. */

@@ -1,13 +1,16 @@
+import { delimiter } from "node:path";
 import { refusalOf } from "../../../engine/core/halt.ts";
 import { testConnection } from "../../../engine/models/endpoint.ts";
 import { AppConnection } from "../../../engine/outside/socket/connection.ts";
 import { keyFromEnvironment, modelEntry, noModel } from "../../../engine/run/choose-model.ts";
 import { Engine } from "../../../engine/run/engine.ts";
+import { CONFINED_BY, confinementProblem } from "../../../engine/sandbox/confinement/probe.ts";
 import { sandboxFacts } from "../../../engine/sandbox/describe.ts";
 import { findPython } from "../../../engine/sandbox/find-python.ts";
 import { isolationRefusal } from "../../../engine/sandbox/sandbox.ts";
 import { dataFolder } from "../../../engine/settings/data-folder.ts";
 import { requireSettings } from "../../../engine/settings/store.ts";
+import { trustedPath } from "../../../engine/workspace/confined/toolchains.ts";
 import { endpointFromFlags, type ModelFlags } from "../model-flags.ts";
 import { printJson, printText } from "../terminal.ts";
 
@@ -16,6 +19,12 @@ async function confinement(): Promise<string> {
   const refusal = isolationRefusal(isolation, {});
   if (refusal) throw refusal;
   return `${isolation.backend}: ${isolation.why}`;
+}
+
+async function commands(): Promise<string> {
+  const problem = await confinementProblem(trustedPath([]).join(delimiter));
+  if (problem) throw problem;
+  return `${CONFINED_BY.backend} confines commands and full Python`;
 }
 
 async function folder(): Promise<string> {
@@ -52,6 +61,7 @@ export async function doctor(flags: ModelFlags & { json?: boolean }): Promise<nu
     Node: async () => process.version,
     Python: () => findPython().then(({ version, executable }) => `${version} at ${executable}`),
     Confinement: confinement,
+    Commands: commands,
     "Data folder": folder,
     Model: () => model(flags),
     App: app,

@@ -74,14 +74,14 @@ export function ApprovalCard({ request, children }: { request: ApprovalRequest; 
               look: "primary",
               "data-step": kind === "step" || undefined,
             })}
-            {kind === "rules" &&
+            {kind === "consent" &&
               request.can_remember &&
               button("Approve for this plan", () => answer({ decision: "approve", remember: true }), {
-                title: "Later runs of this plan use these rules too, until they change",
+                title: "Later runs of this plan use its rules too, until they change. The rest is asked for again.",
               })}
-            {/* No agent reads a reason for turning down a plan's rules. */}
+            {/* No agent reads a reason for turning down what a job asks for. */}
             {button("Reject", () =>
-              kind === "rules" ? answer({ decision: "reject", reason: "" }) : setForm("reject"),
+              kind === "consent" ? answer({ decision: "reject", reason: "" }) : setForm("reject"),
             )}
             {kind === "tool_call" &&
               Boolean(request.proposals?.length) &&

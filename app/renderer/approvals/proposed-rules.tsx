@@ -9,7 +9,7 @@ import { RuleSentence } from "../rules/rule-sentence.tsx";
 export function ProposedRules({
   request: { run_id, rules, can_remember },
 }: {
-  request: ApprovalRequest & { kind: "rules" };
+  request: ApprovalRequest & { kind: "consent" };
 }): ReactElement {
   const spec = useQuery("runView", { run_id, up_to: 1 }).value?.started.plan.spec;
   const covers = (node_id: string): string =>

@@ -1,4 +1,5 @@
 import type { ReactElement } from "react";
+import { consentSections } from "../../../engine/ledger/folds/consent.ts";
 import type { ApprovalRequest } from "../../../engine/policy/approvals/requests.ts";
 import { Revealed, TextBlock } from "../kit/text.tsx";
 import { CallArguments } from "./call-arguments.tsx";
@@ -14,8 +15,24 @@ function Particulars({ request }: { request: ApprovalRequest }): ReactElement | 
           <span className="muted">Declared by {request.declared_by}.</span>
         </p>
       );
-    case "rules":
-      return <ProposedRules request={request} />;
+    case "consent":
+      return (
+        <>
+          {request.rules.length > 0 && <ProposedRules request={request} />}
+          {consentSections(request).map(({ title, lines }) => (
+            <section key={title} className="asked-for">
+              <p>{title}:</p>
+              <ul aria-label={title}>
+                {lines.map((line) => (
+                  <li key={line} className="prose">
+                    <Revealed text={line} />
+                  </li>
+                ))}
+              </ul>
+            </section>
+          ))}
+        </>
+      );
     case "access":
       return (
         <TextBlock

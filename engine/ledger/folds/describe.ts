@@ -3,6 +3,7 @@ import type { GoalSpec } from "../../goal/spec.ts";
 import { goalAt } from "../../goal/subtree.ts";
 import type { EventKind, EventOf, RunEvent } from "../events.ts";
 import { NO_CALLS, troubleWords } from "./calls.ts";
+import { consentSections } from "./consent.ts";
 import { requestTitle, resolutionWords } from "./wording.ts";
 
 export type Tone = "busy" | "ok" | "refused" | "failed" | "waiting" | "neutral";
@@ -86,6 +87,15 @@ function toolRow(called: EventOf<"tool_called">, events: readonly RunEvent[]): R
       ? describe("waiting", `held: ${decision.reason}`)
       : describe("busy", args);
   if (finished.status === "unknown") return describe("waiting", "outcome unknown");
+  if (finished.exit_status !== undefined) {
+    const lastLine =
+      finished.told
+        .trimEnd()
+        .split("\n")
+        .findLast((line) => !/^\[.*\]$/.test(line)) ?? "";
+    const status = finished.exit_status === 0 ? "" : `exit status ${finished.exit_status}: `;
+    return describe(status ? "failed" : "ok", `${String(call.arguments.command).slice(0, 100)} → ${status}${lastLine}`);
+  }
   const tone =
     finished.status === "ok"
       ? "ok"
@@ -169,6 +179,10 @@ export function describeRow(events: readonly RunEvent[], spec?: GoalSpec): Row {
         "Rules in force",
         `the plan's pass rules, as accepted ${event.remembered ? "for this plan before" : "just now"}`,
       );
+    case "consent_given": {
+      const sections = consentSections(event).map(({ title, lines }) => `${title}: ${lines.join("; ")}.`);
+      return row("ok", "Allowed for this run", sections.join(" "), ...sections);
+    }
     case "grant_issued":
       return row(
         "ok",

@@ -15,6 +15,7 @@ export const LOG_OPENERS: Partial<Record<EventKind, LogKind>> = {
   request_opened: "approval",
   approval_used: "approval",
   rules_accepted: "approval",
+  consent_given: "approval",
   grant_issued: "approval",
   grant_revoked: "approval",
   draft_reviewed: "approval",

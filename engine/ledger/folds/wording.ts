@@ -93,8 +93,8 @@ export function requestTitle(request: ApprovalRequest): string {
       return `Breakpoint ${request.breakpoint}`;
     case "tool_call":
       return `Call ${request.call.tool}`;
-    case "rules":
-      return "The plan's rules";
+    case "consent":
+      return "What this job asks for";
     case "access":
       return "Access to files";
     case "step":

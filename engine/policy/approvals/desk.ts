@@ -40,7 +40,7 @@ function misfit({ request, editFault }: Pending, answer: Answer): string | null 
   if (answer.decision === "edit" && !(request.kind === "tool_call" && request.editable)) {
     return "This request cannot be edited.";
   }
-  if (answer.decision === "approve" && answer.remember && !(request.kind === "rules" && request.can_remember)) {
+  if (answer.decision === "approve" && answer.remember && !(request.kind === "consent" && request.can_remember)) {
     return "Only the rules of a saved plan can be accepted for later runs.";
   }
   if (answer.decision === "edit") return editFault?.(answer.arguments) ?? null;

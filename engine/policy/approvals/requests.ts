@@ -41,10 +41,33 @@ export type Question =
       /** For an outside agent's call. */
       origin?: { source: Source; folder: string | null; conversation?: string };
     }
-  /** A plan's `pass` rules. `can_remember` is false for a plan that has no file. */
-  | { kind: "rules"; rules: { node_id: string; rule: Rule }[]; can_remember: boolean }
+  | ({ kind: "consent" } & Consent)
   | { kind: "step"; action: NextAction }
-  | { kind: "access"; paths: { path: string; use: "input" | "workspace"; why: string }[] };
+  | { kind: "access"; paths: Access[] };
+
+export interface Access {
+  path: string;
+  use: "input" | "workspace";
+  why: string;
+}
+
+/** All that a job asks for at its start. */
+export interface Consent {
+  /** The run cannot go on without these. */
+  paths: Access[];
+  /** The plan's `pass` rules. `can_remember` is false for a plan that has no file. */
+  rules: { node_id: string; rule: Rule }[];
+  can_remember: boolean;
+  /** For confined programs: real paths to read, and the names of variables. */
+  read: string[];
+  variables: string[];
+  /** Limits for each task, above the trusted policy's. */
+  limits: {
+    name: "max_steps" | "max_tool_calls" | "max_working_seconds" | "max_files_changed";
+    from: number;
+    to: number;
+  }[];
+}
 
 /** Exactly what a person is shown when work waits for them. */
 export type ApprovalRequest = Question & {

@@ -8,7 +8,7 @@ import { cardFor, stateOf } from "./card.ts";
 import { decisionOf, gateFailure } from "./decide.ts";
 import type { Judgement } from "./decision.ts";
 import { actionsOf } from "./effects.ts";
-import { type CallFacts, gatherFacts, type ToolProfile } from "./facts.ts";
+import { allPaths, type CallFacts, gatherFacts, type ToolProfile } from "./facts.ts";
 import type { CallStore } from "./history.ts";
 import { type Judged, judge } from "./judge.ts";
 import type { RuleSet } from "./rules.ts";
@@ -91,18 +91,18 @@ export class Admission {
   }
 
   /** Records the result, unless there is one. Returns it as the agent is to read it. */
-  finish({ status, code, told: said, bytes_written = 0, pictures }: CallResult): CallResult {
+  finish({ status, code, told: said, bytes_written = 0, pictures, exit_status }: CallResult): CallResult {
     const edited =
       this.call === this.#request.call
         ? ""
         : `A person changed the arguments to ${JSON.stringify(this.call.arguments)}.\n`;
     const told = edited + said;
     const ms = this.#startedAt === null ? 0 : performance.now() - this.#startedAt;
-    const shown = pictures?.length ? { pictures } : {};
+    const shown = { ...(pictures?.length && { pictures }), ...(exit_status !== undefined && { exit_status }) };
     if (!this.#finished)
       this.#context.record({ kind: "tool_finished", status, code, told, bytes_written, ms, ...shown }, this.item);
     this.#finished = true;
-    return { status, code, told };
+    return { status, code, told, ...(exit_status !== undefined && { exit_status }) };
   }
 
   /** For the end of the task: a call that started and has no result is of unknown outcome. */
@@ -280,6 +280,7 @@ export class Admission {
     return {
       verdict: "run",
       by: consent ? "person" : granted ? "grant" : judgement.rule === null ? "default" : "rule",
+      lifted: consent ? allPaths(facts).flatMap(({ secret, autorun, real }) => (secret || autorun ? real : [])) : [],
       ...(handed_over && { if_confirmed: judgement.reason }),
     };
   }

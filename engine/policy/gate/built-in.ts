@@ -105,6 +105,8 @@ export function defaultHold({ tool, source, paths, is_shell }: CallFacts, { comm
     return held("G6_E_AGENT_HELD_EFFECT", because ?? `${what} may change something, and no rule lets it pass.`);
   }
   if (tool.known === null) return held("G6_E_AGENT_HELD_UNCLASSIFIED", "Settings do not say what this tool does.");
+  if (tool.confined && gravestEffect(tool) === "shell" && !tool.online)
+    return held("G6_E_AGENT_HELD_EFFECT", "It runs confined, and may change anything in the workspace.");
   const because = HELD_BECAUSE[gravestEffect(tool)] ?? (tool.online ? HELD_BECAUSE.network : undefined);
   if (because) return held("G6_E_AGENT_HELD_EFFECT", because);
   if (tool.pathless && effectsOf(tool).includes("write"))

@@ -50,10 +50,18 @@ export interface CallResult {
   /** What the agent reads. */
   told: string;
   bytes_written?: number;
+  exit_status?: number;
   pictures?: Picture[];
 }
 
 /** `at_pause`: a person turned it down as the next step of a paused run. */
 export type Refused = CallResult & { verdict: "refused"; reason: string; at_pause?: true };
-/** `if_confirmed`: why it is held, for a call that was handed over. It may run only if the agent's own prompt gets a yes. */
-export type Admitted = { verdict: "run"; by: "default" | "rule" | "grant" | "person"; if_confirmed?: string } | Refused;
+export interface Passed {
+  verdict: "run";
+  by: "default" | "rule" | "grant" | "person";
+  /** The secrets, and the files that others run unasked, that it names. Only a person lets such a call pass. */
+  lifted: string[];
+  /** Why it is held, for a call that was handed over. It may run only if the agent's own prompt gets a yes. */
+  if_confirmed?: string;
+}
+export type Admitted = Passed | Refused;

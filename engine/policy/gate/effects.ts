@@ -11,6 +11,8 @@ export interface ToolFacts {
   online: boolean;
   /** What it works on is not named by a path on this machine, so a call need not give one. */
   pathless?: true;
+  /** The operating system keeps it to the workspace. */
+  confined?: true;
 }
 
 export function effectsOf({ known, declared }: ToolFacts): Effect[] {

@@ -1,11 +1,11 @@
 import { type ControlResult, evaluateMeasured } from "../../goal/index.ts";
 import { lineageOf } from "../../goal/subtree.ts";
 import { type Leaf, titleOf } from "../../plan/leaves.ts";
-import { isAccepted, proposedRules } from "../../plan/rules.ts";
 import { PERIODS, planCeilings, sharedCeilings } from "../../policy/budget/ceilings.ts";
 import { NO_USAGE } from "../../policy/budget/gauge.ts";
 import { isOwnMetric, Meter } from "../../policy/budget/meter.ts";
 import { actionsOf } from "../../policy/gate/effects.ts";
+import { consentCard } from "../consent.ts";
 import { redoneWords } from "../forecast.ts";
 import type { Preparation } from "../preparation.ts";
 import { checkTool } from "./agent-check.ts";
@@ -104,8 +104,7 @@ export function preflight(preparation: Preparation): Preflight {
   // Leaves under the same controls and agent have the same findings, and a plan may have thousands.
   const known = new Map<string, Found[]>();
   const heldTools = new Set<string>();
-  let approvals = files && files.needingApproval.length > 0 ? 1 : 0;
-  if (proposedRules(frozen).length > 0 && !isAccepted(frozen, settings)) approvals += 1;
+  let approvals = files && consentCard(frozen, leaves, files, settings) ? 1 : 0;
   for (const leaf of leaves) {
     const controlled = leaf.lineage.findLast(
       ({ spec, max_cost_usd }) => spec.guardrails.length > 0 || max_cost_usd !== null,

@@ -1,0 +1,103 @@
+import type { RunningCall } from "../agent/gate.ts";
+import type { ToolOutput } from "../tools/types.ts";
+import { runCommand } from "../workspace/confined/command.ts";
+import { type ConfinedOptions, ConfinedWorkspace } from "../workspace/confined/confined-workspace.ts";
+import { Hosts } from "./hosts.ts";
+import type { LiveRun } from "./live-run.ts";
+import type { Task } from "./task.ts";
+
+/** For a command that names no time, unless the agent's `code_timeout_s` is longer. */
+const COMMAND_S = 120;
+const MOST_NAMED = 10;
+
+const listed = (paths: string[]): string =>
+  paths.slice(0, MOST_NAMED).join(", ") + (paths.length > MOST_NAMED ? ` and ${paths.length - MOST_NAMED} more` : "");
+
+/** A task's confined programs, under its gate, its clock and its kill. Nothing starts until one is needed. */
+export class ConfinedTask {
+  readonly hosts: Hosts;
+  readonly #run: LiveRun;
+  readonly #task: Task;
+  readonly #place: Pick<ConfinedOptions, "root" | "read" | "pythonEnv">;
+  readonly #working = new Set<Promise<unknown>>();
+  readonly #told = new Set<string>();
+  #workspace: Promise<ConfinedWorkspace> | null = null;
+
+  constructor(run: LiveRun, task: Task, place: Pick<ConfinedOptions, "root" | "read" | "pythonEnv">) {
+    this.#run = run;
+    this.#task = task;
+    this.#place = place;
+    this.hosts = new Hosts(task, place.root);
+  }
+
+  workspace(): Promise<ConfinedWorkspace> {
+    const run = this.#run;
+    const { write_files, shell } = this.#task.leaf.agent.permissions;
+    this.#workspace ??= ConfinedWorkspace.open({
+      ...this.#place,
+      writable: write_files || shell || this.#place.root === null,
+      dataFolder: run.dataFolder,
+      read: [...this.#place.read, ...run.allowed.read],
+      variables: run.allowed.variables,
+      signal: run.signal,
+      askHost: (host, port) => this.hosts.ask(host, port),
+      onChild: (child, what) => run.children.track(child, what),
+    });
+    return this.#workspace;
+  }
+
+  /** Calls back after this much working time, so that waiting for a person does not count. Returns the way to cancel. */
+  limitTime(seconds: number, onReached: () => void): () => void {
+    const { clock } = this.#run;
+    return clock.alarm(clock.seconds() + seconds, onReached);
+  }
+
+  /** Has `close` wait for work that must tidy up after a kill. */
+  finishing<T>(work: Promise<T>): Promise<T> {
+    this.#working.add(work);
+    return work.finally(() => this.#working.delete(work));
+  }
+
+  /** What the model must know of the files that its program was kept from. It hears of each secret once. */
+  guardWords(hidden: string[], setAside: string[]): string[] {
+    const unheard = hidden.filter((path) => !this.#told.has(path));
+    for (const path of unheard) this.#told.add(path);
+    const renamed = `Other programs would run ${listed(setAside)} unasked, so each was renamed to end in .held.`;
+    if (setAside.length > 0) this.#task.warn(renamed);
+    return [
+      ...(unheard.length > 0 ? [`[These look secret, so programs cannot open them: ${listed(unheard)}]`] : []),
+      ...(setAside.length > 0 ? [`[${renamed}]`] : []),
+    ];
+  }
+
+  /** Runs the command of a `shell` call. Throws, with the output so far, if it runs out of time. */
+  command(call: RunningCall, command: string, timeoutS?: number): Promise<ToolOutput> {
+    return this.finishing(this.#command(call, command, timeoutS));
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled(this.#working);
+    await this.#workspace?.then((workspace) => workspace.close()).catch(() => {});
+    this.#workspace = null;
+  }
+
+  async #command({ item, step, lifted, by }: RunningCall, command: string, asked?: number): Promise<ToolOutput> {
+    const seconds = asked ?? Math.max(COMMAND_S, this.#task.leaf.agent.code_timeout_s);
+    // It passed as one that only reads, which is judged by programs' names. An agent can put its own on the PATH.
+    const readOnly = by === "default";
+    const workspace = await this.workspace();
+    const { result, words } = await this.hosts.during(readOnly ? null : step, () =>
+      runCommand(workspace, command, {
+        lifted,
+        readOnly,
+        limitTime: (onReached) => this.limitTime(seconds, onReached),
+        onOutput: (text) => this.#run.stream(item, text),
+      }),
+    );
+    const { output, exit_status, hidden, set_aside } = result;
+    const text = [output.trimEnd(), ...this.guardWords(hidden, set_aside), ...words].filter(Boolean).join("\n");
+    if (exit_status === null)
+      throw new Error(`The command took longer than ${seconds} s, and was killed. timeout_s gives it more.\n${text}`);
+    return { text: exit_status === 0 ? text : `${text}\n[exit status ${exit_status}]`.trimStart(), exit_status };
+  }
+}

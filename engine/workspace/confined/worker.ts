@@ -1,0 +1,9 @@
+import { serve } from "../../core/threads/serve.ts";
+import { GuardedFiles } from "./guarded.ts";
+import { toolchainsOf } from "./toolchains.ts";
+
+const files = new GuardedFiles(process.argv.at(-1) ?? "");
+const api = { guards: files.guards.bind(files), setAside: files.setAside.bind(files), toolchainsOf };
+export type DiskApi = typeof api;
+
+serve(({ method, args }) => Reflect.get(api, method)(...args));
