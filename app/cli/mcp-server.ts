@@ -1,6 +1,5 @@
-import { Server } from "@modelcontextprotocol/sdk/server/index.js";
-import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
-import { CallToolRequestSchema, type CallToolResult, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+import { type CallToolResult, Server } from "@modelcontextprotocol/server";
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { z } from "zod";
 import { AgentSpec } from "../../engine/agent/spec.ts";
 import { causeOf } from "../../engine/core/cause.ts";
@@ -103,11 +102,9 @@ function reply(body: object, failed: boolean): CallToolResult {
   return { content: [{ type: "text", text: JSON.stringify(body) }], structuredContent: { ...body }, isError: failed };
 }
 
-export async function serveMcp(flags: ModelFlags): Promise<number> {
-  const plans = new PlanReader();
-  const offered = operations(() => modelFromFlags(flags), plans);
+function serverOf(offered: Record<string, Operation>): Server {
   const server = new Server({ name: "holdpoint", version: VERSION }, { capabilities: { tools: {} } });
-  server.setRequestHandler(ListToolsRequestSchema, () => ({
+  server.setRequestHandler("tools/list", () => ({
     tools: Object.entries(offered).map(([name, { description, input }]) => ({
       name,
       description,
@@ -115,7 +112,7 @@ export async function serveMcp(flags: ModelFlags): Promise<number> {
       annotations: { readOnlyHint: name !== "run" },
     })),
   }));
-  server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal }) => {
+  server.setRequestHandler("tools/call", async ({ params }, { mcpReq: { signal } }) => {
     try {
       if (params.name === "run") requireOwnersPermission();
       const chosen = Object.hasOwn(offered, params.name) ? offered[params.name] : undefined;
@@ -134,7 +131,14 @@ export async function serveMcp(flags: ModelFlags): Promise<number> {
       return reply({ ok: false, error: refusal, ...longEnvelope(envelope("blocked-escalated", refusal, [])) }, true);
     }
   });
-  await server.connect(new StdioServerTransport());
+  return server;
+}
+
+export async function serveMcp(flags: ModelFlags): Promise<number> {
+  const plans = new PlanReader();
+  const offered = operations(() => modelFromFlags(flags), plans);
+  // The client's first message decides which revision is spoken.
+  const server = serveStdio(() => serverOf(offered));
   await new Promise((resolve) => process.stdin.once("end", resolve));
   await server.close();
   await plans.close();

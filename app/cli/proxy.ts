@@ -13,13 +13,12 @@ import type { CallVerdict, Received, Sent } from "../../engine/outside/socket/pr
 import { noteForAgent } from "../../engine/policy/approvals/note.ts";
 import { type Spawned, spawnTracked } from "../../engine/sandbox/process.ts";
 import { dataFolder } from "../../engine/settings/data-folder.ts";
+import { isRefusal, raisedAfterStart } from "../../engine/tools/mcp-outcome.ts";
 import { ServerRoots } from "./server-roots.ts";
 
 const MAX_MESSAGE_CHARS = 64_000_000;
 const MOST_REPORTED_CHARS = 20_000;
 const MODERN_VERSION_KEY = "io.modelcontextprotocol/protocolVersion";
-/** JSON-RPC's own errors: an invalid request, no such method, invalid parameters, an internal error. */
-const REFUSAL_CODES = [-32600, -32601, -32602, -32603];
 
 const Id = z.union([z.string(), z.number(), z.instanceof(LongNumber)]);
 const ToolCall = z.looseObject({
@@ -31,6 +30,7 @@ const ToolCall = z.looseObject({
   }),
 });
 const ToolList = z.object({ tools: z.array(z.looseObject({ name: z.string() })) });
+const RpcError = z.object({ code: z.number(), message: z.string().catch("") });
 
 type Id = z.infer<typeof Id>;
 type Message = {
@@ -55,10 +55,16 @@ function parse(line: string): unknown {
   }
 }
 
-/** As for our own agents, any other error, such as a time-out further on, leaves open whether the call happened. */
-function statusOf({ result, error }: Message): Received<"result">["status"] {
-  if (error) return REFUSAL_CODES.includes(Object(error).code) ? "failed" : "unknown";
-  return result?.isError ? "failed" : "ok";
+/** As for our own agents. A `resumed` call has started already, so no error shows that it did not happen. */
+function statusOf({ result, error }: Message, resumed: boolean): Received<"result">["status"] {
+  if (error) {
+    const read = RpcError.safeParse(error).data;
+    return read && !resumed && isRefusal(read) ? "failed" : "unknown";
+  }
+  if (!result?.isError) return result ? "ok" : "unknown";
+  const parts: unknown[] = Array.isArray(result.content) ? result.content : [];
+  const text: unknown = Object(parts.find((part) => Object(part).type === "text")).text;
+  return typeof text === "string" && raisedAfterStart(text) ? "unknown" : "failed";
 }
 
 /** Two long ids that a double cannot tell apart are still two calls. */
@@ -82,7 +88,10 @@ class Relay {
   readonly #about: Pick<Sent<"call">, "server" | "title" | "cwd" | "wait_ms">;
   readonly #roots: ServerRoots;
   readonly #session = { source: "proxy", session: randomUUID() } as const;
-  readonly #calls = new Map<string, { call_id: string; key: string; forwarded: boolean; notes: object[] }>();
+  readonly #calls = new Map<
+    string,
+    { call_id: string; key: string; resumed: boolean; forwarded: boolean; notes: object[] }
+  >();
   /** Calls that the server answered with `input_required`. The client's retry is the same call. */
   readonly #awaitingInput = new Map<string, string>();
   readonly #definitions = new Map<string, Record<string, unknown>>();
@@ -125,7 +134,7 @@ class Relay {
     else
       this.#report(
         call.call_id,
-        statusOf(message),
+        statusOf(message, call.resumed),
         startOfJson(error ?? result?.content ?? result ?? null, MOST_REPORTED_CHARS),
       );
   }
@@ -156,12 +165,20 @@ class Relay {
     if (!request || this.#calls.has(keyOf(request.id)))
       return void protocolError(message.id, -32602, "a tool call needs a fresh id and a name.");
     const { id, params } = request;
+    // Since 2026-07-28 a client gives its roots within the call.
+    for (const response of Object.values(Object(params.inputResponses))) this.#roots.hear(response);
     const key = writeExact([params.name, params.arguments]);
     const resumed = "inputResponses" in params || "requestState" in params ? this.#awaitingInput.get(key) : undefined;
-    const call = { call_id: resumed ?? randomUUID(), key, forwarded: false, notes: [] as object[] };
+    const call = {
+      call_id: resumed ?? randomUUID(),
+      key,
+      resumed: resumed !== undefined,
+      forwarded: false,
+      notes: [] as object[],
+    };
     this.#awaitingInput.delete(key);
     this.#calls.set(keyOf(id), call);
-    const { verdict, reason, notes = [] } = await this.#ask(call.call_id, params, resumed !== undefined);
+    const { verdict, reason, notes = [] } = await this.#ask(call.call_id, params, call.resumed);
     call.notes = notes.map((note) => ({ type: "text", text: noteForAgent(note) }));
     const allowed = verdict === "pass" || verdict === "approved";
     if (this.#calls.get(keyOf(id)) !== call) {

@@ -10,12 +10,13 @@ import type { Keychain } from "./keychain.ts";
 /** A key belongs to an address, so that pointing a model elsewhere does not send its key there. */
 const slotOf = ({ id, base_url }: ModelSettings): string => `${new URL(base_url).origin} ${id}`;
 
-/** API keys that the person typed: encrypted on disk if the system has a keychain, and otherwise only in memory. */
+/** API keys and MCP servers' secrets: encrypted on disk if the system has a keychain, and otherwise only in memory. */
 export class ApiKeys {
   readonly #file: string;
   readonly #keychain: Keychain;
   readonly #keys = new Map<string, string>();
   #sealed: Record<string, string> = {};
+  #writing: Promise<void> = Promise.resolve();
 
   constructor(home: string, keychain: Keychain) {
     this.#file = join(home, "sealed-keys.json");
@@ -37,17 +38,39 @@ export class ApiKeys {
   }
 
   sourceOf(model: ModelSettings): SettingsState["keys"][string] {
-    if (this.#keys.has(slotOf(model))) return this.#sealed[slotOf(model)] ? "keychain" : "memory";
+    if (this.#keys.has(slotOf(model))) return this.placeOf(slotOf(model));
     return keyFromEnvironment(model) ? "environment" : "none";
   }
 
-  async set(model: ModelSettings, key: string | null): Promise<void> {
-    const slot = slotOf(model);
+  set(model: ModelSettings, key: string | null): Promise<void> {
+    return this.write(slotOf(model), key);
+  }
+
+  get slots(): string[] {
+    return [...new Set([...this.#keys.keys(), ...Object.keys(this.#sealed)])];
+  }
+
+  placeOf(slot: string): "keychain" | "memory" {
+    return this.#sealed[slot] ? "keychain" : "memory";
+  }
+
+  read(slot: string): string | null {
+    return this.#keys.get(slot) ?? null;
+  }
+
+  /** Takes effect at once, and reaches the disk in turn: a run may renew a token while Settings are being saved. */
+  write(slot: string, key: string | null): Promise<void> {
+    if (key === null) this.#keys.delete(slot);
+    else this.#keys.set(slot, key);
+    const store = (): Promise<void> => this.#store(slot, key);
+    this.#writing = this.#writing.then(store, store);
+    return this.#writing;
+  }
+
+  async #store(slot: string, key: string | null): Promise<void> {
     const { [slot]: replaced, ...sealed } = this.#sealed;
     if (key !== null && this.#keychain.protects()) sealed[slot] = (await this.#keychain.seal(key)).toString("base64");
     if (replaced || sealed[slot]) writeAtomically(this.#file, JSON.stringify(sealed), 0o600);
     this.#sealed = sealed;
-    if (key === null) this.#keys.delete(slot);
-    else this.#keys.set(slot, key);
   }
 }

@@ -17,6 +17,7 @@ import { ledgerCalls } from "./calls/ledger.ts";
 import { planCalls } from "./calls/plans.ts";
 import { ruleCalls } from "./calls/rules.ts";
 import { runCalls } from "./calls/runs.ts";
+import { serverCalls } from "./calls/servers.ts";
 import { settingsCalls } from "./calls/settings.ts";
 import { Documents } from "./documents.ts";
 import { replyOf } from "./ipc.ts";
@@ -52,7 +53,7 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
   if (!browser) throw new Error("The window is gone.");
   const keys = new ApiKeys(home, systemKeychain);
   const [engine] = await Promise.all([
-    Engine.open({ host: "app", home, ledger, keyOf: (model) => keys.keyOf(model) }),
+    Engine.open({ host: "app", home, ledger, keyOf: (model) => keys.keyOf(model), vault: keys }),
     keys.load(),
   ]);
   const outside = new OutsideAgents(engine);
@@ -133,6 +134,7 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
     ...ruleCalls(context),
     ...planCalls(context),
     ...settingsCalls(context),
+    ...serverCalls(context),
     appState() {
       pushes.pageIsListening();
       return state();

@@ -28,6 +28,7 @@ import type { Violation } from "../../engine/sandbox/types.ts";
 import { McpServerSettings, ModelSettings, type Settings } from "../../engine/settings/schema.ts";
 import { takes } from "./declare-call.ts";
 import { CallToTry, RuleChange, type RuleCheck, type RulesState, UncheckedRules } from "./rules.ts";
+import { type SecretsState, TypedSecrets } from "./server-secrets.ts";
 
 const none = z.undefined();
 const id = z.string().min(1).max(1000);
@@ -35,6 +36,7 @@ const count = z.int().min(0);
 const path = z.string().min(1).max(4096);
 const text = z.string().max(20_000_000);
 const run = { run_id: id };
+const mcpServer = { name: id, server: McpServerSettings };
 const page = z.strictObject({ limit: count.max(1000), offset: count });
 
 /** A plan as it stands in the editor. `path` is null until it is saved. Main refuses a path that it did not give. */
@@ -45,7 +47,14 @@ export type PlanDocument = z.infer<typeof PlanDocument>;
 const SettingsDraft = z.strictObject({
   settings: z.looseObject({ mcp_servers: z.record(z.string(), z.looseObject({})).optional() }),
   servers: z
-    .record(z.string(), z.strictObject({ saved_as: id.optional(), once_by: z.record(z.string(), z.array(id)) }))
+    .record(
+      z.string(),
+      z.strictObject({
+        saved_as: id.optional(),
+        once_by: z.record(z.string(), z.array(id)),
+        secrets: TypedSecrets.optional(),
+      }),
+    )
     .optional(),
 });
 
@@ -156,9 +165,13 @@ export const CALLS = {
   testConnection: takes(
     z.strictObject({ model: ModelSettings, key: z.string().max(4096).optional() }),
   ).returns<ConnectionReport>(),
-  listMcpTools: takes(z.strictObject({ name: id, server: McpServerSettings })).returns<
-    { name: string; description: string; claims: Record<string, unknown> | null }[]
-  >(),
+  listMcpTools: takes(
+    z.strictObject({ ...mcpServer, saved_as: id.optional(), secrets: TypedSecrets.optional() }),
+  ).returns<{ name: string; description: string; claims: Record<string, unknown> | null }[]>(),
+  serverSecrets: takes(z.strictObject(mcpServer)).returns<SecretsState>(),
+  /** Opens the browser, and returns when the person has signed in there, or `signOut` has called it off. */
+  signIn: takes(z.strictObject(mcpServer)).returns<null>(),
+  signOut: takes(z.strictObject(mcpServer)).returns<null>(),
   sandboxInfo: takes(none).returns<SandboxFacts>(),
   copyText: takes(z.strictObject({ text })).returns<null>(),
 };

@@ -12,6 +12,7 @@ import type { Person } from "../policy/approvals/requests.ts";
 import { Stop } from "../policy/stop/stop.ts";
 import { CurrentSettings } from "../settings/current.ts";
 import { dataFolder } from "../settings/data-folder.ts";
+import type { Vault } from "../tools/mcp-secrets.ts";
 import type { KeyLookup } from "./choose-model.ts";
 import { concludeFromRefusal } from "./conclusion.ts";
 import { Continuation } from "./continuation.ts";
@@ -29,6 +30,8 @@ export interface EngineOptions {
   /** The data folder's ledger, for a host that began to open it early. */
   ledger?: Promise<Ledger>;
   keyOf?: KeyLookup;
+  /** Holds MCP servers' secrets. */
+  vault?: Vault;
   /** The app answers at its own desk. Any other host has nobody to ask without this. */
   askPerson?: AskPerson;
 }
@@ -98,7 +101,7 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
 
   async prepare(plan: Plan, { continues, model, tools, drop }: StartOptions = {}): Promise<Preparation> {
     const earlier = continues ? await readEarlier(this.ledger, continues) : null;
-    return prepare(plan, this.home, { model, tools, drop, earlier }, this.#options.keyOf);
+    return prepare(plan, this.home, { model, tools, drop, earlier }, this.#options.keyOf, this.#options.vault);
   }
 
   /** Resolves once the run is on record. Throws when it may not start. */

@@ -9,6 +9,7 @@ import { findPython } from "../sandbox/find-python.ts";
 import { isolationRefusal } from "../sandbox/sandbox.ts";
 import type { Settings } from "../settings/schema.ts";
 import { requireSettings } from "../settings/store.ts";
+import type { Vault } from "../tools/mcp-secrets.ts";
 import { Toolbox } from "../tools/toolbox.ts";
 import type { Tool } from "../tools/types.ts";
 import {
@@ -54,13 +55,14 @@ export async function prepare(
   home: string,
   { earlier = null, ...choices }: RunChoices & { earlier?: Earlier | null },
   keyOf: KeyLookup = keyFromEnvironment,
+  vault?: Vault,
 ): Promise<Preparation> {
   const settings = requireSettings(home);
   const layout = layOut(plan);
   const sameModel = earlier !== null && !choices.model;
   const model = sameModel ? earlierModel(earlier, settings, keyOf) : chooseModel(settings, choices.model, keyOf);
   const continuation = new Continuation(earlier, layout.frozen.nodes, choices.drop);
-  const toolbox = new Toolbox(settings, choices.tools);
+  const toolbox = new Toolbox(settings, choices.tools, vault);
   const agents: AgentSpec[] = [...new Set(layout.leaves.map(({ agent }) => agent))];
   const coders = agents.filter(({ agent_type }) => agent_type === "code");
   const sandbox = coders.length > 0 ? await sandboxFacts() : null;

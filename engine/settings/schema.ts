@@ -51,7 +51,11 @@ export const McpServerSettings = z
     env: z.record(VariableName, z.string()).optional(),
     /** Names of variables handed on from Holdpoint's environment, so that no secret is stored here. */
     pass_env: z.array(VariableName).default([]),
+    /** Names of variables whose values the app keeps as it does keys. Failing that, they come from the environment. */
+    secret_env: z.array(VariableName).optional(),
     url: HttpUrl.optional(),
+    /** For signing in where a client cannot register itself. */
+    oauth_client_id: z.string().min(1).optional(),
     bearer_token_env: VariableName.nullable().default(null),
     timeout_s: z.number().positive().max(3600).default(60),
     /** False for a server whose `path` is not a file on this machine. Absent means true. */

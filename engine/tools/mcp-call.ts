@@ -1,8 +1,8 @@
-import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { type Tool as ListedTool, McpError } from "@modelcontextprotocol/sdk/types.js";
+import { type Client, type Tool as ListedTool, ProtocolError } from "@modelcontextprotocol/client";
 import { messageOf } from "../core/halt.ts";
 import { readResult, ToolResult } from "./mcp-content.ts";
 import { isRefusal, raisedAfterStart } from "./mcp-outcome.ts";
+import { NoAccess } from "./mcp-remote.ts";
 import type { SchemaChecker } from "./schema-checker.ts";
 import { OutcomeUnknown, type ToolArguments, ToolError, type ToolOutput } from "./types.ts";
 
@@ -23,22 +23,44 @@ async function outputFault(
   return fit.fault && `Its result does not match the server's schema: ${fit.fault}.`;
 }
 
+type CallOptions = { signal: AbortSignal; timeout: number };
+
+async function send(
+  client: Client,
+  listed: ListedTool,
+  args: ToolArguments,
+  options: CallOptions,
+): Promise<ToolResult> {
+  const params = { name: listed.name, arguments: args };
+  let started = false;
+  // The SDK also reports it as progress when the server asks for input, such as the roots, and has the call sent again with that.
+  const onprogress = (): void => {
+    started = true;
+  };
+  // Given the definition, the SDK sets the headers that it asks for and never tries again. Output is checked by us.
+  const toolDefinition = { ...listed, outputSchema: undefined };
+  try {
+    return client.getProtocolEra() === "modern"
+      ? await client.callTool(params, { ...options, toolDefinition, onprogress })
+      : await client.request({ method: "tools/call", params }, ToolResult, options);
+  } catch (error) {
+    if (!started && error instanceof NoAccess)
+      throw new Error(`The MCP server did not take the call: ${error.message}.`);
+    throw !started && error instanceof ProtocolError && isRefusal(error) ? error : new OutcomeUnknown(messageOf(error));
+  }
+}
+
 /** Makes one call. Any error but `OutcomeUnknown` means that the server refused it, or that the tool itself reports a failure. */
 export async function callTool(
   { client, checker }: Link,
   listed: ListedTool,
   args: ToolArguments,
-  options: { signal: AbortSignal; timeout: number },
+  options: CallOptions,
 ): Promise<ToolOutput> {
   if (!client.transport) throw new Error("The MCP server has exited, so the call was not made.");
   if (listed.execution?.taskSupport === "required")
     throw new Error("This tool runs only as an MCP task, which Holdpoint does not start. The call was not made.");
-  // The SDK's `callTool` reports a bad result with the codes of a refused request.
-  const result = await client
-    .request({ method: "tools/call", params: { name: listed.name, arguments: args } }, ToolResult, options)
-    .catch((error: unknown) => {
-      throw error instanceof McpError && isRefusal(error) ? error : new OutcomeUnknown(messageOf(error));
-    });
+  const result = await send(client, listed, args, options);
   const { text, malformed, pictures } = readResult(result);
   const illustrated = (error: ToolError): ToolError => Object.assign(error, { pictures });
   if (result.isError)

@@ -36,7 +36,7 @@ export const ToolResult = z.object({
   structuredContent: z.unknown().optional(),
   isError: z.boolean().nullish(),
 });
-type ToolResult = z.infer<typeof ToolResult>;
+export type ToolResult = z.infer<typeof ToolResult>;
 
 export interface Reading {
   text: string;

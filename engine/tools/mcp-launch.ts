@@ -1,6 +1,6 @@
 import { accessSync, constants, statSync } from "node:fs";
 import { basename, delimiter, isAbsolute, join, resolve } from "node:path";
-import { getDefaultEnvironment } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { getDefaultEnvironment } from "@modelcontextprotocol/client/stdio";
 import type { McpServerSettings } from "../settings/schema.ts";
 import { expandHome, isInside, physicalLocation, realLocation } from "../workspace/paths.ts";
 import { PROJECT_OPTION, WORKSPACE } from "./mcp-workspace.ts";

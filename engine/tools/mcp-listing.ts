@@ -3,13 +3,14 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { McpServerSettings } from "../settings/schema.ts";
 import { connectMcpServer } from "./mcp.ts";
+import type { Vault } from "./mcp-secrets.ts";
 import type { Tool } from "./types.ts";
 
 /** Starts a server outside any run, only to see what it offers. An empty folder stands in for the workspace. */
-export async function listTools(server: string, settings: McpServerSettings): Promise<Tool[]> {
+export async function listTools(server: string, settings: McpServerSettings, vault?: Vault): Promise<Tool[]> {
   const workspace = await realpath(await mkdtemp(join(tmpdir(), "holdpoint-listing-")));
   try {
-    const { tools, close } = await connectMcpServer(server, settings, { workspace });
+    const { tools, close } = await connectMcpServer(server, settings, { workspace, vault });
     await close();
     return tools;
   } finally {

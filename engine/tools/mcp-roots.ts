@@ -1,8 +1,7 @@
 import { basename, resolve } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
-import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { ListRootsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+import type { Client } from "@modelcontextprotocol/client";
 import { expandHome, isInside, realLocation } from "../workspace/paths.ts";
 import { isFolder, type Launch } from "./mcp-launch.ts";
 import { PROJECT_OPTION } from "./mcp-workspace.ts";
@@ -33,7 +32,7 @@ export class Roots {
     this.#workspace = workspace;
     if (given.length > 0 && !this.#fits(workspace)) return;
     client.registerCapabilities({ roots: { listChanged: true } });
-    client.setRequestHandler(ListRootsRequestSchema, () => {
+    client.setRequestHandler("roots/list", () => {
       this.#everAsked = true;
       this.#onAsked();
       const folders = this.#workspace !== null && this.#fits(this.#workspace) ? [this.#workspace] : given;
@@ -45,7 +44,8 @@ export class Roots {
   async moveTo(workspace: string | null, signal: AbortSignal): Promise<void> {
     if (workspace === this.#workspace) return;
     this.#workspace = workspace;
-    if (!this.#everAsked) return;
+    // Since 2026-07-28 a server asks within each call that needs the roots.
+    if (!this.#everAsked || this.#client.getProtocolEra() === "modern") return;
     const asked = new Promise<void>((heard) => {
       this.#onAsked = heard;
     });

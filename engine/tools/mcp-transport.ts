@@ -1,11 +1,16 @@
-import { deserializeMessage, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
-import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
-import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
+import {
+  deserializeMessage,
+  type JSONRPCMessage,
+  serializeMessage,
+  type Transport,
+} from "@modelcontextprotocol/client";
 import { readLines } from "../core/lines.ts";
 import { type Spawned, spawnTracked } from "../sandbox/process.ts";
 import type { Launch } from "./mcp-launch.ts";
 
 const MAX_MESSAGE_CHARS = 16_000_000;
+/** Far more than is shown, so that a secret in it is still whole when it is hidden. */
+const KEPT_STDERR_CHARS = 40_000;
 
 /** The SDK's own stdio transport ends a server politely, and not at all if we are killed. This one's dies with us. */
 export class TetheredTransport implements Transport {
@@ -31,7 +36,7 @@ export class TetheredTransport implements Transport {
     };
     readLines(server.stdout, MAX_MESSAGE_CHARS, receive, kill);
     server.stderr.on("data", (chunk) => {
-      this.complaint = (this.complaint + chunk).slice(-300);
+      this.complaint = (this.complaint + chunk).slice(-KEPT_STDERR_CHARS);
     });
     server.once("close", () => this.onclose?.());
   }

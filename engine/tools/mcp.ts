@@ -1,22 +1,20 @@
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import type { Tool as ListedTool } from "@modelcontextprotocol/sdk/types.js";
-import type { jsonSchemaValidator } from "@modelcontextprotocol/sdk/validation";
+import type { Client, Tool as ListedTool } from "@modelcontextprotocol/client";
 import { Halt, messageOf } from "../core/halt.ts";
-import { VERSION } from "../core/version.ts";
 import type { TrackedChild } from "../sandbox/types.ts";
 import type { McpServerSettings } from "../settings/schema.ts";
 import { FILE_TOOLS } from "./files.ts";
 import { type Fit, schemaCheck } from "./json-schema.ts";
 import { callTool, type Link } from "./mcp-call.ts";
+import { shakeHands } from "./mcp-handshake.ts";
 import { launchOf, type Place } from "./mcp-launch.ts";
+import { remoteTransport } from "./mcp-remote.ts";
 import { foldersGiven, Roots } from "./mcp-roots.ts";
+import { FEWEST_HIDDEN_IN_RESULTS, ServerSecrets, type Vault } from "./mcp-secrets.ts";
 import { TetheredTransport } from "./mcp-transport.ts";
 import { mapPaths, pathsIn, takesPath } from "./path-arguments.ts";
 import { SchemaChecker } from "./schema-checker.ts";
 import type { Tool, ToolArguments } from "./types.ts";
 
-const MOST_PAGES = 100;
 /** A person's edit is checked on the spot, on the thread that holds the kill switch. */
 const EDIT_CHECK_MS = 30;
 const WRITE_FILE = FILE_TOOLS.find(({ name }) => name === "write_file");
@@ -28,11 +26,6 @@ export interface McpConnection {
   close(): Promise<void>;
 }
 
-/** The SDK would compile and run output schemas on this thread, so it is given nothing to do. */
-const CHECKS_NOTHING: jsonSchemaValidator = {
-  getValidator: () => (data) => ({ valid: true, data: data as never, errorMessage: undefined }),
-};
-
 function argumentFault(fit: Fit): string | null {
   if ("fault" in fit) return fit.fault;
   return fit.late
@@ -40,7 +33,13 @@ function argumentFault(fit: Fit): string | null {
     : `The server's schema for this tool cannot be used: ${fit.unchecked}`;
 }
 
-function toolOf(link: Link, server: string, settings: McpServerSettings, listed: ListedTool): Tool {
+function toolOf(
+  link: Link,
+  secrets: ServerSecrets,
+  server: string,
+  settings: McpServerSettings,
+  listed: ListedTool,
+): Tool {
   const effect = Object.hasOwn(settings.effects, listed.name) ? (settings.effects[listed.name] ?? null) : null;
   // Elsewhere "source" or "path" may name anything, such as part of a URL.
   const local = settings.local_files !== false;
@@ -57,7 +56,7 @@ function toolOf(link: Link, server: string, settings: McpServerSettings, listed:
   };
   return {
     name: `${server}.${listed.name}`,
-    description: (listed.description ?? "").slice(0, 2000),
+    description: secrets.hide(listed.description ?? "", FEWEST_HIDDEN_IN_RESULTS).slice(0, 2000),
     parameters: listed.inputSchema,
     effect,
     online: false,
@@ -81,20 +80,19 @@ function toolOf(link: Link, server: string, settings: McpServerSettings, listed:
       signal.throwIfAborted();
       // The server gets the very paths that the gate judged, and not relative ones that it might read otherwise.
       const sent = onFiles ? (mapPaths(args, resolve) as ToolArguments) : args;
-      const output = await callTool(link, listed, sent, { signal, timeout: settings.timeout_s * 1000 });
-      return { ...output, bytes_written: writesHere ? bytesToWrite(args) : 0 };
+      const output = await callTool(link, listed, sent, { signal, timeout: settings.timeout_s * 1000 }).catch(
+        (error: Error) => {
+          throw Object.assign(error, { message: secrets.hide(error.message) });
+        },
+      );
+      const text = secrets.hide(output.text, FEWEST_HIDDEN_IN_RESULTS);
+      return { ...output, text, bytes_written: writesHere ? bytesToWrite(args) : 0 };
     },
   };
 }
 
-function httpTransport({ url = "", bearer_token_env }: McpServerSettings): StreamableHTTPClientTransport {
-  const token = bearer_token_env && process.env[bearer_token_env];
-  return new StreamableHTTPClientTransport(new URL(url), {
-    requestInit: { headers: token ? { authorization: `Bearer ${token}` } : {} },
-  });
-}
-
 interface ConnectOptions extends Partial<Place> {
+  vault?: Vault;
   signal?: AbortSignal;
   onChild?(child: TrackedChild): void;
 }
@@ -102,36 +100,42 @@ interface ConnectOptions extends Partial<Place> {
 export async function connectMcpServer(
   server: string,
   settings: McpServerSettings,
-  { signal, onChild, workspace = null, written = workspace === null ? [] : [workspace] }: ConnectOptions = {},
+  { vault, signal, onChild, workspace = null, written = workspace === null ? [] : [workspace] }: ConnectOptions = {},
 ): Promise<McpConnection> {
   signal?.throwIfAborted();
-  const client = new Client({ name: "holdpoint", version: VERSION }, { jsonSchemaValidator: CHECKS_NOTHING });
+  const secrets = new ServerSecrets(server, settings, vault);
   const checker = new SchemaChecker();
-  let transport: TetheredTransport | StreamableHTTPClientTransport | undefined;
   const options = { signal, timeout: settings.timeout_s * 1000 };
+  let client: Client | undefined;
+  let program: TetheredTransport | undefined;
+  let roots: Roots | undefined;
   try {
-    const launch = settings.command === undefined ? null : launchOf(settings, { workspace, written });
-    const roots =
-      settings.local_files === false ? null : new Roots(client, launch ? foldersGiven(launch) : [], workspace);
-    transport = launch ? new TetheredTransport(launch) : httpTransport(settings);
-    if (transport instanceof TetheredTransport) onChild?.(transport.child);
-    await client.connect(transport, options);
-    const tools: Tool[] = [];
-    let cursor: string | undefined;
-    for (let page = 0; page === 0 || cursor; page++) {
-      if (page === MOST_PAGES) throw new Error(`its list of tools has more than ${MOST_PAGES} pages`);
-      const listed = await client.listTools({ cursor }, options);
-      tools.push(...listed.tools.map((tool) => toolOf({ client, checker }, server, settings, tool)));
-      cursor = listed.nextCursor;
-    }
+    const launch =
+      settings.command === undefined
+        ? null
+        : launchOf({ ...settings, env: { ...settings.env, ...secrets.variables() } }, { workspace, written });
+    client = await shakeHands({
+      ...options,
+      isProgram: launch !== null,
+      prepare(attempt) {
+        if (settings.local_files !== false) roots = new Roots(attempt, launch ? foldersGiven(launch) : [], workspace);
+        if (!launch) return remoteTransport(settings.url ?? "", secrets);
+        program = new TetheredTransport(launch);
+        onChild?.(program.child);
+        return program;
+      },
+    });
+    const link = { client, checker };
+    const { tools } = await client.listTools(undefined, options);
     return {
-      tools,
+      tools: tools.map((tool) => toolOf(link, secrets, server, settings, tool)),
       moveTo: async (next, stop) => roots?.moveTo(next, stop),
-      close: async () => void (await Promise.all([client.close(), checker.close()])),
+      close: async () => void (await Promise.all([link.client.close(), checker.close()])),
     };
   } catch (error) {
-    await transport?.close();
-    const said = transport instanceof TetheredTransport ? transport.complaint.trim() : "";
-    throw new Error(`the MCP server ${server} did not start (${[messageOf(error), said].filter(Boolean).join(": ")}).`);
+    await client?.close();
+    const said = secrets.hide(program?.complaint.trim() ?? "").slice(-300);
+    const cause = [secrets.hide(messageOf(error)), said].filter(Boolean).join(": ");
+    throw new Error(`the MCP server ${server} did not start (${cause}).`);
   }
 }

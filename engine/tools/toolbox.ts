@@ -4,6 +4,7 @@ import type { Children } from "../policy/stop/children.ts";
 import type { McpServerSettings, Settings } from "../settings/schema.ts";
 import { FILE_TOOLS } from "./files.ts";
 import type { McpConnection } from "./mcp.ts";
+import type { Vault } from "./mcp-secrets.ts";
 import { namesWorkspace } from "./mcp-workspace.ts";
 import type { ToolSpec } from "./spec.ts";
 import type { Tool } from "./types.ts";
@@ -51,10 +52,12 @@ export class Toolbox {
   readonly #local: ReadonlyMap<string, Tool>;
   readonly #settings: Settings;
   readonly #servers: ReadonlyMap<string, McpServerSettings>;
+  readonly #vault: Vault | undefined;
   readonly #connections = new Map<string, McpConnection>();
   readonly #workspaces = new Set<string>();
 
-  constructor(settings: Settings, own: readonly Tool[] = []) {
+  constructor(settings: Settings, own: readonly Tool[] = [], vault?: Vault) {
+    this.#vault = vault;
     this.#local = new Map([...FILE_TOOLS, ...own].map((tool) => [tool.name, tool]));
     this.#settings = settings;
     this.#servers = new Map(Object.entries(settings.mcp_servers));
@@ -111,6 +114,7 @@ export class Toolbox {
       connection ??= await connectMcpServer(server, settings, {
         workspace,
         written: [...this.#workspaces],
+        vault: this.#vault,
         signal: run.signal,
         onChild: (child) => run.children.track(child, `MCP server ${server}`),
       });

@@ -4,6 +4,7 @@ import { sandboxFacts } from "../../../engine/sandbox/describe.ts";
 import { readSettings, requireSettings, saveSettings, settingsPath } from "../../../engine/settings/store.ts";
 import type { SettingsState } from "../../shared/ipc.ts";
 import { systemKeychain } from "../keychain.ts";
+import { saveSecrets } from "../server-keys.ts";
 import { mergeDraft } from "../settings-draft.ts";
 import type { CallContext, Calls } from "./context.ts";
 
@@ -29,7 +30,9 @@ export function settingsCalls({ engine, keys }: CallContext) {
     readSettings: state,
     async saveSettings(draft) {
       const before = requireSettings(home);
-      const { models } = saveSettings(home, mergeDraft(before, draft));
+      const saved = saveSettings(home, mergeDraft(before, draft));
+      const { models } = saved;
+      await saveSecrets(keys, saved, draft.servers);
       for (const model of before.models) if (!models.some(({ id }) => id === model.id)) await keys.set(model, null);
       return state();
     },
@@ -43,16 +46,6 @@ export function settingsCalls({ engine, keys }: CallContext) {
     testConnection({ model, key }) {
       requireRunning();
       return testConnection(model, key?.trim() || keys.keyOf(model));
-    },
-    async listMcpTools({ name, server }) {
-      requireRunning();
-      const { listTools } = await import("../../../engine/tools/mcp-listing.ts");
-      const tools = await listTools(name, server);
-      return tools.map((tool) => ({
-        name: tool.name.slice(name.length + 1),
-        description: tool.description,
-        claims: tool.claims ?? null,
-      }));
     },
     sandboxInfo: sandboxFacts,
   } satisfies Partial<Calls>;

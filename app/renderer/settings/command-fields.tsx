@@ -71,6 +71,12 @@ export function CommandFields({
         value={server.pass_env}
         onChange={(pass_env) => onChange({ pass_env })}
       />
+      <WordsField
+        label="Names of secret variables"
+        blank="None"
+        value={server.secret_env ?? []}
+        onChange={(names) => onChange({ secret_env: names.length > 0 ? names : undefined })}
+      />
     </>
   );
 }

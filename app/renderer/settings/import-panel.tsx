@@ -11,7 +11,8 @@ interface Props {
   onClose(): void;
 }
 
-function FoundRow({ name, server, notes }: FoundServer): ReactElement {
+function FoundRow({ name, server, secrets, notes }: FoundServer): ReactElement {
+  const kept = secrets?.token ? "its token" : server?.secret_env?.join(", ");
   return (
     <li className="stack">
       <div className="row">
@@ -25,6 +26,7 @@ function FoundRow({ name, server, notes }: FoundServer): ReactElement {
           <Revealed text={server.url ?? [server.command, ...server.args].join(" ")} />
         </code>
       )}
+      {kept && <p className="muted small prose">Kept secret: {kept}.</p>}
       {notes.length > 0 && (
         <p className="muted small prose">
           <Revealed text={notes.join(" ")} />
@@ -44,7 +46,7 @@ export function ImportPanel({ existing, onAdd, onClose }: Props): ReactElement {
     <fieldset className="card stack" style={{ gap: 12 }} aria-label="Import servers">
       <Field
         label="Another client's mcpServers JSON"
-        hint="Such as claude_desktop_config.json, .mcp.json or mcp.json. What looks like a secret is not copied."
+        hint="Such as claude_desktop_config.json, .mcp.json or mcp.json. What looks like a secret is kept as API keys are."
         fault={"fault" in read ? read.fault : undefined}
       >
         {(id) => (

@@ -1,6 +1,7 @@
 import { type ParseError, parse } from "jsonc-parser";
 import { z } from "zod";
 import type { McpServerSettings } from "../../../engine/settings/schema.ts";
+import type { TypedSecrets } from "../../shared/server-secrets.ts";
 import { holdSecret, holdsSecret, isSecretName } from "./secret-values.ts";
 
 const MOST_CHARS = 1_000_000;
@@ -29,6 +30,8 @@ export interface FoundServer {
   name: string;
   /** Null for one that is left out. */
   server: McpServerSettings | null;
+  /** Values that are to be kept as keys are, and never in settings. */
+  secrets?: TypedSecrets;
   /** Why it is left out, or what the person still has to do. They never quote a value. */
   notes: string[];
 }
@@ -38,6 +41,7 @@ const blank = (): McpServerSettings => ({ args: [], pass_env: [], bearer_token_e
 const leftOut = (why: string): Conversion => ({ server: null, notes: [why] });
 const withWorkspace = (text: string): string => text.replace(/\$\{workspace(Folder|Root)\}/g, `\${workspace}`);
 const referenceIn = (value: string): string | undefined => REFERENCE.exec(value)?.slice(1).find(Boolean);
+const isWrittenOut = (value: string): boolean => value !== "" && !value.includes("${") && !REFERENCE.test(value);
 const isMap = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
@@ -45,7 +49,7 @@ function fromCommand(command: string, entry: Entry): Conversion {
   const args = entry.args.map(withWorkspace);
   const cwd = entry.cwd ? withWorkspace(entry.cwd) : undefined;
   if (holdSecret([command, ...args, cwd ?? ""]))
-    return leftOut("Its command line seems to hold a secret. Take that out, and hand it on as a variable.");
+    return leftOut("Its command line seems to hold a secret. Take that out, and give it as a secret variable.");
   if (command.includes("${") || [...args, cwd ?? ""].some((text) => UNFILLED.test(text)))
     return leftOut("Its command line has a placeholder that Holdpoint does not fill in. Write it out.");
   if (cwd && !/^([\\/~]|\$\{|[A-Za-z]:)/.test(cwd)) return leftOut("Its cwd is not a full path.");
@@ -55,7 +59,8 @@ function fromCommand(command: string, entry: Entry): Conversion {
   const isPlain = ([name, value]: [string, string]): boolean =>
     !isSecretName(name) && !holdsSecret(value) && !value.includes("${") && !REFERENCE.test(value);
   const plain = variables.filter(isPlain);
-  const passed = variables.filter((pair) => !isPlain(pair));
+  const secret = variables.filter((pair) => !isPlain(pair) && isWrittenOut(pair[1]));
+  const passed = variables.filter((pair) => !isPlain(pair) && !isWrittenOut(pair[1]));
   const unset = passed.filter(([name, value]) => referenceIn(value) !== name).map(([name]) => name);
   return {
     server: {
@@ -65,7 +70,9 @@ function fromCommand(command: string, entry: Entry): Conversion {
       ...(cwd && { cwd }),
       ...(plain.length > 0 && { env: Object.fromEntries(plain) }),
       pass_env: passed.map(([name]) => name),
+      ...(secret.length > 0 && { secret_env: secret.map(([name]) => name) }),
     },
+    ...(secret.length > 0 && { secrets: { variables: Object.fromEntries(secret) } }),
     notes: [
       ...(unset.length > 0
         ? [`Not copied: ${unset.join(", ")}. Set ${unset.length > 1 ? "them" : "it"} in Holdpoint's environment.`]
@@ -75,31 +82,31 @@ function fromCommand(command: string, entry: Entry): Conversion {
   };
 }
 
-function fromAddress(name: string, url: string, { type, headers }: Entry): Conversion {
+function fromAddress(url: string, { type, headers }: Entry): Conversion {
   if (type === "sse" || /\/sse\/?$/.test(url))
     return leftOut("It uses the older SSE transport. Give its streamable HTTP address.");
   if (holdsSecret(url)) return leftOut("Its address seems to hold a secret.");
   if (!/^https?:\/\//i.test(url) || url.includes("${")) return leftOut("Its address is not a plain http or https one.");
   const server = { ...blank(), url, local_files: false };
   const notes: string[] = [];
+  let secrets: TypedSecrets | undefined;
   for (const [header, value] of Object.entries(headers ?? {})) {
-    const [, token] = (/^authorization$/i.test(header) && /^Bearer +(.+)/i.exec(value)) || [];
-    const variable = token && referenceIn(token);
-    if (token) server.bearer_token_env = variable || `${name.toUpperCase().replaceAll("-", "_")}_MCP_TOKEN`;
-    else notes.push(`Its header ${header} is not sent.`);
-    if (token && !variable)
-      notes.push(`Its token is not copied. Set ${server.bearer_token_env} to it in Holdpoint's environment.`);
+    const variable = referenceIn(value.replace(/^Bearer +/i, ""));
+    if (!/^authorization$/i.test(header)) notes.push(`Its header ${header} is not sent.`);
+    else if (variable && /^Bearer /i.test(value)) server.bearer_token_env = variable;
+    else if (isWrittenOut(value)) secrets = { token: value };
+    else notes.push("Its token is a placeholder. Enter the token, or sign in.");
   }
-  return { server, notes };
+  return { server, secrets, notes };
 }
 
-function convert(name: string, given: unknown): Conversion {
+function convert(given: unknown): Conversion {
   const { data: entry, error } = Entry.safeParse(given);
   if (!entry) return leftOut(`Its ${String(error.issues[0]?.path[0] ?? "entry")} cannot be read.`);
   if (entry.disabled) return leftOut("It is turned off there.");
   if (entry.command) return fromCommand(entry.command, entry);
   const url = entry.httpUrl ?? entry.url ?? entry.serverUrl;
-  return url ? fromAddress(name, url, entry) : leftOut("It has no command and no address.");
+  return url ? fromAddress(url, entry) : leftOut("It has no command and no address.");
 }
 
 function freeName(given: string, taken: ReadonlySet<string>): string {
@@ -124,7 +131,7 @@ function parseLeniently(text: string): unknown {
   }
 }
 
-/** Reads the JSON in which other clients list their servers. No effect or approval is taken over, and no secret. */
+/** Reads the JSON in which other clients list their servers. No effect or approval is taken over. */
 export function importServers(text: string, existing: readonly string[]): { found: FoundServer[] } | { fault: string } {
   if (text.length > MOST_CHARS) return { fault: "That is too long. Paste only the mcpServers part." };
   const whole = parseLeniently(text);
@@ -137,10 +144,10 @@ export function importServers(text: string, existing: readonly string[]): { foun
   const taken = new Set(existing);
   const found = entries.map(([given, entry]) => {
     const name = freeName(given, taken);
-    const { server, notes } = convert(name, entry);
+    const { server, secrets, notes } = convert(entry);
     if (!server) return { name: given, server, notes };
     taken.add(name);
-    return { name, server, notes: name === given ? notes : [`Renamed from ${given}.`, ...notes] };
+    return { name, server, secrets, notes: name === given ? notes : [`Renamed from ${given}.`, ...notes] };
   });
   return { found };
 }

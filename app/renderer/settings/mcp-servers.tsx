@@ -5,6 +5,7 @@ import { revealHidden } from "../../../engine/core/hidden-characters.ts";
 import { EFFECTS, type Effect } from "../../../engine/policy/gate/effects.ts";
 import type { McpServerSettings } from "../../../engine/settings/schema.ts";
 import type { CallResults } from "../../shared/ipc.ts";
+import type { TypedSecrets } from "../../shared/server-secrets.ts";
 import { call } from "../bridge.ts";
 import { Button, Checkbox, Select, TextField } from "../kit/controls.tsx";
 import { Notice } from "../kit/marks.tsx";
@@ -13,6 +14,7 @@ import { CommandFields } from "./command-fields.tsx";
 import { type Editor, Group, NumberField, WordsField } from "./fields.tsx";
 import { ImportPanel } from "./import-panel.tsx";
 import type { FoundServer } from "./import-servers.ts";
+import { ServerAccess } from "./server-access.tsx";
 
 export interface ServerDraft {
   uid: string;
@@ -22,6 +24,8 @@ export interface ServerDraft {
   server: McpServerSettings;
   /** `once_by`, for only the tools where the person has changed it. */
   onceBy: Record<string, string[]>;
+  /** Typed or imported, and not yet saved. */
+  secrets?: TypedSecrets;
   /** What its import left for the person to do. */
   notes?: string[];
 }
@@ -38,7 +42,7 @@ function claimWords(claims: Record<string, unknown> | null | undefined): string 
 }
 
 function ServerCard({ value: draft, onChange, onRemove }: Editor<ServerDraft> & { onRemove(): void }): ReactElement {
-  const { name, server } = draft;
+  const { name, savedAs, server, secrets = {} } = draft;
   const [listed, setListed] = useState<CallResults["listMcpTools"]>([]);
   const set = (change: Partial<McpServerSettings>): void => onChange({ ...draft, server: { ...server, ...change } });
   const setEffect = (tool: string, effect: Effect | ""): void => {
@@ -84,9 +88,21 @@ function ServerCard({ value: draft, onChange, onRemove }: Editor<ServerDraft> & 
               value={server.bearer_token_env ?? ""}
               onChange={(typed) => set({ bearer_token_env: typed || null })}
             />
+            <TextField
+              label="Client ID for signing in"
+              placeholder="Holdpoint registers itself"
+              value={server.oauth_client_id ?? ""}
+              onChange={(typed) => set({ oauth_client_id: typed.trim() || undefined })}
+            />
           </>
         )}
       </div>
+      <ServerAccess
+        name={savedAs ?? name}
+        server={server}
+        value={secrets}
+        onChange={(typed) => onChange({ ...draft, secrets: typed })}
+      />
       <Checkbox
         label="Its paths are files on this machine: keep them inside the workspace"
         checked={server.local_files !== false}
@@ -141,7 +157,11 @@ function ServerCard({ value: draft, onChange, onRemove }: Editor<ServerDraft> & 
         </div>
       )}
       <div className="row" style={{ justifyContent: "end" }}>
-        <Button onClick={async () => setListed((await call("listMcpTools", { name, server })) ?? [])}>
+        <Button
+          onClick={async () =>
+            setListed((await call("listMcpTools", { name, saved_as: savedAs, server, secrets })) ?? [])
+          }
+        >
           Connect and list tools
         </Button>
         <Button look="quiet" icon={Trash2} aria-label={`Remove ${name}`} onClick={onRemove} />
@@ -153,8 +173,8 @@ function ServerCard({ value: draft, onChange, onRemove }: Editor<ServerDraft> & 
 export function McpServers({ value: drafts, onChange }: Editor<ServerDraft[]>): ReactElement {
   const [importing, setImporting] = useState(false);
   const addFound = (found: FoundServer[]): void => {
-    const added = found.flatMap(({ name, server, notes }) =>
-      server ? { uid: crypto.randomUUID(), name, server, onceBy: {}, notes } : [],
+    const added = found.flatMap(({ name, server, secrets, notes }) =>
+      server ? { uid: crypto.randomUUID(), name, server, onceBy: {}, secrets, notes } : [],
     );
     onChange([...drafts, ...added]);
     setImporting(false);

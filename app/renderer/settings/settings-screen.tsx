@@ -47,7 +47,7 @@ async function save({ settings, models, servers }: Draft): Promise<string | null
   const reply = await request("saveSettings", {
     settings: { ...settings, models: models.map(({ model }) => model), default_model, mcp_servers },
     servers: Object.fromEntries(
-      servers.map(({ name, savedAs, onceBy }) => [name, { saved_as: savedAs, once_by: onceBy }]),
+      servers.map(({ name, savedAs, onceBy, secrets }) => [name, { saved_as: savedAs, once_by: onceBy, secrets }]),
     ),
   });
   if (!reply.ok) return reply.failure.problems?.map(({ message }) => message).join("; ") ?? reply.failure.message;
