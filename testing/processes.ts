@@ -60,6 +60,7 @@ export function pythonChildrenOf(pid: number | undefined): number[] {
 
 export const AWKWARD_SERVER = join(import.meta.dirname, "awkward-mcp-server.ts");
 export const STRAYING_SERVER = join(import.meta.dirname, "straying-mcp-server.ts");
+export const MODERN_SERVER = join(import.meta.dirname, "modern-mcp-server.ts");
 export const FILESYSTEM_SERVER = join(
   import.meta.dirname,
   "..",

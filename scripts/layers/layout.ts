@@ -54,7 +54,12 @@ export const FRAMEWORKS: { name: string; packages: RegExp; onlyIn: string[] }[] 
 /** Exports that only the files named here may import. */
 export const RESERVED_EXPORTS: { from: string; name: string; onlyIn: string[]; why: string }[] = [
   { from: "electron", name: "ipcMain", onlyIn: ["app/main/ipc.ts"], why: "ipc.ts checks the sender of every call" },
-  { from: "electron", name: "shell", onlyIn: [], why: "nothing is handed to other programs" },
+  {
+    from: "electron",
+    name: "shell",
+    onlyIn: ["app/main/browser.ts"],
+    why: "nothing but a sign-in page is handed to other programs",
+  },
   {
     from: "node:module",
     name: "createRequire",

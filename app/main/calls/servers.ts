@@ -1,6 +1,6 @@
-import { shell } from "electron";
 import { Halt, messageOf } from "../../../engine/core/halt.ts";
 import { ServerSecrets } from "../../../engine/tools/mcp-secrets.ts";
+import { openInBrowser } from "../browser.ts";
 import { secretsState, trialVault } from "../server-keys.ts";
 import type { CallContext, Calls } from "./context.ts";
 
@@ -36,7 +36,7 @@ export function serverCalls({ engine, keys }: CallContext) {
       try {
         const { signIn } = await import("../../../engine/tools/mcp-sign-in.ts");
         const signal = AbortSignal.any([cancel.signal, late]);
-        await signIn(server, secrets, { open: (address) => shell.openExternal(address), signal });
+        await signIn(server, secrets, { open: openInBrowser, signal });
       } catch (error) {
         if (cancel.signal.aborted) return null;
         const why = late.aborted ? `it was not finished in ${SIGN_IN_MINUTES} minutes` : messageOf(error).slice(0, 300);

@@ -54,19 +54,19 @@ test.each([
   ["HEADERS", '{"Authorization": "hush"}'],
   ["OPENAI", "sk-hush-hush-hush"],
   ["ACCOUNT", "hush4f9a8b7c6d5e4f3a"],
-])("the variable %s is handed on, and its value is not copied", (name, value) => {
+])("the variable %s is kept as a secret, outside settings", (name, value) => {
   const found = one({ command: "x", env: { [name]: value } });
-  expect(found).toMatchObject({ server: { pass_env: [name] }, notes: [expect.stringContaining(name)] });
-  expect(JSON.stringify(found)).not.toContain("hush");
+  expect(found).toMatchObject({ server: { secret_env: [name] }, secrets: { variables: { [name]: value } } });
+  expect(JSON.stringify([found.server, found.notes])).not.toContain("hush");
 });
 
-test("a token is replaced by a variable, and other headers are dropped", () => {
+test("an Authorization header is kept as a secret, and other headers are dropped", () => {
   const found = one({
     serverUrl: "https://example.com/mcp",
     headers: { authorization: "Bearer hush", "X-Key": "hush" },
   });
-  expect(found).toMatchObject({ server: { bearer_token_env: "S_MCP_TOKEN" }, notes: { length: 2 } });
-  expect(JSON.stringify(found)).not.toContain("hush");
+  expect(found).toMatchObject({ secrets: { token: "Bearer hush" }, notes: [expect.stringContaining("X-Key")] });
+  expect(JSON.stringify([found.server, found.notes])).not.toContain("hush");
 });
 
 test.each([
