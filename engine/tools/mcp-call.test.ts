@@ -42,6 +42,7 @@ test.each([
   ["plain", saying("Output validation error: 'n' is a required property", { isError: true }), /^unknown/],
   ["plain", saying("Error executing tool pay: 1 validation error for payOutput", { isError: true }), /^unknown/],
   ["plain", saying("MCP error -32001: Request timed out", { isError: true }), /^unknown/],
+  ["plain", saying("Request timed out", { isError: true }), /^unknown/],
   ["plain", { error: { code: -32603, message: "Could not serialize" } }, /^unknown/],
   ["plain", { error: { code: -32602, message: "Invalid tools/call result: no text" } }, /^unknown/],
   ["plain", { error: { code: -32602, message: "Unknown tool" } }, /^failed/],

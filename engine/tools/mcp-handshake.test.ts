@@ -50,6 +50,16 @@ test("an address that breaks on the question about revisions is opened the older
   expect(await (await connect(await web([], breaks, "stateless"))).call("era")).toBe("legacy");
 });
 
+test("a server that does not say that it has tools is still asked for them", async () => {
+  const forgets = async (request, pass) => {
+    const response = await pass(request);
+    if (request.headers.get("mcp-method") !== "server/discover") return response;
+    const answer = await response.json();
+    return Response.json({ ...answer, result: { ...answer.result, capabilities: {} } });
+  };
+  expect(await (await connect(await web([], forgets))).call("era")).toBe("modern");
+});
+
 const rpcError = (id, code) => Response.json({ jsonrpc: "2.0", id, error: { code, message: "No." } });
 test.each([
   ["a cut connection", () => Promise.reject(new Error("cut"))],

@@ -7,8 +7,8 @@ const BAD_OUTPUT = [
   /structured content (does not match|for tool)|(no|not return|to validate) structured content/i,
   /validation errors? for \w{1,128}Output\b|Unexpected return type from tool/,
 ];
-/** A lost connection, a time-out or an internal error further on, as a server that relays calls passes it back. */
-const LOST_FURTHER_ON = /MCP error -(32000|32001|32603)\b/;
+/** A lost connection, a time-out or an internal error further on, as a server that relays calls passes it back. Newer SDKs give no code. */
+const LOST_FURTHER_ON = /MCP error -(32000|32001|32603)\b|^(Request timed out|Connection closed)$/;
 
 /** Whether an error's words show that it was raised after the tool had started. */
 export function raisedAfterStart(message: string): boolean {

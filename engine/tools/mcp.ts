@@ -126,7 +126,10 @@ export async function connectMcpServer(
       },
     });
     const link = { client, checker };
-    const { tools } = await client.listTools(undefined, options);
+    // The SDK does not ask a server that forgot to say that it has tools.
+    const { tools } = client.getServerCapabilities()?.tools
+      ? await client.listTools(undefined, options)
+      : await client.request({ method: "tools/list" }, options);
     return {
       tools: tools.map((tool) => toolOf(link, secrets, server, settings, tool)),
       moveTo: async (next, stop) => roots?.moveTo(next, stop),

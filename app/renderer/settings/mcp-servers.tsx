@@ -88,12 +88,6 @@ function ServerCard({ value: draft, onChange, onRemove }: Editor<ServerDraft> & 
               value={server.bearer_token_env ?? ""}
               onChange={(typed) => set({ bearer_token_env: typed || null })}
             />
-            <TextField
-              label="Client ID for signing in"
-              placeholder="Holdpoint registers itself"
-              value={server.oauth_client_id ?? ""}
-              onChange={(typed) => set({ oauth_client_id: typed.trim() || undefined })}
-            />
           </>
         )}
       </div>
@@ -102,6 +96,7 @@ function ServerCard({ value: draft, onChange, onRemove }: Editor<ServerDraft> & 
         server={server}
         value={secrets}
         onChange={(typed) => onChange({ ...draft, secrets: typed })}
+        onClientId={(oauth_client_id) => set({ oauth_client_id })}
       />
       <Checkbox
         label="Its paths are files on this machine: keep them inside the workspace"

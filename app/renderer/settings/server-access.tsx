@@ -90,7 +90,8 @@ export function ServerAccess({
   server,
   value: typed,
   onChange,
-}: Entry & Editor<TypedSecrets>): ReactElement | null {
+  onClientId,
+}: Entry & Editor<TypedSecrets> & { onClientId(id: string | undefined): void }): ReactElement | null {
   // A save that changes only a secret shows as the typed ones being cleared.
   const query = useQuery("serverSecrets", { name, server }, Object.keys(typed).length);
   const state = query.failure ? undefined : query.value;
@@ -110,12 +111,20 @@ export function ServerAccess({
             />
           ))
         ) : (
-          <SecretField
-            label="Token"
-            source={state?.token}
-            value={typed.token}
-            onChange={(token) => onChange({ token })}
-          />
+          <>
+            <SecretField
+              label="Token"
+              source={state?.token}
+              value={typed.token}
+              onChange={(token) => onChange({ token })}
+            />
+            <TextField
+              label="Client ID for signing in"
+              placeholder="Holdpoint registers itself"
+              value={server.oauth_client_id ?? ""}
+              onChange={(id) => onClientId(id.trim() || undefined)}
+            />
+          </>
         )}
       </div>
       {server.url !== undefined && <SignIn entry={{ name, server }} source={state?.sign_in} onDone={query.refresh} />}
