@@ -2,8 +2,12 @@ import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
-import { detailsOf, ProviderMemory, signatureOf } from "./provider-memory.ts";
+import { type GeminiBody, geminiEvents, geminiFault } from "./provider-gemini.ts";
+import { type Host, hostRefusal, listingFor } from "./provider-hosts.ts";
+import { ProviderMemory } from "./provider-memory.ts";
+import { type ResponsesBody, responsesEvents, responsesFault } from "./provider-responses.ts";
 import { anthropicFault, chatFault, type WireBody } from "./provider-rules.ts";
+import { anthropicEvents, openAiEvents, USAGE } from "./provider-streams.ts";
 
 export interface WireReply {
   text?: string;
@@ -28,14 +32,18 @@ export interface WireReply {
   body?: string;
   /** An event that ends the stream, in place of finishing. */
   lastEvent?: object;
+  /** How many keep-alives come before the reply. */
+  keepAlives?: number;
   /** What the server does after the text, in place of finishing. */
   afterwards?: "hang" | "disconnect" | "end";
 }
 
+type AnyBody = WireBody & ResponsesBody & GeminiBody;
+
 export interface WireRequest {
   url: string;
   headers: IncomingHttpHeaders;
-  body: WireBody;
+  body: AnyBody;
   /** Resolves when the connection closes. */
   closed: Promise<unknown>;
 }
@@ -49,89 +57,23 @@ export interface ModelServer {
   close(): Promise<void>;
 }
 
-const USAGE = { input: 100, output: 20 };
+interface Wire {
+  fault(body: AnyBody): string | null;
+  events(reply: WireReply, id: number, body: AnyBody): [body: (object | string)[], end: object[]];
+  keepAlive?: string;
+  last?: string;
+}
 
-const isAnthropic = (url: string): boolean => /^[^?]*\/messages(\?|$)/.test(url);
+function wireAt(url: string): Wire {
+  const [path = ""] = url.split("?");
+  if (path.endsWith("/responses")) return { fault: responsesFault, events: responsesEvents };
+  if (path.endsWith(":streamGenerateContent")) return { fault: geminiFault, events: geminiEvents };
+  if (path.endsWith("/messages"))
+    return { fault: anthropicFault, events: anthropicEvents, keepAlive: 'event: ping\ndata: {"type":"ping"}\n\n' };
+  return { fault: chatFault, events: openAiEvents, last: "data: [DONE]\n\n" };
+}
 
 export const python = (code: string): string => `\`\`\`python\n${code}\n\`\`\``;
-
-function thinkingDeltas({ thinking, thinkingAs = "reasoning_content" }: WireReply): object[] {
-  if (thinking === undefined) return [];
-  const pieces = [thinking.slice(0, 5), thinking.slice(5)];
-  if (thinkingAs !== "reasoning_details") return pieces.map((piece) => ({ [thinkingAs]: piece }));
-  const [signed, sealed] = detailsOf(thinking);
-  return [
-    ...pieces.map((text) => ({ reasoning: text, reasoning_details: [{ ...signed, text, signature: "" }] })),
-    { reasoning_details: [{ ...signed, text: undefined }, sealed] },
-  ];
-}
-
-function openAiEvents(
-  { text = "", calls = [], finish, refusal, rawUsage, usage = USAGE, ...thought }: WireReply,
-  id: number,
-): [body: object[], end: object[]] {
-  const chunk = (delta: object, finish_reason: string | null = null): object => ({
-    id: "reply",
-    choices: [{ index: 0, delta, finish_reason }],
-  });
-  const tool_calls = calls.map((call, index) => {
-    const args = typeof call.arguments === "string" ? call.arguments : JSON.stringify(call.arguments);
-    return {
-      index,
-      id: call.id ?? `call_${id}_${index}`,
-      type: "function",
-      function: { name: call.name, arguments: args },
-      extra_content: call.signature && { google: { thought_signature: call.signature } },
-    };
-  });
-  const body = [
-    ...thinkingDeltas(thought).map((delta) => chunk(delta)),
-    ...(text.match(/[\s\S]{1,40}/gu) ?? []).map((content) => chunk({ content })),
-    ...(refusal ? [chunk({ refusal })] : []),
-    ...(calls.length > 0 ? [chunk({ tool_calls })] : []),
-  ];
-  const counted = usage
-    ? [{ choices: [], usage: rawUsage ?? { prompt_tokens: usage.input, completion_tokens: usage.output } }]
-    : [];
-  return [body, [chunk({}, finish ?? (calls.length > 0 ? "tool_calls" : "stop")), ...counted]];
-}
-
-function anthropicEvents(
-  { text = "", calls = [], finish, refusal, thinking, redacted, rawUsage, usage }: WireReply,
-  id: number,
-): [body: object[], end: object[]] {
-  let blocks = 0;
-  const block = (content_block: object, ...deltas: object[]): object[] => {
-    const index = blocks++;
-    return [
-      { type: "content_block_start", index, content_block },
-      ...deltas.map((delta) => ({ type: "content_block_delta", index, delta })),
-      { type: "content_block_stop", index },
-    ];
-  };
-  const { input, output } = usage ?? USAGE;
-  const cutShort = finish === "max_tokens" && text === "";
-  const signed = cutShort ? [] : [{ type: "signature_delta", signature: signatureOf(thinking ?? "") }];
-  const body = [
-    { type: "message_start", message: { id: "reply", role: "assistant", usage: { input_tokens: input, ...rawUsage } } },
-    ...(thinking === undefined
-      ? []
-      : block({ type: "thinking", thinking: "" }, { type: "thinking_delta", thinking }, ...signed)),
-    ...block({ type: "text", text: "" }, { type: "text_delta", text }),
-    ...(redacted ? block({ type: "redacted_thinking", data: redacted }) : []),
-    ...calls.flatMap(({ id: given, name, arguments: args }, index) =>
-      block(
-        { type: "tool_use", id: given ?? `toolu_${id}_${index}`, name, input: {} },
-        { type: "input_json_delta", partial_json: typeof args === "string" ? args : JSON.stringify(args) },
-      ),
-    ),
-  ];
-  const stop_reason = finish ?? (calls.length > 0 ? "tool_use" : "end_turn");
-  const ending = refusal
-    ? { stop_reason: "refusal", stop_details: { type: "refusal", explanation: refusal } }
-    : { stop_reason };
-  return [body, [{ type: "message_delta", delta: ending, usage: { output_tokens: output } }, { type: "message_stop" }]];
-}
 
 function respond(response: ServerResponse, { url, body }: WireRequest, reply: WireReply, id: number): void {
   const sendJson = (status: number, value: object): unknown =>
@@ -141,7 +83,7 @@ function respond(response: ServerResponse, { url, body }: WireRequest, reply: Wi
   if (reply.status && reply.body) response.writeHead(reply.status, { "retry-after-ms": "1" }).end(reply.body);
   else if (reply.status)
     sendJson(reply.status, { type: "error", error: { type: "error", message: reply.text ?? "no" } });
-  else if (!body.stream) {
+  else if (!body.stream && !body.contents) {
     const usage = { prompt_tokens: USAGE.input, completion_tokens: USAGE.output };
     sendJson(200, {
       id: "reply",
@@ -149,19 +91,21 @@ function respond(response: ServerResponse, { url, body }: WireRequest, reply: Wi
       usage,
     });
   } else {
-    const anthropic = isAnthropic(url);
-    const [events, end] = (anthropic ? anthropicEvents : openAiEvents)(reply, id);
-    const framed = (list: object[]): string => list.map((event) => `data: ${JSON.stringify(event)}\n\n`).join("");
+    const wire = wireAt(url);
+    const [events, end] = wire.events(reply, id, body);
+    const framed = (list: (object | string)[]): string =>
+      list.map((event) => `data: ${typeof event === "string" ? event : JSON.stringify(event)}\n\n`).join("");
+    const waiting = (wire.keepAlive ?? ": keep-alive\n\n").repeat(reply.keepAlives ?? 0);
     response.writeHead(200, { "content-type": "text/event-stream" }).flushHeaders();
-    response.write(framed(events), () => reply.afterwards === "disconnect" && response.destroy());
+    response.write(waiting + framed(events), () => reply.afterwards === "disconnect" && response.destroy());
     if (reply.afterwards === "end") response.end();
     else if (reply.lastEvent) response.end(framed([reply.lastEvent]));
-    else if (!reply.afterwards) response.end(framed(end) + (anthropic ? "" : "data: [DONE]\n\n"));
+    else if (!reply.afterwards) response.end(framed(end) + (wire.last ?? ""));
   }
 }
 
-/** A scripted model on loopback that speaks OpenAI's and Anthropic's wire formats, and refuses what they refuse. */
-export async function startModelServer(replies: (string | WireReply)[] = []): Promise<ModelServer> {
+/** A scripted model on loopback that speaks every wire, and refuses what that wire refuses. A `host` adds its own rules. */
+export async function startModelServer(replies: (string | WireReply)[] = [], host?: Host): Promise<ModelServer> {
   const requests: WireRequest[] = [];
   const listings: string[] = [];
   const memory = new ProviderMemory();
@@ -169,10 +113,10 @@ export async function startModelServer(replies: (string | WireReply)[] = []): Pr
     const { url = "", headers } = incoming;
     if (incoming.method === "GET") {
       listings.push(url);
-      const page = url.includes("after_id")
-        ? { data: [{ id: "other-model" }] }
-        : { data: [{ id: "test-model" }], has_more: true, last_id: "test-model" };
-      response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(page));
+      const refusal = host && hostRefusal(host, url, headers);
+      response
+        .writeHead(refusal?.status ?? 200, { "content-type": "application/json" })
+        .end(refusal?.body ?? JSON.stringify(listingFor(url, host)));
       return;
     }
     const request = {
@@ -181,14 +125,15 @@ export async function startModelServer(replies: (string | WireReply)[] = []): Pr
       body: (await json(incoming)) as WireRequest["body"],
       closed: once(response, "close"),
     };
-    const fault = (isAnthropic(url) ? anthropicFault : chatFault)(request.body) ?? memory.fault(request.body);
-    const reply = (fault ? null : replies.shift()) ?? { status: 400, text: fault ?? "the script has run out" };
+    const fault = wireAt(url).fault(request.body) ?? (request.body.messages ? memory.fault(request.body) : null);
+    const refusal = (host && hostRefusal(host, url, headers, request.body)) ?? (fault && { status: 400, text: fault });
+    const reply = refusal || (replies.shift() ?? { status: 400, text: "the script has run out" });
     if (typeof reply !== "string") memory.remember(reply);
     respond(response, request, typeof reply === "string" ? { text: reply } : reply, requests.push(request));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}${host?.root ?? "/v1"}`,
     requests,
     listings,
     replies,

@@ -21,18 +21,20 @@ export interface WireMessage {
 export interface WireBody {
   stream?: boolean;
   max_tokens?: number;
+  temperature?: number;
+  thinking?: { type: string; budget_tokens?: number };
   tools?: { name?: string; function?: { name: string } }[];
   messages: WireMessage[];
 }
 
-const NAME = /^[\w-]{1,64}$/;
+export const TOOL_NAME = /^[\w-]{1,64}$/;
 
 export const blocksOf = (content: unknown): WireBlock[] =>
   typeof content === "string" ? [{ type: "text", text: content }] : Array.isArray(content) ? content : [];
 
 export function chatFault({ messages, tools }: WireBody): string | null {
   if (tools?.length === 0) return "tools must not be an empty array";
-  if (tools?.some((tool) => !NAME.test(tool.function?.name ?? "")))
+  if (tools?.some((tool) => !TOOL_NAME.test(tool.function?.name ?? "")))
     return "a function's name does not match the pattern";
   let open = new Set<string>();
   for (const { role, content, tool_call_id = "", tool_calls = [] } of messages) {
@@ -49,9 +51,19 @@ export function chatFault({ messages, tools }: WireBody): string | null {
   return open.size > 0 ? "each tool call must be followed by its result" : null;
 }
 
-export function anthropicFault({ messages, tools = [], max_tokens }: WireBody): string | null {
+export function anthropicFault({
+  messages,
+  tools = [],
+  max_tokens,
+  thinking,
+  temperature = 1,
+}: WireBody): string | null {
   if (!max_tokens) return "max_tokens: Field required";
-  if (tools.some(({ name = "" }) => !NAME.test(name))) return "a tool's name does not match the pattern";
+  const { type: mode = "disabled", budget_tokens = 0 } = thinking ?? {};
+  if (mode === "enabled" && budget_tokens < 1024) return "thinking.budget_tokens must be at least 1024";
+  if (budget_tokens >= max_tokens) return "max_tokens must be greater than thinking.budget_tokens";
+  if (mode !== "disabled" && temperature !== 1) return "temperature may only be set to 1 when thinking is enabled";
+  if (tools.some(({ name = "" }) => !TOOL_NAME.test(name))) return "a tool's name does not match the pattern";
   if (messages.at(-1)?.role !== "user") return "the conversation must end with a user message";
   const used = new Set<string>();
   const open = new Set<string>();

@@ -247,6 +247,22 @@ test("sandbox runs each program in a child of its own", async () => {
   });
 });
 
+test("--provider and --reasoning-effort choose the wire and the effort, and need --model-url", async () => {
+  const server = await startModelServer([python("final_answer(6)")]);
+  onTestFinished(() => server.close());
+  const run = (...more) => json(tempDir(), ["run", fileWith(CODE_PLAN), "--live", "--model", "m", ...more]);
+  const at = ["--model-url", server.url];
+  expect(await run(...at, "--provider", "openai-responses", "--reasoning-effort", "low")).toMatchObject({ status: 0 });
+  expect(server.requests).toMatchObject([{ url: "/v1/responses", body: { reasoning: { effort: "low" } } }]);
+  for (const [flags, said] of [
+    [[...at, "--reasoning-effort", "lots"], "--reasoning-effort must be one of none"],
+    [["--provider", "gemini"], "go with --model-url"],
+  ]) {
+    const { status, body } = await run(...flags);
+    expect([status, JSON.stringify(body)]).toEqual([2, expect.stringContaining(said)]);
+  }
+});
+
 test("doctor says what is wrong and how to mend it", async () => {
   const server = await startModelServer(["ready"]);
   onTestFinished(() => server.close());

@@ -45,8 +45,13 @@ function command<Module>(
 
 function withModel(taking: Command): Command {
   return taking
-    .option("--model-url <url>", "an OpenAI-compatible base URL; its key is read from HOLDPOINT_API_KEY")
+    .option("--model-url <url>", "a model's base URL; its key is read from HOLDPOINT_API_KEY")
     .option("--model <name>", "the model at that URL, or the id of a model in settings")
+    .option(
+      "--provider <name>",
+      "its protocol: openai-compatible (default), openai-responses, anthropic, gemini or azure",
+    )
+    .option("--reasoning-effort <level>", "for the model at that URL: none, minimal, low, medium, high, xhigh or max")
     .option("--free", "the model at that URL costs nothing")
     .option("--text-tools", "the model at that URL has no native tool calls")
     .option("--replies <file>", "play scripted replies in place of a model");

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Explanation } from "./failures.ts";
 
 const FINISHED = /^(stop|end|end_turn|stop_sequence|eos|eos_token|complete|completed)$/i;
-const CALLED = /^(tool_calls?|tool_use|function_call)$|malformed_function_call/i;
+const CALLED = /^(tool_calls?|tool_use|function_call)$|malformed_function_call|unexpected_tool_call/i;
 const OUT_OF_ROOM = /^(length|max_tokens|max_output_tokens)$/i;
 const OUT_OF_CONTEXT = /^(model_context_window_exceeded|model_length)$/i;
 const FILTERED = /filter|safety|sensitive|recitation|prohibited|blocklist|spii|guardrail/i;
@@ -22,9 +22,31 @@ const MessageDelta = z.object({
   delta: z.object({ stop_reason: z.string(), stop_details: z.object({ explanation: text }).nullish() }),
 });
 
-/** Notes how a reply ends, from a raw event of either wire. The SDK passes a refusal off as text. */
+const ResponseEnd = z.object({ response: z.object({ incomplete_details: z.object({ reason: text }).nullish() }) });
+const GeminiChunk = z.object({
+  candidates: z.array(z.object({ finishReason: text })).catch([]),
+  promptFeedback: z.object({ blockReason: text }).nullish(),
+});
+
+function noteResponses(stop: Stop, type: string, event: unknown): void {
+  if (type === "response.refusal.delta") stop.refusal = (stop.refusal ?? "") + text.parse(Object(event).delta);
+  if (type === "response.refusal.done") stop.refusal = text.parse(Object(event).refusal);
+  const status = /^response\.(completed|incomplete|failed)$/.exec(type)?.[1];
+  if (status) stop.reason = ResponseEnd.safeParse(event).data?.response.incomplete_details?.reason || status;
+}
+
+function noteGemini(stop: Stop, event: unknown): void {
+  const { candidates, promptFeedback } = GeminiChunk.safeParse(event).data ?? {};
+  const blocked = promptFeedback?.blockReason;
+  if (blocked && !blocked.endsWith("UNSPECIFIED")) stop.reason = `prompt filter: ${blocked}`;
+  else stop.reason = candidates?.[0]?.finishReason || stop.reason;
+}
+
+/** Notes how a reply ends, from a raw event of any wire. The SDK passes a refusal off as text. */
 export function noteStop(stop: Stop, event: unknown): void {
-  const { choices, type } = Object(event);
+  const { choices, type, candidates, promptFeedback } = Object(event);
+  if (typeof type === "string") noteResponses(stop, type, event);
+  if (candidates || promptFeedback) noteGemini(stop, event);
   const choice = choices ? ChatChunk.safeParse(event).data?.choices[0] : undefined;
   if (choice?.finish_reason) stop.reason = choice.finish_reason;
   if (choice?.delta?.refusal) stop.refusal = (stop.refusal ?? "") + choice.delta.refusal;

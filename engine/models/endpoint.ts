@@ -1,46 +1,75 @@
 import { z } from "zod";
 import { Halt } from "../core/halt.ts";
+import { httpFetch } from "../core/http.ts";
 import type { ModelSettings } from "../settings/schema.ts";
 import { explainFailure, USE_TEXT_TOOLS } from "./failures.ts";
 import { remoteModel } from "./remote.ts";
 import { splitAddress } from "./transport.ts";
 import type { ModelFailure, ModelReply, ModelTool } from "./types.ts";
+import { baseOf } from "./wires.ts";
 
 const LIST_TIMEOUT_MS = 15_000;
 /** Keep-alives can hold a call open without end, and a test has no ceiling on its time. */
 const TEST_TIMEOUT_S = 180;
 const MOST_PAGES = 20;
 
-const Page = z.object({
-  // Ollama sends null when it has no models.
-  data: z.array(z.object({ id: z.string() })).nullable(),
-  has_more: z.boolean().nullish(),
-  last_id: z.string().nullish(),
-});
+/** `next` is the query parameter that asks for the next page. */
+type Page = { names: string[]; next: [name: string, value: string] | null };
 
-/** The models that an endpoint offers. Anthropic's list comes in pages. */
+const UsualPage = z
+  .object({
+    // Ollama sends null when it has no models.
+    data: z.array(z.object({ id: z.string() })).nullable(),
+    has_more: z.boolean().nullish(),
+    last_id: z.string().nullish(),
+  })
+  .transform(
+    ({ data, has_more, last_id }): Page => ({
+      names: (data ?? []).map(({ id }) => id),
+      next: has_more && last_id ? ["after_id", last_id] : null,
+    }),
+  );
+
+const GeminiPage = z
+  .object({
+    models: z.array(z.object({ name: z.string(), supportedGenerationMethods: z.array(z.string()).default([]) })),
+    nextPageToken: z.string().nullish(),
+  })
+  .transform(
+    ({ models, nextPageToken }): Page => ({
+      names: models
+        .filter((model) => model.supportedGenerationMethods.includes("generateContent"))
+        .map(({ name }) => name.replace(/^models\//, "")),
+      next: nextPageToken ? ["pageToken", nextPageToken] : null,
+    }),
+  );
+
+function keyHeaders({ provider }: ModelSettings, key: string | null): Record<string, string> {
+  if (provider === "anthropic") return { "x-api-key": key ?? "", "anthropic-version": "2023-06-01" };
+  if (!key) return {};
+  if (provider === "gemini") return { "x-goog-api-key": key };
+  return provider === "azure" ? { "api-key": key } : { authorization: `Bearer ${key}` };
+}
+
+/** The models that an endpoint offers. Anthropic's and Gemini's lists come in pages. */
 export async function listModels(settings: ModelSettings, key: string | null): Promise<string[]> {
-  const headers: Record<string, string> =
-    settings.provider === "anthropic"
-      ? { "x-api-key": key ?? "", "anthropic-version": "2023-06-01" }
-      : { ...(key && { authorization: `Bearer ${key}` }) };
-  const { base, query } = splitAddress(settings.base_url);
-  const url = new URL(`${base}/models${query}`);
+  const headers = keyHeaders(settings, key);
+  const url = new URL(`${baseOf(settings)}/models${splitAddress(settings.base_url).query}`);
   const signal = AbortSignal.timeout(LIST_TIMEOUT_MS);
   const names: string[] = [];
   try {
     for (let page = 0; page < MOST_PAGES; page++) {
-      const response = await fetch(url, { headers, signal });
+      const response = await httpFetch(url, { headers, signal });
       if (!response.ok)
         throw Object.assign(new Error(response.statusText), {
           statusCode: response.status,
           responseBody: await response.text(),
         });
-      const listed = Page.safeParse(await response.json()).data;
+      const listed = (settings.provider === "gemini" ? GeminiPage : UsualPage).safeParse(await response.json()).data;
       if (!listed) throw new Error("it is not a list of models");
-      names.push(...(listed.data ?? []).map(({ id }) => id));
-      if (!listed.has_more || !listed.last_id) break;
-      url.searchParams.set("after_id", listed.last_id);
+      names.push(...listed.names);
+      if (!listed.next) break;
+      url.searchParams.set(...listed.next);
     }
   } catch (error) {
     const { message, suggested_action } = explainFailure(error, settings, key);

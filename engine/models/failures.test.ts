@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { runOnWire, WIRES } from "../../testing/provider-harness.ts";
 import { explainFailure } from "./failures.ts";
 
@@ -19,6 +19,7 @@ test.each([
   [400, error("The response was filtered.", { code: "content_filter" }), /content filter/],
   [400, error("maximum context length is 8192 tokens (900 in the tools)"), /too long.*Shorten/],
   [400, error("Provider returned error", { metadata: { raw: "prompt is too long" } }), /too long.*Shorten/],
+  [400, error("Function tools are not supported here. Please use /v1/responses."), /--provider openai-responses/],
   [413, "<html>", /too long/],
   [400, error("Invalid max_tokens value, the valid range is [1, 8192]"), /Lower the model's max_output_tokens/],
   [422, { detail: "temperature must be 1" }, /Leave the model's temperature out/],
@@ -27,6 +28,21 @@ test.each([
   const reply = { status, body: typeof body === "string" ? body : JSON.stringify(body) };
   const { message, suggested_action } = await runOnWire({}, [reply, reply, reply], {});
   expect(`${message} ${suggested_action}`).toMatch(cause);
+});
+
+test.each([
+  [400, "the request exceeds the available context size", "too_long"],
+  [400, "This model's maximum prompt length is 131072", "too_long"],
+  [400, "Please reduce the length of the messages or completion.", "too_long"],
+  [400, "input length and `max_tokens` exceed context limit", "too_long"],
+  [400, "Invalid 'input[3].output': string too long.", "too_long"],
+  [400, "`max_tokens` must be less than or equal to `8192`, which is less than the `context_window`", "reply_too_long"],
+  [400, "Invalid 'max_output_tokens': integer below minimum value.", undefined],
+  [400, "Invalid 'tools[0].function.name': string too long.", undefined],
+  [504, "The request took too long", undefined],
+  [undefined, "prompt is too long", "too_long"],
+])("%s with %j has the cause %s", (statusCode, message, cause) => {
+  expect(explainFailure({ statusCode, message }, { base_url: "https://models.test/v1" }, null).cause).toBe(cause);
 });
 
 test.each([
@@ -42,6 +58,8 @@ test.each([
   ["ENOTFOUND", /name was not found/],
   ["ERR_SSL_WRONG_VERSION_NUMBER", /http or https/],
 ])("%s is not taken for a server that is down", (code, advice) => {
+  for (const name of ["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"]) vi.stubEnv(name, "");
+  onTestFinished(() => void vi.unstubAllEnvs());
   const failure = explainFailure({ message: "", cause: { code } }, { base_url: "https://models.test/v1" }, null);
   expect(failure.suggested_action).toMatch(advice);
 });

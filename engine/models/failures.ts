@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { messageOf } from "../core/halt.ts";
+import { mayBeProxied } from "../core/http.ts";
 import type { ModelSettings } from "../settings/schema.ts";
 import { splitAddress } from "./transport.ts";
 import type { ModelFailure } from "./types.ts";
@@ -56,15 +57,20 @@ export function dissect(error: unknown): { status: number | null; said: string; 
   };
 }
 
-const NO_CREDIT = /insufficient[_ ](quota|credit|balance|funds)|credit balance|billing_(error|hard_limit)/i;
+const NO_CREDIT =
+  /insufficient[_ ](quota|credit|balance|funds)|credit balance|credits are depleted|billing_(error|hard_limit)/i;
 const BAD_KEY = /api[ _-]?key.{0,20}(not valid|invalid|expired)|(invalid|incorrect|valid) (x-)?api[ _-]?key/i;
 const FILTERED = /content[_ ](filter|policy|management)|moderation|flagged/i;
 const NO_TOOLS =
   /support.{0,30}(tool|function)|(tool|function).{0,60}(not |un)(supported|enabled|available)|tool.{0,30}requires --/i;
 const NO_MODEL = /model.*(not (found|exist|a valid)|unknown)|(unknown|invalid) model|model_not_found/i;
 const LONG_PROMPT =
-  /context[_ ](length|window|size|limit)|too long|token count.{0,40}exceeds|too many (input )?tokens/i;
-const LONG_REPLY = /max_?(completion_|output_|new_)?tokens/i;
+  /context[_ ](length|window|size|limit)|(prompt|input|request|message|conversation)s?[_ ](is |are |was )?too[_ ](long|large)|'(input|messages)\[.{0,40}string too long|maximum prompt length|token count.{0,40}exceeds|too many (input )?tokens|reduce the length of the messages/i;
+const REPLY_LIMIT = /max_?(completion_|output_?|new_)?tokens/i;
+/** Groq's words for a reply's limit also name the context window. */
+const LIMIT_ALONE = /max_\w*tokens\W{0,3}must be less than/i;
+const NOT_ABOVE = /unsupported|not supported|below minimum|greater than .?thinking|at least|required/i;
+const EFFORT = /reasoning[._ ]effort|thinking[._ ]?(level|budget|type)|adaptive thinking|effort (parameter|level)/i;
 
 /** Providers give one cause different statuses, and one status to many causes, so their words are read first. */
 function explainStatus(
@@ -73,6 +79,7 @@ function explainStatus(
   settings: ModelSettings,
   hasKey: boolean,
 ): [string, string, Explanation["cause"]?] {
+  const ending = settings.provider === "gemini" ? "/v1beta" : "/v1";
   if (status === 402 || NO_CREDIT.test(said))
     return ["says that the account has too little credit", "Add credit with the provider, then continue the run."];
   if (status === 401 || BAD_KEY.test(said) || (status === 403 && !hasKey)) {
@@ -87,10 +94,15 @@ function explainStatus(
       "no_answer",
     ];
   if (status === 403) return ["denied access", "Check that the key may use this model, and from this region."];
+  if (/use \/v1\/responses|only supported in v1\/responses/i.test(said))
+    return [
+      "wants the Responses API",
+      "Set the model's protocol to OpenAI Responses (at a terminal: --provider openai-responses).",
+    ];
   if (NO_TOOLS.test(said)) return ["refused the request, since it offers tools", USE_TEXT_TOOLS];
-  if (status === 413 || LONG_PROMPT.test(said)) {
+  if (status === 413 || (LONG_PROMPT.test(said) && !LIMIT_ALONE.test(said))) {
     const advice = "Shorten the inputs, lower the model's max_output_tokens, or choose a model with a longer context.";
-    return ["refused the request as too long", advice];
+    return ["refused the request as too long", advice, "too_long"];
   }
   if (status >= 500 || status === 408) return ["kept failing", CHECK_SERVER];
   if (status === 407) return ["is behind a proxy that wants a sign-in", "Check the proxy's settings."];
@@ -100,22 +112,28 @@ function explainStatus(
       "Check the account's privacy and provider settings.",
     ];
   if (status === 405 || (status === 404 && /invalid url|page not found|cannot post|route.{0,60}not found/i.test(said)))
-    return ["has no model API at that address", "Correct the address, which usually ends in /v1."];
+    return ["has no model API at that address", `Correct the address, which usually ends in ${ending}.`];
   if (status === 404 || NO_MODEL.test(said)) {
-    const advice = "Check the model's name against the server's list, and that the address ends in /v1.";
+    const advice =
+      settings.provider === "azure"
+        ? "Give the name of your deployment as the model, and the address of its resource."
+        : `Check the model's name against the server's list, and that the address ends in ${ending}.`;
     return [`does not know the model ${settings.model}`, advice];
   }
-  if (LONG_REPLY.test(said) && !/unsupported|not supported/i.test(said))
-    return ["refused the reply's length limit", "Lower the model's max_output_tokens in Settings."];
+  if (REPLY_LIMIT.test(said) && !NOT_ABOVE.test(said))
+    return ["refused the reply's length limit", "Lower the model's max_output_tokens in Settings.", "reply_too_long"];
+  if (settings.reasoning_effort && EFFORT.test(said))
+    return ["refused the reasoning effort", "Choose another reasoning effort for the model, or leave it out."];
   if (/temperature/i.test(said)) return ["refused the temperature", "Leave the model's temperature out in Settings."];
   const aboutTools = /tool/i.test(said) && !/signature|thinking|reasoning/i.test(said);
   return ["refused the request", aboutTools ? USE_TEXT_TOOLS : "Check the model's settings."];
 }
 
-function networkAdvice(network: string): string {
+function networkAdvice(network: string, base: string): string {
   if (/CERT|UNABLE_TO_/.test(network))
     return "Its certificate is not trusted. Check the server's, or that of a proxy on the way.";
   if (/SSL|EPROTO/.test(network)) return "Check whether its address should start with http or https.";
+  if (mayBeProxied(base)) return "Check the address, the network, and the proxy in HTTPS_PROXY or HTTP_PROXY.";
   if (/ENOTFOUND|EAI_AGAIN/.test(network)) return "Its name was not found. Correct the address, or check the network.";
   if (/TIME|UNREACH/.test(network)) return "Check the network, and the address.";
   return "Start the model's server, or correct its address.";
@@ -124,9 +142,11 @@ function networkAdvice(network: string): string {
 /** What went wrong with an endpoint and what to do about it. Servers echo keys in errors, so the key is blanked. */
 export function explainFailure(error: unknown, settings: ModelSettings, key: string | null): Explanation {
   const { base, query } = splitAddress(settings.base_url);
-  const { status, network, code, said: raw } = dissect(error);
+  const { status: given, network, code, said: raw } = dissect(error);
   const blanked = query ? raw.replaceAll(query, "") : raw;
   const said = (key ? blanked.replaceAll(key, "[key]") : blanked).slice(0, 500).toWellFormed();
+  // An error in mid-stream may have no status.
+  const status = given ?? (LONG_PROMPT.test(`${said} ${code.slice(0, 200)}`) ? 400 : null);
   if (status !== null) {
     const [what, suggested_action, cause] = explainStatus(
       status,
@@ -137,6 +157,6 @@ export function explainFailure(error: unknown, settings: ModelSettings, key: str
     return { message: `${base} ${what} (${status}: ${said}).`, suggested_action, ...(cause && { cause }) };
   }
   if (network !== null && network !== "UND_ERR_SOCKET" && network !== "ECONNRESET")
-    return { message: `Cannot reach ${base} (${network}).`, suggested_action: networkAdvice(network) };
+    return { message: `Cannot reach ${base} (${network}).`, suggested_action: networkAdvice(network, base) };
   return { message: `The reply from ${base} was cut off or unreadable (${said}).`, suggested_action: CHECK_SERVER };
 }

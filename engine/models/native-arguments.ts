@@ -25,7 +25,7 @@ export class NativeArguments {
     },
   };
 
-  /** On Anthropic's wire the arguments may also come as part of an event, which is parsed before any middleware. */
+  /** On Anthropic's and Gemini's wires the arguments can come as part of an event, which is parsed before any middleware. */
   watchEvents(response: Response): Response {
     if (!response.ok || !response.body) return response;
     const decoder = new TextDecoder();
@@ -35,7 +35,7 @@ export class NativeArguments {
         const lines = decoder.decode(bytes, { stream: true }).split(/[\r\n]/);
         lines[0] = pending + lines[0];
         pending = lines.pop() ?? "";
-        for (const line of lines) if (line.includes('"input"')) this.#faultInEvent ??= textFault(line);
+        for (const line of lines) if (/"(input|args)"/.test(line)) this.#faultInEvent ??= textFault(line);
         next.enqueue(bytes);
       },
     });

@@ -1,6 +1,7 @@
 import type { ModelSettings } from "../settings/schema.ts";
 
-export type Preset = Pick<ModelSettings, "id" | "provider" | "base_url" | "api_key_env" | "local">;
+export type Preset = Pick<ModelSettings, "id" | "provider" | "base_url" | "api_key_env" | "local"> &
+  Partial<Pick<ModelSettings, "max_output_tokens" | "timeout_s">>;
 
 const local = (id: string, port: number): Preset => ({
   id,
@@ -10,6 +11,9 @@ const local = (id: string, port: number): Preset => ({
   local: true,
 });
 
+/** These models reason by default, in silence, and within the reply's limit. */
+const ROOM_TO_REASON = { max_output_tokens: 16_384, timeout_s: 600 };
+
 /** Prices change, so none is given here: a person enters them. */
 export const PRESETS: readonly Preset[] = [
   local("Ollama", 11434),
@@ -17,10 +21,11 @@ export const PRESETS: readonly Preset[] = [
   local("vLLM", 8000),
   {
     id: "OpenAI",
-    provider: "openai-compatible",
+    provider: "openai-responses",
     base_url: "https://api.openai.com/v1",
     api_key_env: "OPENAI_API_KEY",
     local: false,
+    ...ROOM_TO_REASON,
   },
   {
     id: "Anthropic",
@@ -28,6 +33,23 @@ export const PRESETS: readonly Preset[] = [
     base_url: "https://api.anthropic.com/v1",
     api_key_env: "ANTHROPIC_API_KEY",
     local: false,
+  },
+  {
+    id: "Gemini",
+    provider: "gemini",
+    base_url: "https://generativelanguage.googleapis.com/v1beta",
+    api_key_env: "GEMINI_API_KEY",
+    local: false,
+    ...ROOM_TO_REASON,
+  },
+  // Each Azure resource has an address of its own.
+  {
+    id: "Azure OpenAI",
+    provider: "azure",
+    base_url: "",
+    api_key_env: "AZURE_OPENAI_API_KEY",
+    local: false,
+    ...ROOM_TO_REASON,
   },
   {
     id: "OpenRouter",

@@ -1,14 +1,16 @@
-import type { LanguageModel } from "ai";
+import type { LanguageModelMiddleware } from "ai";
 import { estimateTokens, type Price } from "../policy/budget/spend.ts";
 import type { ModelSettings } from "../settings/schema.ts";
 import { CarriedParts } from "./carried.ts";
+import { CarriedTurn } from "./carried-turn.ts";
 import { endingOf, noteStop, type Stop } from "./endings.ts";
 import { dissect, type Explanation, explainFailure } from "./failures.ts";
 import { NativeArguments } from "./native-arguments.ts";
 import { sdkMessages } from "./sdk-messages.ts";
-import { Silence, splitAddress } from "./transport.ts";
+import { Silence, splitAddress, withQuery } from "./transport.ts";
 import type { Model, ModelFailure, ModelReply, ModelRequest } from "./types.ts";
 import { tokensOf } from "./usage.ts";
+import { callOptions, languageModel, thinkingWithin } from "./wires.ts";
 
 const MAX_RETRIES = 2;
 const MAX_REPLY_CHARS = 2_000_000;
@@ -17,31 +19,18 @@ export function priceOf({ local, price }: ModelSettings): Price | null {
   return local ? { input_usd_per_million: 0, output_usd_per_million: 0 } : price;
 }
 
-// The SDK is imported on first use, which keeps it out of every start-up.
-async function languageModel(
-  { provider, base_url, model }: ModelSettings,
-  key: string | null,
-  fetch: typeof globalThis.fetch,
-): Promise<Exclude<LanguageModel, string>> {
-  if (provider === "anthropic") {
-    const { createAnthropic } = await import("@ai-sdk/anthropic");
-    // Never undefined: the SDK would then send ANTHROPIC_API_KEY to whatever address this is.
-    return createAnthropic({ baseURL: base_url, apiKey: key ?? "", fetch })(model);
-  }
-  const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
-  return createOpenAICompatible({
-    name: "endpoint",
-    baseURL: base_url,
-    apiKey: key ?? undefined,
-    includeUsage: true,
-    fetch,
-    // OpenAI's reasoning models refuse max_tokens, which is the only name that some other servers know.
-    transformRequestBody: ({ max_tokens, ...body }) =>
-      new URL(base_url).hostname === "api.openai.com"
-        ? { ...body, max_completion_tokens: max_tokens }
-        : { ...body, max_tokens },
-  })(model);
-}
+/** The SDK would print a warning for each setting that it fits to a model, on every turn. */
+const unwarned: LanguageModelMiddleware = {
+  wrapStream: async ({ doStream }) => {
+    const result = await doStream();
+    const stream: typeof result.stream = result.stream.pipeThrough(
+      new TransformStream({
+        transform: (part, next) => next.enqueue(part.type === "stream-start" ? { ...part, warnings: [] } : part),
+      }),
+    );
+    return { ...result, stream };
+  },
+};
 
 async function complete(
   settings: ModelSettings,
@@ -62,6 +51,7 @@ async function complete(
   let lastTrouble = "";
   let accepted = false;
   let written = "";
+  const { provider } = settings;
   const watchedFetch: typeof fetch = async (input, init) => {
     if (attempts++ > 0) {
       silence.end();
@@ -70,20 +60,25 @@ async function complete(
         giveUp.abort();
         throw reason;
       });
-      request.onRetry?.(`The model's server ${lastTrouble}. Trying again (${attempts} of ${MAX_RETRIES + 1}).`);
+      // Gemini sends a very long reply over several requests.
+      if (provider !== "gemini" || !accepted)
+        request.onRetry?.(`The model's server ${lastTrouble}. Trying again (${attempts} of ${MAX_RETRIES + 1}).`);
     }
     lastTrouble = "could not be reached";
-    const response = await silence.fetch(`${input}${query}`, init);
+    const response = await silence.fetch(
+      withQuery(`${input}`, query),
+      thinkingWithin(request.maxOutputTokens, settings, init),
+    );
     lastTrouble = `answered ${response.status}`;
     accepted ||= response.ok;
-    return settings.provider === "anthropic" ? native.watchEvents(response) : response;
+    return provider === "anthropic" || provider === "gemini" ? native.watchEvents(response) : response;
   };
 
   try {
     const { fullStream } = streamText({
       model: wrapLanguageModel({
-        model: await languageModel({ ...settings, base_url: base }, key, watchedFetch),
-        middleware: native.middleware,
+        model: await languageModel(settings, key, watchedFetch),
+        middleware: [native.middleware, unwarned],
       }),
       system: request.system,
       messages: sdkMessages(request),
@@ -95,6 +90,7 @@ async function complete(
       ),
       maxOutputTokens: request.maxOutputTokens,
       temperature: settings.temperature,
+      ...callOptions(settings),
       maxRetries: MAX_RETRIES,
       abortSignal: AbortSignal.any([request.signal, giveUp.signal]),
       // Errors arrive in the stream. By default they are printed as well, with the request in them.
@@ -102,10 +98,12 @@ async function complete(
       include: { rawChunks: true },
     });
     const carried = new CarriedParts();
+    const turn = provider === "anthropic" || provider === "openai-compatible" ? null : new CarriedTurn();
     const stop: Stop = { reason: "", refusal: null };
     for await (const part of fullStream) {
       written += "text" in part ? part.text : "delta" in part ? part.delta : "";
-      if (written.length + carried.size > MAX_REPLY_CHARS) {
+      turn?.note(part);
+      if (written.length + (turn ?? carried).size > MAX_REPLY_CHARS) {
         giveUp.abort({
           message: `The reply passed the limit of ${MAX_REPLY_CHARS} characters.`,
           suggested_action: "Check the server.",
@@ -133,7 +131,7 @@ async function complete(
           return { ok: false, ...ending, cause: "no_answer", text: reply.text, maybe_charged: true, ...count };
         if (ending === "called" && reply.tool_calls.length === 0) reply.call_lost = true;
         const cut_off = ending === "cut_off";
-        return { ...reply, cut_off, ...count, ...carried.ofReply(cut_off) };
+        return { ...reply, cut_off, ...count, ...(turn ?? carried).ofReply(cut_off) };
       }
     }
     throw new Error("the stream ended before the model had finished");
@@ -142,7 +140,9 @@ async function complete(
     if (turnedDown) throw turnedDown;
     const explanation: Explanation = giveUp.signal.reason ?? explainFailure(error, settings, key);
     const { network } = dissect(error);
-    const maybe_charged = accepted || giveUp.signal.aborted || network === "UND_ERR_SOCKET";
+    // The Responses API accepts a prompt that is too long, and refuses it in the stream.
+    const unread = explanation.cause === "too_long" && written === "";
+    const maybe_charged = (accepted && !unread) || giveUp.signal.aborted || network === "UND_ERR_SOCKET";
     return { ok: false, ...explanation, text: reply.text, maybe_charged, estimated_output: estimateTokens(written) };
   } finally {
     silence.end();
@@ -150,7 +150,7 @@ async function complete(
   }
 }
 
-/** A model behind an OpenAI-compatible or Anthropic endpoint. */
+/** A model behind an endpoint, on any of the wires. */
 export function remoteModel(settings: ModelSettings, key: string | null): Model {
   return {
     info: { name: settings.model, provider: settings.provider, scripted: false, price: priceOf(settings) },

@@ -1,11 +1,11 @@
-import type { AssistantContent, ModelMessage } from "ai";
-import type { CarriedBlock, Message, ModelRequest, ModelToolCall } from "./types.ts";
+import type { AssistantContent, ModelMessage, ToolCallPart } from "ai";
+import type { Carried, CarriedBlock, CarriedPiece, Message, ModelRequest, ModelToolCall } from "./types.ts";
 
 type Part = Exclude<AssistantContent, string>[number];
 
 const textParts = (text: string): Part[] => (text.trim() ? [{ type: "text", text }] : []);
 
-function callPart({ id, name, arguments: input, extra_content }: ModelToolCall): Part {
+function callPart({ id, name, arguments: input, extra_content }: ModelToolCall): ToolCallPart {
   return {
     type: "tool-call",
     toolCallId: id,
@@ -15,19 +15,31 @@ function callPart({ id, name, arguments: input, extra_content }: ModelToolCall):
   };
 }
 
-/** Anthropic wants a turn's blocks in their first order, and no turn to end in thinking. */
-function inOrder(blocks: readonly CarriedBlock[], text: string, calls: readonly Part[]): Part[] {
+function blockParts(block: CarriedBlock, calls: ToolCallPart[]): Part[] {
+  if (block.type === "text") return textParts(block.text);
+  if (block.type === "tool_use") return calls.splice(0, 1);
+  return block.type === "thinking"
+    ? [{ type: "reasoning", text: block.thinking, providerOptions: { anthropic: { signature: block.signature } } }]
+    : [{ type: "reasoning", text: "", providerOptions: { anthropic: { redactedData: block.data } } }];
+}
+
+function pieceParts({ type, text, metadata: providerOptions }: CarriedPiece, calls: ToolCallPart[]): Part[] {
+  if (type === "call") return calls.splice(0, 1).map((call) => ({ ...call, providerOptions }));
+  // Gemini may sign a piece of text that is empty.
+  return text.trim() || Object.keys(providerOptions).length > 0 ? [{ type, text, providerOptions }] : [];
+}
+
+/** Providers want a turn's parts in their first order, and no turn to end in thinking. */
+function inOrder({ blocks = [], pieces = [] }: Carried, text: string, calls: readonly ToolCallPart[]): Part[] {
   const left = [...calls];
-  const parts = blocks.flatMap((block): Part[] => {
-    if (block.type === "text") return textParts(block.text);
-    if (block.type === "tool_use") return left.splice(0, 1);
-    return block.type === "thinking"
-      ? [{ type: "reasoning", text: block.thinking, providerOptions: { anthropic: { signature: block.signature } } }]
-      : [{ type: "reasoning", text: "", providerOptions: { anthropic: { redactedData: block.data } } }];
-  });
+  const parts = [
+    ...blocks.flatMap((block) => blockParts(block, left)),
+    ...pieces.flatMap((piece) => pieceParts(piece, left)),
+  ];
   parts.push(...left);
   const last = parts.findLastIndex(({ type }) => type !== "reasoning");
-  return last < 0 ? [...parts, ...textParts(text)] : parts.slice(0, last + 1);
+  const saysNothing = parts.every((part) => part.type === "reasoning" || (part.type === "text" && !part.text));
+  return saysNothing ? [...parts, ...textParts(text)] : parts.slice(0, last + 1);
 }
 
 function forSdk(message: Message, withTools: boolean): ModelMessage {
@@ -37,8 +49,8 @@ function forSdk(message: Message, withTools: boolean): ModelMessage {
     return { role: "tool", content: [{ type: "tool-result", toolCallId, toolName, output: { type: "text", value } }] };
   }
   const calls = (message.tool_calls ?? []).map(callPart);
-  const { blocks, reasoning_content, ...fields } = message.carried ?? {};
-  if (blocks) return { role: "assistant", content: inOrder(blocks, message.text, calls) };
+  const { blocks, pieces, reasoning_content, ...fields } = message.carried ?? {};
+  if (blocks || pieces) return { role: "assistant", content: inOrder({ blocks, pieces }, message.text, calls) };
   // DeepSeek and Kimi demand it where tools are in use. Elsewhere it is at best ignored.
   const reasoning = withTools || calls.length > 0 ? { reasoning_content } : {};
   return {

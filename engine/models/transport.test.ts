@@ -46,12 +46,3 @@ test("any byte restarts the silence, and the wait before a retry is not silence"
   vi.advanceTimersByTime(60_000);
   expect(tooLong).not.toHaveBeenCalled();
 });
-
-test("Node's own limits on silence are lifted from a model's request", async () => {
-  const { ask, server } = await endpoint(["Hi"]);
-  await fetch(`${server.url}/models`);
-  const dispatch = vi.spyOn(globalThis[Symbol.for("undici.globalDispatcher.1")], "dispatch");
-  onTestFinished(() => dispatch.mockRestore());
-  expect(await ask()).toMatchObject({ ok: true });
-  expect(dispatch.mock.calls[0][0]).toMatchObject({ headersTimeout: 0, bodyTimeout: 0 });
-});

@@ -1,21 +1,14 @@
-interface Dispatcher {
-  dispatch(options: object, handler: unknown): boolean;
-}
-
-/** Where Node's fetch keeps its connection pool. Version 8 of its client changed the interface, and the name with it. */
-const POOL = Symbol.for(`undici.globalDispatcher.${Number.parseInt(process.versions.undici ?? "", 10) >= 8 ? 2 : 1}`);
-
-/** Node's own pool, less its two limits of 300 s on silence: the model's `timeout_s` is the only one. */
-const patient: Dispatcher = {
-  dispatch: (options, handler) =>
-    (Reflect.get(globalThis, POOL) as Dispatcher).dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler),
-};
+import { httpFetch } from "../core/http.ts";
 
 /** A path can only be added to `base`. A query may hold a key, so `base` is also what messages show. */
 export function splitAddress(address: string): { base: string; query: string } {
   const [base = ""] = address.split(/[?#]/, 1);
   return { base: base.replace(/(?<!\/)\/+$/, ""), query: new URL(address).search };
 }
+
+/** Gemini's SDK has a query of its own. */
+export const withQuery = (url: string, query: string): string =>
+  url + (url.includes("?") ? query.replace("?", "&") : query);
 
 /** Times a server's silence, and only while it owes us something. Any byte counts, a keep-alive included. */
 export class Silence {
@@ -31,7 +24,7 @@ export class Silence {
   async fetch(url: string, init: RequestInit | undefined): Promise<Response> {
     this.end();
     this.#timer = setTimeout(this.#onTooLong, this.#ms);
-    const response = await fetch(url, { ...init, dispatcher: patient } as RequestInit).catch((error: unknown) => {
+    const response = await httpFetch(url, init).catch((error: unknown) => {
       this.end();
       throw error;
     });

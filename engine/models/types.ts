@@ -11,6 +11,13 @@ export type CarriedBlock =
   | { type: "text"; text: string }
   | { type: "tool_use" };
 
+/** A `call` marks the place of the turn's next call. `metadata` is by provider, under its SDK's names. */
+export interface CarriedPiece {
+  type: "text" | "reasoning" | "call";
+  text: string;
+  metadata: Record<string, Record<string, string>>;
+}
+
 /** What a provider wants back of its own turn, under the wire's names. It is never read for calls or answers. */
 export interface Carried {
   reasoning_content?: string;
@@ -18,6 +25,8 @@ export interface Carried {
   extra_content?: JsonObject;
   /** Anthropic's turn, when it holds thinking. */
   blocks?: CarriedBlock[];
+  /** A turn of the Responses API or of Gemini, when it holds encrypted reasoning, a phase or a signature. */
+  pieces?: CarriedPiece[];
 }
 
 export interface ModelToolCall {
@@ -80,8 +89,11 @@ export interface ModelFailure {
   text: string;
   /** False when the provider cannot have done any work, as with a refused key or a dead server. */
   maybe_charged: boolean;
-  /** `no_answer`: a reply came, and was refused, filtered or stopped short. */
-  cause?: "no_answer";
+  /**
+   * `no_answer`: a reply came, and was refused, filtered or stopped short. `too_long`: the prompt does not fit the
+   * model's context. `reply_too_long`: `maxOutputTokens` is more than the model allows.
+   */
+  cause?: "no_answer" | "too_long" | "reply_too_long";
   /** The provider's count, where it gave one. */
   usage?: TokenCount | null;
   estimated_output?: number;

@@ -41,8 +41,8 @@ function chatCount(raw: unknown): Required<TokenCount> | null {
   return { input, output: Math.max(written, usage.total_tokens - input), cache_read, cache_write };
 }
 
-/** The SDK has already added Anthropic's cached tokens to the input. */
-function anthropicCount(sdk: unknown): Required<TokenCount> | null {
+/** The providers' own SDKs have already added cached tokens to the input, and reasoning to the output. */
+function sdkCount(sdk: unknown): Required<TokenCount> | null {
   const usage = SdkUsage.safeParse(sdk).data;
   if (!usage) return null;
   const { cacheReadTokens: cache_read, cacheWriteTokens: cache_write } = usage.inputTokenDetails;
@@ -55,7 +55,7 @@ export function tokensOf(
   usage: { raw?: unknown },
   wroteSomething: boolean,
 ): TokenCount | null {
-  const counted = provider === "anthropic" ? anthropicCount(usage) : chatCount(usage.raw);
+  const counted = provider === "openai-compatible" ? chatCount(usage.raw) : sdkCount(usage);
   if (!counted || counted.input === 0 || (counted.output === 0 && wroteSomething)) return null;
   const { input, output, cache_read, cache_write } = counted;
   return cache_read + cache_write > 0 ? counted : { input, output };

@@ -16,7 +16,9 @@ const HttpUrl = z
 export const ModelSettings = z.strictObject({
   /** The person's own label, by which `default_model` and a stored key refer to it. */
   id: z.string().trim().min(1).max(100),
-  provider: z.enum(["openai-compatible", "anthropic"]).default("openai-compatible"),
+  provider: z
+    .enum(["openai-compatible", "anthropic", "openai-responses", "gemini", "azure"])
+    .default("openai-compatible"),
   base_url: HttpUrl,
   model: z.string().trim().min(1),
   api_key_env: VariableName.nullable().default(null),
@@ -30,6 +32,8 @@ export const ModelSettings = z.strictObject({
   max_output_tokens: z.int().min(16).default(4096),
   /** Left out, none is sent: some models refuse any but their own. */
   temperature: z.number().min(0).max(2).optional(),
+  /** Left out, the model reasons as it does by default. */
+  reasoning_effort: z.enum(["none", "minimal", "low", "medium", "high", "xhigh", "max"]).optional(),
   /** How long the server may stay silent before the call fails. */
   timeout_s: z.number().positive().max(3600).default(180),
 });

@@ -28,6 +28,25 @@ const KEY_WORDS = {
   none: "None",
 };
 
+const PROTOCOLS: [ModelSettings["provider"], string][] = [
+  ["openai-compatible", "OpenAI-compatible"],
+  ["openai-responses", "OpenAI Responses"],
+  ["anthropic", "Anthropic"],
+  ["gemini", "Gemini"],
+  ["azure", "Azure OpenAI"],
+];
+
+const EFFORTS: [NonNullable<ModelSettings["reasoning_effort"]> | "default", string][] = [
+  ["default", "The model's own"],
+  ["none", "None"],
+  ["minimal", "Minimal"],
+  ["low", "Low"],
+  ["medium", "Medium"],
+  ["high", "High"],
+  ["xhigh", "Extra high"],
+  ["max", "Maximum"],
+];
+
 function Prices({ value, onChange }: Editor<ModelSettings["price"]>): ReactElement {
   const [[input, output], setBoth] = useState([
     value?.input_usd_per_million ?? null,
@@ -66,6 +85,7 @@ export function ModelCard({
   onRemove,
 }: Editor<ModelDraft> & { state: SettingsState; onRemove(): void }): ReactElement {
   const { model, key } = draft;
+  const onAzure = model.provider === "azure";
   const listId = useId();
   const [offered, setOffered] = useState<string[]>([]);
   const [outcome, setOutcome] = useState<Outcome | null>(null);
@@ -86,7 +106,7 @@ export function ModelCard({
         setOffered(names);
         const words =
           names.length > 0
-            ? `The server offers ${names.slice(0, 5).join(", ")}${names.length > 5 ? ` and ${names.length - 5} more` : ""}. Choose one under Model.`
+            ? `The server offers ${names.slice(0, 5).join(", ")}${names.length > 5 ? ` and ${names.length - 5} more` : ""}. ${onAzure ? "Under Model, give the name of your deployment of one." : "Choose one under Model."}`
             : "The server lists no models.";
         return { tone: "ok", words };
       },
@@ -107,11 +127,18 @@ export function ModelCard({
           label="Address"
           required
           type="url"
-          placeholder="http://127.0.0.1:8080/v1"
+          placeholder={onAzure ? "https://NAME.openai.azure.com" : "http://127.0.0.1:8080/v1"}
           value={model.base_url}
           onChange={(base_url) => set({ base_url })}
         />
-        <TextField label="Model" required list={listId} value={model.model} onChange={(name) => set({ model: name })} />
+        <TextField
+          label="Model"
+          required
+          placeholder={onAzure ? "Your deployment's name" : undefined}
+          list={listId}
+          value={model.model}
+          onChange={(name) => set({ model: name })}
+        />
         <TextField
           label="API key"
           type="password"
@@ -127,14 +154,16 @@ export function ModelCard({
         />
         <Field label="Protocol">
           {(id) => (
+            <Select id={id} value={model.provider} onChange={(provider) => set({ provider })} options={PROTOCOLS} />
+          )}
+        </Field>
+        <Field label="Reasoning effort">
+          {(id) => (
             <Select
               id={id}
-              value={model.provider}
-              onChange={(provider) => set({ provider })}
-              options={[
-                ["openai-compatible", "OpenAI-compatible"],
-                ["anthropic", "Anthropic"],
-              ]}
+              value={model.reasoning_effort ?? "default"}
+              onChange={(effort) => set({ reasoning_effort: effort === "default" ? undefined : effort })}
+              options={EFFORTS}
             />
           )}
         </Field>

@@ -16,13 +16,13 @@ export function Models({
   const add = (preset: Preset): void => {
     const id = drafts.some(({ model }) => model.id === preset.id) ? `${preset.id} ${drafts.length + 1}` : preset.id;
     const model = {
-      ...preset,
-      id,
       model: "",
       price: null,
       native_tools: true,
       max_output_tokens: 4096,
       timeout_s: 180,
+      ...preset,
+      id,
     };
     onChange([...drafts, { uid: crypto.randomUUID(), model, key: "", isDefault: drafts.length === 0 }]);
   };
