@@ -18,8 +18,9 @@ export interface AdmittedCall {
   ids: PairingIds;
 }
 
-export function haltFor({ cause, message, suggested_action }: ModelFailure): Halt {
-  const code = cause === "no_answer" ? "G6_E_MODEL_NO_ANSWER" : "G6_E_AGENT_SMOLAGENTS_AGENT_FAILED";
+export function haltFor({ cause, maybe_charged, message, suggested_action }: ModelFailure): Halt {
+  const replied = cause === "no_answer" || (cause === "too_long" && maybe_charged);
+  const code = replied ? "G6_E_MODEL_NO_ANSWER" : "G6_E_AGENT_SMOLAGENTS_AGENT_FAILED";
   return new Halt(code, message, suggested_action);
 }
 

@@ -8,10 +8,8 @@ import {
   StreamableHTTPClientTransport,
   UnauthorizedError,
 } from "@modelcontextprotocol/client";
+import { httpFetch } from "../core/http.ts";
 import type { ServerSecrets, SignIn } from "./mcp-secrets.ts";
-
-/** Every request to a remote server, or to its authorization server, goes through this. */
-export const remoteFetch: FetchLike = (url, init) => fetch(url, init);
 
 const REFRESH_MS = 30_000;
 /** OAuth's errors for a sign-in that is over for good. */
@@ -30,7 +28,7 @@ async function refresh(secrets: ServerSecrets, old: SignIn, refreshToken: string
     refreshToken,
     resource: old.resource,
     // A kill does not abort it, or the new refresh token would be lost with the old one spent.
-    fetchFn: (url, init) => remoteFetch(url, { ...init, signal: AbortSignal.timeout(REFRESH_MS) }),
+    fetchFn: (url, init) => httpFetch(url, { ...init, signal: AbortSignal.timeout(REFRESH_MS) }),
   }).then(
     ({ access_token, refresh_token }): SignIn => ({ ...old, access_token, refresh_token }),
     (error: unknown) => {
@@ -61,7 +59,7 @@ function withAccess(secrets: ServerSecrets): FetchLike {
     const send = (authorization: string | undefined): Promise<Response> => {
       const headers = new Headers(init?.headers);
       if (authorization) headers.set("authorization", authorization);
-      return remoteFetch(url, { ...init, headers });
+      return httpFetch(url, { ...init, headers });
     };
     const sent = secrets.authorization();
     let response = await send(sent);

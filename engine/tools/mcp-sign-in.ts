@@ -10,8 +10,8 @@ import {
   type OAuthClientProvider,
   type OAuthDiscoveryState,
 } from "@modelcontextprotocol/client";
+import { httpFetch } from "../core/http.ts";
 import type { McpServerSettings } from "../settings/schema.ts";
-import { remoteFetch } from "./mcp-remote.ts";
 import type { ServerSecrets, SignIn } from "./mcp-secrets.ts";
 
 interface Redirect {
@@ -65,7 +65,7 @@ export async function signIn(
   secrets: ServerSecrets,
   { open, signal }: { open(address: string): Promise<void>; signal: AbortSignal },
 ): Promise<void> {
-  const fetchFn: FetchLike = (url, init) => remoteFetch(url, { ...init, signal });
+  const fetchFn: FetchLike = (url, init) => httpFetch(url, { ...init, signal });
   const challenge = await challengeOf(serverUrl, fetchFn);
   const redirect = await listenForRedirect(signal);
   // The port differs each time, so each sign-in registers anew.

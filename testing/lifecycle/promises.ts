@@ -114,6 +114,11 @@ export async function checkPromises(stage: Stage, model: Model): Promise<void> {
     checkStepWasTaken(model, run);
     checkNotes(run);
     checkKeptDrafts(run);
+    // The cards were read before the ledger, and a stop may have reached the host in between.
+    if (run.card && endOf(run)) {
+      const { cards = [] } = model.hosts[run.host].state === "awake" ? await stage.hosts[run.host].ask("rest") : {};
+      run.card = cards.find(({ run_id }) => run_id === run.id) ?? null;
+    }
     checkEnd(stage, run);
   }
   for (const chain of new Set(events.map(({ run_id }) => run_id))) {
