@@ -1,4 +1,5 @@
 import type { RunningCall } from "../agent/gate.ts";
+import { pythonEnvOf } from "../settings/python-env.ts";
 import type { ToolOutput } from "../tools/types.ts";
 import { runCommand } from "../workspace/confined/command.ts";
 import { type ConfinedOptions, ConfinedWorkspace } from "../workspace/confined/confined-workspace.ts";
@@ -18,12 +19,12 @@ export class ConfinedTask {
   readonly hosts: Hosts;
   readonly #run: LiveRun;
   readonly #task: Task;
-  readonly #place: Pick<ConfinedOptions, "root" | "read" | "pythonEnv">;
+  readonly #place: Pick<ConfinedOptions, "root" | "read">;
   readonly #working = new Set<Promise<unknown>>();
   readonly #told = new Set<string>();
   #workspace: Promise<ConfinedWorkspace> | null = null;
 
-  constructor(run: LiveRun, task: Task, place: Pick<ConfinedOptions, "root" | "read" | "pythonEnv">) {
+  constructor(run: LiveRun, task: Task, place: Pick<ConfinedOptions, "root" | "read">) {
     this.#run = run;
     this.#task = task;
     this.#place = place;
@@ -37,6 +38,7 @@ export class ConfinedTask {
       ...this.#place,
       writable: write_files || shell || this.#place.root === null,
       dataFolder: run.dataFolder,
+      pythonEnv: pythonEnvOf(run.settings, run.dataFolder),
       read: [...this.#place.read, ...run.allowed.read],
       variables: run.allowed.variables,
       signal: run.signal,

@@ -58,7 +58,7 @@ async function runLeaf(
     task.warn(
       `Earlier answers pass the cap of ${EARLIER_ANSWERS_CHARS} characters, so this agent sees only the latest.`,
     );
-  const confined = new ConfinedTask(run, task, { root: files.workspaceRoot(leaf), read: [], pythonEnv: null });
+  const confined = new ConfinedTask(run, task, { root: files.workspaceRoot(leaf), read: [] });
   try {
     await task.begin();
     return await task.answer(await runAgentOn(planRun, task, confined, prompt, seed));

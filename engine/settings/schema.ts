@@ -16,7 +16,9 @@ const HttpUrl = z
 export const ModelSettings = z.strictObject({
   /** The person's own label, by which `default_model` and a stored key refer to it. */
   id: z.string().trim().min(1).max(100),
-  provider: z.enum(["openai-compatible", "anthropic"]).default("openai-compatible"),
+  provider: z
+    .enum(["openai-compatible", "anthropic", "openai-responses", "gemini", "azure"])
+    .default("openai-compatible"),
   base_url: HttpUrl,
   model: z.string().trim().min(1),
   api_key_env: VariableName.nullable().default(null),
@@ -39,6 +41,8 @@ export const ModelSettings = z.strictObject({
   max_output_tokens: z.int().min(16).default(4096),
   /** Left out, none is sent: some models refuse any but their own. */
   temperature: z.number().min(0).max(2).optional(),
+  /** Left out, the model reasons as it does by default. */
+  reasoning_effort: z.enum(["none", "minimal", "low", "medium", "high", "xhigh", "max"]).optional(),
   /** How long the server may stay silent before the call fails. */
   timeout_s: z.number().positive().max(3600).default(180),
 });
@@ -60,7 +64,11 @@ export const McpServerSettings = z
     env: z.record(VariableName, z.string()).optional(),
     /** Names of variables handed on from Holdpoint's environment, so that no secret is stored here. */
     pass_env: z.array(VariableName).default([]),
+    /** Names of variables whose values the app keeps as it does keys. Failing that, they come from the environment. */
+    secret_env: z.array(VariableName).optional(),
     url: HttpUrl.optional(),
+    /** For signing in where a client cannot register itself. */
+    oauth_client_id: z.string().min(1).optional(),
     bearer_token_env: VariableName.nullable().default(null),
     timeout_s: z.number().positive().max(3600).default(60),
     /** False for a server whose `path` is not a file on this machine. Absent means true. */
@@ -91,6 +99,11 @@ export const Settings = z
     default_model: z.string().nullable().default(null),
     policy: TrustedPolicy.prefault({}),
     allow_unconfined_code: z.boolean().default(false),
+    /** A virtual environment for full Python. Without it, Holdpoint's own is used. */
+    python_env: z
+      .string()
+      .regex(/^([\\/]|[A-Za-z]:[\\/]|~[\\/])/, "must be a full path, or start with ~/")
+      .optional(),
     terminal_approvals: z.boolean().default(true),
     mcp_servers: z.record(Name, McpServerSettings).default({}),
     rules: SavedRules.default([]),
