@@ -13,7 +13,7 @@ import { revealHidden } from "../engine/core/hidden-characters.ts";
 import { MAX_CALL_VALUES, textFault } from "../engine/core/json/faults.ts";
 import { readLines } from "../engine/core/lines.ts";
 import { LONGEST_READ_HERE } from "../engine/core/threads/text-work.ts";
-import type { Check } from "../engine/goal/checks.ts";
+import type { AnswerCheck } from "../engine/goal/checks.ts";
 import type { RunEvent } from "../engine/ledger/events.ts";
 import { describeRow } from "../engine/ledger/folds/describe.ts";
 import { explainFailure } from "../engine/models/failures.ts";
@@ -41,7 +41,7 @@ const TARGET_MS = 50;
 const [REPLY, ANSWER, FILE, MESSAGE] = [2_000_000, 1_000_000, 4_000_000, SOCKET_LIMITS.message_chars];
 /** Enough to hold the most values that a call may have, of the shortest kind. Larger calls are refused unread. */
 const FULL_CALL = MAX_CALL_VALUES * 2;
-const CHECKS: Check[] = [
+const CHECKS: AnswerCheck[] = [
   { op: "contains", value: `${"a".repeat(2000)}b${"a".repeat(300)}` },
   { op: "len_gte", value: 1 },
   { path: "a", op: "not_contains", value: "é" },

@@ -1,4 +1,5 @@
 import { createInterface } from "node:readline/promises";
+import { checkText } from "../../engine/goal/check-text.ts";
 import { consentSections } from "../../engine/ledger/folds/consent.ts";
 import { requestTitle } from "../../engine/ledger/folds/wording.ts";
 import type { AskPerson, EditFault } from "../../engine/policy/approvals/desk.ts";
@@ -47,6 +48,14 @@ function particulars(request: ApprovalRequest): string[] {
         ),
         ...consentSections(request).flatMap(({ title, lines }) => [`${title}:`, ...lines.map((line) => `- ${line}`)]),
       ].map(oneLine);
+    case "review":
+      return [
+        request.output,
+        ...request.checks.map(({ check, passed, reason }) =>
+          oneLine(`${passed ? "Passed" : "Failed"}: ${checkText(check)} (${reason})`),
+        ),
+        request.can_undo ? `To see its files: holdpoint changes ${request.run_id.slice(0, 8)}` : "",
+      ];
     case "access":
       return request.paths.map(({ path, use, why }) => `${use} ${path}: ${why}`);
     case "step":
@@ -61,6 +70,7 @@ function particulars(request: ApprovalRequest): string[] {
 }
 
 function choicesFor(request: ApprovalRequest): Record<string, string> {
+  if (request.kind === "review") return { y: "accept", n: "send back", u: request.can_undo ? "undo and stop" : "stop" };
   return {
     y: "approve",
     n: "reject",
@@ -87,6 +97,7 @@ async function answerFor(
   editFault: EditFault,
 ): Promise<Answer | undefined> {
   if (key === "y" || key === "s") return { decision: "approve", ...(key === "s" && { subtree: true }) };
+  if (key === "u") return { decision: "undo" };
   if (key === "p") return { decision: "approve", remember: true };
   if (key === "g") return { decision: "grant", node_id: request.node_id, ...GRANT };
   if (key === "e") return editedArguments(closed, editFault);
@@ -94,7 +105,9 @@ async function answerFor(
 }
 
 export const askAtTerminal: AskPerson = async (request, closed, editFault) => {
-  printError(`\n${oneLine(requestTitle(request))}, before "${oneLine(request.node_goal)}"`);
+  printError(
+    `\n${oneLine(requestTitle(request))}, ${request.kind === "review" ? "of" : "before"} "${oneLine(request.node_goal)}"`,
+  );
   printError(
     indented(
       [...particulars(request), `If you approve: ${request.if_approved}`, `If you reject: ${request.if_rejected}`]

@@ -67,6 +67,6 @@ export async function runCodeAgent(context: LoopContext, sandbox: CodeRunner): P
       continue;
     }
     const answer = await runStep(context, sandbox, talk, read.code);
-    if (answer !== null) return answer;
+    if (answer !== null && (await talk.handIn(answer))) return answer;
   }
 }

@@ -60,6 +60,15 @@ export class Conversation {
     this.#history.add({ role: "user", text: told }, "other");
   }
 
+  /** Hands an answer in. False if a person sends the work back, whose reason the model then reads. */
+  async handIn(answer: string): Promise<boolean> {
+    const reason = await this.#context.gate.handIn(answer);
+    if (reason === null) return true;
+    const text = `The person overseeing you has sent your work back. Mend it, then answer again.\nTheir reason: ${reason}`;
+    this.#history.add({ role: "user", text }, "kept");
+    return false;
+  }
+
   /** Notes a step that did not work. Returns a hint for the model when the same step has failed before. */
   failed(step: string): string {
     const times = (this.#failures.get(step) ?? 0) + 1;

@@ -22,6 +22,8 @@ export interface Gate {
   admitCode(code: string): Promise<{ verdict: "run" } | { verdict: "refused"; told: string }>;
   /** Puts a call on record. Its arguments must be valid for its tool before it proceeds. */
   openCall(call: ToolCall, step: number): Admission;
+  /** Hands an answer in. Null ends the task; a text is why a person has sent the work back. */
+  handIn(answer: string): Promise<string | null>;
   toolContext(call: RunningCall): ToolContext;
 }
 

@@ -66,7 +66,10 @@ export async function runToolAgent(context: LoopContext, tools: readonly Tool[])
           : { role: "user", text: `Result of ${name}:\n${text}` },
       );
     const reading = await readReply(reply, toolNames, context.signal);
-    if ("answer" in reading) return reading.answer;
+    if ("answer" in reading) {
+      if (await talk.handIn(reading.answer)) return reading.answer;
+      continue;
+    }
     if ("unread" in reading) {
       for (const call of reply.tool_calls) respond(call, "Not run.");
       talk.unread(reading.unread);
@@ -86,15 +89,15 @@ export async function runToolAgent(context: LoopContext, tools: readonly Tool[])
       respond(call, told + failure + (exactly === lastThatWorked ? DONE_ALREADY : ""));
       lastThatWorked = status === "ok" && !exit_status ? exactly : "";
     }
+    let answer: string | null = null;
     for (const call of reading.calls.filter(({ name }) => name === FINAL_ANSWER)) {
-      const answer = answerIn(call);
+      const given = answerIn(call);
       // An answer that was written before a call beside it failed cannot have taken that into account.
-      if (answer !== null && allWorked) return answer;
-      respond(
-        call,
-        answer === null ? "final_answer needs the argument answer." : "Not accepted: another call did not succeed.",
-      );
+      if (allWorked) answer ??= given;
+      const fate = allWorked ? "Handed in." : "Not accepted: another call did not succeed.";
+      respond(call, given === null ? "final_answer needs the argument answer." : fate);
     }
-    if (allWorked && reply.tool_calls.length === 0) talk.add({ role: "user", text: NEXT_IN_TEXT });
+    if (answer !== null && (await talk.handIn(answer))) return answer;
+    if (answer === null && allWorked && reply.tool_calls.length === 0) talk.add({ role: "user", text: NEXT_IN_TEXT });
   }
 }

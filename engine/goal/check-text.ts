@@ -1,6 +1,6 @@
-import type { Check } from "./checks.ts";
+import type { AnswerCheck, Check } from "./checks.ts";
 
-const IN_WORDS: Record<Check["op"], string> = {
+const IN_WORDS: Record<AnswerCheck["op"], string> = {
   eq: "equals",
   equals: "equals",
   ne: "differs from",
@@ -16,6 +16,9 @@ const IN_WORDS: Record<Check["op"], string> = {
   not_contains: "does not contain",
 };
 
-export function checkText({ path = "the answer", op, value }: Check): string {
+export function checkText(check: Check): string {
+  if ("file" in check) return `${check.file} exists`;
+  if ("command" in check) return `${check.command} succeeds`;
+  const { path = "the answer", op, value } = check;
   return `${path} ${IN_WORDS[op]} ${JSON.stringify(value) ?? ""}`.trim();
 }

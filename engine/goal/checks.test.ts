@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { forAll, nested, textOf } from "../../testing/fuzz.ts";
-import { answerJson, Check, judgeChecks } from "./checks.ts";
+import { answerJson, judgeChecks, Operator } from "./checks.ts";
 
 const passes = (answer, check) => judgeChecks([check], answer)[0].passed;
 
@@ -51,7 +51,7 @@ test("a fence that never closes is read in one pass", () => {
 test("fuzz: any check judges any answer, and a fence changes nothing", () => {
   const check = fc.record({
     path: fc.constantFrom(undefined, "a", "0", "a.text", "count"),
-    op: fc.constantFrom(...Check.shape.op.options),
+    op: fc.constantFrom(...Operator.options),
     value: fc.jsonValue(),
   });
   const answer = fc.oneof(fc.json(), textOf('{"a":', "}", "[", "]", "1e999", "1", '"', "```json\n", "```"));

@@ -9,6 +9,29 @@ import { contains } from "../core/seek.ts";
 const ON_NUMBERS = ["gt", "gte", "lt", "lte", "len_gte"] as const;
 const WITHOUT_VALUE = ["truthy", "falsey"] as const;
 
+export const Operator = z.enum([
+  "eq",
+  "equals",
+  "ne",
+  "not_equals",
+  ...ON_NUMBERS,
+  ...WITHOUT_VALUE,
+  "contains",
+  "not_contains",
+]);
+
+/** Judges the answer's text. */
+export interface AnswerCheck {
+  path?: string;
+  op: z.infer<typeof Operator>;
+  value?: z.core.util.JSONType;
+}
+
+/** Judges the workspace. */
+export type WorkCheck = { file: string } | { command: string };
+export type Check = AnswerCheck | WorkCheck;
+
+// One shape, and not a union, so that a mistyped key is named as such.
 export const Check = z
   .strictObject({
     path: z
@@ -16,18 +39,26 @@ export const Check = z
       .min(1)
       .optional()
       .describe("Dotted keys and list indices in a JSON answer. Absent: the whole answer."),
-    op: z.enum(["eq", "equals", "ne", "not_equals", ...ON_NUMBERS, ...WITHOUT_VALUE, "contains", "not_contains"]),
+    op: Operator.optional(),
     value: z.json().optional(),
+    file: z.string().min(1).max(1000).optional().describe("A file that must exist in the workspace."),
+    command: z.string().min(1).max(32_768).optional().describe("A confined command that must exit with 0."),
   })
-  .superRefine(({ op, value }, context) => {
-    const fault = (message: string): void => context.addIssue({ code: "custom", path: ["value"], message });
-    if (WITHOUT_VALUE.some((name) => name === op)) {
+  .superRefine((check, context) => {
+    const { op, value } = check;
+    const fault = (message: string, key = "value"): void => context.addIssue({ code: "custom", path: [key], message });
+    const own = (["file", "command"] as const).find((key) => key in check);
+    if (own) {
+      for (const key of Object.keys(check)) if (key !== own) fault(`a check of a ${own} takes no ${key}`, key);
+    } else if (op === undefined) fault("a check needs an op, a file or a command", "op");
+    else if (WITHOUT_VALUE.some((name) => name === op)) {
       if (value !== undefined) fault(`${op} takes no value`);
     } else if (value === undefined) fault(`${op} needs a value`);
     else if (ON_NUMBERS.some((name) => name === op) && typeof value !== "number")
       fault(`${op} needs a number, without quotes`);
-  });
-export type Check = z.infer<typeof Check>;
+  }) as z.ZodType<Check>;
+
+export const isAnswerCheck = (check: Check): check is AnswerCheck => "op" in check;
 
 export interface CheckResult {
   check: Check;
@@ -102,7 +133,7 @@ function subjectOf(found: unknown): Subject {
 }
 
 /** Null when the types do not fit, which is a fail. */
-function holds({ found, length, text }: Subject, { op, value }: Check): boolean | null {
+function holds({ found, length, text }: Subject, { op, value }: AnswerCheck): boolean | null {
   const compare = (figure: unknown, test: (a: number, b: number) => boolean): boolean | null => {
     if (typeof value !== "number") return null;
     if (figure instanceof LongNumber) return test(compareDecimals(figure.text, String(value)), 0);
@@ -141,7 +172,7 @@ function holds({ found, length, text }: Subject, { op, value }: Check): boolean 
   }
 }
 
-function judge(check: Check, answer: string, json: unknown, subjects: Map<unknown, Subject>): CheckResult {
+function judge(check: AnswerCheck, answer: string, json: unknown, subjects: Map<unknown, Subject>): CheckResult {
   const { path, op, value } = check;
   const fail = (reason: string): CheckResult => ({ check, passed: false, reason });
   if (path !== undefined && json === undefined) return fail("the answer is not JSON");
@@ -157,7 +188,7 @@ function judge(check: Check, answer: string, json: unknown, subjects: Map<unknow
   return passed === null ? fail(`${seen}, which is the wrong type for this check`) : { check, passed, reason: seen };
 }
 
-export function judgeChecks(checks: readonly Check[], answer: string): CheckResult[] {
+export function judgeChecks(checks: readonly AnswerCheck[], answer: string): CheckResult[] {
   const json = checks.length > 0 ? answerJson(answer, parseExact) : undefined;
   const subjects = new Map<unknown, Subject>();
   return checks.map((check) => judge(check, answer, json, subjects));

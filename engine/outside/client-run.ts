@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { Halt, type Refusal, refusalOf } from "../core/halt.ts";
+import { isAnswerCheck } from "../goal/checks.ts";
 import type { Leaf } from "../plan/leaves.ts";
 import { type Ceiling, leafCeilings, planCeilings, sharedCeilings } from "../policy/budget/ceilings.ts";
 import { UNKNOWN_SPEND } from "../policy/budget/gauge.ts";
@@ -169,6 +170,10 @@ export class ClientRun {
 
   async #begin(leaf: Leaf): Promise<Task> {
     await this.#answer("");
+    if (leaf.reviewed_as || !leaf.checks.every(isAnswerCheck)) {
+      const message = "A review, and a check of a file or a command, need one of Holdpoint's own agents.";
+      throw new Halt("G6_E_INPUT_VALIDATION", message, "Take them out of the plan, or use a breakpoint.");
+    }
     if (this.#begun.size === 0) await askConsent(this.#run, null, []);
     const { plan, policy } = this.#run.start;
     // Its own loop has no AgentSpec unless the plan gives one, so the trusted policy alone limits its turns.

@@ -31,6 +31,8 @@ export interface Leaf {
   inputs: Record<string, string>;
   /** Its own, and those of each parent whose last leaf it is. */
   checks: Check[];
+  /** The topmost node that asks for a review and ends with this leaf. */
+  reviewed_as?: string;
 }
 
 export interface Layout {
@@ -58,7 +60,9 @@ function leavesOf({ spec, extras, nodes }: FrozenPlan): Leaf[] {
     // A parent whose subtasks were all dropped stays a parent: doing their work itself would escape their controls.
     if (node.subtasks.length === 0) leaves.push({ node_id, goal: node.goal, checks: [], ...inherited });
     for (const [index, subtask] of node.subtasks.entries()) visit(`${node_id}.${index}`, subtask, inherited);
-    if (leaves.length > before) leaves.at(-1)?.checks.push(...(own.checks ?? []));
+    const last = leaves.length > before ? leaves.at(-1) : undefined;
+    last?.checks.push(...(own.checks ?? []));
+    if (last && own.review) last.reviewed_as = node_id;
   };
   visit("root", spec, { lineage: [], agent: PLAIN_AGENT, agent_declared_by: "root", inputs: {} });
   return leaves;

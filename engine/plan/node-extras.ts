@@ -21,7 +21,8 @@ export const NodeExtras = z.object({
     .record(InputName, z.string().min(1).max(1000))
     .optional()
     .describe("Text files by name, relative to the plan."),
-  checks: z.array(Check).optional().describe("Judge the answer. The model never sees them."),
+  checks: z.array(Check).optional().describe("Judge the answer and the work. The model never sees them."),
+  review: z.boolean().optional().describe("Afterwards, wait for you to accept the work, send it back, or undo it."),
   needs: Needs.optional().describe("What the job asks you for, once, at its start."),
   rules: PlanRules.optional().describe("Rules for the calls made here and below, besides those in settings."),
 });

@@ -18,7 +18,8 @@ export type Notice = { kind: "notice"; level: "info" | "warning"; message: strin
 
 /** The events of one tool call, which share an `item`. */
 export type CallEvent =
-  | { kind: "tool_called"; step: number; call: ToolCall }
+  /** `check`: the plan's own command, and not the agent's. */
+  | { kind: "tool_called"; step: number; call: ToolCall; check?: true }
   /** Recorded again when an edit, a file or a rule changes it. Records older than rules have no `facts`. */
   | { kind: "tool_decided"; call: ToolCall; decision: Decision; facts?: CallFacts; rule_ids?: string[] }
   /** Durable before the effect starts. An outward call has the `name` and `once` of its `CallIdentity`. */

@@ -1,6 +1,6 @@
 import type { Refusal } from "../core/halt.ts";
 import { checkText } from "../goal/check-text.ts";
-import type { Check, CheckResult } from "../goal/checks.ts";
+import { type Check, type CheckResult, isAnswerCheck, type WorkCheck } from "../goal/checks.ts";
 import { LIMITS } from "../sandbox/rules.ts";
 import { answers } from "./answers/reader.ts";
 
@@ -10,6 +10,8 @@ export interface Conclusion extends Refusal {
   checks: CheckResult[];
 }
 
+export type WorkJudge = (check: WorkCheck) => Promise<Omit<CheckResult, "check">>;
+
 export const SELF_REPORTED: Refusal = {
   code: "G6_E_AGENT_SELF_REPORTED",
   message: "The answer is the agent's own claim, and so a draft.",
@@ -18,13 +20,19 @@ export const SELF_REPORTED: Refusal = {
 
 const outputOf = (answer: string): string => answer.slice(0, LIMITS.answer_chars).toWellFormed();
 
-/** Rejects if the run is halted while a long answer is being judged. */
+/** Judges each check, in order. Rejects if the run is halted meanwhile. */
 export async function judgeAnswer(
   answer: string,
   checks: readonly Check[],
   signal: AbortSignal,
+  judgeWork: WorkJudge,
 ): Promise<CheckResult[]> {
-  return checks.length > 0 ? answers.read(signal, "judge", outputOf(answer), checks) : [];
+  const ofAnswer = checks.filter(isAnswerCheck);
+  const judged = ofAnswer.length > 0 ? await answers.read(signal, "judge", outputOf(answer), ofAnswer) : [];
+  const results: CheckResult[] = [];
+  for (const check of checks)
+    results.push(...(isAnswerCheck(check) ? judged.splice(0, 1) : [{ check, ...(await judgeWork(check)) }]));
+  return results;
 }
 
 /** The label comes from here and from the checks alone. No word in the answer reaches it. */

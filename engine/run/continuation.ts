@@ -24,6 +24,8 @@ export function fingerprintOf(
     agent,
     files.inputsOf(leaf, "sha256"),
     checks,
+    // A draft that nobody reviewed does not do for a plan that now asks for that.
+    ...(leaf.reviewed_as ? ["review"] : []),
   ]);
 }
 

@@ -1,6 +1,7 @@
 import { delimiter } from "node:path";
 import type { AgentSpec } from "../agent/spec.ts";
 import { Halt, refusalOf } from "../core/halt.ts";
+import { isAnswerCheck } from "../goal/checks.ts";
 import type { Model } from "../models/types.ts";
 import { PlanFiles } from "../plan/files.ts";
 import { isConfined, type Layout, layOut } from "../plan/leaves.ts";
@@ -99,7 +100,14 @@ export async function prepare(
   }
   const isOurs = (agent: AgentSpec): boolean =>
     isConfined(agent) && !choices.tools?.some(({ name }) => name === "shell");
-  if (agents.some(isOurs)) {
+  const homeless = layout.leaves.find(
+    ({ agent, checks }) => !agent.permissions.workspace && !checks.every(isAnswerCheck),
+  );
+  if (homeless) {
+    const message = `A check of a file or a command needs a workspace, and the agent of ${homeless.node_id} has none.`;
+    note(new Halt("G6_E_AGENT_WORKSPACE", message, "Name one in the agent's permissions."));
+  }
+  if (agents.some(isOurs) || layout.leaves.some(({ checks }) => checks.some((check) => "command" in check))) {
     const problem = await confinementProblem(trustedPath(files?.workspaceRoots ?? []).join(delimiter));
     if (problem) note(problem);
   }

@@ -11,10 +11,12 @@ import type { Settings } from "../settings/schema.ts";
 import { profileOf } from "../tools/profile.ts";
 import type { DeclaredTool, Toolbox } from "../tools/toolbox.ts";
 import type { ToolContext } from "../tools/types.ts";
+import type { WorkJudge } from "./conclusion.ts";
 import type { ConfinedTask } from "./confined-task.ts";
 import type { Continuation } from "./continuation.ts";
 import type { LiveRun } from "./live-run.ts";
 import type { Task } from "./task.ts";
+import { CHECK_TOOLS, workJudge } from "./work-checks.ts";
 
 /** A run that our own agents execute, with what they need. */
 export interface PlanRun {
@@ -70,7 +72,8 @@ function gateFor(
   confined: ConfinedTask,
   tools: ReadonlyMap<string, DeclaredTool>,
   turns: Turns,
-): Gate {
+  check?: true,
+): Omit<Gate, "handIn"> {
   const { signal } = run;
   const { agent, agent_declared_by } = task.leaf;
   const workspace = files.workspaceOf(task.leaf);
@@ -89,7 +92,10 @@ function gateFor(
     openCall(call, step) {
       const declared = tools.get(call.tool);
       const tool = declared ? profileOf(declared, place, agent_declared_by) : null;
-      return task.openCall({ call, tool, step }, { folder: workspace?.root ?? null, permissions: agent.permissions });
+      // A check's command needs no permission of the agent's, and a person cannot edit what was frozen.
+      const permissions = check ? { ...agent.permissions, shell: true } : agent.permissions;
+      const request = { call, tool: tool && check ? { ...tool, editFault: undefined } : tool, step, check };
+      return task.openCall(request, { folder: workspace?.root ?? null, permissions });
     },
     toolContext: (call) => ({
       ...place,
@@ -118,6 +124,7 @@ export async function runAgentOn(
   confined: ConfinedTask,
   prompt: string,
   seed: number,
+  settle: (answer: string, judgeWork: WorkJudge) => Promise<string | null>,
 ): Promise<string> {
   const { run, model, settings, files, toolbox } = planRun;
   const { leaf } = task;
@@ -130,9 +137,12 @@ export async function runAgentOn(
   const workspace = files.workspaceOf(leaf);
   const tools = await toolbox.open(agent.tools, run, workspace?.root);
   const inputs = files.inputsOf(leaf, "text");
-  const gate = gateFor(planRun, task, confined, tools, turns);
+  const handIn = (answer: string): Promise<string | null> => settle(answer, judgeWork);
+  const gate = { ...gateFor(planRun, task, confined, tools, turns), handIn };
   const date = run.began.toLocaleDateString("en-GB", { dateStyle: "full" });
   const context: LoopContext = { agent, task: prompt, date, inputs, model, sink, signal: run.signal, gate };
+  const checkGate = { ...gateFor(planRun, task, confined, CHECK_TOOLS, turns, true), handIn };
+  const judgeWork = workJudge({ ...context, gate: checkGate }, workspace);
   if (agent.agent_type === "toolcalling")
     return runToolAgent(
       context,

@@ -1,4 +1,5 @@
 import { type Refusal, refusalOf } from "../core/halt.ts";
+import type { CheckResult } from "../goal/checks.ts";
 import type { EventBody, EventOf } from "../ledger/events.ts";
 import { countCalls, NO_CALLS } from "../ledger/folds/calls.ts";
 import { usageIn } from "../ledger/folds/usage.ts";
@@ -13,7 +14,7 @@ import type { CallRequest, GateContext } from "../policy/gate/call-request.ts";
 import type { CallSite } from "../policy/gate/facts.ts";
 import { LIMITS } from "../sandbox/rules.ts";
 import { reportMetrics } from "./answers/reader.ts";
-import { type Conclusion, concludeFromAnswer, concludeFromRefusal, judgeAnswer } from "./conclusion.ts";
+import { type Conclusion, concludeFromAnswer, concludeFromRefusal, judgeAnswer, type WorkJudge } from "./conclusion.ts";
 import type { LiveRun } from "./live-run.ts";
 
 export interface TaskOptions extends Partial<Pick<EventOf<"node_started">, "agent_type" | "fingerprint" | "seed">> {
@@ -101,15 +102,24 @@ export class Task {
     return admission;
   }
 
-  /** Ends the task with an answer, which its checks judge. If this throws, the task has not ended. */
+  /** Ends the task with an outside agent's answer, which its checks judge. If this throws, the task has not ended. */
   async answer(answer: string, asDraft?: Refusal): Promise<Conclusion> {
+    const unseen: WorkJudge = async () => ({
+      passed: false,
+      reason: "Holdpoint does not see an outside agent's workspace",
+    });
+    return this.conclude(concludeFromAnswer(answer, await this.judge(answer, unseen), asDraft));
+  }
+
+  judge(answer: string, judgeWork: WorkJudge): Promise<CheckResult[]> {
     this.#run.signal.throwIfAborted();
     if (answer.length > LIMITS.answer_chars) this.warn(`The answer was cut at ${LIMITS.answer_chars} characters.`);
-    const conclusion = concludeFromAnswer(
-      answer,
-      await judgeAnswer(answer, this.leaf.checks, this.#run.signal),
-      asDraft,
-    );
+    return judgeAnswer(answer, this.leaf.checks, this.#run.signal, judgeWork);
+  }
+
+  /** Ends the task with an answer that has been judged. If this throws, the task has not ended. */
+  async conclude(conclusion: Conclusion): Promise<Conclusion> {
+    this.#run.signal.throwIfAborted();
     await reportMetrics(conclusion.output, this.#run.meter, this.#run.signal);
     await this.#closeCalls();
     await this.controls.readAgain();

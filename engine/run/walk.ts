@@ -6,12 +6,20 @@ import type { Leaf } from "../plan/leaves.ts";
 import { leafCeilings, planCeilings, sharedCeilings } from "../policy/budget/ceilings.ts";
 import { NO_USAGE } from "../policy/budget/gauge.ts";
 import { reportMetrics } from "./answers/reader.ts";
-import { type Conclusion, concludeFromAnswer, concludeFromRefusal, judgeAnswer, SELF_REPORTED } from "./conclusion.ts";
+import {
+  type Conclusion,
+  concludeFromAnswer,
+  concludeFromRefusal,
+  judgeAnswer,
+  SELF_REPORTED,
+  type WorkJudge,
+} from "./conclusion.ts";
 import { ConfinedTask } from "./confined-task.ts";
 import { askConsent } from "./consent.ts";
 import { fingerprintOf } from "./continuation.ts";
 import type { EarlierDraft } from "./earlier.ts";
 import type { Finished } from "./live-run.ts";
+import { type Reviewed, review } from "./review.ts";
 import { type PlanRun, runAgentOn } from "./run-agent.ts";
 import { Task } from "./task.ts";
 
@@ -59,9 +67,19 @@ async function runLeaf(
       `Earlier answers pass the cap of ${EARLIER_ANSWERS_CHARS} characters, so this agent sees only the latest.`,
     );
   const confined = new ConfinedTask(run, task, { root: files.workspaceRoot(leaf), read: [] });
+  let reviewed = { sentBack: "" } as Reviewed;
   try {
     await task.begin();
-    return await task.answer(await runAgentOn(planRun, task, confined, prompt, seed));
+    await runAgentOn(planRun, task, confined, prompt, seed, async (answer, judgeWork) => {
+      const conclusion = concludeFromAnswer(answer, await task.judge(answer, judgeWork));
+      reviewed = leaf.reviewed_as ? await review(run, task, conclusion, null) : { conclusion };
+      return "sentBack" in reviewed ? reviewed.sentBack : null;
+    });
+    if ("sentBack" in reviewed) throw new Error("The agent ended with no answer.");
+    const conclusion = await task.conclude(reviewed.conclusion);
+    if (reviewed.acceptedBy && conclusion.status === "draft")
+      task.record({ kind: "draft_reviewed", accepted: true, reason: "", ...reviewed.acceptedBy });
+    return conclusion;
   } catch (error) {
     await confined.close();
     return await task.abandon(error);
@@ -73,7 +91,9 @@ async function runLeaf(
 /** Takes over a draft from an earlier run, with its label and what went wrong on the way to it. */
 async function keepDraft({ run, model, resumesScript }: PlanRun, leaf: Leaf, draft: EarlierDraft): Promise<Conclusion> {
   const { fingerprint, output, run_id: kept_from, calls, workspace, scripted, turns } = draft;
-  const conclusion = concludeFromAnswer(output, await judgeAnswer(output, leaf.checks, run.signal));
+  // Later tasks may have changed the workspace, and no command is run twice.
+  const passedThen: WorkJudge = async () => ({ passed: true, reason: "it passed in the earlier run" });
+  const conclusion = concludeFromAnswer(output, await judgeAnswer(output, leaf.checks, run.signal, passedThen));
   if (resumesScript && scripted) model.skip?.(turns);
   await reportMetrics(output, run.meter, run.signal);
   const own = { fingerprint, kept_from, usage: NO_USAGE, calls, workspace, scripted };

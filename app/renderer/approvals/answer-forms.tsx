@@ -50,9 +50,15 @@ function Form({
 
 export function RejectForm(props: FormProps): ReactElement {
   const [reason, setReason] = useState("");
+  const isReview = props.request.kind === "review";
   return (
-    <Form {...props} action="Reject" answer={{ decision: "reject", reason }}>
-      <TextField label="Reason" value={reason} onChange={setReason} maxLength={4000} />
+    <Form {...props} action={isReview ? "Send back" : "Reject"} answer={{ decision: "reject", reason }}>
+      <TextField
+        label={isReview ? "What should the agent mend?" : "Reason"}
+        value={reason}
+        onChange={setReason}
+        maxLength={4000}
+      />
     </Form>
   );
 }

@@ -68,6 +68,13 @@ export function ApprovalCard({ request, children }: { request: ApprovalRequest; 
       <div ref={actions}>
         {Form ? (
           <Form request={request} steady={steady} fault={fault} onAnswer={answer} onCancel={closeForm} />
+        ) : kind === "review" ? (
+          <div className="row wrap">
+            {button("Accept", () => answer({ decision: "approve" }), { look: "primary" })}
+            {button("Send back…", () => setForm("reject"))}
+            <span className="grow" />
+            {button(request.can_undo ? "Undo and stop" : "Stop", () => answer({ decision: "undo" }))}
+          </div>
         ) : (
           <div className="row wrap">
             {button("Approve", () => answer({ decision: "approve" }), {

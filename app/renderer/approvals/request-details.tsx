@@ -1,10 +1,23 @@
 import type { ReactElement } from "react";
 import { consentSections } from "../../../engine/ledger/folds/consent.ts";
 import type { ApprovalRequest } from "../../../engine/policy/approvals/requests.ts";
-import { Revealed, TextBlock } from "../kit/text.tsx";
+import { AnswerText } from "../inspector/answer.tsx";
+import { CheckResults } from "../inspector/check-results.tsx";
+import { Revealed, Section, TextBlock } from "../kit/text.tsx";
 import { CallArguments } from "./call-arguments.tsx";
 import { HeldCall } from "./held-call.tsx";
 import { ProposedRules } from "./proposed-rules.tsx";
+
+export function WorkUnderReview({ request }: { request: ApprovalRequest & { kind: "review" } }): ReactElement {
+  return (
+    <>
+      <Section title="Draft answer" copy={request.output}>
+        <AnswerText text={request.output} />
+      </Section>
+      <CheckResults checks={request.checks} />
+    </>
+  );
+}
 
 function Particulars({ request }: { request: ApprovalRequest }): ReactElement | null {
   switch (request.kind) {
@@ -33,6 +46,8 @@ function Particulars({ request }: { request: ApprovalRequest }): ReactElement | 
           ))}
         </>
       );
+    case "review":
+      return <WorkUnderReview request={request} />;
     case "access":
       return (
         <TextBlock
@@ -54,6 +69,7 @@ function Particulars({ request }: { request: ApprovalRequest }): ReactElement | 
 }
 
 export function RequestDetails({ request }: { request: ApprovalRequest }): ReactElement {
+  const [yes, no] = request.kind === "review" ? ["accept", "send it back"] : ["approve", "reject"];
   return (
     <div className="stack">
       {request.node_goal !== request.run_title && (
@@ -64,7 +80,7 @@ export function RequestDetails({ request }: { request: ApprovalRequest }): React
       )}
       <Particulars request={request} />
       <p className="muted small">
-        <strong>If you approve:</strong> {request.if_approved} <strong>If you reject:</strong> {request.if_rejected}
+        <strong>If you {yes}:</strong> {request.if_approved} <strong>If you {no}:</strong> {request.if_rejected}
       </p>
     </div>
   );

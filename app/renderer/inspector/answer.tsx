@@ -1,21 +1,21 @@
 import { lazy, type ReactElement, Suspense, useState } from "react";
-import { checkText } from "../../../engine/goal/check-text.ts";
 import { troubleWords } from "../../../engine/ledger/folds/calls.ts";
 import type { NodeView } from "../../../engine/ledger/folds/run-view.ts";
 import { call } from "../bridge.ts";
 import { Button, TextField } from "../kit/controls.tsx";
 import { Dialog } from "../kit/dialog.tsx";
 import { Contained } from "../kit/layout.tsx";
-import { Explained, Mark, Notice } from "../kit/marks.tsx";
-import { numbered, Revealed, Section, TextBlock } from "../kit/text.tsx";
+import { Explained, Notice } from "../kit/marks.tsx";
+import { Section, TextBlock } from "../kit/text.tsx";
 import { useRun } from "../run/run-store.ts";
+import { CheckResults } from "./check-results.tsx";
 
 const Markdown = lazy(() => import("../kit/markdown.tsx"));
 
 /** Markdown can take seconds over long or crafted text, which is then shown as it is. */
 const LONGEST_MARKDOWN = 20_000;
 
-function AnswerText({ text }: { text: string }): ReactElement {
+export function AnswerText({ text }: { text: string }): ReactElement {
   const plain = <TextBlock text={text} />;
   if (
     text.length > LONGEST_MARKDOWN ||
@@ -94,21 +94,7 @@ export function Answer({ node: { finished } }: { node: NodeView }): ReactElement
           <AnswerText text={output} />
         </Section>
       )}
-      {checks.length > 0 && (
-        <Section title="Checks">
-          {numbered(checks).map(([key, { check, passed, reason }]) => (
-            <div key={key} className="row">
-              <Mark tone={passed ? "ok" : "failed"} />
-              <span className="prose">
-                {passed ? "Passed" : "Failed"}: {checkText(check)}{" "}
-                <span className="muted">
-                  (<Revealed text={reason} />)
-                </span>
-              </span>
-            </div>
-          ))}
-        </Section>
-      )}
+      <CheckResults checks={checks} />
       {isDraft && <Review run_id={run_id} node_id={node_id ?? "root"} />}
     </>
   );

@@ -4,7 +4,7 @@ import { goalAt } from "../../goal/subtree.ts";
 import type { EventKind, EventOf, RunEvent } from "../events.ts";
 import { NO_CALLS, troubleWords } from "./calls.ts";
 import { consentSections } from "./consent.ts";
-import { requestTitle, resolutionWords } from "./wording.ts";
+import { lastLineOf, requestTitle, resolutionWords } from "./wording.ts";
 
 export type Tone = "busy" | "ok" | "refused" | "failed" | "waiting" | "neutral";
 
@@ -77,7 +77,8 @@ function toolRow(called: EventOf<"tool_called">, events: readonly RunEvent[]): R
   const finished = eventOf(events, "tool_finished");
   const settled = eventOf(events, "call_settled");
   const args = JSON.stringify(call.arguments);
-  const describe = (tone: Tone, detail: string): Row => row(tone, call.tool, detail, args, finished?.told ?? "");
+  const describe = (tone: Tone, detail: string): Row =>
+    row(tone, called.check ? "Check" : call.tool, detail, args, finished?.told ?? "");
   if (settled)
     return describe("neutral", `${settled.by} says that it ${settled.happened ? "happened" : "did not happen"}`);
   if (eventOf(events, "tool_started")?.handed_over && (finished?.status ?? "unknown") === "unknown")
@@ -88,13 +89,11 @@ function toolRow(called: EventOf<"tool_called">, events: readonly RunEvent[]): R
       : describe("busy", args);
   if (finished.status === "unknown") return describe("waiting", "outcome unknown");
   if (finished.exit_status !== undefined) {
-    const lastLine =
-      finished.told
-        .trimEnd()
-        .split("\n")
-        .findLast((line) => !/^\[.*\]$/.test(line)) ?? "";
     const status = finished.exit_status === 0 ? "" : `exit status ${finished.exit_status}: `;
-    return describe(status ? "failed" : "ok", `${String(call.arguments.command).slice(0, 100)} → ${status}${lastLine}`);
+    return describe(
+      status ? "failed" : "ok",
+      `${String(call.arguments.command).slice(0, 100)} → ${status}${lastLineOf(finished.told)}`,
+    );
   }
   const tone =
     finished.status === "ok"
@@ -143,7 +142,7 @@ export function describeRow(events: readonly RunEvent[], spec?: GoalSpec): Row {
     case "request_opened": {
       const resolution = eventOf(events, "request_closed")?.resolution;
       if (!resolution) return row("waiting", requestTitle(event.request), "waiting for a person");
-      const yes = resolution.outcome === "answered" && resolution.answer.decision !== "reject";
+      const yes = resolution.outcome === "answered" && !["reject", "undo"].includes(resolution.answer.decision);
       return row(yes ? "ok" : "refused", requestTitle(event.request), resolutionWords(resolution));
     }
     case "run_finished":

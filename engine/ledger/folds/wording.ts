@@ -95,6 +95,8 @@ export function requestTitle(request: ApprovalRequest): string {
       return `Call ${request.call.tool}`;
     case "consent":
       return "What this job asks for";
+    case "review":
+      return "Review the work";
     case "access":
       return "Access to files";
     case "step":
@@ -122,6 +124,8 @@ export function resolutionWords(resolution: Resolution): string {
       return `Approved${answer.subtree ? " for the subtree" : answer.remember ? " for this plan" : ""} ${who}`;
     case "reject":
       return `Rejected ${who}${answer.reason.trim() ? `: ${answer.reason}` : ""}`;
+    case "undo":
+      return `Stopped, to be undone, ${who}`;
     case "edit":
       return `Arguments edited ${who}`;
     case "grant":
@@ -148,4 +152,14 @@ export function receiptLines({ children, voided_requests, voided_grants, in_flig
     ...in_flight.map(({ summary }) => `In flight, and may have finished: ${summary}`),
   ];
   return lines.length > 0 ? lines : ["No child was running, and nothing was waiting or in flight."];
+}
+
+/** A command's last words, which mostly sum it up. Lines in brackets are ours. */
+export function lastLineOf(output: string): string {
+  return (
+    output
+      .split("\n")
+      .findLast((line) => line.trim() !== "" && !/^\[.*\]$/.test(line))
+      ?.trim() ?? ""
+  );
 }

@@ -43,6 +43,7 @@ function misfit({ request, editFault }: Pending, answer: Answer): string | null 
   if (answer.decision === "approve" && answer.remember && !(request.kind === "consent" && request.can_remember)) {
     return "Only the rules of a saved plan can be accepted for later runs.";
   }
+  if (answer.decision === "undo" && request.kind !== "review") return "Only a review can be answered by undoing.";
   if (answer.decision === "edit") return editFault?.(answer.arguments) ?? null;
   if (answer.decision !== "grant") return null;
   if (request.kind !== "tool_call" || !request.grantable) return "This call must be decided on its own.";

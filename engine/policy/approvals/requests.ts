@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { CheckResult } from "../../goal/checks.ts";
 import type { Effect } from "../gate/effects.ts";
 import type { Source } from "../gate/facts.ts";
 import type { Proposal } from "../gate/propose.ts";
@@ -42,6 +43,8 @@ export type Question =
       origin?: { source: Source; folder: string | null; conversation?: string };
     }
   | ({ kind: "consent" } & Consent)
+  /** A task's answer and work, before the run goes on. `can_undo` is false for a task with no workspace. */
+  | { kind: "review"; output: string; checks: CheckResult[]; can_undo: boolean }
   | { kind: "step"; action: NextAction }
   | { kind: "access"; paths: Access[] };
 
@@ -89,6 +92,8 @@ export const Answer = z.discriminatedUnion("decision", [
    * `remember`, for a plan's rules: accept them for this plan until they change. */
   z.strictObject({ decision: z.literal("approve"), subtree: z.boolean().optional(), remember: z.boolean().optional() }),
   z.strictObject({ decision: z.literal("reject"), reason: z.string().max(4000) }),
+  /** For a review, at which `reject` sends the work back: undo what was changed, and end the run. */
+  z.strictObject({ decision: z.literal("undo") }),
   z.strictObject({ decision: z.literal("edit"), arguments: z.record(z.string(), z.json()) }),
   /** Runs this call, which is the first of `uses`, and lets later calls of its tool under `node_id` run unasked. */
   z.strictObject({

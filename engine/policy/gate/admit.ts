@@ -4,7 +4,7 @@ import type { Pause } from "../approvals/steering.ts";
 import type { ToolStatus } from "../events.ts";
 import { isDefaultHold } from "./built-in.ts";
 import type { Admitted, CallRequest, CallResult, GateContext, Refused } from "./call-request.ts";
-import { cardFor, stateOf } from "./card.ts";
+import { cardFor, outcomesOf, stateOf } from "./card.ts";
 import { decisionOf, gateFailure } from "./decide.ts";
 import type { Judgement } from "./decision.ts";
 import { actionsOf } from "./effects.ts";
@@ -51,7 +51,8 @@ export class Admission {
     this.#request = request;
     this.call = request.call;
     this.item = context.run.newItem();
-    context.record({ kind: "tool_called", step: request.step ?? this.item, call: this.call }, this.item);
+    const { step = this.item, call, check } = request;
+    context.record({ kind: "tool_called", step, call, ...(check && { check }) }, this.item);
   }
 
   get state(): "waiting" | "running" | "finished" {
@@ -146,7 +147,7 @@ export class Admission {
   }
 
   async #judge(): Promise<Judged | Unjudged> {
-    const { run, controls, store, continues } = this.#context;
+    const { run, store, continues } = this.#context;
     const { tool, site, reused = false } = this.#request;
     const { call, item } = this;
     let facts: CallFacts;
@@ -157,9 +158,13 @@ export class Admission {
     } catch (error) {
       return { judgement: gateFailure(messageOf(error)), facts: undefined, digest: "" };
     }
-    const gathered = { ...facts, reused, ceiling: controls.toolLimit(filesChangedBy(facts)) };
+    const gathered = { ...facts, reused, ceiling: this.#ceiling(facts) };
     const history: CallStore["callHistory"] = (query) => run.written().then(() => store.callHistory(query));
     return judge(call, tool, gathered, { run_id: run.id, item, continues, rules, history });
+  }
+
+  #ceiling(facts: CallFacts): string | null {
+    return this.#request.check ? null : this.#context.controls.toolLimit(filesChangedBy(facts));
   }
 
   #recordDecision({ judgement, facts, digest }: Judged | Unjudged): void {
@@ -183,7 +188,7 @@ export class Admission {
 
   async #ask(tool: ToolProfile, judged: Judged, again: boolean): Promise<Refused | null> {
     const { run, task } = this.#context;
-    const { signal, conversation, site } = this.#request;
+    const { signal, conversation } = this.#request;
     const { call } = this;
     const { reason } = judged.judgement;
     const [state, ground, rules] = [stateOf(judged), groundOf(judged.judgement), this.#context.rules()];
@@ -196,11 +201,7 @@ export class Admission {
         scope,
         signal: AbortSignal.any([overtaken.signal, ...(signal ? [signal] : [])]),
         editFault: (edited) => tool.editFault?.(edited, call.arguments) ?? null,
-        if_approved:
-          site.source === "plan"
-            ? "This exact call runs once, and the model reads its result."
-            : "The agent is told that it may make this exact call, once.",
-        if_rejected: "The call does not run. The agent reads your reason and goes on.",
+        ...outcomesOf(this.#request),
       })
       .finally(overtaken.stop);
     const { resolution } = settlement;
@@ -254,7 +255,7 @@ export class Admission {
     const files = filesChangedBy(facts);
     const stopped = run.signal.aborted || this.#request.signal?.aborted;
     const paused = run.steering.holds(this.#shownIn) || run.breakpoints.holds(task.node_id);
-    if (stopped || paused || controls.toolLimit(files) !== null) return null;
+    if (stopped || paused || this.#ceiling(facts) !== null) return null;
     const consent = this.#consent;
     let grant_id = granted ? run.approvals.spendGrant(task.node_id, this.call.tool) : null;
     if (granted && grant_id === null) return null;

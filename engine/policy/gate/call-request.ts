@@ -31,6 +31,8 @@ export interface CallRequest {
   /** The model turn that asked for it. */
   step?: number;
   reused?: boolean;
+  /** Set for the command of a check, which the agent's limits do not bind and no model reads. */
+  check?: true;
   /** An action for the controls, besides those of the tool's effect. */
   action?: string;
   conversation?: string;

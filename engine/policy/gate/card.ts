@@ -3,6 +3,7 @@ import { messageOf } from "../../core/halt.ts";
 import { stampOf } from "../../workspace/stamp.ts";
 import type { Question, ToolCall } from "../approvals/requests.ts";
 import { isDefaultHold } from "./built-in.ts";
+import type { CallRequest } from "./call-request.ts";
 import { gravestEffect } from "./effects.ts";
 import { allPaths, type ToolProfile } from "./facts.ts";
 import type { Judged } from "./judge.ts";
@@ -55,5 +56,17 @@ export async function cardFor(
     grantable: routine,
     proposals: routine ? proposeRules(call, facts, rules) : [],
     ...(facts.source !== "plan" && { origin: { source: facts.source, folder: facts.folder, conversation } }),
+  };
+}
+
+/** What a card says will follow each answer. */
+export function outcomesOf({ site, check }: CallRequest): { if_approved: string; if_rejected: string } {
+  if (check) return { if_approved: "It runs once, as a check of the task's work.", if_rejected: "The check fails." };
+  return {
+    if_approved:
+      site.source === "plan"
+        ? "This exact call runs once, and the model reads its result."
+        : "The agent is told that it may make this exact call, once.",
+    if_rejected: "The call does not run. The agent reads your reason and goes on.",
   };
 }

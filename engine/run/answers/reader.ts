@@ -1,9 +1,9 @@
 import { TextWork } from "../../core/threads/text-work.ts";
-import { type Check, type CheckResult, judgeChecks } from "../../goal/checks.ts";
+import { type AnswerCheck, type CheckResult, judgeChecks } from "../../goal/checks.ts";
 import { type Meter, metricsIn } from "../../policy/budget/meter.ts";
 
 export const ANSWER_READERS = {
-  judge: (answer: string, checks: readonly Check[]): CheckResult[] => judgeChecks(checks, answer),
+  judge: (answer: string, checks: readonly AnswerCheck[]): CheckResult[] => judgeChecks(checks, answer),
   metricsIn,
 };
 

@@ -1,0 +1,49 @@
+import { digestOf } from "../core/digest.ts";
+import { declined, type Person } from "../policy/approvals/requests.ts";
+import type { Conclusion } from "./conclusion.ts";
+import type { LiveRun } from "./live-run.ts";
+import type { Task } from "./task.ts";
+
+/** How a task ends, or why its agent must go on. */
+export type Reviewed = { conclusion: Conclusion; acceptedBy?: Person } | { sentBack: string };
+
+/** Waits for a person to accept a task's work, send it back, or undo it. `undo` says what it did, in a sentence. */
+export async function review(
+  run: LiveRun,
+  { leaf }: Task,
+  conclusion: Conclusion,
+  undo: ((person: Person) => Promise<string>) | null,
+): Promise<Reviewed> {
+  const { output, checks, status } = conclusion;
+  const scope = `review:${leaf.node_id}:${digestOf(output)}`;
+  const settlement = await run.approvals.ask({
+    node: leaf,
+    question: { kind: "review", output, checks, can_undo: undo !== null },
+    scope,
+    if_approved:
+      status === "draft"
+        ? "The work stays, and the run goes on."
+        : "The work stays. A check failed, so the run ends, blocked.",
+    if_rejected: "The agent reads your reason, and goes on from where it is.",
+  });
+  const { resolution } = settlement;
+  const blocked = (code: string, message: string, suggested_action: string): Reviewed => ({
+    conclusion: { ...conclusion, status: "blocked", code, message, suggested_action },
+  });
+  if (resolution.outcome === "answered") {
+    const { answer, by, via } = resolution;
+    if (answer.decision === "reject") return { sentBack: answer.reason.trim() || "No reason was given." };
+    if (answer.decision === "undo") {
+      const message = `${by} turned the work down. ${(await undo?.({ by, via })) ?? ""}`.trim();
+      return blocked(
+        "G6_E_APPROVAL_REJECTED",
+        message,
+        "Continue the run to try this task again. You can reword it first.",
+      );
+    }
+    if (run.approvals.redeem(settlement, scope)) return { conclusion, acceptedBy: { by, via } };
+  }
+  if (status !== "draft") return { conclusion };
+  const advice = "Its changes stay until you undo them. Run it where a person can review it, or take review out.";
+  return blocked("G6_E_GOAL_APPROVAL_REQUIRED", `The work was ${declined(resolution)}.`, advice);
+}
