@@ -28,7 +28,7 @@ export const AgentSpec = z
     instructions: z.string().max(20_000).default("").describe("Added to the agent's system prompt."),
     permissions: Permissions.prefault({}),
     syntax: z
-      .enum(["default", "extended"])
+      .enum(["default", "extended", "full"])
       .default("default")
       .describe("extended adds classes, with, match, global and decorators; it needs confinement."),
   })

@@ -1,20 +1,13 @@
-import { hash } from "node:crypto";
 import { mkdirSync } from "node:fs";
 import { relative, resolve } from "node:path";
-import type { Problem } from "../core/document/problem.ts";
-import { readText } from "../core/document/text.ts";
-import { BadInput, Halt } from "../core/halt.ts";
+import { Halt } from "../core/halt.ts";
 import type { Access } from "../policy/approvals/requests.ts";
 import { expandHome, isInside, realLocation } from "../workspace/paths.ts";
 import { looksSecret } from "../workspace/secrets.ts";
 import { Workspace } from "../workspace/workspace.ts";
+import { Inputs, inputFault, type Place } from "./inputs/inputs.ts";
 import type { Leaf } from "./leaves.ts";
 import type { Plan } from "./load.ts";
-
-const MAX_INPUT_BYTES = 10_000_000;
-const MAX_TOTAL_INPUT_BYTES = 50_000_000;
-/** A tool-calling agent gets its inputs in its prompt. */
-const MAX_PROMPT_INPUT_CHARS = 200_000;
 
 export interface FrozenInput {
   node_id: string;
@@ -24,39 +17,32 @@ export interface FrozenInput {
   sha256: string;
 }
 
-interface Input {
-  real: string;
-  /** Why a person must agree before it is read. */
-  heldBecause: string | null;
-  read?: { text: string; bytes: number; sha256: string };
-}
-
 /** The inputs and workspaces that a plan names: where they really are, and which of them need a person's approval. */
 export class PlanFiles {
   /** The real paths that the plan `needs` to read. */
   readonly toRead: string[];
   readonly #plan: Plan;
-  readonly #leaves: readonly Leaf[];
-  readonly #inputs = new Map<string, Input>();
+  readonly #places = new Map<string, Place>();
+  readonly #inputs: Inputs;
   readonly #workspaces = new Map<string, Workspace>();
 
   /** Reads and creates nothing. Throws for a path that no plan may have. */
   constructor(plan: Plan, leaves: readonly Leaf[], home: string) {
     this.#plan = plan;
-    this.#leaves = leaves;
     const toRead = Object.values(plan.extras).flatMap(({ needs }) => needs?.read ?? []);
     this.toRead = [...new Set(toRead.map((path) => this.#locate(path, home, expandHome(path)).real))];
     for (const { inputs, agent } of leaves) {
       for (const path of Object.values(inputs))
-        if (!this.#inputs.has(path)) this.#inputs.set(path, this.#locate(path, home));
+        if (!this.#places.has(path)) this.#places.set(path, this.#locate(path, home));
       const folder = agent.permissions.workspace;
       if (folder !== null && !this.#workspaces.has(folder))
         this.#workspaces.set(folder, new Workspace(this.#absolute(folder), home));
     }
+    this.#inputs = new Inputs(plan, leaves, this.#places);
   }
 
   get needingApproval(): Access[] {
-    const inputs = [...this.#inputs.values()].map(({ real, heldBecause }) => ({
+    const inputs = [...this.#places.values()].map(({ real, heldBecause }) => ({
       path: real,
       use: "input" as const,
       why: heldBecause,
@@ -69,40 +55,32 @@ export class PlanFiles {
     return [...inputs, ...folders].filter((access): access is Access => access.why !== null);
   }
 
-  /** Reads the inputs that are not read yet; those that need approval, only once it is given. */
-  read({ approved }: { approved: boolean }): void {
-    const problems: Problem[] = [];
-    let total = 0;
-    for (const [path, input] of this.#inputs) {
-      if (!input.read && (approved || input.heldBecause === null)) problems.push(...this.#readOne(path, input));
-      total += input.read?.bytes ?? 0;
-      if (total > MAX_TOTAL_INPUT_BYTES)
-        throw this.#fault(path, `takes the inputs past the limit of ${MAX_TOTAL_INPUT_BYTES / 1e6} MB in all`);
-    }
-    if (problems.length > 0) throw new BadInput(problems);
-    for (const { agent, inputs } of this.#leaves) {
-      const paths = Object.values(inputs);
-      const length = paths.reduce((sum, path) => sum + (this.#inputs.get(path)?.read?.text.length ?? 0), 0);
-      if (agent.agent_type === "code" || length <= MAX_PROMPT_INPUT_CHARS) continue;
-      throw this.#fault(
-        paths[0] ?? "",
-        `takes a prompt past the limit of ${MAX_PROMPT_INPUT_CHARS} characters: give it to a code agent`,
-      );
-    }
+  /** Reads the inputs that need no approval, and copies none. `digests` are needed only to continue a run. */
+  check({ digests }: { digests: boolean }): Promise<void> {
+    return this.#inputs.check(digests);
   }
 
-  /** By variable name. */
-  inputsOf({ inputs }: Leaf, part: "text" | "sha256"): Record<string, string> {
-    return Object.fromEntries(
-      Object.entries(inputs).map(([name, path]) => [name, this.#inputs.get(path)?.read?.[part] ?? ""]),
-    );
+  /** Call it once all is approved. The copies go into `folder`, which the caller removes. */
+  freeze(folder: string, signal: AbortSignal): Promise<void> {
+    return this.#inputs.freeze(folder, signal);
+  }
+
+  /** By variable name. `path` is that of the read-only copy, which only a confined agent has. */
+  inputsOf(leaf: Leaf, part: "text" | "sha256" | "path"): Record<string, string> {
+    return this.#inputs.of(leaf, part);
+  }
+
+  /** What a leaf's confined programs may read besides the workspace, and the variables that lead there. */
+  copiesOf(leaf: Leaf): { read: string[]; env: Record<string, string> } {
+    const env = this.#inputs.variablesOf(leaf);
+    return { read: [...new Set(Object.values(env))], env };
   }
 
   frozen(): FrozenInput[] {
     return Object.entries(this.#plan.extras).flatMap(([node_id, { inputs = {} }]) =>
       Object.entries(inputs).flatMap(([name, path]) => {
-        const read = this.#inputs.get(path)?.read;
-        return read ? [{ node_id, name, path, bytes: read.bytes, sha256: read.sha256 }] : [];
+        const digest = this.#inputs.digestOf(path);
+        return digest ? [{ node_id, name, path, ...digest }] : [];
       }),
     );
   }
@@ -122,19 +100,6 @@ export class PlanFiles {
     return workspace;
   }
 
-  #readOne(path: string, input: Input): Problem[] {
-    if (realLocation(this.#absolute(path)) !== input.real)
-      return this.#fault(path, "was moved while the run waited").problems;
-    const read = readText(input.real, MAX_INPUT_BYTES);
-    if (read.ok)
-      input.read = { text: read.value.text, bytes: read.value.bytes.length, sha256: hash("sha256", read.value.bytes) };
-    return read.ok
-      ? []
-      : read.problems.flatMap((problem) =>
-          problem.line ? problem : this.#fault(path, `cannot be read: ${problem.message}`).problems,
-        );
-  }
-
   #absolute(path: string): string {
     if (this.#plan.dir !== null) return resolve(this.#plan.dir, path);
     throw new Halt(
@@ -144,11 +109,13 @@ export class PlanFiles {
     );
   }
 
-  #locate(path: string, home: string, spelled = path): Input {
-    const real = realLocation(this.#absolute(spelled));
+  #locate(path: string, home: string, spelled = path): Place {
+    const named = this.#absolute(spelled);
+    const real = realLocation(named);
     if (isInside(realLocation(resolve(home)), real))
-      throw this.#fault(path, "lies in Holdpoint's data folder, which no plan may read");
+      throw inputFault(this.#plan, path, "lies in Holdpoint's data folder, which no plan may read");
     return {
+      named,
       real,
       heldBecause: this.#heldBecause(real) ?? (looksSecret(path) ? "Its name suggests a key or a password." : null),
     };
@@ -158,12 +125,5 @@ export class PlanFiles {
     const folder = realLocation(this.#absolute("."));
     if (!isInside(folder, real)) return "It is outside the plan's folder.";
     return looksSecret(relative(folder, real)) ? "Its name suggests a key or a password." : null;
-  }
-
-  #fault(path: string, words: string): BadInput {
-    const line = this.#plan.text.split("\n").findIndex((text) => text.includes(path)) + 1 || null;
-    return new BadInput([
-      { file: this.#plan.path ?? "plan", line, column: null, message: `the input ${path} ${words}` },
-    ]);
   }
 }

@@ -19,12 +19,12 @@ export class ConfinedTask {
   readonly hosts: Hosts;
   readonly #run: LiveRun;
   readonly #task: Task;
-  readonly #place: Pick<ConfinedOptions, "root" | "read">;
+  readonly #place: Pick<ConfinedOptions, "root" | "read" | "env">;
   readonly #working = new Set<Promise<unknown>>();
   readonly #told = new Set<string>();
   #workspace: Promise<ConfinedWorkspace> | null = null;
 
-  constructor(run: LiveRun, task: Task, place: Pick<ConfinedOptions, "root" | "read">) {
+  constructor(run: LiveRun, task: Task, place: Pick<ConfinedOptions, "root" | "read" | "env">) {
     this.#run = run;
     this.#task = task;
     this.#place = place;

@@ -18,6 +18,7 @@ import { concludeFromRefusal } from "./conclusion.ts";
 import { Continuation } from "./continuation.ts";
 import { readEarlier } from "./earlier.ts";
 import { redoneWords } from "./forecast.ts";
+import { removeLeftCopies } from "./input-copies.ts";
 import { type Finished, LiveRun, type RunSetup, type RunStart } from "./live-run.ts";
 import { type Preparation, prepare, type RunChoices } from "./preparation.ts";
 import { walk } from "./walk.ts";
@@ -72,6 +73,7 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
     );
     const engine = new Engine(options, home, ledger);
     await engine.stop.inherit().catch((error: unknown) => engine.#failed(Halt.of(refusalOf(error))));
+    if (!(ledger instanceof Halt)) void removeLeftCopies(home, ledger).catch(() => {});
     return engine;
   }
 

@@ -103,6 +103,6 @@ export async function prepare(
     const problem = await confinementProblem(trustedPath(files?.workspaceRoots ?? []).join(delimiter));
     if (problem) note(problem);
   }
-  attempt(() => files?.read({ approved: false }));
+  await files?.check({ digests: earlier !== null }).catch(note);
   return { ...layout, plan, settings, model, sameModel, continuation, toolbox, files, sandbox, obstacles };
 }

@@ -11,6 +11,7 @@ import { ConfinedTask } from "./confined-task.ts";
 import { askConsent } from "./consent.ts";
 import { fingerprintOf } from "./continuation.ts";
 import type { EarlierDraft } from "./earlier.ts";
+import { copiesFolder, removeCopies } from "./input-copies.ts";
 import type { Finished } from "./live-run.ts";
 import { type PlanRun, runAgentOn } from "./run-agent.ts";
 import { Task } from "./task.ts";
@@ -19,7 +20,7 @@ import { Task } from "./task.ts";
 async function freeze({ run, files }: PlanRun, leaves: readonly Leaf[]): Promise<void> {
   const { plan } = run.start;
   await askConsent(run, files, leaves);
-  files.read({ approved: true });
+  await files.freeze(copiesFolder(run.dataFolder, run.id), run.signal);
   const inputs = files.frozen();
   const checks_digest = digestOf(Object.entries(plan.extras).map(([nodeId, { checks }]) => [nodeId, checks]));
   run.record(null, {
@@ -58,7 +59,7 @@ async function runLeaf(
     task.warn(
       `Earlier answers pass the cap of ${EARLIER_ANSWERS_CHARS} characters, so this agent sees only the latest.`,
     );
-  const confined = new ConfinedTask(run, task, { root: files.workspaceRoot(leaf), read: [] });
+  const confined = new ConfinedTask(run, task, { root: files.workspaceRoot(leaf), ...files.copiesOf(leaf) });
   try {
     await task.begin();
     return await task.answer(await runAgentOn(planRun, task, confined, prompt, seed));
@@ -101,6 +102,6 @@ export async function walk(planRun: PlanRun, leaves: readonly Leaf[]): Promise<F
   const ending = await freeze(planRun, leaves)
     .then(() => runLeaves(planRun, leaves))
     .catch((error: unknown) => concludeFromRefusal(refusalOf(error)));
-  await toolbox.close();
+  await Promise.all([toolbox.close(), removeCopies(run.dataFolder, run.id)]);
   return run.finish(ending);
 }

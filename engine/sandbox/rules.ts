@@ -149,7 +149,7 @@ export const LIMITS = {
   answer_chars: 1_000_000,
 };
 
-const widened = (lists: Record<Syntax, string[]>, syntax: Syntax): string[] =>
+const widened = (lists: Record<"default" | "extended", string[]>, syntax: Syntax): string[] =>
   syntax === "extended" ? [...lists.default, ...lists.extended] : lists.default;
 
 export function allowedImports(syntax: Syntax = "default"): string[] {

@@ -1,4 +1,4 @@
-export type Syntax = "default" | "extended";
+export type Syntax = "default" | "extended" | "full";
 
 /** One offence against the screen. Lines and columns count from 1, in UTF-16 units, as editors do. */
 export interface Violation {

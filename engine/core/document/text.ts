@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { readFileSync, statSync } from "node:fs";
+import { accessSync, constants, readFileSync, statSync } from "node:fs";
 import type { Parsed } from "./problem.ts";
 
 const CAUSES: Record<string, string> = {
@@ -20,19 +20,39 @@ export function withPlainNewlines(text: string): string {
   return text.replace(/\r\n?/g, "\n");
 }
 
-/** A UTF-8 file's bytes, and its text without a BOM and with `\n` line ends. */
-export function readText(file: string, maxBytes: number): Parsed<{ text: string; bytes: Buffer }> {
-  let bytes: Buffer;
+function unreadable(file: string, error: unknown): Parsed<never> {
+  const { code = "", message } = error as NodeJS.ErrnoException;
+  return failure(file, CAUSES[code] ?? message);
+}
+
+/** The size of an ordinary file that can be read. */
+export function sizeOf(file: string, maxBytes = Infinity): Parsed<number> {
   try {
     const stats = statSync(file);
     if (!stats.isFile())
       return failure(file, stats.isDirectory() ? "it is a folder, not a file" : "it is not an ordinary file");
     if (stats.size > maxBytes) return failure(file, tooLarge(maxBytes));
-    bytes = readFileSync(file);
+    accessSync(file, constants.R_OK);
+    return { ok: true, value: stats.size };
   } catch (error) {
-    const { code = "", message } = error as NodeJS.ErrnoException;
-    return failure(file, CAUSES[code] ?? message);
+    return unreadable(file, error);
   }
+}
+
+export function readBytes(file: string, maxBytes: number): Parsed<Buffer> {
+  const size = sizeOf(file, maxBytes);
+  try {
+    return size.ok ? { ok: true, value: readFileSync(file) } : size;
+  } catch (error) {
+    return unreadable(file, error);
+  }
+}
+
+/** A UTF-8 file's bytes, and its text without a BOM and with `\n` line ends. */
+export function readText(file: string, maxBytes: number): Parsed<{ text: string; bytes: Buffer }> {
+  const read = readBytes(file, maxBytes);
+  if (!read.ok) return read;
+  const bytes = read.value;
   const text = withPlainNewlines(new TextDecoder().decode(bytes));
   if (isUtf8(bytes) && !text.includes("\0")) return { ok: true, value: { text, bytes } };
   const line = text.slice(0, text.search(/[\0\uFFFD]/)).split("\n").length;

@@ -20,6 +20,8 @@ export interface ConfinedOptions extends Omit<ConfinementOptions, "trustedPath">
   dataFolder: string;
   /** Further real paths to read: inputs, and what a person allowed for the run. They may lie in the data folder. */
   read: readonly string[];
+  /** Variables of our own, such as those that hold the paths of inputs. */
+  env?: Record<string, string>;
   /** The names of the variables that a person allowed for the run. */
   variables: readonly string[];
   /** The virtual environment of full Python. Commands get it too, after the project's own. */
@@ -96,7 +98,7 @@ export class ConfinedWorkspace {
     return this.#confinement.spawn({
       ...program,
       cwd: this.cwd,
-      env: { ...env, PATH, ...own },
+      env: { ...env, ...this.#options.env, PATH, ...own },
       view: {
         read: [...shared, ...read, ...(pythonEnv ? [pythonEnv] : []), this.cwd],
         write: writable && !readOnly ? [this.cwd] : [],
