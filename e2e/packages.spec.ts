@@ -11,7 +11,10 @@ import { expect, test } from "./fixtures.ts";
 
 const run = (command, args, options) => execFileSync(command, args, { encoding: "utf8", stdio: "pipe", ...options });
 
-test("the unpacked Linux package has its fuses set, and runs the guided example confined", async ({ home }) => {
+test("the unpacked Linux package has its fuses set, and confines a command and the guided example", async ({
+  home,
+  model,
+}) => {
   test.skip(process.platform !== "linux", "This builds the Linux package.");
   test.slow();
   const output = tempDir();
@@ -35,16 +38,24 @@ test("the unpacked Linux package has its fuses set, and runs the guided example 
   ];
   expect(fuses.map((name) => String.fromCharCode(wire[FuseV1Options[name]])).join("")).toBe("000011");
 
+  const plan = planFile(
+    "goal: Count\nagent: { tools: [{ name: shell, effect: shell }], permissions: { workspace: out, shell: true } }",
+  );
+  model.replies.push({ calls: [{ name: "shell", arguments: { command: "echo counted | wc -c" } }] }, "Eight");
   // With the inspector fused off, Playwright can attach to the page alone.
   const { child, soFar, exited } = startProgram(
     executable,
-    ["--no-sandbox", "--remote-debugging-port=0"],
+    ["--no-sandbox", "--remote-debugging-port=0", plan],
     appEnvironment(home),
   );
   try {
     await expect.poll(() => soFar.stderr).toContain("ws://");
     const [context] = (await chromium.connectOverCDP(/ws:\S+/.exec(soFar.stderr)[0])).contexts();
     const page = context.pages()[0] ?? (await context.waitForEvent("page"));
+    await page.getByRole("button", { name: "Start run" }).click();
+    await expect(page.getByRole("log")).toContainText("wc -c → 8");
+    await page.getByRole("button", { name: "Plans" }).click();
+    await page.getByRole("button", { name: "Close this plan" }).click();
     await page.getByRole("button", { name: "Run the guided example" }).click();
     await page.getByRole("button", { name: "Approve", exact: true }).click();
     await expect(page.getByRole("region", { name: "Inspector" })).toContainText("worth 41.50 on average");

@@ -103,6 +103,8 @@ export const CALLS = {
     z.strictObject({
       task: z.string().trim().min(1).max(100_000),
       agent_type: z.enum(["code", "toolcalling"]),
+      /** The run asks a person before it touches this. */
+      folder: z.string().min(1).max(1000).optional(),
       model_id: id.nullable(),
     }),
   ).returns<{ run_id: string }>(),
@@ -148,6 +150,7 @@ export const CALLS = {
   previewPlan: takes(
     z.strictObject({ document: PlanDocument, model_id: id.nullable(), continues: id.nullish() }),
   ).returns<PlanPreview>(),
+  pickWorkspace: takes(none).returns<string | null>(),
   planLibrary: takes(none).returns<{ recent: string[]; templates: Template[] }>(),
   planSchema: takes(none).returns<Record<string, unknown>>(),
   /** Asks for a folder, copies the template and its inputs into it, and opens the copy. */

@@ -5,11 +5,14 @@ import { Halt } from "./halt.ts";
 
 const isNewEnough = Number.parseInt(process.versions.node, 10) >= 24;
 
+/** Where other programs find a file that Electron sees inside the app's archive. */
+export const unpacked = (path: string): string => path.replace(/\bapp\.asar(?=[\\/])/, "app.asar.unpacked");
+
 function packagedNode(code: string, why: string): string {
   const folders = createRequire(import.meta.url).resolve.paths("node") ?? [];
   const executable = process.platform === "win32" ? "node.exe" : "node";
   const found = folders.map((folder) => join(folder, "node", "bin", executable)).find((file) => existsSync(file));
-  if (found) return found;
+  if (found) return unpacked(found);
   throw new Halt(
     code,
     `${why}, and the optional package "node" is not installed.`,

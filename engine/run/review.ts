@@ -1,14 +1,14 @@
 import { digestOf } from "../core/digest.ts";
 import { declined, type Person } from "../policy/approvals/requests.ts";
-import type { Conclusion } from "./conclusion.ts";
+import { type Conclusion, concludeFromAnswer, type WorkJudge } from "./conclusion.ts";
 import type { LiveRun } from "./live-run.ts";
 import type { Task } from "./task.ts";
 
 /** How a task ends, or why its agent must go on. */
-export type Reviewed = { conclusion: Conclusion; acceptedBy?: Person } | { sentBack: string };
+type Reviewed = { conclusion: Conclusion; acceptedBy?: Person } | { sentBack: string };
 
 /** Waits for a person to accept a task's work, send it back, or undo it. `undo` says what it did, in a sentence. */
-export async function review(
+async function review(
   run: LiveRun,
   { leaf }: Task,
   conclusion: Conclusion,
@@ -46,4 +46,28 @@ export async function review(
   if (status !== "draft") return { conclusion };
   const advice = "Its changes stay until you undo them. Run it where a person can review it, or take review out.";
   return blocked("G6_E_GOAL_APPROVAL_REQUIRED", `The work was ${declined(resolution)}.`, advice);
+}
+
+/** Takes an answer, and how to judge the work behind it. Null ends the agent's work; a text is why it must go on. */
+export type HandIn = (answer: string, judgeWork: WorkJudge) => Promise<string | null>;
+
+/** Lets an agent `work` until an answer has been checked and, where the plan asks for that, reviewed. Ends the task. */
+export async function concludeWork(
+  run: LiveRun,
+  task: Task,
+  work: (handIn: HandIn) => Promise<unknown>,
+): Promise<Conclusion> {
+  const verdicts: Reviewed[] = [];
+  await work(async (answer, judgeWork) => {
+    const conclusion = concludeFromAnswer(answer, await task.judge(answer, judgeWork));
+    const verdict = task.leaf.reviewed_as ? await review(run, task, conclusion, null) : { conclusion };
+    verdicts.push(verdict);
+    return "sentBack" in verdict ? verdict.sentBack : null;
+  });
+  const last = verdicts.at(-1);
+  if (!last || "sentBack" in last) throw new Error("The agent ended with no answer.");
+  const conclusion = await task.conclude(last.conclusion);
+  if (last.acceptedBy && conclusion.status === "draft")
+    task.record({ kind: "draft_reviewed", accepted: true, reason: "", ...last.acceptedBy });
+  return conclusion;
 }

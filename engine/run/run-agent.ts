@@ -11,10 +11,10 @@ import type { Settings } from "../settings/schema.ts";
 import { profileOf } from "../tools/profile.ts";
 import type { DeclaredTool, Toolbox } from "../tools/toolbox.ts";
 import type { ToolContext } from "../tools/types.ts";
-import type { WorkJudge } from "./conclusion.ts";
 import type { ConfinedTask } from "./confined-task.ts";
 import type { Continuation } from "./continuation.ts";
 import type { LiveRun } from "./live-run.ts";
+import type { HandIn } from "./review.ts";
 import type { Task } from "./task.ts";
 import { CHECK_TOOLS, workJudge } from "./work-checks.ts";
 
@@ -124,7 +124,7 @@ export async function runAgentOn(
   confined: ConfinedTask,
   prompt: string,
   seed: number,
-  settle: (answer: string, judgeWork: WorkJudge) => Promise<string | null>,
+  settle: HandIn,
 ): Promise<string> {
   const { run, model, settings, files, toolbox } = planRun;
   const { leaf } = task;

@@ -18,8 +18,9 @@ import { ConfinedTask } from "./confined-task.ts";
 import { askConsent } from "./consent.ts";
 import { fingerprintOf } from "./continuation.ts";
 import type { EarlierDraft } from "./earlier.ts";
+import { copiesFolder, removeCopies } from "./input-copies.ts";
 import type { Finished } from "./live-run.ts";
-import { type Reviewed, review } from "./review.ts";
+import { concludeWork } from "./review.ts";
 import { type PlanRun, runAgentOn } from "./run-agent.ts";
 import { Task } from "./task.ts";
 
@@ -27,7 +28,7 @@ import { Task } from "./task.ts";
 async function freeze({ run, files }: PlanRun, leaves: readonly Leaf[]): Promise<void> {
   const { plan } = run.start;
   await askConsent(run, files, leaves);
-  files.read({ approved: true });
+  await files.freeze(copiesFolder(run.dataFolder, run.id), run.signal);
   const inputs = files.frozen();
   const checks_digest = digestOf(Object.entries(plan.extras).map(([nodeId, { checks }]) => [nodeId, checks]));
   run.record(null, {
@@ -66,20 +67,10 @@ async function runLeaf(
     task.warn(
       `Earlier answers pass the cap of ${EARLIER_ANSWERS_CHARS} characters, so this agent sees only the latest.`,
     );
-  const confined = new ConfinedTask(run, task, { root: files.workspaceRoot(leaf), read: [] });
-  let reviewed = { sentBack: "" } as Reviewed;
+  const confined = new ConfinedTask(run, task, { root: files.workspaceRoot(leaf), ...files.copiesOf(leaf) });
   try {
     await task.begin();
-    await runAgentOn(planRun, task, confined, prompt, seed, async (answer, judgeWork) => {
-      const conclusion = concludeFromAnswer(answer, await task.judge(answer, judgeWork));
-      reviewed = leaf.reviewed_as ? await review(run, task, conclusion, null) : { conclusion };
-      return "sentBack" in reviewed ? reviewed.sentBack : null;
-    });
-    if ("sentBack" in reviewed) throw new Error("The agent ended with no answer.");
-    const conclusion = await task.conclude(reviewed.conclusion);
-    if (reviewed.acceptedBy && conclusion.status === "draft")
-      task.record({ kind: "draft_reviewed", accepted: true, reason: "", ...reviewed.acceptedBy });
-    return conclusion;
+    return await concludeWork(run, task, (handIn) => runAgentOn(planRun, task, confined, prompt, seed, handIn));
   } catch (error) {
     await confined.close();
     return await task.abandon(error);
@@ -121,6 +112,6 @@ export async function walk(planRun: PlanRun, leaves: readonly Leaf[]): Promise<F
   const ending = await freeze(planRun, leaves)
     .then(() => runLeaves(planRun, leaves))
     .catch((error: unknown) => concludeFromRefusal(refusalOf(error)));
-  await toolbox.close();
+  await Promise.all([toolbox.close(), removeCopies(run.dataFolder, run.id)]);
   return run.finish(ending);
 }

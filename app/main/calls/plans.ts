@@ -54,6 +54,11 @@ export function planCalls({ engine, documents, previews, screener, browser }: Ca
       const earlier = continues ? await readEarlier(engine.ledger, continues) : null;
       return previews.method("preview")(document, engine.home, model_id, earlier);
     },
+    async pickWorkspace() {
+      const title = "Choose the folder to work in";
+      const picked = await dialog.showOpenDialog(browser, { title, properties: ["openDirectory", "createDirectory"] });
+      return picked.filePaths[0] ?? null;
+    },
     planLibrary: () => ({ recent: documents.recent(), templates: templates() }),
     planSchema: planJsonSchema,
     async copyTemplate({ name }) {

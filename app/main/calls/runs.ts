@@ -1,8 +1,8 @@
 import { Halt } from "../../../engine/core/halt.ts";
 import { reviewDraft, settleCall } from "../../../engine/ledger/reviews.ts";
 import { guidedExample } from "../../../engine/plan/examples.ts";
-import { planFromValue } from "../../../engine/plan/from-value.ts";
 import type { Plan } from "../../../engine/plan/load.ts";
+import { quickTask } from "../../../engine/plan/quick-task.ts";
 import type { StartOptions } from "../../../engine/run/engine.ts";
 import type { CallContext, Calls } from "./context.ts";
 
@@ -28,8 +28,8 @@ export function runCalls({ engine, remoteRuns, person, documents, plans }: CallC
       const { plan, model } = guidedExample({ paceMs: GUIDED_PACE_MS });
       return start(plan, { model });
     },
-    startQuickTask: ({ task, agent_type, model_id }) =>
-      start(planFromValue({ goal: task, agent: { agent_type } }), { model: model_id }),
+    startQuickTask: ({ task, agent_type, folder, model_id }) =>
+      start(quickTask(task, agent_type, folder), { model: model_id }),
     killRun({ run_id }) {
       const reason = `${person.by} killed this run`;
       const run = engine.runs.get(run_id);

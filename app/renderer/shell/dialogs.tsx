@@ -4,10 +4,9 @@ import { plural } from "../../../engine/core/plural.ts";
 import { REARM_PHRASE } from "../../../engine/policy/stop/state.ts";
 import type { Screen } from "../../shared/ipc.ts";
 import { call } from "../bridge.ts";
-import { Field, Select, TextField } from "../kit/controls.tsx";
+import { TextField } from "../kit/controls.tsx";
 import { Dialog, DialogFrame } from "../kit/dialog.tsx";
-import { ModelChoice } from "../plans/model-choice.tsx";
-import { usePlan } from "../plans/plan-store.ts";
+import { QuickTask } from "../plans/quick-task.tsx";
 import { goToRun } from "../run/run-store.ts";
 import { useRuns } from "../runs/runs-store.ts";
 import { type DialogName, openDialog, show, toast } from "./app-store.ts";
@@ -58,42 +57,6 @@ function Palette(): ReactElement {
         </Command.List>
       </Command>
     </DialogFrame>
-  );
-}
-
-function QuickTask(): ReactElement {
-  const [task, setTask] = useState("");
-  const [agent_type, setAgentType] = useState<"code" | "toolcalling">("code");
-  const start = async (): Promise<unknown> => {
-    const started = await call("startQuickTask", { task, agent_type, model_id: usePlan.getState().modelId });
-    goToRun(started?.run_id);
-    return started;
-  };
-  return (
-    <Dialog title="Quick task" action="Start run" disabled={task.trim() === ""} onSubmit={start} onClose={close}>
-      <TextField
-        label="Task"
-        value={task}
-        onChange={setTask}
-        placeholder="How many Fridays fall on the 13th in 2027?"
-      />
-      <div className="fields">
-        <Field label="Agent">
-          {(id) => (
-            <Select
-              id={id}
-              value={agent_type}
-              onChange={setAgentType}
-              options={[
-                ["code", "Writes Python, in the sandbox"],
-                ["toolcalling", "Writes text only"],
-              ]}
-            />
-          )}
-        </Field>
-        <ModelChoice />
-      </div>
-    </Dialog>
   );
 }
 

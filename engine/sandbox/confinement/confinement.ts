@@ -5,12 +5,12 @@ import { fileURLToPath } from "node:url";
 import { type Deferred, deferred } from "../../core/deferred.ts";
 import { Halt, messageOf } from "../../core/halt.ts";
 import { readLines } from "../../core/lines.ts";
-import { nodeProgram } from "../../core/newer-node.ts";
+import { nodeProgram, unpacked } from "../../core/newer-node.ts";
 import { type Spawned, spawnTracked } from "../process.ts";
 import type { TrackedChild } from "../types.ts";
 import { FromHelper, type ToHelper, type View } from "./messages.ts";
 
-const HELPER = fileURLToPath(new URL(`./helper${extname(import.meta.url)}`, import.meta.url));
+const HELPER = unpacked(fileURLToPath(new URL(`./helper${extname(import.meta.url)}`, import.meta.url)));
 const PROXY_VARIABLES = /^((https?|no)_proxy|NODE_EXTRA_CA_CERTS)$/i;
 /** Given by the environment, and so neither quoted into a line nor shown in a list of processes. */
 const INSIDE = `cd "$HOLDPOINT_FOLDER" && export PATH="$HOLDPOINT_PATH" && set -- "$HOLDPOINT_COMMAND" &&
