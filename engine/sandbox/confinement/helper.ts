@@ -12,8 +12,7 @@ const SYSTEM = "/usr /bin /sbin /lib /lib32 /lib64 /etc /nix/store /snap /var/ca
 /** Readable to root, and to some groups. */
 const SYSTEM_KEYS = "/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/ssh /etc/ssl/private".split(" ");
 /** Seatbelt needs much of the system, so there the person's places are closed in place of all. */
-const CLOSED =
-  process.platform === "linux" ? ["/"] : [homedir(), "/Users", "/Volumes", "/private/tmp", "/private/var/folders"];
+const CLOSED = process.platform === "linux" ? ["/"] : ["/Users", "/Volumes", "/private/tmp", "/private/var/folders"];
 /** The library opens these to writing by itself. */
 const SHARED_TEMP = ["/tmp/claude", "/private/tmp/claude"];
 const VENDOR = fileURLToPath(new URL("../vendor", import.meta.resolve("@anthropic-ai/sandbox-runtime")));
@@ -27,7 +26,7 @@ const named = (...paths: string[]): SandboxRuntimeConfig["filesystem"]["denyRead
 function filesystemOf({ read, write, hide, freeze }: View): SandboxRuntimeConfig["filesystem"] {
   const sockets = [SandboxManager.getLinuxHttpSocketPath(), SandboxManager.getLinuxSocksSocketPath()];
   return {
-    denyRead: [...CLOSED, ...named(...SYSTEM_KEYS, ...hide)],
+    denyRead: [...CLOSED, ...named(homedir(), ...SYSTEM_KEYS, ...hide)],
     allowRead: named(...SYSTEM, VENDOR, ...sockets.filter((path) => path !== undefined), ...read, ...write),
     allowWrite: named(...write),
     // Denying a write also keeps the folders above a secret from being renamed.
