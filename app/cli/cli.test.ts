@@ -274,6 +274,9 @@ test("doctor says what is wrong and how to mend it", async () => {
     env: { HOLDPOINT_PYTHON: "/no/such/python" },
   });
   const failed = body.checks.filter(({ ok }) => !ok);
-  expect([status, failed.map(({ name }) => name)]).toEqual([1, ["Python", "Confinement", "Data folder", "Model"]]);
+  expect([status, failed.map(({ name }) => name)]).toEqual([
+    1,
+    ["Python", "Confinement", "Packages", "Data folder", "Model"],
+  ]);
   expect(failed.filter(({ suggested_action }) => suggested_action === "")).toEqual([]);
 });

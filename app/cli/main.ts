@@ -124,6 +124,12 @@ command("stop", "engage the kill switch", stopping, (module) => module.stop).opt
   "recorded with the stop",
 );
 command("rearm", "re-arm the kill switch, at a terminal", stopping, (module) => module.rearm);
+command(
+  "python [action] [names...]",
+  "list full Python's packages; at a terminal, also: make, add NAME…, remove NAME…",
+  () => import("./commands/python.ts"),
+  (module) => module.python,
+);
 command("schema", "print the JSON Schema of plan files", goal, (module) => module.schema);
 withModel(
   command(

@@ -6,6 +6,7 @@ import type { Ledger } from "../../engine/ledger/ledger.ts";
 import { OutsideAgents } from "../../engine/outside/outside-agents.ts";
 import { PlanReader } from "../../engine/plan/reader.ts";
 import { personAt } from "../../engine/policy/approvals/person.ts";
+import { EnvKeeper } from "../../engine/python-env/keeper.ts";
 import { previewThread } from "../../engine/run/dry-run/previews.ts";
 import { Engine } from "../../engine/run/engine.ts";
 import { Screener } from "../../engine/sandbox/screen.ts";
@@ -15,6 +16,7 @@ import { Attention } from "./attention.ts";
 import type { CallContext, Calls } from "./calls/context.ts";
 import { ledgerCalls } from "./calls/ledger.ts";
 import { planCalls } from "./calls/plans.ts";
+import { pythonEnvCalls } from "./calls/python-env.ts";
 import { ruleCalls } from "./calls/rules.ts";
 import { runCalls } from "./calls/runs.ts";
 import { serverCalls } from "./calls/servers.ts";
@@ -62,6 +64,7 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
     (error: unknown) => ({ close: () => {}, problem: messageOf(error) }),
   );
   const { remoteRuns } = outside;
+  const keeper = new EnvKeeper(engine);
   const person = personAt("window");
   const [documents, plans, previews, screener] = [
     new Documents(home),
@@ -124,7 +127,7 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
     unsavedPlan: () => documents.unsaved,
     async shutDown() {
       socket.close();
-      await Promise.all([engine.close(), screener.close(), plans.close(), previews.close()]);
+      await Promise.all([engine.close(), keeper.cancel(), screener.close(), plans.close(), previews.close()]);
     },
   });
 
@@ -135,6 +138,7 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
     ...planCalls(context),
     ...settingsCalls(context),
     ...serverCalls(context),
+    ...pythonEnvCalls(context, keeper),
     appState() {
       pushes.pageIsListening();
       return state();

@@ -22,6 +22,9 @@ import { Answer, type ApprovalRequest, type Grant } from "../../engine/policy/ap
 import { SteeringCommand } from "../../engine/policy/approvals/steering-command.ts";
 import type { Rehearsal } from "../../engine/policy/gate/replay.ts";
 import type { StopReceipt, StopState } from "../../engine/policy/stop/state.ts";
+import { EnvChange } from "../../engine/python-env/change.ts";
+import type { Progress } from "../../engine/python-env/keeper.ts";
+import type { EnvState } from "../../engine/python-env/state.ts";
 import type { PlanPreview } from "../../engine/run/dry-run/types.ts";
 import { CARRIED } from "../../engine/run/forecast.ts";
 import type { SandboxFacts } from "../../engine/sandbox/describe.ts";
@@ -177,6 +180,13 @@ export const CALLS = {
   signIn: takes(z.strictObject(mcpServer)).returns<null>(),
   signOut: takes(z.strictObject(mcpServer)).returns<null>(),
   sandboxInfo: takes(none).returns<SandboxFacts>(),
+  /** Why commands cannot be confined here. Null when they can. */
+  confinementProblem: takes(none).returns<Refusal | null>(),
+  pythonEnv: takes(none).returns<EnvState & { progress: Progress | null }>(),
+  /** Returns once the change has begun. `pythonEnv` tells how it goes. */
+  changePythonEnv: takes(EnvChange).returns<null>(),
+  cancelPythonEnvChange: takes(none).returns<null>(),
+  pickPythonEnv: takes(none).returns<string | null>(),
   copyText: takes(z.strictObject({ text })).returns<null>(),
 };
 

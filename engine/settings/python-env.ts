@@ -6,11 +6,19 @@ import type { Settings } from "./schema.ts";
 
 export const ownPythonEnv = (home: string): string => join(resolve(home), "python");
 
-/** The real folder of full Python's virtual environment. Null until Holdpoint's own has been made. */
+/** What Holdpoint's own environment held before a change. It is there only until that change is done or undone. */
+export const beforeChange = (home: string): string => join(resolve(home), "python-change", "before");
+
+export const interpreterOf = (folder: string): string =>
+  join(folder, process.platform === "win32" ? "Scripts/python.exe" : "bin/python");
+
+/** The real folder of full Python's virtual environment. Null while Holdpoint's own is not made, or not whole. */
 export function pythonEnvOf({ python_env }: Settings, home: string): string | null {
   const folder = realLocation(python_env === undefined ? ownPythonEnv(home) : expandHome(python_env));
-  if (existsSync(join(folder, "pyvenv.cfg"))) return folder;
-  if (python_env === undefined) return null;
+  const exists = existsSync(join(folder, "pyvenv.cfg"));
+  if (python_env === undefined)
+    return exists && existsSync(interpreterOf(folder)) && !existsSync(beforeChange(home)) ? folder : null;
+  if (exists) return folder;
   const message = `python_env names ${python_env}, which is not a virtual environment.`;
   throw new Halt("G6_E_AGENT_SMOLAGENTS_NOT_INSTALLED", message, "Correct it in Settings, or leave it out.");
 }

@@ -15,6 +15,7 @@ export const LAYERS: string[][] = [
   ["engine/plan"],
   ["engine/ledger"],
   ["engine/run"],
+  ["engine/python-env"],
   ["engine/outside"],
   ["engine/exports"],
   ["app/shared"],

@@ -1,7 +1,8 @@
 import { delimiter } from "node:path";
-import { refusalOf } from "../../../engine/core/halt.ts";
+import { Halt, refusalOf } from "../../../engine/core/halt.ts";
 import { testConnection } from "../../../engine/models/endpoint.ts";
 import { AppConnection } from "../../../engine/outside/socket/connection.ts";
+import { envState, stateInWords } from "../../../engine/python-env/state.ts";
 import { keyFromEnvironment, modelEntry, noModel } from "../../../engine/run/choose-model.ts";
 import { Engine } from "../../../engine/run/engine.ts";
 import { CONFINED_BY, confinementProblem } from "../../../engine/sandbox/confinement/probe.ts";
@@ -25,6 +26,12 @@ async function commands(): Promise<string> {
   const problem = await confinementProblem(trustedPath([]).join(delimiter));
   if (problem) throw problem;
   return `${CONFINED_BY.backend} confines commands and full Python`;
+}
+
+async function packages(): Promise<string> {
+  const state = await envState(requireSettings(dataFolder()), dataFolder());
+  if (state.problem) throw Halt.of(state.problem);
+  return stateInWords(state);
 }
 
 async function folder(): Promise<string> {
@@ -62,6 +69,7 @@ export async function doctor(flags: ModelFlags & { json?: boolean }): Promise<nu
     Python: () => findPython().then(({ version, executable }) => `${version} at ${executable}`),
     Confinement: confinement,
     Commands: commands,
+    Packages: packages,
     "Data folder": folder,
     Model: () => model(flags),
     App: app,

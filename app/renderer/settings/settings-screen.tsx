@@ -12,6 +12,7 @@ import { McpServers, type ServerDraft } from "./mcp-servers.tsx";
 import type { ModelDraft } from "./model-card.tsx";
 import { Models } from "./models.tsx";
 import { OutsideAgents } from "./outside-agents.tsx";
+import { PythonEnvironment } from "./python-env.tsx";
 import { ThisMachine } from "./this-machine.tsx";
 import { UnreadableSettings } from "./unreadable.tsx";
 
@@ -96,6 +97,10 @@ function SettingsForm({
           <Ceilings value={settings.policy} onChange={(policy) => set({ settings: { ...settings, policy } })} />
           <McpServers value={draft.servers} onChange={(servers) => set({ servers })} />
           <OutsideAgents value={settings.outside} onChange={(outside) => set({ settings: { ...settings, outside } })} />
+          <PythonEnvironment
+            value={settings.python_env}
+            onChange={(python_env) => set({ settings: { ...settings, python_env } })}
+          />
           <ThisMachine value={settings} onChange={(changed) => set({ settings: changed })} />
         </div>
       </Scroller>

@@ -2,13 +2,14 @@ import type { ReactElement } from "react";
 import type { Settings } from "../../../engine/settings/schema.ts";
 import { useQuery } from "../bridge.ts";
 import { Button, Checkbox, CopyButton } from "../kit/controls.tsx";
-import { Notice } from "../kit/marks.tsx";
+import { Explained, Notice } from "../kit/marks.tsx";
 import { openDialog, useApp } from "../shell/app-store.ts";
 import { keysInWords, verify } from "../shell/commands.ts";
 import { type Editor, Group } from "./fields.tsx";
 
 export function ThisMachine({ value: settings, onChange }: Editor<Settings>): ReactElement {
   const facts = useQuery("sandboxInfo", undefined).value;
+  const confinement = useQuery("confinementProblem", undefined);
   const { data_folder = "", kill_shortcut, version } = useApp((store) => store.state) ?? {};
   return (
     <Group title="This machine" about={`Holdpoint ${version}`}>
@@ -27,6 +28,16 @@ export function ThisMachine({ value: settings, onChange }: Editor<Settings>): Re
             Python {facts.python?.version} at {facts.python?.executable}
           </p>
         </Notice>
+      )}
+      {confinement.value === null && <Notice tone="ok">Commands and full Python can be confined here.</Notice>}
+      {confinement.value && (
+        <>
+          <Explained why={confinement.value} tone="waiting" />
+          <div className="row">
+            <Button onClick={confinement.refresh}>Check again</Button>
+            <span className="muted">Until this is mended, no plan with commands or full Python starts.</span>
+          </div>
+        </>
       )}
       <Checkbox
         label="Where the system confines nothing, run code all the same, with my account's rights"

@@ -7,8 +7,8 @@ import Sqlite, { type Database } from "better-sqlite3";
 
 const lockFile = (home: string, hostId: string): string => join(home, "hosts", `${hostId}.lock`);
 
-function lock(file: string): Database {
-  const db = new Sqlite(file, { timeout: 0 });
+export function lock(file: string, waitMs = 0): Database {
+  const db = new Sqlite(file, { timeout: waitMs });
   try {
     return db.exec("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
   } catch (error) {
@@ -42,7 +42,7 @@ export function hostIsGone(home: string, hostId: string): boolean {
 }
 
 /** Writes nothing. A lock that cannot be looked at counts as held. */
-function isHeld(file: string): boolean {
+export function isHeld(file: string): boolean {
   let db: Database | undefined;
   try {
     db = new Sqlite(file, { readonly: true, timeout: 0 });
