@@ -14,9 +14,6 @@ test("the Python environment is made, changed and replaced in Settings", async (
   await app.click("Settings");
   await expect(app.page.getByText("Commands and full Python can be confined here.")).toBeVisible(SLOW);
   await app.button("Make the environment").dblclick();
-  await app.click("Runs");
-  await app.click("Settings");
-  await expect(section.getByRole("progressbar")).toBeVisible();
   await expect(section.getByRole("row", { name: "pandas 0.1" })).toBeVisible(SLOW);
 
   const add = async (names) => {
@@ -34,6 +31,9 @@ test("the Python environment is made, changed and replaced in Settings", async (
   await pipSees(index.env);
   await add("stem");
   await expect.poll(index.waiting, SLOW).toBe(1);
+  await app.click("Runs");
+  await app.click("Settings");
+  await expect(section.getByRole("progressbar")).toBeVisible();
   await app.click("Cancel");
   await expect(section).toContainText("Cancelled. Nothing was changed.", SLOW);
   await add("stem");

@@ -1,10 +1,9 @@
 import { once } from "node:events";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { findPython } from "../sandbox/find-python.ts";
 import { spawnTracked } from "../sandbox/process.ts";
 import { interpreterOf } from "../settings/python-env.ts";
-import { trustedPath } from "../workspace/confined/toolchains.ts";
 import { installerFailure } from "./failure.ts";
 
 /** What pip needs to find its settings, its index and its proxy. It gets no key of a model's. */
@@ -12,6 +11,8 @@ const PASSED =
   /^(PIP_\w+|\w+_PROXY|SSL_CERT_\w+|\w+_CA_BUNDLE|NETRC|HOME|XDG_CONFIG_\w+|LANG|LC_\w+|LD_LIBRARY_PATH|SYSTEMROOT|APPDATA)$/i;
 /** These would have it install elsewhere, or more than was asked for. */
 const WITHHELD = /^PIP_(TARGET|PREFIX|ROOT|USER|PYTHON|REQUIREMENT|EDITABLE)$/i;
+/** pip runs a few programs by name, and the person's PATH may lead into a workspace. */
+const SYSTEM_PATH = "/usr/bin:/bin";
 const KEPT_LINES = 200;
 
 export interface Job {
@@ -28,7 +29,7 @@ async function runModule(python: string, args: string[], job: Job): Promise<void
   const { scratch, signal, onLine } = job;
   signal.throwIfAborted();
   const passed = Object.entries(process.env).filter(([name]) => PASSED.test(name) && !WITHHELD.test(name));
-  const env = { ...Object.fromEntries(passed), PATH: trustedPath([]).join(delimiter), TMPDIR: scratch };
+  const env = { ...Object.fromEntries(passed), PATH: SYSTEM_PATH, TMPDIR: scratch };
   const child = spawnTracked(python, ["-I", "-u", "-m", ...args], { env, cwd: scratch, tether: true });
   signal.addEventListener("abort", child.kill);
   child.process.stdin.end();

@@ -7,7 +7,7 @@ import { tempDir } from "../../testing/temp-dir.ts";
 import { localWheels, startIndex } from "../../testing/wheels.ts";
 import { Engine } from "../run/engine.ts";
 import { findPython } from "../sandbox/find-python.ts";
-import { interpreterOf, ownPythonEnv, pythonEnvOf } from "../settings/python-env.ts";
+import { interpreterOf, ownPythonEnv, pathWithoutPythonEnv, pythonEnvOf } from "../settings/python-env.ts";
 import { requireSettings } from "../settings/store.ts";
 import { namesFault } from "./change.ts";
 import { EnvKeeper } from "./keeper.ts";
@@ -165,6 +165,8 @@ test("the person's environment is listed without being run, and never changed", 
     { name: "old", version: "1.0" },
     { name: "typing-extensions", version: "4.12.2" },
   ]);
+  vi.stubEnv("PATH", `${join(theirs, "bin")}:/usr/bin`);
+  expect(pathWithoutPythonEnv(naming(theirs))).toBe("/usr/bin");
   const named = await otherKeeper(naming(theirs));
   expect(() => named.begin({ action: "add", names: ["leaf"] })).toThrow("does not change");
   const linked = tempDir();

@@ -25,8 +25,11 @@ export const locks = () => import("../ledger/store/hosts.ts");
 
 async function ownState(settings: Settings, home: string): Promise<EnvState> {
   const [folder, before] = [ownPythonEnv(home), beforeChange(home)];
-  const unfinished = existsSync(before);
-  const settled = unfinished ? before : folder;
+  const { isHeld } = await locks();
+  const locked = (): boolean => existsSync(lockFile(home)) && isHeld(lockFile(home));
+  // Asked on both sides of the listing, during which a change may begin or end.
+  const wasLocked = locked();
+  const settled = existsSync(before) ? before : folder;
   const state = { own: true, folder, problem: null, packages: await packagesIn(settled, { own: true }) };
   const broken = (message: string, how: string): EnvState => ({
     ...state,
@@ -37,7 +40,7 @@ async function ownState(settings: Settings, home: string): Promise<EnvState> {
       suggested_action: `Mend it in Settings, or run holdpoint python make. ${how}`,
     },
   });
-  if (existsSync(lockFile(home)) && (await locks()).isHeld(lockFile(home))) return { ...state, status: "changing" };
+  if (wasLocked || locked()) return { ...state, status: "changing" };
   if (pythonEnvOf(settings, home) !== null) return { ...state, status: "ready" };
   if (!existsSync(join(settled, "pyvenv.cfg"))) return { ...state, status: "absent", packages: [] };
   return existsSync(interpreterOf(settled))

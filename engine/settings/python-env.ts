@@ -1,8 +1,10 @@
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { delimiter, join, resolve } from "node:path";
 import { Halt } from "../core/halt.ts";
+import { trustedPath } from "../workspace/confined/toolchains.ts";
 import { expandHome, realLocation } from "../workspace/paths.ts";
 import type { Settings } from "./schema.ts";
+import { readSettings } from "./store.ts";
 
 export const ownPythonEnv = (home: string): string => join(resolve(home), "python");
 
@@ -11,6 +13,13 @@ export const beforeChange = (home: string): string => join(resolve(home), "pytho
 
 export const interpreterOf = (folder: string): string =>
   join(folder, process.platform === "win32" ? "Scripts/python.exe" : "bin/python");
+
+/** The PATH for a probe of this machine. It leaves out `python_env`, which may lie in a workspace and be activated. */
+export function pathWithoutPythonEnv(home: string): string {
+  const read = readSettings(home);
+  const named = read.ok ? read.value.python_env : undefined;
+  return trustedPath(named === undefined ? [] : [realLocation(expandHome(named))]).join(delimiter);
+}
 
 /** The real folder of full Python's virtual environment. Null while Holdpoint's own is not made, or not whole. */
 export function pythonEnvOf({ python_env }: Settings, home: string): string | null {

@@ -1,4 +1,3 @@
-import { delimiter } from "node:path";
 import { Halt, refusalOf } from "../../../engine/core/halt.ts";
 import { testConnection } from "../../../engine/models/endpoint.ts";
 import { AppConnection } from "../../../engine/outside/socket/connection.ts";
@@ -10,8 +9,8 @@ import { sandboxFacts } from "../../../engine/sandbox/describe.ts";
 import { findPython } from "../../../engine/sandbox/find-python.ts";
 import { isolationRefusal } from "../../../engine/sandbox/sandbox.ts";
 import { dataFolder } from "../../../engine/settings/data-folder.ts";
+import { pathWithoutPythonEnv } from "../../../engine/settings/python-env.ts";
 import { requireSettings } from "../../../engine/settings/store.ts";
-import { trustedPath } from "../../../engine/workspace/confined/toolchains.ts";
 import { endpointFromFlags, type ModelFlags } from "../model-flags.ts";
 import { printJson, printText } from "../terminal.ts";
 
@@ -23,7 +22,7 @@ async function confinement(): Promise<string> {
 }
 
 async function commands(): Promise<string> {
-  const problem = await confinementProblem(trustedPath([]).join(delimiter));
+  const problem = await confinementProblem(pathWithoutPythonEnv(dataFolder()));
   if (problem) throw problem;
   return `${CONFINED_BY.backend} confines commands and full Python`;
 }

@@ -1,10 +1,9 @@
-import { delimiter } from "node:path";
 import { dialog } from "electron";
 import { refusalOf } from "../../../engine/core/halt.ts";
 import type { EnvKeeper } from "../../../engine/python-env/keeper.ts";
 import { envState } from "../../../engine/python-env/state.ts";
 import { confinementProblem } from "../../../engine/sandbox/confinement/probe.ts";
-import { trustedPath } from "../../../engine/workspace/confined/toolchains.ts";
+import { pathWithoutPythonEnv } from "../../../engine/settings/python-env.ts";
 import type { CallContext, Calls } from "./context.ts";
 
 export function pythonEnvCalls({ engine, browser }: CallContext, keeper: EnvKeeper) {
@@ -25,7 +24,7 @@ export function pythonEnvCalls({ engine, browser }: CallContext, keeper: EnvKeep
       return picked.filePaths[0] ?? null;
     },
     async confinementProblem() {
-      const problem = await confinementProblem(trustedPath([]).join(delimiter));
+      const problem = await confinementProblem(pathWithoutPythonEnv(engine.home));
       return problem && refusalOf(problem);
     },
   } satisfies Partial<Calls>;

@@ -95,7 +95,7 @@ export function PythonEnvironment({ value, onChange }: Editor<string | undefined
   };
   const whole = state?.status === "ready" || (state?.status === "changing" && state.packages.length > 0);
   return (
-    <Group title="Python environment" about="The packages that full Python and commands can use. Only you change them.">
+    <Group title="Python environment" about="The packages that full Python and commands can use.">
       {state?.status === "ready" && !env.busy && (
         <Notice tone="ok">
           <p>
