@@ -1,7 +1,10 @@
 import { execFile } from "node:child_process";
+import { existsSync, realpathSync } from "node:fs";
+import { basename, delimiter, dirname, relative, resolve } from "node:path";
 import { promisify } from "node:util";
 import { z } from "zod";
 import { Halt } from "../core/halt.ts";
+import { belongsToProject } from "./project-folders.ts";
 
 export interface Python {
   executable: string;
@@ -16,8 +19,24 @@ const Answer = z.tuple([z.string().min(1), z.tuple([z.int(), z.int(), z.int()])]
 
 const found = new Map<string, Promise<Python>>();
 
+/**
+ * The PATH to look on. A project's environment gives way to the Python that it links to, if that lies outside the
+ * project: it may be the only one on the machine.
+ */
+function searchPath(): string {
+  const entries = (process.env.PATH ?? "").split(delimiter);
+  const linked = entries.filter(belongsToProject).flatMap((entry) => {
+    const python = resolve(entry, "python3");
+    const real = existsSync(python) ? realpathSync(python) : python;
+    const isOutside = relative(resolve(entry, "../.."), real).startsWith("..");
+    return isOutside && /^python[\d.]*$/.test(basename(real)) ? dirname(real) : [];
+  });
+  return [...linked, ...entries.filter((entry) => !belongsToProject(entry))].join(delimiter);
+}
+
 async function ask(command: string): Promise<Python> {
   const { stdout } = await promisify(execFile)(command, ["-I", "-S", "-c", QUESTION], {
+    env: { ...process.env, PATH: searchPath() },
     timeout: 20_000,
     windowsHide: true,
   });

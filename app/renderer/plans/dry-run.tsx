@@ -38,7 +38,7 @@ export function DryRun({ preview }: { preview: PlanPreview }): ReactElement {
           ) : (
             <p>
               {plural(leaves, "task")}. Expect {plural(approvals, "approval")}
-              {held_tools.length > 0 && `, and one for each call of ${held_tools.join(", ")}`}.
+              {held_tools.length > 0 && `, and one for each call of ${held_tools.join(", ")} that no rule passes`}.
             </p>
           )}
           {findings.every(({ severity }) => severity === "notes") && (

@@ -1,12 +1,13 @@
 import { mkdir, mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { extname, join } from "node:path";
+import { delimiter, extname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type Deferred, deferred } from "../../core/deferred.ts";
 import { Halt, messageOf } from "../../core/halt.ts";
 import { readLines } from "../../core/lines.ts";
 import { nodeProgram, unpacked } from "../../core/newer-node.ts";
 import { type Spawned, spawnTracked } from "../process.ts";
+import { belongsToProject } from "../project-folders.ts";
 import type { TrackedChild } from "../types.ts";
 import { FromHelper, type ToHelper, type View } from "./messages.ts";
 
@@ -67,7 +68,8 @@ export class Confinement {
     const node = nodeProgram();
     const root = await realpath(await mkdtemp(join(tmpdir(), "holdpoint-")));
     await Promise.all(["home", "tmp", "h"].map((name) => mkdir(join(root, name))));
-    return new Confinement(root, node, options);
+    const entries = options.trustedPath.split(delimiter).filter((entry) => !belongsToProject(entry));
+    return new Confinement(root, node, { ...options, trustedPath: entries.join(delimiter) });
   }
 
   private constructor(root: string, node: string, options: ConfinementOptions) {
