@@ -35,7 +35,7 @@ export function progressPrinter(): (event: NewEvent) => void {
 
 export function preflightLines({ findings, approvals, held_tools, leaves, list_price }: Preflight): string[] {
   const words = { stops: "Will stop", warns: "Warning", notes: "Note" };
-  const held = held_tools.length > 0 ? `, and one for each call of ${held_tools.join(", ")}` : "";
+  const held = held_tools.length > 0 ? `, and one for each call of ${held_tools.join(", ")} that no rule passes` : "";
   return [
     `${plural(leaves, "task")}. Expect ${plural(approvals, "approval")}${held}.`,
     ...(list_price ? [`${listPriceWords(list_price)}.`] : []),
