@@ -152,6 +152,9 @@ test("a paused run is stepped, sent a note and given a breakpoint", async ({ lau
   await app.click("Reject");
   await app.page.getByLabel("Reason").fill("No printing");
   await app.click("Reject");
+  await expect(app.page.getByRole("article", { name: "Next: ask the model" })).toBeVisible();
+  await expect(app.button("Approve")).toBeEnabled();
+  await app.click("Step");
   await expect(app.page.getByRole("article")).toContainText("final_answer(6)");
   await app.click("Resume");
   await expect(app.page.getByRole("article", { name: "Breakpoint added during the run" })).toBeVisible();
