@@ -40,6 +40,9 @@ export interface WireReply {
 
 type AnyBody = WireBody & ResponsesBody & GeminiBody;
 
+/** A function writes its reply once it has seen the request. */
+export type ScriptedWireReply = string | WireReply | ((body: AnyBody) => WireReply | Promise<WireReply>);
+
 export interface WireRequest {
   url: string;
   headers: IncomingHttpHeaders;
@@ -53,13 +56,14 @@ export interface ModelServer {
   requests: WireRequest[];
   /** The address of each request for the list of models. */
   listings: string[];
-  replies: (string | WireReply)[];
+  replies: ScriptedWireReply[];
   close(): Promise<void>;
 }
 
 interface Wire {
   fault(body: AnyBody): string | null;
   events(reply: WireReply, id: number, body: AnyBody): [body: (object | string)[], end: object[]];
+  remembers?: "chat" | "anthropic";
   keepAlive?: string;
   last?: string;
 }
@@ -69,8 +73,13 @@ function wireAt(url: string): Wire {
   if (path.endsWith("/responses")) return { fault: responsesFault, events: responsesEvents };
   if (path.endsWith(":streamGenerateContent")) return { fault: geminiFault, events: geminiEvents };
   if (path.endsWith("/messages"))
-    return { fault: anthropicFault, events: anthropicEvents, keepAlive: 'event: ping\ndata: {"type":"ping"}\n\n' };
-  return { fault: chatFault, events: openAiEvents, last: "data: [DONE]\n\n" };
+    return {
+      fault: anthropicFault,
+      events: anthropicEvents,
+      remembers: "anthropic",
+      keepAlive: 'event: ping\ndata: {"type":"ping"}\n\n',
+    };
+  return { fault: chatFault, events: openAiEvents, remembers: "chat", last: "data: [DONE]\n\n" };
 }
 
 export const python = (code: string): string => `\`\`\`python\n${code}\n\`\`\``;
@@ -105,7 +114,7 @@ function respond(response: ServerResponse, { url, body }: WireRequest, reply: Wi
 }
 
 /** A scripted model on loopback that speaks every wire, and refuses what that wire refuses. A `host` adds its own rules. */
-export async function startModelServer(replies: (string | WireReply)[] = [], host?: Host): Promise<ModelServer> {
+export async function startModelServer(replies: ScriptedWireReply[] = [], host?: Host): Promise<ModelServer> {
   const requests: WireRequest[] = [];
   const listings: string[] = [];
   const memory = new ProviderMemory();
@@ -125,10 +134,13 @@ export async function startModelServer(replies: (string | WireReply)[] = [], hos
       body: (await json(incoming)) as WireRequest["body"],
       closed: once(response, "close"),
     };
-    const fault = wireAt(url).fault(request.body) ?? (request.body.messages ? memory.fault(request.body) : null);
-    const refusal = (host && hostRefusal(host, url, headers, request.body)) ?? (fault && { status: 400, text: fault });
-    const reply = refusal || (replies.shift() ?? { status: 400, text: "the script has run out" });
-    if (typeof reply !== "string") memory.remember(reply);
+    const { body } = request;
+    const wire = wireAt(url);
+    const fault = wire.fault(body) ?? (wire.remembers ? memory.fault(body, wire.remembers) : null);
+    const refusal = (host && hostRefusal(host, url, headers, body)) ?? (fault && { status: 400, text: fault });
+    const next = refusal || (replies.shift() ?? { status: 400, text: "the script has run out" });
+    const reply = typeof next === "function" ? await next(body) : next;
+    if (typeof reply !== "string" && wire.remembers) memory.remember(reply, body);
     respond(response, request, typeof reply === "string" ? { text: reply } : reply, requests.push(request));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");

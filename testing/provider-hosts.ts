@@ -32,9 +32,11 @@ const CHAT_ERRORS: Host["errors"] = {
   model: openAi(404, "model_not_found", "The model does not exist or you do not have access to it."),
   prompt: openAi(400, "context_length_exceeded", "This model's maximum context length is 128000 tokens."),
   reply: openAi(400, "invalid_value", "max_tokens is too large: 40000. This model supports at most 30000."),
-  credit: openAi(429, "insufficient_quota", "You exceeded your current quota."),
+  credit: failing(429, {
+    error: { message: "No credits remain.", type: "insufficient_quota", code: "credit_balance_exhausted" },
+  }),
   rate: openAi(429, "rate_limit_exceeded", "Rate limit reached on tokens per min."),
-  down: openAi(503, null, "The engine is currently overloaded."),
+  down: openAi(503, "server_is_overloaded", "The engine is currently overloaded."),
 };
 
 const RESPONSES_ERRORS: Host["errors"] = {
@@ -120,7 +122,7 @@ export const HOSTS = {
       model: anthropic(404, "not_found_error", "model: other-model"),
       prompt: anthropic(400, "invalid_request_error", "prompt is too long: 210000 tokens > 200000 maximum"),
       reply: anthropic(400, "invalid_request_error", "max_tokens: 40000 > 30000, which is the maximum allowed"),
-      credit: anthropic(400, "invalid_request_error", "Your credit balance is too low."),
+      credit: anthropic(402, "billing_error", "There is a problem with your billing."),
       rate: anthropic(429, "rate_limit_error", "This request would exceed your rate limit. Reduce the prompt length."),
       down: anthropic(529, "overloaded_error", "Overloaded"),
     },

@@ -15,11 +15,12 @@ export interface WireMessage {
   tool_call_id?: string;
   tool_calls?: { id: string; extra_content?: { google?: { thought_signature?: string } } }[];
   reasoning_content?: string;
-  reasoning_details?: unknown;
+  reasoning_details?: { signature?: string }[];
 }
 
 export interface WireBody {
   stream?: boolean;
+  system?: unknown;
   max_tokens?: number;
   temperature?: number;
   thinking?: { type: string; budget_tokens?: number };
@@ -65,6 +66,12 @@ export function anthropicFault({
   if (mode !== "disabled" && temperature !== 1) return "temperature may only be set to 1 when thinking is enabled";
   if (tools.some(({ name = "" }) => !TOOL_NAME.test(name))) return "a tool's name does not match the pattern";
   if (messages.at(-1)?.role !== "user") return "the conversation must end with a user message";
+  const asked = messages.findLastIndex(
+    ({ role, content }) => role === "user" && blocksOf(content)[0]?.type !== "tool_result",
+  );
+  const [opening] = blocksOf(messages[asked + 1]?.content);
+  if (mode === "enabled" && opening && !opening.type.endsWith("thinking"))
+    return "When `thinking` is enabled, a final `assistant` message must start with a thinking block";
   const used = new Set<string>();
   const open = new Set<string>();
   for (const { content } of messages) {

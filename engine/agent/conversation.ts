@@ -1,5 +1,5 @@
 import { Halt } from "../core/halt.ts";
-import type { Message, ModelReply, ModelTool } from "../models/types.ts";
+import type { Message, ModelFailure, ModelReply, ModelTool } from "../models/types.ts";
 import { noteForAgent } from "../policy/approvals/note.ts";
 import { estimateTokens } from "../policy/budget/spend.ts";
 import { PairingIds } from "./call-ids.ts";
@@ -16,6 +16,8 @@ const OVERHEAD = { conversation: 32, tools: 400 };
 /** How full the context window may get, since the newest messages are only estimated. */
 const FULL = 0.9;
 const MOST_CUT_OFFS = 3;
+
+const aboutLength = ({ cause }: ModelFailure): boolean => cause === "too_long" || cause === "reply_too_long";
 
 /** One agent's exchange with its model: each turn is admitted, recorded before it is sent, and charged. */
 export class Conversation {
@@ -85,8 +87,7 @@ export class Conversation {
           reply.spend.input_tokens + reply.spend.output_tokens + messageTokens("") - this.#inputTokens();
         return reply;
       }
-      const aboutLength = reply.cause === "too_long" || reply.cause === "reply_too_long";
-      if (aboutLength && this.#room.shrink()) continue;
+      if (aboutLength(reply) && this.#room.shrink()) continue;
       const refused = this.#history.tokens;
       this.#size.most = Math.min(refused * FULL, Math.max(this.#size.accepted, refused / 2));
       if (reply.cause === "too_long") await this.#fit();
@@ -161,7 +162,7 @@ export class Conversation {
       this.#history,
       limit,
       (turns, tokens) => this.#summarise(turns, tokens),
-      (what) => this.#notice("info", `To fit the model's context, Holdpoint ${what}. The record keeps it all.`),
+      (what) => this.#notice("info", `${what}, to fit the model's context. The record keeps it all.`),
     );
     if (this.#history.tokens === before) return;
     // The provider's count was of another text, and a reservation must not be too low.
@@ -180,6 +181,9 @@ export class Conversation {
       prompt: { ...prompt, tools: [] },
       recorded: { ...prompt, purpose: "summary" },
     });
+    // Reasoning can take all the room, and leave no summary.
+    if (reply.ok ? reply.cut_off && this.#room.grow(admitted.room) : aboutLength(reply) && this.#room.shrink())
+      return this.#summarise(turns, tokens);
     if (reply.ok) return (await replies.read(this.#context.signal, "withoutReasoning", reply.text)).trim();
     const half = cutTo(turns, estimateTokens(turns) / 2);
     if (reply.cause === "too_long" && half !== turns) return this.#summarise(half, tokens);

@@ -122,9 +122,14 @@ export class History {
       text: turns.map(({ message }) => `${speaker[message.role]}: ${inWords(message).trim()}`).join("\n\n"),
       tokens: sum(turns),
       replaceBy: (summary) => {
+        // DeepSeek wants this field on every reply, once it has given one.
+        const reasoned = turns.some(
+          ({ message }) => "carried" in message && message.carried?.reasoning_content !== undefined,
+        );
+        const carried = reasoned ? { reasoning_content: "" } : undefined;
         // As the model's own words: what a tool wrote must not come back with the authority of the task.
         const standIn = [
-          entry({ role: "assistant", text: `Summary of my work so far:\n${summary}` }, "other"),
+          entry({ role: "assistant", text: `Summary of my work so far:\n${summary}`, carried }, "other"),
           entry({ role: "user", text: GO_ON }, "other"),
           ...range.filter(({ part }) => part === "kept"),
         ];

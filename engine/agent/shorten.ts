@@ -24,9 +24,9 @@ export async function shorten(
   const kept = history.keptTokens;
   const room = Math.max(LEAST_ROOM_TOKENS, limit - kept);
   const old = history.cutOldResults(kept + room * SHARE.target);
-  if (old > 0) report(`cut ${plural(old, "older result")} short`);
+  if (old > 0) report(`Cut ${plural(old, "older result")} short`);
   const latest = history.tokens > kept + room ? history.cutLatestResults(room * SHARE.latest) : 0;
-  if (latest > 0) report(`cut the middle out of ${latest === 1 ? "the latest result" : `${latest} new results`}`);
+  if (latest > 0) report(`Cut the middle out of ${latest === 1 ? "the latest result" : `${latest} new results`}`);
   if (history.tokens <= kept + room * SHARE.withoutSummary) return;
 
   const older = history.older(room * (1 - SHARE.summary));
@@ -34,5 +34,7 @@ export async function shorten(
   if (older.tokens < length * 1.5) return;
   const summary = await summarise(cutTo(older.text, room), length);
   older.replaceBy(cutTo(summary || older.text, length));
-  report("replaced the older turns with a summary");
+  report(
+    summary ? "Replaced the older turns with a summary" : "The model wrote no summary, so the older turns were cut",
+  );
 }

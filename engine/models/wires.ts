@@ -56,6 +56,17 @@ export function callOptions({ provider, reasoning_effort: reasoning }: ModelSett
 const LEAST_THINKING = 1024;
 const THINKING_SHARE = { none: 0, minimal: 0, low: 0.25, medium: 0.5, high: 0.75, xhigh: 0.85, max: 0.9 };
 
+interface ClaudeMessage {
+  role: string;
+  content: { type: string }[];
+}
+
+/** With a budget, a tool loop under way must begin with thinking. After a shortening it no longer does. */
+function mayThink(messages: readonly ClaudeMessage[]): boolean {
+  const asked = messages.findLastIndex(({ role, content }) => role === "user" && content[0]?.type !== "tool_result");
+  return messages[asked + 1]?.content[0]?.type.endsWith("thinking") ?? true;
+}
+
 /**
  * Older Claude models take a budget for thinking, which the SDK adds to the reply's limit. That would pass what was
  * reserved under a ceiling, so here the budget is a share of the limit. With too little room there is no thinking.
@@ -67,10 +78,11 @@ export function thinkingWithin(
 ): RequestInit | undefined {
   if (provider !== "anthropic" || !reasoning_effort || typeof init?.body !== "string") return init;
   if (!init.body.includes('"budget_tokens"')) return init;
-  const body: { max_tokens: number; thinking?: { type: string } } = JSON.parse(init.body);
+  const body: { max_tokens: number; thinking?: { type: string }; messages: ClaudeMessage[] } = JSON.parse(init.body);
   if (body.thinking?.type !== "enabled") return init;
   const max_tokens = Math.min(limit, body.max_tokens);
   const budget_tokens = Math.max(LEAST_THINKING, Math.floor(max_tokens * THINKING_SHARE[reasoning_effort]));
-  const thinking = budget_tokens < max_tokens ? { ...body.thinking, budget_tokens } : undefined;
+  const thinking =
+    budget_tokens < max_tokens && mayThink(body.messages) ? { ...body.thinking, budget_tokens } : undefined;
   return { ...init, body: JSON.stringify({ ...body, max_tokens, thinking }) };
 }

@@ -66,7 +66,7 @@ test.each([true, false])("old results are cut, and the latest stays whole (windo
   for (const { messages } of model.asked.slice(1)) expect(messages.at(-1).text).not.toContain("characters cut");
   expect(model.asked.at(-1).messages[2].text).toMatch(/characters cut to fit.*END$/s);
   expect((await app.events(id, "notice")).map(({ message }) => message)).toContainEqual(
-    expect.stringMatching(/cut \d+ older results short/),
+    expect.stringMatching(/Cut \d+ older results short/),
   );
   for (const { told } of await app.events(id, "tool_finished")) expect(told).toHaveLength(4003);
 });

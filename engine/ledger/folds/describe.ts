@@ -35,7 +35,11 @@ function modelRow({ step, purpose }: EventOf<"model_called">, events: readonly R
   if (failed) return row("failed", label, failed.message, failed.text, failed.suggested_action);
   if (!reply) return row("busy", label, "");
   const asked =
-    reply.tool_calls.length > 0 ? `asks for ${reply.tool_calls.map(({ name }) => name).join(", ")}` : "wrote code";
+    reply.tool_calls.length > 0
+      ? `asks for ${reply.tool_calls.map(({ name }) => name).join(", ")}`
+      : purpose
+        ? "wrote nothing"
+        : "wrote code";
   return row("neutral", label, reply.text.split(/```|<code>/, 1)[0]?.trim() || asked, reply.text);
 }
 
