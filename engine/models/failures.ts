@@ -19,6 +19,7 @@ const ErrorFields = z.object({
   error: words,
   code: words,
   type: words,
+  details: z.object({ error_code: words }).catch({ error_code: "" }),
   metadata: z.object({ raw: words }).catch({ raw: "" }),
 });
 
@@ -29,7 +30,7 @@ function wordsIn(body: unknown): { said: string; code: string } {
     const [outer]: unknown[] = [JSON.parse(body)].flat();
     const fields = ErrorFields.safeParse(Object(outer).error).data ?? ErrorFields.parse(outer);
     const said = `${fields.message || fields.detail || fields.error} ${fields.metadata.raw}`.trim();
-    return { said: said || body, code: `${fields.code} ${fields.type}` };
+    return { said: said || body, code: `${fields.code} ${fields.type} ${fields.details.error_code}` };
   } catch {
     return { said: /^\s*</.test(body) ? "" : body.trim(), code: "" };
   }
@@ -57,8 +58,11 @@ export function dissect(error: unknown): { status: number | null; said: string; 
   };
 }
 
+const SPEND_LIMIT = /(spend|usage)_limit_(exceeded|reached)|specified (workspace )?API usage limits|spending cap/i;
+/** One request that is larger than a whole minute's allowance, so that no wait helps. */
+const OVER_ALLOWANCE = /request too large for/i;
 const NO_CREDIT =
-  /insufficient[_ ](quota|credit|balance|funds)|credit balance|credits are depleted|billing_(error|hard_limit)/i;
+  /insufficient[_ ](quota|credit|balance|funds)|credit[_ ]balance|credits are depleted|billing_(error|hard_limit)/i;
 const BAD_KEY = /api[ _-]?key.{0,20}(not valid|invalid|expired)|(invalid|incorrect|valid) (x-)?api[ _-]?key/i;
 const FILTERED = /content[_ ](filter|policy|management)|moderation|flagged/i;
 const NO_TOOLS =
@@ -80,27 +84,31 @@ function explainStatus(
   hasKey: boolean,
 ): [string, string, Explanation["cause"]?] {
   const ending = settings.provider === "gemini" ? "/v1beta" : "/v1";
+  if (SPEND_LIMIT.test(said))
+    return ["says that a spending limit is reached", "Raise that limit with the provider, then continue the run."];
   if (status === 402 || NO_CREDIT.test(said))
     return ["says that the account has too little credit", "Add credit with the provider, then continue the run."];
   if (status === 401 || BAD_KEY.test(said) || (status === 403 && !hasKey)) {
     const variable = settings.api_key_env ?? "HOLDPOINT_API_KEY when using --model-url";
     return [hasKey ? "refused the API key" : "needs an API key", `Enter a valid key in Settings, or set ${variable}.`];
   }
-  if (status === 429) return ["is limiting requests", "Wait or check your quota, then continue the run."];
+  const oversized = status === 413 || OVER_ALLOWANCE.test(said);
+  if (status === 429 && !oversized) return ["is limiting requests", "Wait or check your quota, then continue the run."];
   if (FILTERED.test(said))
     return [
       "stopped the prompt with its content filter",
       "Reword the task or its inputs, or choose another model.",
       "no_answer",
     ];
-  if (status === 403) return ["denied access", "Check that the key may use this model, and from this region."];
+  if (status === 403 || /location is not supported/i.test(said))
+    return ["denied access", "Check that the key may use this model, and from this region."];
   if (/use \/v1\/responses|only supported in v1\/responses/i.test(said))
     return [
       "wants the Responses API",
       "Set the model's protocol to OpenAI Responses (at a terminal: --provider openai-responses).",
     ];
   if (NO_TOOLS.test(said)) return ["refused the request, since it offers tools", USE_TEXT_TOOLS];
-  if (status === 413 || (LONG_PROMPT.test(said) && !LIMIT_ALONE.test(said))) {
+  if (oversized || (LONG_PROMPT.test(said) && !LIMIT_ALONE.test(said))) {
     const advice = "Shorten the inputs, lower the model's max_output_tokens, or choose a model with a longer context.";
     return ["refused the request as too long", advice, "too_long"];
   }
