@@ -49,8 +49,12 @@ function failClosed(error: unknown): never {
   }
 }
 
-function printConfig({ home, whenClosed }: Options, homeGiven: boolean): void {
-  const flags = [...(homeGiven ? ["--home", home] : []), ...(whenClosed === "rules" ? ["--when-closed", "rules"] : [])];
+function printConfig({ home, deadline, whenClosed }: Options, homeGiven: boolean): void {
+  const flags = [
+    ...(homeGiven ? ["--home", home] : []),
+    ...(deadline < DEADLINE_S ? ["--deadline", String(deadline)] : []),
+    ...(whenClosed === "rules" ? ["--when-closed", "rules"] : []),
+  ];
   // With `args`, Claude Code starts the program itself, so no shell reads the paths.
   const handler = { type: "command", command: process.execPath, args: [process.argv[1] ?? "", "hook", ...flags] };
   const entry = (event: string, more: object): [string, object[]] => [

@@ -70,11 +70,18 @@ test("parallel first calls share one standby, and the kill switch ends it", asyn
 
 test("once the app opens, it asks, and the standby closes its run and leaves", async () => {
   const h = await closedApp();
+  await h.hook("UserPromptSubmit", { prompt: "Ship it" });
   await h.bash("ls");
   onTestFinished(await new OutsideAgents(h.engine).open());
   expect((await Promise.all([h.bash("make"), h.answer()]))[0].decision).toBe("allow");
   await h.gone();
   await until(async () => (await h.engine.ledger.runs()).at(-1).status === "draft");
+  expect((await h.engine.ledger.runs()).map(({ title }) => title)).toEqual(["Ship it", "Ship it"]);
+});
+
+test("--print-config keeps a deadline", async () => {
+  const { stdout } = await cli(tempDir(), ["hook", "--print-config", "--deadline", "30"]);
+  expect(JSON.parse(stdout).hooks.PreToolUse[0].hooks[0].args.slice(-2)).toEqual(["--deadline", "30"]);
 });
 
 test("--print-config passes the option on, and a misspelt one denies", async () => {

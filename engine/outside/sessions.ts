@@ -113,11 +113,13 @@ export class Sessions {
   }
 
   async #open(message: Opening, settings: Settings, { gone }: Caller): Promise<Session> {
-    const { source, title } = message;
+    const { source } = message;
     const plan_key = keyOf(message);
     // From the ledger, so that a restart does not let a killed conversation back in.
-    if ((await this.#engine.ledger.lastRunOf(plan_key))?.status === "killed")
-      throw stopped("a person blocked this session from further calls");
+    const earlier = await this.#engine.ledger.lastRunOf(plan_key);
+    if (earlier?.status === "killed") throw stopped("a person blocked this session from further calls");
+    // A turn that outlasts its run, as when the app opens or quits, goes on under the same title.
+    const title = (source === "hook" && "tool" in message && earlier?.title) || message.title;
     const { frozen: plan, leaves } = layOut(planFromValue({ goal: title.trim() || source }));
     const start = { title, source, plan, plan_key, model: null, continues: null };
     const session = new Session(
