@@ -19,6 +19,8 @@ test("servers are imported from another client's JSON, with its secrets kept apa
   await page.getByLabel("Another client's mcpServers JSON").fill(JSON.stringify({ mcpServers }, null, 2));
   await expect(page.getByRole("list", { name: "Servers found" })).toContainText(/Kept secret: API_KEY.*shopLeft out/);
   await app.click("Add 2 servers");
+  const lines = page.getByLabel("Arguments, one a line");
+  expect(await lines.evaluate((box) => box.scrollHeight - box.clientHeight)).toBe(0);
   await page.getByRole("group", { name: "files" }).getByRole("button", { name: "Connect and list tools" }).click();
   await page.getByLabel("Effect of read_text_file").selectOption("read");
   await app.click("An address");

@@ -14,14 +14,12 @@ function LinesField({
     setText(typed);
     onChange(typed.split("\n").filter((line) => line.trim() !== ""));
   };
-  const rows = Math.min(Math.max(text.split("\n").length, 2), 8);
   return (
     <Field label={label} hint={hint}>
       {(id) => (
         <textarea
           id={id}
-          className="input"
-          rows={rows}
+          className="input lines-field"
           spellCheck={false}
           value={text}
           onChange={(event) => change(event.target.value)}
