@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { hasMarkupCall } from "./markup-calls.ts";
 import { readToolCalls } from "./tool-calls.ts";
 
 const TOOLS = ["read_file", "list_files"];
@@ -43,4 +44,12 @@ test("an agent with no tools may give markup in a code block", () => {
 // A super-linear pattern would not end within a test's time.
 test.each(["a <read_file ", "< ", "[", " "])("a long run of %j is read", (piece) => {
   expect(readToolCalls(`<a>${piece.repeat(150_000)}`, TOOLS).kind).toBe("none");
+});
+
+test.each([
+  ["<files.read_file><path>a.txt</path></files.read_file>", "markup"],
+  ["<read_file><path>a.txt</path></read_file>", "markup"],
+  ["<table><tr><td>42</td></tr></table>", "none"],
+])("with a server's tools on offer, %s reads as %s", (text, kind) => {
+  expect(hasMarkupCall(text, ["files__read_file", "db__table"])).toBe(kind === "markup");
 });

@@ -18,6 +18,12 @@ function formsOf(name: string, text: string): string[] {
   return [element, `<${literal}(?:\\s[^<>]{0,${NEAR}})?/>`, `^\\[${literal}\\(`];
 }
 
+/** A model may name a server's tool as the plan does, or leave the server out. One bare word may be any element. */
+function spellingsOf(name: string): string[] {
+  const [server, tool] = name.split("__");
+  return tool ? [name, `${server}.${tool}`, ...(tool.includes("_") ? [tool] : [])] : [name];
+}
+
 /** Whether the place is in backticks, on a line that has words before them. */
 function inASentence(text: string, at: number): boolean {
   const near = text.slice(Math.max(0, at - NEAR), at);
@@ -30,7 +36,10 @@ const inAFence = (text: string, at: number): boolean => text.slice(0, at).split(
 /** Whether a reply tries to call a tool in markup. Markup has no types or escapes, so it is never run on a guess. */
 export function hasMarkupCall(text: string, toolNames: readonly string[]): boolean {
   if (!/[<[]|to=|```tool/.test(text)) return false;
-  const forms = new RegExp([...TEMPLATE_FORMS, ...toolNames.flatMap((name) => formsOf(name, text))].join("|"), "gim");
+  const forms = new RegExp(
+    [...TEMPLATE_FORMS, ...toolNames.flatMap(spellingsOf).flatMap((name) => formsOf(name, text))].join("|"),
+    "gim",
+  );
   let mentions = 0;
   for (const { index } of text.matchAll(forms)) {
     if (++mentions > MOST_MENTIONS) return true;
