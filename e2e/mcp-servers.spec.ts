@@ -106,7 +106,7 @@ test("a tool's picture shows in the inspector, and the model gets only words", a
   const app = await launch(plan);
   await app.click("Start run");
   await expect(app.header).toContainText("Draft ready");
-  await app.log.getByText("A picture, which you cannot see").click();
+  await app.log.getByText("[A picture: image").click();
   const picture = app.inspector.getByRole("img", { name: "Number 1 from the tool" });
   await expect.poll(() => picture.evaluate((image) => image.naturalWidth)).toBeGreaterThan(0);
   expect(JSON.stringify(model.requests)).not.toContain("iVBORw0KGgo");

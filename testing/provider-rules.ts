@@ -38,6 +38,8 @@ export function chatFault({ messages, tools }: WireBody): string | null {
     return "a function's name does not match the pattern";
   let open = new Set<string>();
   for (const { role, content, tool_call_id = "", tool_calls = [] } of messages) {
+    if (role !== "user" && blocksOf(content).some(({ type }) => type === "image_url"))
+      return "only a message with role user may hold an image";
     if (role === "tool") {
       if (!open.delete(tool_call_id)) return "a message with role tool must answer a preceding tool call";
       continue;

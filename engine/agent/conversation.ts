@@ -1,5 +1,6 @@
 import { Halt } from "../core/halt.ts";
-import type { Message, ModelReply, ModelTool } from "../models/types.ts";
+import { plural } from "../core/plural.ts";
+import type { Message, ModelPicture, ModelReply, ModelTool } from "../models/types.ts";
 import { noteForAgent } from "../policy/approvals/note.ts";
 import { estimateTokens } from "../policy/budget/spend.ts";
 import { PairingIds } from "./call-ids.ts";
@@ -38,14 +39,20 @@ export class Conversation {
   #cutOff: { at: number | null; inVain: number } = { at: null, inVain: 0 };
   step = 0;
 
-  constructor(context: LoopContext, system: string, task: string, tools: readonly ModelTool[] = []) {
+  constructor(
+    context: LoopContext,
+    system: string,
+    task: string,
+    tools: readonly ModelTool[] = [],
+    pictures?: ModelPicture[],
+  ) {
     this.#context = context;
     this.#system = `${system}\n\nToday's date is ${context.date}.`;
     this.#tools = tools;
     this.#room = new ReplyRoom(context.model);
     const forTools = tools.length > 0 ? OVERHEAD.tools + estimateTokens(JSON.stringify(tools)) : 0;
     this.#fixedTokens = OVERHEAD.conversation + estimateTokens(this.#system) + forTools;
-    this.#history.add({ role: "user", text: task }, "kept");
+    this.#history.add({ role: "user", text: task, ...(pictures && { pictures }) }, "kept");
   }
 
   /** Adds what came of the last reply. */
@@ -156,13 +163,16 @@ export class Conversation {
     const window = this.#context.model.contextWindow ?? Infinity;
     const forPrompt = (window * FULL - this.#room.least) * estimatedPerReal;
     const limit = Math.min(this.#size.most, forPrompt - this.#fixedTokens);
-    if (before <= limit) return;
-    await shorten(
-      this.#history,
-      limit,
-      (turns, tokens) => this.#summarise(turns, tokens),
-      (what) => this.#notice("info", `To fit the model's context, Holdpoint ${what}. The record keeps it all.`),
-    );
+    const dropped = this.#history.dropPictures("any", () => this.#history.hasTooManyPictures);
+    if (dropped > 0)
+      this.#notice("info", `To keep the request small, Holdpoint dropped ${plural(dropped, "picture")} from it.`);
+    if (this.#history.tokens > limit)
+      await shorten(
+        this.#history,
+        limit,
+        (turns, tokens) => this.#summarise(turns, tokens),
+        (what) => this.#notice("info", `To fit the model's context, Holdpoint ${what}. The record keeps it all.`),
+      );
     if (this.#history.tokens === before) return;
     // The provider's count was of another text, and a reservation must not be too low.
     if (this.#correction < 0) this.#correction = Math.min(0, this.#correction + before - this.#history.tokens);

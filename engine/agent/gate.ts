@@ -1,4 +1,4 @@
-import type { Model } from "../models/types.ts";
+import type { Model, ModelPicture } from "../models/types.ts";
 import type { ToolCall } from "../policy/approvals/requests.ts";
 import type { Admission } from "../policy/gate/admit.ts";
 import type { Passed } from "../policy/gate/call-request.ts";
@@ -33,6 +33,8 @@ export interface LoopContext {
   date: string;
   /** Text by name: variables for a code agent, part of the prompt for a tool-calling one. */
   inputs: Record<string, string>;
+  /** The inputs that are pictures, in order. */
+  pictures?: ModelPicture[];
   model: Model;
   gate: Gate;
   sink: EventSink;

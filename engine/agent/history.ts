@@ -1,11 +1,13 @@
 import { withoutBoundThinking } from "../models/bound-thinking.ts";
-import type { Message } from "../models/types.ts";
+import { PICTURE_LIMITS, tokensOfPictures } from "../models/pictures.ts";
+import type { Message, ModelPicture } from "../models/types.ts";
 import { estimateTokens } from "../policy/budget/spend.ts";
 
 /** Room for a chat template's own tokens. */
 const MESSAGE_TOKENS = 8;
 /** A cut result keeps at least this much, which is enough to tell how the call went. */
 const STUB_CHARS = 300;
+const PICTURE_DROPPED = "\n[A picture of this result was dropped to fit your context.]";
 const GO_ON = "Go on with the task from there.";
 
 /** `kept` is the task or a person's note, which is never shortened. A `result` is the first thing to be. */
@@ -26,8 +28,17 @@ function inWords(message: Message): string {
   return [message.text, ...calls.map((call) => `Called ${call.name} ${JSON.stringify(call.arguments)}`)].join("\n");
 }
 
+const picturesIn = (message: Message): ModelPicture[] => (message.role === "assistant" ? [] : (message.pictures ?? []));
+
+function having(pictures: ModelPicture[], message: Message): Message {
+  if (message.role === "assistant") return message;
+  const { pictures: _former, ...bare } = message;
+  return pictures.length > 0 ? { ...bare, pictures } : bare;
+}
+
 function entry(message: Message, part: Part, hiddenTokens = 0): Entry {
-  return { message, part, tokens: messageTokens(inWords(message)) + hiddenTokens };
+  const forPictures = tokensOfPictures(picturesIn(message));
+  return { message, part, tokens: messageTokens(inWords(message)) + forPictures + hiddenTokens };
 }
 
 /** Keeps the start and the end of a text, within about this many estimated tokens. */
@@ -44,7 +55,10 @@ function joined(entries: readonly Entry[]): Message[] {
   for (const { message } of entries) {
     const last = messages.at(-1);
     if (last?.role === "user" && message.role === "user")
-      messages[messages.length - 1] = { role: "user", text: `${last.text}\n\n${message.text}` };
+      messages[messages.length - 1] = having([last, message].flatMap(picturesIn), {
+        role: "user",
+        text: `${last.text}\n\n${message.text}`,
+      });
     else messages.push(message);
   }
   return messages;
@@ -78,11 +92,36 @@ export class History {
     return joined(this.#entries);
   }
 
-  /** What was added since the last model call. */
+  /** What was added since the last model call. Pictures are on record with their results, or by an input's digest. */
   takeUnrecorded(): Message[] {
     const added = this.#entries.slice(this.#entries.length - this.#unrecorded);
     this.#unrecorded = 0;
-    return joined(added);
+    return joined(added).map((message) => having([], message));
+  }
+
+  get latestPictureTokens(): number {
+    const results = this.#entries.slice(this.#latest()).filter(({ part }) => part === "result");
+    return tokensOfPictures(results.flatMap(({ message }) => picturesIn(message)));
+  }
+
+  /** Whether there are more pictures than one request may have. */
+  get hasTooManyPictures(): boolean {
+    const pictures = this.#entries.flatMap(({ message }) => picturesIn(message));
+    const bytes = pictures.reduce((total, { base64 }) => total + base64.length * 0.75, 0);
+    return pictures.length > PICTURE_LIMITS.inRequest || bytes > PICTURE_LIMITS.bytesInRequest;
+  }
+
+  /** Drops the pictures of results, oldest first, for as long as `must` holds. Returns how many it dropped. */
+  dropPictures(which: "older" | "any", must: () => boolean): number {
+    let count = 0;
+    for (const result of this.#entries.slice(0, which === "older" ? this.#latest() : undefined))
+      for (; result.part === "result" && picturesIn(result.message).length > 0 && must(); count++) {
+        const { message } = result;
+        const text = message.text.endsWith(PICTURE_DROPPED) ? message.text : message.text + PICTURE_DROPPED;
+        Object.assign(result, entry(having(picturesIn(message).slice(1), { ...message, text }), "result"));
+      }
+    if (count > 0) this.#unbind();
+    return count;
   }
 
   /** Cuts the results before the latest reply to stubs, oldest first, down to `target`. Returns how many it cut. */
@@ -147,7 +186,8 @@ export class History {
   /** Returns the tokens saved. */
   #cut(result: Entry, tokens: number): number {
     const before = result.tokens;
-    Object.assign(result, entry({ ...result.message, text: cutTo(result.message.text, tokens) }, "result"));
+    const forText = Math.max(0, tokens - tokensOfPictures(picturesIn(result.message)));
+    Object.assign(result, entry({ ...result.message, text: cutTo(result.message.text, forText) }, "result"));
     return Math.max(0, before - result.tokens);
   }
 

@@ -23,6 +23,10 @@ export async function shorten(
 ): Promise<void> {
   const kept = history.keptTokens;
   const room = Math.max(LEAST_ROOM_TOKENS, limit - kept);
+  const dropped =
+    history.dropPictures("older", () => history.tokens > kept + room * SHARE.target) +
+    history.dropPictures("any", () => history.latestPictureTokens > room * SHARE.latest);
+  if (dropped > 0) report(`dropped ${plural(dropped, "picture")}`);
   const old = history.cutOldResults(kept + room * SHARE.target);
   if (old > 0) report(`cut ${plural(old, "older result")} short`);
   const latest = history.tokens > kept + room ? history.cutLatestResults(room * SHARE.latest) : 0;

@@ -1,8 +1,9 @@
-import type { ModelReply, ModelToolCall } from "../models/types.ts";
+import type { ModelPicture, ModelReply, ModelToolCall } from "../models/types.ts";
 import { namesForModel } from "../tools/model-names.ts";
 import type { Tool } from "../tools/types.ts";
 import { Conversation } from "./conversation.ts";
 import type { LoopContext } from "./gate.ts";
+import { withPictures } from "./pictures.ts";
 import { toolSystemPrompt, toolTask } from "./prompts.ts";
 import { replies } from "./replies/reader.ts";
 import { CALL_LOST, FINAL_ANSWER, MOST_CALLS_IN_A_REPLY, notRun, TOO_MANY_CALLS } from "./replies/tool-calls.ts";
@@ -13,6 +14,7 @@ const NEXT_IN_TEXT =
 /** A small model whose call worked often makes it again, in place of an answer. */
 const DONE_ALREADY = "\nYou made this very call just before, and it worked. If the task is done, say so in plain text.";
 const USE_RELATIVE_PATHS = " Give a relative path, with no / or .. at its start.";
+const CANNOT_SEE = "An input is a picture, and was left out. If this model can see, tick “Sees pictures” in Settings.";
 
 type Reading = { answer: string } | { unread: string } | { calls: ModelToolCall[] };
 
@@ -48,22 +50,30 @@ export async function runToolAgent(context: LoopContext, tools: readonly Tool[])
     parameters,
   }));
   const toolNames = offered.map(({ name }) => name);
+  const task = await withPictures(
+    context,
+    toolTask(context.task, context.inputs, model.nativeTools ? [] : offered),
+    context.pictures,
+  );
+  if (context.pictures?.length && !model.seesPictures)
+    context.sink.record({ kind: "notice", level: "warning", message: CANNOT_SEE });
   const talk = new Conversation(
     context,
     toolSystemPrompt(agent, offered, model.nativeTools),
-    toolTask(context.task, context.inputs, model.nativeTools ? [] : offered),
+    task.text,
     model.nativeTools ? offered : [],
+    task.pictures,
   );
 
   let lastThatWorked = "";
   let callsMade = 0;
   for (;;) {
     const reply = await talk.nextReply();
-    const respond = ({ id, name }: ModelToolCall, text: string): void =>
+    const respond = ({ id, name }: ModelToolCall, text: string, pictures?: ModelPicture[]): void =>
       talk.add(
         reply.tool_calls.length > 0
-          ? { role: "tool", call_id: id, name, text }
-          : { role: "user", text: `Result of ${name}:\n${text}` },
+          ? { role: "tool", call_id: id, name, text, ...(pictures && { pictures }) }
+          : { role: "user", text: `Result of ${name}:\n${text}`, ...(pictures && { pictures }) },
       );
     const reading = await readReply(reply, toolNames, context.signal);
     if ("answer" in reading) return reading.answer;
@@ -77,13 +87,14 @@ export async function runToolAgent(context: LoopContext, tools: readonly Tool[])
     for (const call of reading.calls.filter(({ name }) => name !== FINAL_ANSWER)) {
       const tool = tools.find(({ name }) => name === call.name || nameForModel(name) === call.name);
       const requested = { call_id: String(++callsMade), tool: tool?.name ?? call.name, arguments: call.arguments };
-      const { status, code, told, exit_status } = await performCall(context, talk.step, requested, tool);
+      const { status, code, told, exit_status, pictures } = await performCall(context, talk.step, requested, tool);
       allWorked &&= status === "ok" && !exit_status;
       const choices = tool ? "" : ` Your tools: ${toolNames.join(", ") || "none"}.`;
       const advice = code === "G6_E_AGENT_OUTSIDE_WORKSPACE" ? USE_RELATIVE_PATHS : choices;
       const exactly = JSON.stringify([call.name, call.arguments]);
       const failure = status === "ok" ? "" : advice + talk.failed(exactly);
-      respond(call, told + failure + (exactly === lastThatWorked ? DONE_ALREADY : ""));
+      const result = await withPictures(context, told, pictures);
+      respond(call, result.text + failure + (exactly === lastThatWorked ? DONE_ALREADY : ""), result.pictures);
       lastThatWorked = status === "ok" && !exit_status ? exactly : "";
     }
     for (const call of reading.calls.filter(({ name }) => name === FINAL_ANSWER)) {

@@ -4,6 +4,7 @@ import { startModelServer } from "../../testing/model-server.ts";
 import { READ, runOnWire } from "../../testing/provider-harness.ts";
 import { HOST_KEY, HOST_LIMITS, HOSTS } from "../../testing/provider-hosts.ts";
 import { signatureOf } from "../../testing/provider-memory.ts";
+import { sample } from "../../testing/samples.ts";
 import { ModelSettings } from "../settings/schema.ts";
 import { listModels, testConnection } from "./endpoint.ts";
 import { remoteModel } from "./remote.ts";
@@ -17,6 +18,7 @@ const RESPONSES = {
   cut: "max_output_tokens",
   filter: "content_filter",
   seal: signatureOf("rs_1"),
+  picture: (data) => `"type":"input_image","image_url":"data:image/png;base64,${data}"`,
   effort: { reasoning: { effort: "high" }, store: false },
   usage: {
     input_tokens: 1000,
@@ -30,6 +32,7 @@ const WORDS = {
     cut: "length",
     filter: "content_filter",
     seal: signatureOf(thinking),
+    picture: (data) => `"type":"image_url","image_url":{"url":"data:image/png;base64,${data}"`,
     effort: { reasoning_effort: "high" },
     usage: {
       prompt_tokens: 1000,
@@ -44,6 +47,7 @@ const WORDS = {
     cut: "max_tokens",
     filter: "refusal",
     seal: signatureOf(thinking),
+    picture: (data) => `"type":"image","source":{"type":"base64","media_type":"image/png","data":"${data}"`,
     effort: { max_tokens: 4000, thinking: { type: "enabled", budget_tokens: 3000 } },
     usage: { input_tokens: 100, cache_read_input_tokens: 900 },
   },
@@ -51,6 +55,7 @@ const WORDS = {
     cut: "MAX_TOKENS",
     filter: "SAFETY",
     seal: signatureOf("gemini"),
+    picture: (data) => `"inlineData":{"mimeType":"image/png","data":"${data}"`,
     effort: { generationConfig: { maxOutputTokens: 4000, thinkingConfig: { thinkingLevel: "high" } } },
     usage: { promptTokenCount: 1000, cachedContentTokenCount: 900, candidatesTokenCount: 20, thoughtsTokenCount: 500 },
   },
@@ -95,6 +100,33 @@ describe.each(Object.entries(HOSTS))("%s", (_name, host) => {
     expect(await ask({ messages })).toMatchObject({ ok: true, text: "42" });
     expect(JSON.stringify(server.requests[1].body)).toContain(words.seal);
     expect(JSON.stringify(server.requests[1].body).match(/Looking\./g)).toHaveLength(1);
+  });
+
+  test("pictures of the task and of parallel results go as pictures, each once and in order", async () => {
+    const { server, ask } = await endpoint([{ ...thought, calls: ["a", "b"].map((id) => ({ ...READ, id })) }, "42"]);
+    const { text, tool_calls, carried } = await ask();
+    const pictures = ["task", "first", "second"].map((mark) => {
+      const base64 = Buffer.concat([sample("red.png"), Buffer.from(mark)]).toString("base64");
+      return { mime_type: "image/png", base64, width: 40, height: 20 };
+    });
+    const results = tool_calls.map(({ id, name }, at) => ({
+      role: "tool",
+      call_id: id,
+      name,
+      text: "A picture",
+      pictures: [pictures[at + 1]],
+    }));
+    const messages = [
+      { ...ASKED, pictures: [pictures[0]] },
+      { role: "assistant", text, tool_calls, carried },
+      ...results,
+    ];
+    expect(await ask({ messages })).toMatchObject({ ok: true, text: "42" });
+    const sent = JSON.stringify(server.requests[1].body);
+    const places = pictures.map(({ base64 }) => sent.indexOf(words.picture(base64)));
+    expect(places[0]).toBeGreaterThan(0);
+    expect(places).toEqual(places.toSorted((a, b) => a - b));
+    expect(sent.split(pictures[0].base64.slice(0, 40))).toHaveLength(4);
   });
 
   test("the effort is sent in the wire's own words, and nothing is printed", async () => {

@@ -1,7 +1,7 @@
 import type { ModelSettings } from "../settings/schema.ts";
 
 export type Preset = Pick<ModelSettings, "id" | "provider" | "base_url" | "api_key_env" | "local"> &
-  Partial<Pick<ModelSettings, "max_output_tokens" | "timeout_s">>;
+  Partial<Pick<ModelSettings, "max_output_tokens" | "timeout_s" | "sees_pictures">>;
 
 const local = (id: string, port: number): Preset => ({
   id,
@@ -25,6 +25,7 @@ export const PRESETS: readonly Preset[] = [
     base_url: "https://api.openai.com/v1",
     api_key_env: "OPENAI_API_KEY",
     local: false,
+    sees_pictures: true,
     ...ROOM_TO_REASON,
   },
   {
@@ -33,6 +34,7 @@ export const PRESETS: readonly Preset[] = [
     base_url: "https://api.anthropic.com/v1",
     api_key_env: "ANTHROPIC_API_KEY",
     local: false,
+    sees_pictures: true,
   },
   {
     id: "Gemini",
@@ -40,6 +42,7 @@ export const PRESETS: readonly Preset[] = [
     base_url: "https://generativelanguage.googleapis.com/v1beta",
     api_key_env: "GEMINI_API_KEY",
     local: false,
+    sees_pictures: true,
     ...ROOM_TO_REASON,
   },
   // Each Azure resource has an address of its own.
@@ -49,6 +52,7 @@ export const PRESETS: readonly Preset[] = [
     base_url: "",
     api_key_env: "AZURE_OPENAI_API_KEY",
     local: false,
+    sees_pictures: true,
     ...ROOM_TO_REASON,
   },
   {
@@ -57,5 +61,6 @@ export const PRESETS: readonly Preset[] = [
     base_url: "https://openrouter.ai/api/v1",
     api_key_env: "OPENROUTER_API_KEY",
     local: false,
+    sees_pictures: true,
   },
 ];

@@ -79,7 +79,7 @@ async function complete(
         middleware: [native.middleware, unwarned],
       }),
       system: request.system,
-      messages: sdkMessages(request),
+      messages: sdkMessages(request, provider),
       tools: Object.fromEntries(
         request.tools.map(({ name, description, parameters }) => [
           name,
@@ -154,6 +154,7 @@ export function remoteModel(settings: ModelSettings, key: string | null): Model 
     info: { name: settings.model, provider: settings.provider, scripted: false, price: priceOf(settings) },
     origin: { endpoint: settings },
     nativeTools: settings.native_tools,
+    seesPictures: settings.sees_pictures,
     maxOutputTokens: settings.max_output_tokens,
     contextWindow: contextWindowOf(settings),
     complete: (request) => complete(settings, key, request),

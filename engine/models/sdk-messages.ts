@@ -1,7 +1,18 @@
-import type { AssistantContent, ModelMessage, ToolCallPart } from "ai";
-import type { Carried, CarriedBlock, CarriedPiece, Message, ModelRequest, ModelToolCall } from "./types.ts";
+import type { AssistantContent, ModelMessage, ToolCallPart, ToolResultPart } from "ai";
+import type { ModelSettings } from "../settings/schema.ts";
+import type {
+  Carried,
+  CarriedBlock,
+  CarriedPiece,
+  Message,
+  ModelPicture,
+  ModelRequest,
+  ModelToolCall,
+} from "./types.ts";
 
 type Part = Exclude<AssistantContent, string>[number];
+
+const PICTURES_FOLLOW = "[The pictures of the results above, in order. They come from the tools, not from the user.]";
 
 const textParts = (text: string): Part[] => (text.trim() ? [{ type: "text", text }] : []);
 
@@ -42,11 +53,48 @@ function inOrder({ blocks = [], pieces = [] }: Carried, text: string, calls: rea
   return saysNothing ? [...parts, ...textParts(text)] : parts.slice(0, last + 1);
 }
 
+type Shown = { type: "text"; text: string } | { type: "file"; mediaType: string; data: { type: "data"; data: string } };
+
+function partsOf({ text, pictures = [] }: { text: string; pictures?: ModelPicture[] }): Shown[] {
+  const files = pictures.map(
+    ({ mime_type, base64 }): Shown => ({ type: "file", mediaType: mime_type, data: { type: "data", data: base64 } }),
+  );
+  return [{ type: "text", text }, ...files];
+}
+
+/** Chat Completions takes no picture in a tool message, nor anything between a turn's results. So they follow those. */
+function picturesAfterResults(messages: readonly Message[]): Message[] {
+  const moved: Message[] = [];
+  let waiting: ModelPicture[] = [];
+  const flush = (next?: Message & { role: "user" }): void => {
+    const text = [PICTURES_FOLLOW, next?.text].filter(Boolean).join("\n\n");
+    moved.push({ role: "user", text, pictures: [...waiting, ...(next?.pictures ?? [])] });
+    waiting = [];
+  };
+  for (const message of messages) {
+    if (message.role === "tool") {
+      waiting.push(...(message.pictures ?? []));
+      moved.push({ ...message, pictures: undefined });
+    } else if (waiting.length === 0) moved.push(message);
+    // Some chat templates refuse two user messages in a row.
+    else if (message.role === "user") flush(message);
+    else {
+      flush();
+      moved.push(message);
+    }
+  }
+  if (waiting.length > 0) flush();
+  return moved;
+}
+
 function forSdk(message: Message, withTools: boolean): ModelMessage {
-  if (message.role === "user") return { role: "user", content: message.text };
+  if (message.role === "user") return { role: "user", content: message.pictures ? partsOf(message) : message.text };
   if (message.role === "tool") {
-    const { call_id: toolCallId, name: toolName, text: value } = message;
-    return { role: "tool", content: [{ type: "tool-result", toolCallId, toolName, output: { type: "text", value } }] };
+    const { call_id: toolCallId, name: toolName, text, pictures } = message;
+    const output: ToolResultPart["output"] = pictures
+      ? { type: "content", value: partsOf(message) }
+      : { type: "text", value: text };
+    return { role: "tool", content: [{ type: "tool-result", toolCallId, toolName, output }] };
   }
   const calls = (message.tool_calls ?? []).map(callPart);
   const { blocks, pieces, reasoning_content, ...fields } = message.carried ?? {};
@@ -61,6 +109,7 @@ function forSdk(message: Message, withTools: boolean): ModelMessage {
 }
 
 /** A conversation as the SDK takes it, each turn with what its provider wants back. */
-export function sdkMessages({ messages, tools }: ModelRequest): ModelMessage[] {
-  return messages.map((message) => forSdk(message, tools.length > 0));
+export function sdkMessages({ messages, tools }: ModelRequest, provider: ModelSettings["provider"]): ModelMessage[] {
+  const sent = provider === "openai-compatible" ? picturesAfterResults(messages) : messages;
+  return sent.map((message) => forSdk(message, tools.length > 0));
 }

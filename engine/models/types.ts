@@ -41,10 +41,18 @@ export interface ModelToolCall {
   extra_content?: JsonObject;
 }
 
+/** Within `PICTURE_LIMITS`. */
+export interface ModelPicture {
+  mime_type: string;
+  base64: string;
+  width: number;
+  height: number;
+}
+
 export type Message =
-  | { role: "user"; text: string }
+  | { role: "user"; text: string; pictures?: ModelPicture[] }
   | { role: "assistant"; text: string; tool_calls?: ModelToolCall[]; carried?: Carried }
-  | { role: "tool"; call_id: string; name: string; text: string };
+  | { role: "tool"; call_id: string; name: string; text: string; pictures?: ModelPicture[] };
 
 export interface ModelTool {
   name: string;
@@ -120,6 +128,8 @@ export interface Model {
   skip?(turns: number): void;
   /** False when tools must be described in the prompt and called in text. */
   nativeTools: boolean;
+  /** Without it, no message has pictures. */
+  seesPictures?: boolean;
   maxOutputTokens: number;
   /** In tokens: the person's figure, else the price list's. Null or absent is unknown. */
   contextWindow?: number | null;

@@ -1,6 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { Halt } from "../core/halt.ts";
+import type { ModelPicture } from "../models/types.ts";
 import type { Access } from "../policy/approvals/requests.ts";
 import { expandHome, isInside, realLocation } from "../workspace/paths.ts";
 import { looksSecret } from "../workspace/secrets.ts";
@@ -68,6 +69,10 @@ export class PlanFiles {
   /** By variable name. `path` is that of the read-only copy, which only a confined agent has. */
   inputsOf(leaf: Leaf, part: "text" | "sha256" | "path"): Record<string, string> {
     return this.#inputs.of(leaf, part);
+  }
+
+  picturesOf(leaf: Leaf): ModelPicture[] {
+    return this.#inputs.picturesOf(leaf);
   }
 
   /** What a leaf's confined programs may read besides the workspace, and the variables that lead there. */

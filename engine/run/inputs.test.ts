@@ -4,6 +4,7 @@ import { basename, join } from "node:path";
 import { expect, test } from "vitest";
 import { SHELL_WAY } from "../../testing/confined.ts";
 import { listeningModel, openHarness, until } from "../../testing/harness.ts";
+import { sample } from "../../testing/samples.ts";
 import { tempDir } from "../../testing/temp-dir.ts";
 
 const BYTES = new Uint8Array([0, 255, 1, 254]);
@@ -75,4 +76,14 @@ test("a changed binary input is seen when a run is continued", async () => {
   expect(await kept()).toBe(1);
   writeFileSync(join(app.dir, "in/my data.bin"), new Uint8Array([0, 2]));
   expect(await kept()).toBe(0);
+});
+
+test("a tool-calling agent gets a document's text, and with a shell its path too", async () => {
+  const app = await openHarness({ files: { "a.pdf": sample("invoice.pdf"), "b.pdf": sample("scan.pdf") } });
+  const { id, model } = await app.run({ goal: "x", inputs: { a: "a.pdf" } }, ["Done"]);
+  expect(model.heard()).toContain('<input name="a">\n[Page 1]\nInvoice 1042');
+  expect((await app.events(id, "run_frozen"))[0].inputs[0].sha256).toBe(hash("sha256", sample("invoice.pdf")));
+  await expect(app.start({ goal: "x", inputs: { b: "b.pdf" } }, [])).rejects.toThrow(/plan\.yaml:3.*b\.pdf.*scan/);
+  const withShell = await app.run({ ...WITH_SHELL, inputs: { a: "a.pdf", b: "b.pdf" } }, ["Done"]);
+  expect(withShell.model.heard()).toMatch(/\$INPUT_a.*Invoice 1042.*\$INPUT_b/s);
 });

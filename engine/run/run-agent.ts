@@ -135,7 +135,7 @@ export async function runAgentOn(
   const context: LoopContext = { agent, task: prompt, date, inputs, model, sink, signal: run.signal, gate };
   if (agent.agent_type === "toolcalling")
     return runToolAgent(
-      context,
+      { ...context, pictures: files.picturesOf(leaf) },
       [...tools.values()].map(({ tool }) => tool),
     );
 

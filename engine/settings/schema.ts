@@ -38,6 +38,8 @@ export const ModelSettings = z.strictObject({
   /** Left out, caching is asked for only of servers that are known to need that. */
   prompt_caching: z.boolean().optional(),
   native_tools: z.boolean().default(true),
+  /** Left out, it is sent none. */
+  sees_pictures: z.boolean().optional(),
   max_output_tokens: z.int().min(16).default(4096),
   /** Left out, none is sent: some models refuse any but their own. */
   temperature: z.number().min(0).max(2).optional(),

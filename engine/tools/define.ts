@@ -8,6 +8,8 @@ export interface ToolDefinition<Args> {
   description: string;
   effect: Effect;
   online?: boolean;
+  /** Whether it reaches all that lies below its paths. */
+  deep?: true;
   parameters: z.ZodType<Args>;
   /** Needed for the effects read, write and delete. */
   paths?(args: Args): string[];
@@ -25,6 +27,7 @@ export function defineTool<Args>(definition: ToolDefinition<Args>): Tool {
     description,
     effect,
     online,
+    ...(definition.deep && { deep: true }),
     parameters: schema,
     validate(args) {
       const { error } = parameters.safeParse(args);

@@ -10,9 +10,11 @@ import {
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { z } from "zod";
-import { readText } from "../core/document/text.ts";
 import { writeAtomically } from "../core/document/write.ts";
-import { previewChange } from "../workspace/diff.ts";
+import { previewChange, previewText } from "../workspace/diff.ts";
+import { stampOf } from "../workspace/stamp.ts";
+import { faultOfFile, planEdit, planOverwrite, readPart, searchFiles } from "./contents/file-work.ts";
+import type { Rewrite } from "./contents/rewrite.ts";
 import { defineTool } from "./define.ts";
 import type { Tool, ToolContext } from "./types.ts";
 
@@ -26,13 +28,44 @@ const path = z
   .max(1000)
   .refine((text) => !text.includes("\0"), "must not hold a NUL")
   .describe("A relative path, such as notes.txt.");
-const paths = (args: { path: string }): string[] => [args.path];
+const position = z.int().min(1).optional();
 
-function textAt(real: string, shown: string): string {
-  const read = readText(real, MAX_FILE_BYTES);
-  if (!read.ok) throw new Error(`${shown}: ${read.problems[0]?.message}.`);
-  return read.value.text;
+/** Puts a file's name before what went wrong with it. */
+function naming<T>(shown: string, work: Promise<T>): Promise<T> {
+  return work.catch((error: unknown) => {
+    throw new Error(`${shown}: ${faultOfFile(error)}.`);
+  });
 }
+
+type Planner = (real: string, signal: AbortSignal) => Promise<Rewrite>;
+
+async function previewRewrite(path: string, { resolve, signal }: ToolContext, plan: Planner): Promise<string> {
+  const real = resolve(path);
+  const { before, after } = await naming(path, plan(real, signal));
+  return before === null ? previewChange(real, () => after) : previewText({ text: before }, () => after);
+}
+
+/** Works out the new bytes, which may take a while, and writes them only if the file is still as it was. */
+async function rewrite(path: string, { resolve, signal, approved }: ToolContext, plan: Planner): Promise<number> {
+  const real = resolve(path);
+  const stamp = stampOf(real);
+  const { bytes } = await naming(`${path} was not changed`, plan(real, signal));
+  signal.throwIfAborted();
+  if (resolve(path) !== real || stampOf(real) !== stamp) throw new Error(`${path} changed meanwhile. Read it again.`);
+  mkdirSync(dirname(real), { recursive: true });
+  if (approved) writeAtomically(real, bytes);
+  else writeFileSync(real, bytes, { flag: "wx", flush: true });
+  return bytes.length;
+}
+
+const writing =
+  ({ content }: { content: string }): Planner =>
+  (real, signal) =>
+    planOverwrite(real, content, signal);
+const editing =
+  ({ old_text, new_text }: { old_text: string; new_text: string }): Planner =>
+  (real, signal) =>
+    planEdit(real, old_text, new_text, signal);
 
 /** The name that is deleted, and not what it may link to. */
 function entryOf(path: string, resolve: ToolContext["resolve"]): string {
@@ -42,7 +75,7 @@ function entryOf(path: string, resolve: ToolContext["resolve"]): string {
   return entry;
 }
 
-// Each tool resolves its path and acts in one synchronous go, so that no kill or other call can come between.
+// A tool that changes a file resolves its path and acts in one synchronous go, so that no kill or other call can come between.
 export const FILE_TOOLS: readonly Tool[] = [
   defineTool({
     name: "list_files",
@@ -65,11 +98,37 @@ export const FILE_TOOLS: readonly Tool[] = [
   }),
   defineTool({
     name: "read_file",
-    description: "Reads a text file.",
+    description: "Reads a text file, PDF, DOCX, XLSX or picture.",
     effect: "read",
-    parameters: z.strictObject({ path }),
-    paths,
-    run: (args, { resolve }) => textAt(resolve(args.path), args.path),
+    parameters: z.strictObject({
+      path,
+      offset: position.describe("The first line, from 1."),
+      limit: position.describe("How many lines."),
+      column: position.describe("Only to go on in a line that was cut."),
+    }),
+    paths: (args) => [args.path],
+    async run({ path, ...range }, { resolve, signal }) {
+      const { text, picture } = await naming(path, readPart(resolve(path), range, signal));
+      return { text, ...(picture && { pictures: [picture] }) };
+    },
+  }),
+  defineTool({
+    name: "search_files",
+    description: "Finds the lines that match a pattern, in all text files.",
+    effect: "read",
+    deep: true,
+    parameters: z.strictObject({
+      pattern: z.string().min(1).max(1000).describe("A regular expression. Start it with (?i) to ignore case."),
+      path: z.string().max(1000).default(".").describe("Only in this folder or file."),
+      glob: z.string().max(1000).optional().describe("Only in files named like this, such as *.py."),
+      offset: position.describe("Only to go on in a result that was cut."),
+    }),
+    paths: (args) => [args.path || "."],
+    run: ({ path, ...search }, { resolve, signal }) =>
+      naming(
+        `The search of ${path || "."}`,
+        searchFiles({ ...search, root: resolve("."), start: resolve(path) }, signal),
+      ),
   }),
   defineTool({
     name: "write_file",
@@ -81,14 +140,27 @@ export const FILE_TOOLS: readonly Tool[] = [
     }),
     paths: (args) => [args.path],
     bytesToWrite: ({ content }) => Buffer.byteLength(content),
-    preview: async (args, { resolve }) => previewChange(resolve(args.path), () => args.content),
-    run(args, { resolve, approved }) {
-      const real = resolve(args.path);
-      mkdirSync(dirname(real), { recursive: true });
-      if (approved) writeAtomically(real, args.content);
-      else writeFileSync(real, args.content, { flag: "wx", flush: true });
-      const bytes_written = Buffer.byteLength(args.content);
+    preview: (args, context) => previewRewrite(args.path, context, writing(args)),
+    async run(args, context) {
+      const bytes_written = await rewrite(args.path, context, writing(args));
       return { text: `Wrote ${bytes_written} bytes to ${args.path}.`, bytes_written };
+    },
+  }),
+  defineTool({
+    name: "edit_file",
+    description: "Replaces one piece of text in a file.",
+    effect: "write",
+    parameters: z.strictObject({
+      path,
+      old_text: z.string().min(1).max(MAX_FILE_BYTES).describe("The exact text to replace. It must occur only once."),
+      new_text: z.string().max(MAX_FILE_BYTES).describe("The text to put in its place."),
+    }),
+    paths: (args) => [args.path],
+    bytesToWrite: ({ new_text }) => Buffer.byteLength(new_text),
+    preview: (args, context) => previewRewrite(args.path, context, editing(args)),
+    async run(args, context) {
+      await rewrite(args.path, context, editing(args));
+      return { text: `Edited ${args.path}.`, bytes_written: Buffer.byteLength(args.new_text) };
     },
   }),
   defineTool({
@@ -96,7 +168,7 @@ export const FILE_TOOLS: readonly Tool[] = [
     description: "Deletes one file.",
     effect: "delete",
     parameters: z.strictObject({ path }),
-    paths,
+    paths: (args) => [args.path],
     async preview(args, { resolve }) {
       const entry = entryOf(args.path, resolve);
       if (lstatSync(entry, { throwIfNoEntry: false })?.isSymbolicLink())

@@ -5,7 +5,7 @@ const base64 = (text, encoding) => Buffer.from(text, encoding).toString("base64"
 const text = (words) => ({ type: "text", text: words });
 const embedded = (more) => ({ type: "resource", resource: { uri: "notes://a", ...more } });
 const picture = { type: "image", mimeType: "image/png", data: base64("x".repeat(90)) };
-const PICTURE = "[A picture, which you cannot see: image/png, 90 bytes]";
+const PICTURE = "[A picture: image/png, 90 bytes]";
 
 test.each([
   [embedded({ text: "Hello", mimeType: "text/plain" }), "[Resource: notes://a, text/plain]\nHello"],

@@ -68,7 +68,7 @@ function describe(part: Part | undefined): string {
     case "text":
       return part.text;
     case "image":
-      return `[A picture, which you cannot see: ${listed(part.mimeType, sizeOf(part.data))}]`;
+      return `[A picture: ${listed(part.mimeType, sizeOf(part.data))}]`;
     case "audio":
       return `[Audio, which you cannot hear: ${listed(part.mimeType, sizeOf(part.data))}]`;
     case "resource_link": {

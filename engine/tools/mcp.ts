@@ -2,6 +2,7 @@ import type { Client, Tool as ListedTool } from "@modelcontextprotocol/client";
 import { Halt, messageOf } from "../core/halt.ts";
 import type { TrackedChild } from "../sandbox/types.ts";
 import type { McpServerSettings } from "../settings/schema.ts";
+import { previewChange } from "../workspace/diff.ts";
 import { FILE_TOOLS } from "./files.ts";
 import { type Fit, schemaCheck } from "./json-schema.ts";
 import { callTool, type Link } from "./mcp-call.ts";
@@ -71,8 +72,11 @@ function toolOf(
     paths: (args) => (onFiles ? pathsIn(args) : []),
     ...(writesHere && {
       bytesToWrite,
-      preview: async (args, context) =>
-        (WRITE_FILE?.validate(args) === null ? WRITE_FILE.preview?.(args, context) : "") ?? "",
+      // The server writes the content as it is, whatever line ends the file had.
+      preview: async (args, { resolve }) =>
+        WRITE_FILE?.validate(args) === null
+          ? previewChange(resolve(String(args.path)), () => String(args.content))
+          : "",
     }),
     async run(args, { resolve, signal }) {
       const fault = await validateAsync(args);

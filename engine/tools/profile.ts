@@ -29,7 +29,7 @@ export function profileOf(
 ): ToolProfile {
   const use = pathUse(facts);
   const onFiles = facts.known === null || ["read", "write", "delete"].includes(facts.known);
-  const named = (path: string): NamedPath => ({ path, use, deep: false });
+  const named = (path: string): NamedPath => ({ path, use, deep: tool.deep ?? false });
   const loose = (args: ToolArguments): string[] => (tool.pathless === "unnamed" ? looseValues(args) : []);
   return {
     facts,

@@ -41,6 +41,8 @@ export interface Tool {
   online: boolean;
   /** `unnamed`: it has no argument for a path. `elsewhere`: its paths are not on this machine. */
   pathless?: "unnamed" | "elsewhere";
+  /** It reaches all that lies below its paths. */
+  deep?: true;
   /** The operating system keeps it to the workspace. */
   confined?: true;
   /** What an MCP server says of its own tool. Shown to the person, never trusted. */

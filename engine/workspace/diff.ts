@@ -119,7 +119,11 @@ function bomNotices(before: string, after: string): string[] {
  */
 export async function previewChange(realPath: string, change: (before: string) => string): Promise<string> {
   const read = readRaw(realPath);
-  if ("why" in read) return notice(read.why);
+  return "why" in read ? notice(read.why) : previewText(read, change);
+}
+
+/** The same, for a text that has been read already. */
+export async function previewText(read: { text: string }, change: (before: string) => string): Promise<string> {
   // The kill switch gets a turn between the stages, each of which is short.
   const before = linesOf(read.text);
   if (!before) return notice(`The file is too large to compare (${sized(Buffer.byteLength(read.text))})`);

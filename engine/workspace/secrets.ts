@@ -7,7 +7,9 @@ const words = (list: string): Set<string> => new Set(list.split(" "));
 const KEY_FOLDERS = words(".ssh .aws .azure .gnupg .kube .docker .password-store");
 /** These hold keys too, but a project may also keep source code under such a name. */
 const FOLDERS = words("gcloud keychains keyrings");
-const PACKAGE_FOLDERS = words("node_modules site-packages dist-packages bower_components jspm_packages __pypackages__");
+export const PACKAGE_FOLDERS = words(
+  "node_modules site-packages dist-packages bower_components jspm_packages __pypackages__",
+);
 const FILES = words(
   ".env .envrc id_rsa id_dsa id_ecdsa id_ed25519 id_ecdsa_sk id_ed25519_sk .netrc _netrc .pgpass .git-credentials .npmrc .pypirc .htpasswd",
 );

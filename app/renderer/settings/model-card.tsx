@@ -167,6 +167,11 @@ export function ModelCard({
           checked={model.native_tools}
           onChange={(native_tools) => set({ native_tools })}
         />
+        <Checkbox
+          label="Sees pictures"
+          checked={model.sees_pictures ?? false}
+          onChange={(sees_pictures) => set({ sees_pictures })}
+        />
         <span className="grow" />
         <div className="row wrap">
           {(source === "keychain" || source === "memory") && (

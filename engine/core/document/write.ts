@@ -1,13 +1,15 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 
 /** After a crash or a full disk the file is whole: either as it was, or as it should be. */
-export function writeAtomically(file: string, content: string, newFileMode = 0o666): void {
+export function writeAtomically(file: string, content: string | Uint8Array, newFileMode = 0o666): void {
   const exists = existsSync(file);
   const target = exists ? realpathSync(file) : file;
   const draft = `${target}.${randomBytes(4).toString("hex")}.tmp`;
   try {
     writeFileSync(draft, content, { flag: "wx", flush: true, mode: exists ? statSync(target).mode : newFileMode });
+    // The umask may have taken some of it away.
+    if (exists) chmodSync(draft, statSync(target).mode);
     renameSync(draft, target);
   } finally {
     rmSync(draft, { force: true });

@@ -1,19 +1,24 @@
 import { basename, join } from "node:path";
 import type { AgentSpec } from "../../agent/spec.ts";
 import type { Problem } from "../../core/document/problem.ts";
-import { BadInput } from "../../core/halt.ts";
+import { BadInput, orThrow } from "../../core/halt.ts";
 import { onOwnThread } from "../../core/threads/once.ts";
 import type { Thread } from "../../core/threads/thread.ts";
+import type { ModelPicture } from "../../models/types.ts";
+import type { Content, Digest } from "../../tools/contents/content.ts";
+import { faultOfFile, fileForModel } from "../../tools/contents/file-work.ts";
 import { realLocation } from "../../workspace/paths.ts";
 import { isConfined, type Leaf } from "../leaves.ts";
 import type { Plan } from "../load.ts";
-import type { Digest, InputRead, Wanted } from "./read.ts";
+import type { InputRead, Wanted } from "./read.ts";
 import type { InputWork } from "./worker.ts";
 
 /** Of the inputs that are held as text. Copies do not count. */
-const MAX_TOTAL_TEXT_BYTES = 50_000_000;
+const MAX_TOTAL_TEXT_CHARS = 50_000_000;
 /** A tool-calling agent gets its inputs in its prompt. */
 const MAX_PROMPT_CHARS = 200_000;
+/** So many leave a request room for the pictures of results. */
+const MAX_PROMPT_PICTURES = 8;
 const THREAD = { script: "plan/inputs/worker", name: "The reader of inputs" };
 
 export interface Place {
@@ -32,9 +37,13 @@ export function inputFault(plan: Plan, path: string, words: string): BadInput {
 const getsCopies = (agent: AgentSpec): boolean =>
   isConfined(agent) || (agent.agent_type === "code" && agent.syntax === "full");
 
-function textWantedBy(agent: AgentSpec): Wanted["text"] {
-  if (agent.agent_type === "code") return agent.syntax === "full" ? "no" : "required";
-  return getsCopies(agent) ? "if it has any" : "required";
+const getsText = ({ agent_type, syntax }: AgentSpec): boolean => agent_type === "code" && syntax !== "full";
+const getsPrompt = ({ agent_type }: AgentSpec): boolean => agent_type === "toolcalling";
+
+interface Read extends InputRead {
+  copy: string | null;
+  /** For a prompt. */
+  content: Content | null;
 }
 
 /** A command cannot spell out a copy's path, since the gate refuses whatever names the data folder. */
@@ -46,7 +55,7 @@ export class Inputs {
   readonly #leaves: readonly Leaf[];
   readonly #places: ReadonlyMap<string, Place>;
   readonly #agents = new Map<string, Set<AgentSpec>>();
-  readonly #read = new Map<string, InputRead & { copy: string | null }>();
+  readonly #read = new Map<string, Read>();
 
   constructor(plan: Plan, leaves: readonly Leaf[], places: ReadonlyMap<string, Place>) {
     this.#plan = plan;
@@ -77,13 +86,18 @@ export class Inputs {
 
   of(leaf: Leaf, part: "text" | "sha256" | "path"): Record<string, string> {
     const { agent, inputs } = leaf;
-    if (part === "text" && agent.agent_type === "toolcalling") return this.#inPrompt(leaf);
+    if (part === "text" && agent.agent_type === "toolcalling")
+      return Object.fromEntries(this.#inPrompt(leaf).map(([name, { text }]) => [name, text]));
     return Object.fromEntries(
       Object.entries(inputs).map(([name, path]) => {
         const { text, digest, copy } = this.#read.get(path) ?? {};
         return [name, { text, sha256: digest?.sha256, path: getsCopies(agent) ? copy : null }[part] ?? ""];
       }),
     );
+  }
+
+  picturesOf(leaf: Leaf): ModelPicture[] {
+    return this.#inPrompt(leaf).flatMap(([, { picture }]) => picture ?? []);
   }
 
   /** The paths of a leaf's copies, by the environment variables that hold them. */
@@ -96,20 +110,26 @@ export class Inputs {
     return [...(this.#agents.get(path) ?? [])];
   }
 
-  /** An agent with a shell is told where to find what is no text, or does not fit. */
-  #inPrompt({ agent, inputs }: Leaf): Record<string, string> {
-    let room = getsCopies(agent) ? MAX_PROMPT_CHARS : Infinity;
-    return Object.fromEntries(
-      Object.entries(inputs).map(([name, path], index) => {
-        const { text = null, digest } = this.#read.get(path) ?? {};
-        if (text !== null && text.length <= room) {
-          room -= text.length;
-          return [name, text];
-        }
-        const about = `${basename(path)}, a read-only file of ${digest?.bytes} bytes`;
-        return [name, `[This is ${about}. In a shell command, write its path as "$${variableFor(name, index)}".]`];
-      }),
-    );
+  /** An agent with a shell gets what fits, and is told where to find each file that is more than its text. */
+  #inPrompt({ agent, inputs }: Leaf): [name: string, Content][] {
+    const room = { chars: MAX_PROMPT_CHARS, pictures: MAX_PROMPT_PICTURES };
+    return Object.entries(inputs).map(([name, path], index) => {
+      const { content = null, digest } = this.#read.get(path) ?? {};
+      const fits = content !== null && content.text.length <= room.chars && (!content.picture || room.pictures > 0);
+      if (fits) {
+        room.chars -= content.text.length;
+        room.pictures -= content.picture ? 1 : 0;
+        if (!content.converted || !getsCopies(agent)) return [name, content];
+      } else if (!getsCopies(agent) && content) {
+        const limit = content.picture
+          ? `${MAX_PROMPT_PICTURES} pictures`
+          : `${MAX_PROMPT_CHARS} characters: give it to a code agent`;
+        throw inputFault(this.#plan, path, `takes a prompt past the limit of ${limit}`);
+      }
+      const about = `${basename(path)}, a read-only file of ${digest?.bytes} bytes`;
+      const where = `[This is ${about}. In a shell command, write its path as "$${variableFor(name, index)}".]`;
+      return [name, fits ? { ...content, text: `${where}\n${content.text}` } : { text: where }];
+    });
   }
 
   async #readAll(
@@ -121,44 +141,51 @@ export class Inputs {
     const problems: Problem[] = [];
     await onOwnThread(THREAD, signal, async (thread: Thread<InputWork>) => {
       for (const [index, [path, place]] of places.entries()) {
-        problems.push(...(await this.#readOne(thread, path, place, want(path, index))));
+        if (realLocation(place.named) !== place.real)
+          throw inputFault(this.#plan, path, "was moved while the run waited");
+        await this.#readOne(thread, path, place.real, want(path, index), signal).catch((error: unknown) => {
+          signal.throwIfAborted();
+          const [inFile] = error instanceof BadInput ? error.problems.filter(({ line }) => line) : [];
+          if (inFile) problems.push({ ...inFile, file: place.real });
+          else problems.push(...inputFault(this.#plan, path, `cannot be read: ${faultOfFile(error)}`).problems);
+        });
         const held = [...this.#read.values()].reduce(
-          (sum, { text, digest }) => sum + (text ? (digest?.bytes ?? 0) : 0),
+          (sum, { text, content }) => sum + (text ?? content?.text ?? "").length,
           0,
         );
-        if (held > MAX_TOTAL_TEXT_BYTES)
+        if (held > MAX_TOTAL_TEXT_CHARS)
           throw inputFault(
             this.#plan,
             path,
-            `takes the inputs past the limit of ${MAX_TOTAL_TEXT_BYTES / 1e6} MB in all`,
+            `takes the inputs past the limit of ${MAX_TOTAL_TEXT_CHARS / 1e6} MB in all`,
           );
       }
     });
     if (problems.length > 0) throw new BadInput(problems);
-    for (const { agent, inputs } of this.#leaves) {
-      const paths = Object.values(inputs);
-      const length = paths.reduce((sum, path) => sum + (this.#read.get(path)?.text?.length ?? 0), 0);
-      if (agent.agent_type === "code" || getsCopies(agent) || length <= MAX_PROMPT_CHARS) continue;
-      const words = `takes a prompt past the limit of ${MAX_PROMPT_CHARS} characters: give it to a code agent`;
-      throw inputFault(this.#plan, paths[0] ?? "", words);
-    }
+    // It throws for a prompt that is too large.
+    for (const leaf of this.#leaves) if (getsPrompt(leaf.agent)) this.#inPrompt(leaf);
   }
 
   async #readOne(
     thread: Thread<InputWork>,
     path: string,
-    { named, real }: Place,
+    real: string,
     wanted: Omit<Wanted, "text">,
-  ): Promise<Problem[]> {
-    if (realLocation(named) !== real) return inputFault(this.#plan, path, "was moved while the run waited").problems;
-    const wishes = this.#agentsOf(path).map(textWantedBy);
-    const text = (["required", "if it has any"] as const).find((wish) => wishes.includes(wish)) ?? "no";
-    const read = await thread.method("readInput")(real, { ...wanted, text });
-    if (read.ok) this.#read.set(path, { ...read.value, copy: wanted.copyTo });
-    return read.ok
-      ? []
-      : read.problems.flatMap((problem) =>
-          problem.line ? problem : inputFault(this.#plan, path, `cannot be read: ${problem.message}`).problems,
-        );
+    signal: AbortSignal,
+  ): Promise<void> {
+    const agents = this.#agentsOf(path);
+    const { copyTo: copy } = wanted;
+    const raw = agents.some((agent) => getsCopies(agent) || !getsPrompt(agent))
+      ? orThrow(await thread.method("readInput")(real, { ...wanted, text: agents.some(getsText) }))
+      : { text: null, digest: null };
+    // An agent with a shell has the file itself, whatever else can be made of it.
+    const isNeeded = agents.some((agent) => getsPrompt(agent) && !getsCopies(agent));
+    const isWanted = isNeeded || (copy !== null && agents.some(getsPrompt));
+    const content = isWanted
+      ? await fileForModel(copy ?? real, signal).catch((error) => (isNeeded ? Promise.reject(error) : null))
+      : null;
+    if (content && raw.digest && content.digest.sha256 !== raw.digest.sha256)
+      throw new Error("it changed while it was read");
+    this.#read.set(path, { text: raw.text, digest: raw.digest ?? content?.digest ?? null, copy, content });
   }
 }

@@ -1,23 +1,17 @@
-import { createHash, hash } from "node:crypto";
+import { createHash } from "node:crypto";
 import { createReadStream, createWriteStream, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { pipeline } from "node:stream/promises";
 import type { Parsed } from "../../core/document/problem.ts";
 import { failure, readText, sizeOf } from "../../core/document/text.ts";
 import { messageOf } from "../../core/halt.ts";
+import { type Digest, digestOfBytes, MOST_TEXT_BYTES } from "../../tools/contents/content.ts";
 
-const MAX_TEXT_BYTES = 10_000_000;
 const MAX_COPY_BYTES = 10_000_000_000;
 const CHUNK_BYTES = 1 << 20;
 
-export interface Digest {
-  bytes: number;
-  sha256: string;
-}
-
 export interface Wanted {
-  /** `required`: an agent has no other way to it. */
-  text: "required" | "if it has any" | "no";
+  text: boolean;
   digest: boolean;
   copyTo: string | null;
 }
@@ -54,13 +48,10 @@ export async function readInput(real: string, wanted: Wanted): Promise<Parsed<In
   if (!size.ok) return size;
   try {
     const copied = copyTo === null ? null : await stream(real, copyTo);
-    const read = wanted.text === "no" ? null : readText(copyTo ?? real, MAX_TEXT_BYTES);
-    if (read?.ok) {
-      const { text, bytes } = read.value;
-      return { ok: true, value: { text, digest: { bytes: bytes.length, sha256: hash("sha256", bytes) } } };
+    if (wanted.text) {
+      const read = readText(copyTo ?? real, MOST_TEXT_BYTES);
+      return read.ok ? { ok: true, value: { text: read.value.text, digest: digestOfBytes(read.value.bytes) } } : read;
     }
-    if (read && wanted.text === "required")
-      return { ok: false, problems: read.problems.map((problem) => ({ ...problem, file: real })) };
     return { ok: true, value: { text: null, digest: copied ?? (wanted.digest ? await stream(real, null) : null) } };
   } catch (error) {
     const full = (error as NodeJS.ErrnoException).code === "ENOSPC";

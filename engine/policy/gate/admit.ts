@@ -102,7 +102,7 @@ export class Admission {
     if (!this.#finished)
       this.#context.record({ kind: "tool_finished", status, code, told, bytes_written, ms, ...shown }, this.item);
     this.#finished = true;
-    return { status, code, told, ...(exit_status !== undefined && { exit_status }) };
+    return { status, code, told, ...shown };
   }
 
   /** For the end of the task: a call that started and has no result is of unknown outcome. */
