@@ -17,10 +17,7 @@ export const NodeExtras = z.object({
     .strictObject({ max_cost_usd: z.number().min(0) })
     .optional()
     .describe("Money that this subtree may spend."),
-  inputs: z
-    .record(InputName, z.string().min(1).max(1000))
-    .optional()
-    .describe("Text files by name, relative to the plan."),
+  inputs: z.record(InputName, z.string().min(1).max(1000)).optional().describe("Files by name, relative to the plan."),
   checks: z.array(Check).optional().describe("Judge the answer. The model never sees them."),
   needs: Needs.optional().describe("What the job asks you for, once, at its start."),
   rules: PlanRules.optional().describe("Rules for the calls made here and below, besides those in settings."),

@@ -1,7 +1,9 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { z } from "zod";
 import { FILE_AGENT, listeningModel, openHarness, toolCall } from "../../testing/harness.ts";
 import { pngOf, sample } from "../../testing/samples.ts";
+import { defineTool } from "../tools/define.ts";
 
 const RED = sample("red.png");
 const files = { "red.png": RED, "out/red.png": RED, "out/a.txt": "word ".repeat(100) };
@@ -69,4 +71,21 @@ test("a conversation that grows too long loses older pictures before any text, a
       .join(),
   ).toContain("A picture of this result was dropped");
   expect((await app.events(id, "notice"))[0].message).toContain("dropped 2 pictures");
+});
+
+test("a request holds no more pictures than providers take", async () => {
+  const pictures = Array(12).fill({ mime_type: "image/png", base64: RED.toString("base64"), width: 40, height: 20 });
+  const shots = defineTool({
+    name: "shots",
+    description: "",
+    effect: "none",
+    parameters: z.object({}),
+    run: () => ({ text: "Shots", pictures }),
+  });
+  const app = await openHarness({ files });
+  const plan = { ...PLAN, agent: { tools: [{ name: "shots", effect: "none" }] } };
+  const { model } = await app.run(plan, seeing([toolCall("shots", {}), toolCall("shots", {}), "Red"]), {
+    tools: [shots],
+  });
+  expect(counts(model.asked.at(-1))).toEqual([1, 7, 12]);
 });

@@ -41,8 +41,9 @@ type Planner = (real: string, signal: AbortSignal) => Promise<Rewrite>;
 
 async function previewRewrite(path: string, { resolve, signal }: ToolContext, plan: Planner): Promise<string> {
   const real = resolve(path);
-  const { before, after } = await naming(path, plan(real, signal));
-  return before === null ? previewChange(real, () => after) : previewText({ text: before }, () => after);
+  const { bytes, texts } = await naming(path, plan(real, signal));
+  if (texts) return previewText({ text: texts.before }, () => texts.after);
+  return previewChange(real, () => Buffer.from(bytes).toString());
 }
 
 /** Works out the new bytes, which may take a while, and writes them only if the file is still as it was. */

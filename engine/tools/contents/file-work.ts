@@ -13,7 +13,7 @@ import type { FileWork } from "./worker.ts";
 // The way to a file's contents. All but short, plain text is worked on by a thread that a kill or a limit ends.
 
 const THREAD = { script: "tools/contents/worker", name: "The reader of files" };
-const LIMITS = { seconds: 30, memoryBytes: 2_000_000_000 };
+const LIMITS = { seconds: 30, memoryBytes: 1_000_000_000 };
 const WATCH_MS = 100;
 
 /** A small PDF can unpack to gigabytes, in buffers that a thread's own memory limit would not count. */

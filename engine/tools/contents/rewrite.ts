@@ -5,14 +5,15 @@ import { headOf, kindOf } from "./kind.ts";
 import { withLineEndsOf } from "./line-ends.ts";
 
 const MOST_EDITED_BYTES = 10_000_000;
+const MOST_COMPARED = 2_000_000;
 const MOST_PLACES_NAMED = 5;
 const MOST_QUOTED_CHARS = 1000;
 
-/** What a file is to become. The texts are exact, with any BOM; `before` is null where there was no text. */
+/** What a file is to become. */
 export interface Rewrite {
-  before: string | null;
-  after: string;
   bytes: Uint8Array;
+  /** For a diff: the exact texts, with any BOM. Null where there was no text, or too much to compare. */
+  texts: { before: string; after: string } | null;
 }
 
 interface Saved {
@@ -31,14 +32,14 @@ function savedText(head: Buffer, partial: boolean): Saved | null {
 function savedLike({ text: before, encoding }: Saved, text: string): Rewrite {
   const ended = /[\r\n]/.test(before) ? withLineEndsOf(withoutBom(before), text.replaceAll("\r\n", "\n")) : text;
   const after = before.startsWith(BOM) ? BOM + withoutBom(ended) : ended;
-  return { before, after, bytes: encode(after, encoding) };
+  return { bytes: encode(after, encoding), texts: before.length > MOST_COMPARED ? null : { before, after } };
 }
 
 /** A new content for a file, with the BOM, the encoding and the line ends that it has. */
 export function overwritten(file: string, content: string): Rewrite {
   const { head, size } = existsSync(file) ? headOf(file, MOST_EDITED_BYTES) : { head: null, size: 0 };
   const saved = head && savedText(head, size > head.length);
-  return saved ? savedLike(saved, content) : { before: null, after: content, bytes: Buffer.from(content) };
+  return saved ? savedLike(saved, content) : { bytes: Buffer.from(content), texts: null };
 }
 
 /** A model mostly gets the spaces wrong, or a later line. So it is shown the lines that it probably meant. */
