@@ -2,9 +2,10 @@ import type { ModelPicture } from "./types.ts";
 
 /**
  * Within what every provider takes. Anthropic is the strictest: it scales down past 1,568 pixels, and has a lower limit
- * for over 20 pictures. The bytes are kept far lower than any allows, as each turn sends them all again.
+ * for over 20 pictures. The bytes are kept far lower than any allows, as each turn encodes them all
+ * again, on the thread that holds the kill switch.
  */
-export const PICTURE_LIMITS = { side: 1568, bytes: 500_000, inRequest: 20, bytesInRequest: 5_000_000 };
+export const PICTURE_LIMITS = { side: 1568, bytes: 500_000, inRequest: 20, bytesInRequest: 3_000_000 };
 
 /** A high estimate: the dearest of OpenAI's rates for a patch of 32 pixels, and no less than Gemini's flat rate. */
 export function tokensOfPictures(pictures: readonly ModelPicture[]): number {

@@ -18,7 +18,7 @@ const MAX_TOTAL_TEXT_CHARS = 50_000_000;
 /** A tool-calling agent gets its inputs in its prompt. */
 const MAX_PROMPT_CHARS = 200_000;
 /** So many leave a request room for the pictures of results. */
-const MAX_PROMPT_PICTURES = 8;
+const MAX_PROMPT_PICTURES = 5;
 const THREAD = { script: "plan/inputs/worker", name: "The reader of inputs" };
 
 export interface Place {
