@@ -145,7 +145,7 @@ export async function runAgentOn(
   const judgeWork = workJudge({ ...context, gate: checkGate }, workspace);
   if (agent.agent_type === "toolcalling")
     return runToolAgent(
-      context,
+      { ...context, pictures: files.picturesOf(leaf) },
       [...tools.values()].map(({ tool }) => tool),
     );
 
