@@ -70,7 +70,7 @@ test("a conversation that grows too long loses older pictures before any text, a
       .messages.map(({ text }) => text)
       .join(),
   ).toContain("A picture of this result was dropped");
-  expect((await app.events(id, "notice"))[0].message).toContain("dropped 2 pictures");
+  expect((await app.events(id, "notice"))[0].message).toContain("Dropped 2 pictures");
 });
 
 test("a request holds no more pictures than providers take", async () => {
