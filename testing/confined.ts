@@ -21,6 +21,11 @@ export interface ConfinedWay {
   limited(line: string, seconds: number): { agent: object; reply: ScriptedReplyInput };
 }
 
+function toldOf(tool: string, events: RunEvent[]): string[] {
+  const items = events.flatMap((event) => (event.kind === "tool_called" && event.call.tool === tool ? event.item : []));
+  return events.flatMap((event) => (event.kind === "tool_finished" && items.includes(event.item) ? event.told : []));
+}
+
 const shellAgent = (permissions = {}): object => ({
   max_steps: 20,
   tools: [{ name: "shell", effect: "shell" }],
@@ -32,19 +37,38 @@ export const SHELL_WAY: ConfinedWay = {
   agent: shellAgent,
   runs: (command) => toolCall("shell", { command }),
   answers: "Done",
-  told(events) {
-    const items = events.flatMap((event) =>
-      event.kind === "tool_called" && event.call.tool === "shell" ? event.item : [],
-    );
-    return events.flatMap((event) => (event.kind === "tool_finished" && items.includes(event.item) ? event.told : []));
-  },
+  told: (events) => toldOf("shell", events),
   limited: (command, timeout_s) => ({
     agent: shellAgent({ network: true }),
     reply: toolCall("shell", { command, timeout_s }),
   }),
 };
 
-export const CONFINED_WAYS: ConfinedWay[] = [SHELL_WAY];
+/** A reply with one step of Python. */
+export const python = (code: string): string => `\`\`\`python\n${code}\n\`\`\``;
+
+const pythonAgent = (permissions = {}): object => ({
+  agent_type: "code",
+  syntax: "full",
+  max_steps: 20,
+  permissions: { workspace: "out", write_files: true, ...permissions },
+});
+const inPython = (line: string): string =>
+  python(`import subprocess\nsubprocess.run(["bash", "-c", ${JSON.stringify(line)}]);`);
+
+export const PYTHON_WAY: ConfinedWay = {
+  tool: "python",
+  agent: pythonAgent,
+  runs: inPython,
+  answers: python('final_answer("Done")'),
+  told: (events) => toldOf("python", events),
+  limited: (line, code_timeout_s) => ({
+    agent: { ...pythonAgent({ network: true }), code_timeout_s },
+    reply: inPython(line),
+  }),
+};
+
+export const CONFINED_WAYS: ConfinedWay[] = [SHELL_WAY, PYTHON_WAY];
 
 /** A line that runs `script` out of the gate's sight, so that only the confinement stands in its way. */
 export const unseen = (script: string): string => `echo ${btoa(script)} | base64 -d >$TMPDIR/s; bash $TMPDIR/s`;

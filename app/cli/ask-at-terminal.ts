@@ -1,10 +1,10 @@
 import { createInterface } from "node:readline/promises";
 import { consentSections } from "../../engine/ledger/folds/consent.ts";
-import { requestTitle } from "../../engine/ledger/folds/wording.ts";
+import { codeIn, requestTitle } from "../../engine/ledger/folds/wording.ts";
 import type { AskPerson, EditFault } from "../../engine/policy/approvals/desk.ts";
 import { editOf } from "../../engine/policy/approvals/edited-arguments.ts";
 import { personAt } from "../../engine/policy/approvals/person.ts";
-import type { Answer, ApprovalRequest } from "../../engine/policy/approvals/requests.ts";
+import type { Answer, ApprovalRequest, ToolCall } from "../../engine/policy/approvals/requests.ts";
 import { describeRule } from "../../engine/policy/gate/rule-words.ts";
 import { indented, oneLine, printError } from "./terminal.ts";
 
@@ -30,6 +30,8 @@ export async function question(prompt: string, signal?: AbortSignal): Promise<st
   }
 }
 
+const argumentsOf = (call: ToolCall): string => codeIn(call) ?? JSON.stringify(call.arguments, null, 2);
+
 function particulars(request: ApprovalRequest): string[] {
   switch (request.kind) {
     case "breakpoint":
@@ -37,7 +39,7 @@ function particulars(request: ApprovalRequest): string[] {
     case "tool_call":
       return [
         `${request.rule.reason} (rule of ${request.rule.declared_by})`,
-        JSON.stringify(request.call.arguments, null, 2),
+        argumentsOf(request.call),
         request.diff ?? "",
       ];
     case "consent":
@@ -54,7 +56,7 @@ function particulars(request: ApprovalRequest): string[] {
         request.action.type === "code"
           ? request.action.code
           : request.action.type === "tool"
-            ? JSON.stringify(request.action.call.arguments, null, 2)
+            ? argumentsOf(request.action.call)
             : "",
       ];
   }

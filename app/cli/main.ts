@@ -94,8 +94,11 @@ command(
   (module) => module.sandbox,
 )
   .addOption(
-    new Option("--syntax <syntax>", "what the screen accepts").choices(["default", "extended"]).default("default"),
+    new Option("--syntax <syntax>", "what the screen accepts; full has no screen")
+      .choices(["default", "extended", "full"])
+      .default("default"),
   )
+  .option("--workspace <dir>", "the folder that full Python reads and writes")
   .option("--timeout <seconds>", "the time limit of each step", seconds, 30);
 command(
   "gate <file>",

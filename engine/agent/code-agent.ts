@@ -1,9 +1,12 @@
-import { messageOf } from "../core/halt.ts";
+import { Halt, messageOf } from "../core/halt.ts";
 import type { StepOptions, StepResult } from "../sandbox/types.ts";
+import { PYTHON } from "../tools/python.ts";
+import { CodeCalls } from "./code-calls.ts";
 import { Conversation } from "./conversation.ts";
 import type { LoopContext } from "./gate.ts";
 import { codeObservation, codeSystemPrompt, codeTask } from "./prompts.ts";
 import { replies } from "./replies/reader.ts";
+import { performCall } from "./tool-call.ts";
 
 export interface CodeRunner {
   readAhead(code: string): void;
@@ -14,6 +17,7 @@ export interface CodeRunner {
 async function runStep(
   context: LoopContext,
   sandbox: CodeRunner,
+  calls: CodeCalls,
   talk: Conversation,
   code: string,
 ): Promise<string | null> {
@@ -37,6 +41,7 @@ async function runStep(
     signal.throwIfAborted();
     result = await sandbox.run(code, {
       timeoutS: agent.code_timeout_s,
+      ...(agent.tools.length > 0 && { limitTime: gate.limitTime, onCall: (call) => calls.make(call) }),
       onOutput: (text) => {
         stdout += text;
         sink.stream(item, text);
@@ -47,26 +52,57 @@ async function runStep(
     throw error;
   }
   const told =
-    result.answer === null ? codeObservation(code, result) + (result.status === "ok" ? "" : talk.failed(code)) : "";
+    result.answer === null
+      ? codeObservation(code, result, calls.words(result)) + (result.status === "ok" ? "" : talk.failed(code))
+      : "";
   sink.record({ kind: "code_finished", result, told }, item);
   if (result.answer === null) talk.add({ role: "user", text: told });
   return result.answer;
 }
 
-/** Asks for Python and runs it, until it calls `final_answer` or the gate ends the leaf. */
-export async function runCodeAgent(context: LoopContext, sandbox: CodeRunner): Promise<string> {
-  const talk = new Conversation(context, codeSystemPrompt(context.agent), codeTask(context.task, context.inputs));
+/** The same for full Python, where a step is a call of `python`, and is recorded as one. */
+async function runFullStep(
+  context: LoopContext,
+  calls: CodeCalls,
+  talk: Conversation,
+  code: string,
+): Promise<string | null> {
+  const requested = { call_id: calls.nextId(), tool: PYTHON.name, arguments: { code } };
+  const { told, output, error } = await performCall(context, talk.step, requested, PYTHON);
+  // Python could not be started, or a call from the step ended the task.
+  if (error instanceof Halt) throw error;
+  const answer = output?.step?.answer ?? null;
+  if (answer === null)
+    talk.add({ role: "user", text: told + (output?.step?.status === "ok" ? "" : talk.failed(code)) });
+  return answer;
+}
+
+/** Asks for Python and runs it, until it calls `final_answer` or the gate ends the leaf. Full Python has no `sandbox`. */
+export async function runCodeAgent(
+  context: LoopContext,
+  sandbox: CodeRunner | null,
+  calls = new CodeCalls([]),
+): Promise<string> {
+  const { agent, task, inputs } = context;
+  const talk = new Conversation(
+    context,
+    codeSystemPrompt(agent, calls.signatures),
+    codeTask(task, inputs, agent.syntax),
+  );
+  const noTools = agent.tools.length > 0 ? "Call your tools from Python." : "There are no tools.";
   for (;;) {
     const reply = await talk.nextReply();
     // A code agent is offered no tools, but providers demand a result for every call that a model makes anyway.
-    for (const { id, name } of reply.tool_calls)
-      talk.add({ role: "tool", call_id: id, name, text: "There are no tools." });
+    for (const { id, name } of reply.tool_calls) talk.add({ role: "tool", call_id: id, name, text: noTools });
     const read = await replies.read(context.signal, "readCode", reply.text, { cutOff: reply.cut_off });
     if (!read.ok) {
       talk.unread(read.reason);
       continue;
     }
-    const answer = await runStep(context, sandbox, talk, read.code);
+    calls.beginStep(context, talk.step);
+    const answer = await (sandbox
+      ? runStep(context, sandbox, calls, talk, read.code)
+      : runFullStep(context, calls, talk, read.code));
     if (answer !== null) return answer;
   }
 }

@@ -2,12 +2,13 @@ import type { Model } from "../models/types.ts";
 import type { ToolCall } from "../policy/approvals/requests.ts";
 import type { Admission } from "../policy/gate/admit.ts";
 import type { Passed } from "../policy/gate/call-request.ts";
+import type { LimitTime } from "../sandbox/types.ts";
 import type { ToolContext } from "../tools/types.ts";
 import type { EventSink } from "./events.ts";
 import type { AgentSpec } from "./spec.ts";
 
 /** A call that the gate has let through. */
-export type RunningCall = Passed & { item: number; step: number };
+export type RunningCall = Passed & { item: number; step: number } & Pick<ToolContext, "room">;
 
 /** Every action passes here first. A method that throws ends the leaf; one that waits may wait for a person. */
 export interface Gate {
@@ -20,6 +21,8 @@ export interface Gate {
   /** Holds a failed call's next attempt while the run is paused. */
   admitRetry(step: number): Promise<void>;
   admitCode(code: string): Promise<{ verdict: "run" } | { verdict: "refused"; told: string }>;
+  /** Times a step that calls tools, by working time. */
+  limitTime: LimitTime;
   /** Puts a call on record. Its arguments must be valid for its tool before it proceeds. */
   openCall(call: ToolCall, step: number): Admission;
   toolContext(call: RunningCall): ToolContext;

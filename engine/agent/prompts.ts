@@ -1,8 +1,10 @@
+import { basename } from "node:path";
 import type { ModelTool } from "../models/types.ts";
 import { rulesForPrompt } from "../sandbox/rules.ts";
-import type { StepResult } from "../sandbox/types.ts";
+import type { StepResult, Syntax } from "../sandbox/types.ts";
 import { FILE_TOOLS } from "../tools/files.ts";
-import type { AgentSpec } from "./spec.ts";
+import type { Signature } from "./signatures.ts";
+import { type AgentSpec, reachOf } from "./spec.ts";
 
 /** The most that the model is told of one step's output or one tool's result. */
 const OBSERVATION_CHARS = { code: 8000, tool: 50_000 };
@@ -11,14 +13,46 @@ const PREVIEW = { lines: 3, chars: 300 };
 
 const paragraphs = (...parts: (string | false)[]): string => parts.filter(Boolean).join("\n\n");
 
+function fullPythonInWords({ permissions, code_timeout_s }: AgentSpec): string {
+  const { readable, writable } = reachOf(permissions);
+  return [
+    "This is ordinary Python, as in a notebook: you can import installed packages, and a last expression's value is printed.",
+    writable
+      ? "You can read and write files in the current directory. Save your results there."
+      : readable
+        ? "You can read the files in the current directory, but not change them."
+        : "The current directory is temporary: no file in it is kept.",
+    permissions.network ? "A new host may have to wait for a person." : "There is no network.",
+    "Figures are shown to the person, and closed, at plt.show() and when a step ends, so call savefig before that.",
+    `A step may take ${code_timeout_s} s.`,
+  ].join(" ");
+}
+
+function functionsInWords(agent: AgentSpec, signatures: readonly Signature[]): string {
+  const listed = signatures.map(({ name, tool, parameters }) => {
+    const description = agent.tools.find((spec) => spec.name === tool.name)?.description || tool.description;
+    const head = parameters.map((each) => each.name + (each.required ? "" : "=None")).join(", ");
+    const properties = Object.fromEntries(parameters.map((each) => [each.name, each.schema]));
+    const required = parameters.flatMap((each) => (each.required ? each.name : []));
+    return `- ${name}(${head}): ${description} Arguments: ${argumentsInWords({ parameters: { properties, required } })}`;
+  });
+  return [
+    "These tools are already defined as functions, and you can call them whatever is said above:",
+    ...listed,
+    "Each returns a str, or a dict if the tool gives structured data. A call may wait for a person. One that gives no " +
+      "result raises ToolRefused, ToolFailed or ToolOutcomeUnknown, which `except ToolError` catches.",
+  ].join("\n");
+}
+
 // The example has no answer in it: small models copy one, and give it for every task.
-export function codeSystemPrompt(agent: AgentSpec): string {
+export function codeSystemPrompt(agent: AgentSpec, signatures: readonly Signature[] = []): string {
   return paragraphs(
     "You solve the task by writing Python. Each reply holds one ```python block, which is run; you then see what it " +
       "printed. Variables persist between steps. When you have the result, call final_answer(result) in the block.",
     "Example reply:\nI need ... (what the task asks for)\n```python\nimport ...  # each module that you use\n" +
       "result = ...  # your code\nfinal_answer(result)\n```",
-    rulesForPrompt(agent.syntax),
+    agent.syntax === "full" ? fullPythonInWords(agent) : rulesForPrompt(agent.syntax),
+    signatures.length > 0 && functionsInWords(agent, signatures),
     agent.instructions,
   );
 }
@@ -41,9 +75,14 @@ function howToRead(name: string, [first = "", ...others]: string[]): string[] {
   return [`If it is CSV, \`${asRows}\` gives a dict for each row, with str values.`];
 }
 
-export function codeTask(task: string, inputs: Record<string, string>): string {
+function describePath(name: string, path: string): string {
+  return `The variable \`${name}\` is already defined, as the path of a read-only file, ${JSON.stringify(basename(path))}. Do not assign to it.`;
+}
+
+export function codeTask(task: string, inputs: Record<string, string>, syntax: Syntax = "default"): string {
+  const describe = syntax === "full" ? describePath : describeInput;
   return paragraphs(
-    ...Object.entries(inputs).map(([name, text]) => describeInput(name, text)),
+    ...Object.entries(inputs).map(([name, text]) => describe(name, text)),
     task,
     // Asked for its method, a small model names a grand one and follows it.
     "Say in one sentence what is asked for. Then give short, direct Python that works it out and calls final_answer(result).",
@@ -51,7 +90,7 @@ export function codeTask(task: string, inputs: Record<string, string>): string {
 }
 
 /** Shown a JSON Schema, a small model sends it back as the arguments. So only a nested argument gets its schema. */
-function argumentsInWords({ parameters: { properties, required } }: ModelTool): string {
+function argumentsInWords({ parameters: { properties, required } }: Pick<ModelTool, "parameters">): string {
   const described = Object.entries<Record<string, unknown>>(Object(properties)).map(([name, given]) => {
     const { type, description = "", ...rest } = Object(given);
     const isPlain = ["string", "number", "integer", "boolean"].includes(type) && !("enum" in rest);
@@ -99,13 +138,19 @@ export function shortened(text: string, kind: keyof typeof OBSERVATION_CHARS): s
   return `${text.slice(0, half)}\n[${text.length - half * 2} characters cut]\n${text.slice(-half)}`.toWellFormed();
 }
 
-export function codeObservation(code: string, { status, stdout, error }: StepResult): string {
+export function codeObservation(code: string, { status, stdout, error }: StepResult, notes: string[] = []): string {
   const printed = stdout !== "" && `Output:\n${shortened(stdout.trimEnd(), "code")}`;
   // Unless it is asked to explain, a small model sends the same code again.
   if (status !== "ok")
-    return paragraphs(printed, shortened(error ?? status, "code"), "Say what went wrong, then give corrected code.");
+    return paragraphs(
+      printed,
+      shortened(error ?? status, "code"),
+      notes.join("\n"),
+      "Say what went wrong, then give corrected code.",
+    );
   return paragraphs(
     printed || "The code ran and printed nothing.",
+    notes.join("\n"),
     /^def final_answer\b/m.test(code)
       ? "Do not define final_answer: it exists already. Reply with a block that only calls it with the result."
       : "If you have the result, call final_answer(result).",

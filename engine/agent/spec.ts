@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ToolSpec } from "../tools/spec.ts";
+import { PYTHON_SPEC, ToolSpec } from "../tools/spec.ts";
 
 const Permissions = z
   .strictObject({
@@ -30,17 +30,20 @@ export const AgentSpec = z
     syntax: z
       .enum(["default", "extended", "full"])
       .default("default")
-      .describe("extended adds classes, with, match, global and decorators; it needs confinement."),
+      .describe(
+        "extended adds classes, with, match, global and decorators. full is ordinary Python with installed packages. Both need confinement.",
+      ),
   })
   .superRefine((agent, context) => {
-    if (agent.agent_type === "code" && agent.tools.length > 0) {
-      context.addIssue({
-        code: "custom",
-        path: ["tools"],
-        message: "a code agent takes no tools: remove them, or use agent_type: toolcalling",
-      });
-    }
+    if (agent.syntax === "full" && agent.agent_type !== "code")
+      context.addIssue({ code: "custom", path: ["syntax"], message: "full needs agent_type: code" });
     agent.tools.forEach(({ name }, index) => {
+      if (agent.syntax === "full" && name === PYTHON_SPEC.name)
+        context.addIssue({
+          code: "custom",
+          path: ["tools", index, "name"],
+          message: "comes with syntax: full: remove it",
+        });
       if (agent.tools.findIndex((tool) => tool.name === name) < index) {
         context.addIssue({ code: "custom", path: ["tools", index, "name"], message: `${name} is declared twice` });
       }
@@ -48,3 +51,13 @@ export const AgentSpec = z
   });
 export type AgentSpec = z.infer<typeof AgentSpec>;
 export type AgentSpecInput = z.input<typeof AgentSpec>;
+
+/** All that the gate may see it call. */
+export function toolsOf({ syntax, tools }: AgentSpec): ToolSpec[] {
+  return syntax === "full" ? [PYTHON_SPEC, ...tools] : tools;
+}
+
+/** What its confined programs may do with its workspace. */
+export function reachOf({ read_files, write_files, shell }: Permissions): { readable: boolean; writable: boolean } {
+  return { readable: read_files || write_files || shell, writable: write_files || shell };
+}

@@ -1,9 +1,9 @@
 import { messageOf, refusalOf } from "../core/halt.ts";
 import { untilAborted } from "../core/until-aborted.ts";
 import type { ToolCall } from "../policy/approvals/requests.ts";
-import type { Picture, ToolStatus } from "../policy/events.ts";
+import type { ToolStatus } from "../policy/events.ts";
 import type { CallResult } from "../policy/gate/call-request.ts";
-import { OutcomeUnknown, type Tool, ToolError } from "../tools/types.ts";
+import { OutcomeUnknown, type Tool, ToolError, type ToolOutput } from "../tools/types.ts";
 import type { LoopContext } from "./gate.ts";
 import { shortened } from "./prompts.ts";
 
@@ -29,11 +29,17 @@ export async function performCall(
   step: number,
   requested: RequestedCall,
   tool: Tool | undefined,
-): Promise<CallResult> {
+): Promise<CallResult & { output?: ToolOutput; error?: unknown }> {
   const call = { ...requested, arguments: isObject(requested.arguments) ? requested.arguments : {} };
   const admission = gate.openCall(call, step);
-  const tell = (status: ToolStatus, code: string, reason: string, pictures?: Picture[]): CallResult =>
-    admission.finish({ status, code, told: shortened(`[${code}] ${status}: ${reason}`, "tool"), pictures });
+  const tell = (status: ToolStatus, code: string, reason: string, shown?: ToolError): CallResult =>
+    admission.finish({
+      status,
+      code,
+      told: shortened(`[${code}] ${status}: ${reason}`, "tool"),
+      pictures: shown?.pictures,
+      step: shown?.step,
+    });
 
   const fault = isObject(requested.arguments)
     ? tool && (await faultOf(tool, call.arguments, signal))
@@ -54,16 +60,16 @@ export async function performCall(
     returned = true;
     const { text, ...figures } = output;
     const told = shortened(text || "(no output)", "tool");
-    return admission.finish({ ...figures, status: "ok", code: "G6_E_AGENT_TOOL_ALLOWED", told });
+    return { ...admission.finish({ ...figures, status: "ok", code: "G6_E_AGENT_TOOL_ALLOWED", told }), output };
   } catch (error) {
-    const pictures = error instanceof ToolError ? error.pictures : undefined;
+    const shown = error instanceof ToolError ? error : undefined;
     if (!returned && !signal.aborted && !(error instanceof OutcomeUnknown))
-      return tell("failed", refusalOf(error, "G6_E_AGENT_TOOL_FAILED").code, messageOf(error), pictures);
+      return { ...tell("failed", refusalOf(error, "G6_E_AGENT_TOOL_FAILED").code, messageOf(error), shown), error };
     const result = tell(
       "unknown",
       "G6_E_OUTCOME_UNKNOWN",
       `The call may or may not have happened. ${messageOf(error)}`,
-      pictures,
+      shown,
     );
     signal.throwIfAborted();
     return result;

@@ -3,6 +3,7 @@ import type { Refusal } from "../core/halt.ts";
 import type { CheckResult } from "../goal/checks.ts";
 import { type Envelope, envelope } from "../goal/envelope.ts";
 import type { NewEvent } from "../ledger/events.ts";
+import { codeIn } from "../ledger/folds/wording.ts";
 import type { Usage } from "../policy/budget/gauge.ts";
 import type { LeafLimits } from "../policy/budget/room.ts";
 import { LIMITS } from "../sandbox/rules.ts";
@@ -72,6 +73,10 @@ export function leafOutcome(
 
 const brief = (text: string): string => text.slice(0, STEP_CHARS).toWellFormed();
 
+function resultIn(event: NewEvent): StepResult | undefined {
+  return event.kind === "code_finished" ? event.result : event.kind === "tool_finished" ? event.step : undefined;
+}
+
 function stepsIn(events: readonly NewEvent[]): OutcomeStep[] {
   const steps: OutcomeStep[] = [];
   for (const event of events) {
@@ -79,20 +84,18 @@ function stepsIn(events: readonly NewEvent[]): OutcomeStep[] {
       steps.push({ step: event.step, code: null, model_output: "", observations: "", error: null });
     const step = steps.at(-1);
     if (!step) continue;
+    const result = resultIn(event);
     if (event.kind === "model_replied") step.model_output = brief(event.text);
     else if (event.kind === "model_failed") step.error = brief(event.message);
     else if (event.kind === "reply_unread") step.error = event.told;
     else if (event.kind === "code_started") step.code = event.code;
+    else if (event.kind === "tool_decided" && event.facts?.tool?.step) step.code = codeIn(event.call);
+    else if (result)
+      Object.assign(step, { observations: brief(result.stdout), error: result.error && brief(result.error) });
     else if (event.kind === "tool_finished")
       step.observations = brief([step.observations, event.told].filter(Boolean).join("\n"));
     else if (event.kind === "code_cancelled")
       Object.assign(step, { observations: brief(event.stdout), error: brief(event.told) });
-    else if (event.kind === "code_finished") {
-      Object.assign(step, {
-        observations: brief(event.result.stdout),
-        error: event.result.error && brief(event.result.error),
-      });
-    }
   }
   return steps;
 }
@@ -117,7 +120,7 @@ export function outcomeOf(
 ): LeafOutcome {
   const started = events.find((event) => event.kind === "node_started");
   const steps = stepsIn(events);
-  const results = events.flatMap((event) => (event.kind === "code_finished" ? [event.result] : []));
+  const results = events.flatMap((event) => resultIn(event) ?? []);
   const decisions = decisionsIn(events);
   const told: Omit<LeafOutcome["events"][number], "seq">[] = [];
   for (const event of events) {

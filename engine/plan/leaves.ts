@@ -92,6 +92,6 @@ export function titleOf({ goal }: Pick<GoalSpec, "goal">): string {
 }
 
 /** Whether an agent runs programs of its own choosing, which the operating system must confine. */
-export function isConfined({ tools }: AgentSpec): boolean {
-  return tools.some(({ name }) => name === "shell");
+export function isConfined({ tools, syntax }: AgentSpec): boolean {
+  return syntax === "full" || tools.some(({ name }) => name === "shell");
 }

@@ -1,4 +1,5 @@
 import type { ControlResult } from "../goal/index.ts";
+import type { StepResult } from "../sandbox/types.ts";
 import type { ApprovalRequest, Consent, Grant, Person, Resolution, ToolCall } from "./approvals/requests.ts";
 import type { Gauge, Usage } from "./budget/gauge.ts";
 import type { Decision, LimitCharge } from "./gate/decision.ts";
@@ -45,6 +46,8 @@ export type CallEvent =
       pictures?: Picture[];
       /** A command's own. Its call is `ok` whatever this is, since a failing test is a result like any other. */
       exit_status?: number;
+      /** How a step of full Python ended. Its call is `ok` even if it raised, unless Python was lost. */
+      step?: StepResult;
     };
 
 /** From a tool's result, for a person to see. */

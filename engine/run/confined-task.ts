@@ -1,4 +1,5 @@
 import type { RunningCall } from "../agent/gate.ts";
+import { reachOf } from "../agent/spec.ts";
 import { pythonEnvOf } from "../settings/python-env.ts";
 import type { ToolOutput } from "../tools/types.ts";
 import { runCommand } from "../workspace/confined/command.ts";
@@ -33,10 +34,9 @@ export class ConfinedTask {
 
   workspace(): Promise<ConfinedWorkspace> {
     const run = this.#run;
-    const { write_files, shell } = this.#task.leaf.agent.permissions;
     this.#workspace ??= ConfinedWorkspace.open({
       ...this.#place,
-      writable: write_files || shell || this.#place.root === null,
+      ...reachOf(this.#task.leaf.agent.permissions),
       dataFolder: run.dataFolder,
       pythonEnv: pythonEnvOf(run.settings, run.dataFolder),
       read: [...this.#place.read, ...run.allowed.read],
@@ -83,7 +83,7 @@ export class ConfinedTask {
     this.#workspace = null;
   }
 
-  async #command({ item, step, lifted, by }: RunningCall, command: string, asked?: number): Promise<ToolOutput> {
+  async #command({ item, step, lifted, by, room }: RunningCall, command: string, asked?: number): Promise<ToolOutput> {
     const seconds = asked ?? Math.max(COMMAND_S, this.#task.leaf.agent.code_timeout_s);
     // It passed as one that only reads, which is judged by programs' names. An agent can put its own on the PATH.
     const readOnly = by === "default";
@@ -92,6 +92,8 @@ export class ConfinedTask {
       runCommand(workspace, command, {
         lifted,
         readOnly,
+        // Leaves room for what is said after the output.
+        room: room && room * 0.99,
         limitTime: (onReached) => this.limitTime(seconds, onReached),
         onOutput: (text) => this.#run.stream(item, text),
       }),

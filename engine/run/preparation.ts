@@ -5,10 +5,12 @@ import type { Model } from "../models/types.ts";
 import { PlanFiles } from "../plan/files.ts";
 import { isConfined, type Layout, layOut } from "../plan/leaves.ts";
 import type { Plan } from "../plan/load.ts";
-import { confinementProblem } from "../sandbox/confinement/probe.ts";
+import { CONFINED_BY, confinementProblem } from "../sandbox/confinement/probe.ts";
 import { type SandboxFacts, sandboxFacts } from "../sandbox/describe.ts";
 import { findPython } from "../sandbox/find-python.ts";
 import { isolationRefusal } from "../sandbox/sandbox.ts";
+import type { Isolation } from "../sandbox/types.ts";
+import { pythonEnvOf } from "../settings/python-env.ts";
 import type { Settings } from "../settings/schema.ts";
 import { requireSettings } from "../settings/store.ts";
 import type { Vault } from "../tools/mcp-secrets.ts";
@@ -47,8 +49,10 @@ export interface Preparation extends Layout {
   sameModel: boolean;
   /** Null when a path is refused, which is then among the obstacles. */
   files: PlanFiles | null;
-  /** Null when no leaf writes code. */
+  /** Null when no leaf writes restricted code. */
   sandbox: SandboxFacts | null;
+  /** Null when none writes full Python. With no `environment`, that is the base Python. */
+  fullPython: { environment: string | null; found: boolean; isolation: Isolation } | null;
   /** What keeps the run from starting, in the order of precedence. */
   obstacles: Halt[];
 }
@@ -67,7 +71,7 @@ export async function prepare(
   const continuation = new Continuation(earlier, layout.frozen.nodes, choices.drop);
   const toolbox = new Toolbox(settings, choices.tools, vault);
   const agents: AgentSpec[] = [...new Set(layout.leaves.map(({ agent }) => agent))];
-  const coders = agents.filter(({ agent_type }) => agent_type === "code");
+  const coders = agents.filter(({ agent_type, syntax }) => agent_type === "code" && syntax !== "full");
   const sandbox = coders.length > 0 ? await sandboxFacts() : null;
 
   const obstacles: Halt[] = layout.unrunnable ? [Halt.of(layout.unrunnable)] : [];
@@ -98,11 +102,21 @@ export async function prepare(
     if (refusal) note(refusal);
   }
   const isOurs = (agent: AgentSpec): boolean =>
-    isConfined(agent) && !choices.tools?.some(({ name }) => name === "shell");
-  if (agents.some(isOurs)) {
-    const problem = await confinementProblem(trustedPath(files?.workspaceRoots ?? []).join(delimiter));
-    if (problem) note(problem);
+    agent.syntax === "full" || (isConfined(agent) && !choices.tools?.some(({ name }) => name === "shell"));
+  const unconfinable = agents.some(isOurs)
+    ? await confinementProblem(trustedPath(files?.workspaceRoots ?? []).join(delimiter))
+    : null;
+  if (unconfinable) note(unconfinable);
+  let fullPython: Preparation["fullPython"] = null;
+  if (agents.some(({ syntax }) => syntax === "full")) {
+    const environment = attempt(() => pythonEnvOf(settings, home));
+    const found = environment !== null || Boolean(await findPython().catch(note));
+    fullPython = {
+      environment,
+      found,
+      isolation: unconfinable ? { backend: null, why: unconfinable.message } : CONFINED_BY,
+    };
   }
   await files?.check({ digests: earlier !== null }).catch(note);
-  return { ...layout, plan, settings, model, sameModel, continuation, toolbox, files, sandbox, obstacles };
+  return { ...layout, plan, settings, model, sameModel, continuation, toolbox, files, sandbox, fullPython, obstacles };
 }

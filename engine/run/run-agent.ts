@@ -1,6 +1,9 @@
 import { runCodeAgent } from "../agent/code-agent.ts";
+import { CodeCalls } from "../agent/code-calls.ts";
 import type { EventSink } from "../agent/events.ts";
 import type { Gate, LoopContext } from "../agent/gate.ts";
+import { signaturesOf } from "../agent/signatures.ts";
+import { toolsOf } from "../agent/spec.ts";
 import { runToolAgent } from "../agent/tool-agent.ts";
 import { Halt } from "../core/halt.ts";
 import type { Model } from "../models/types.ts";
@@ -14,6 +17,7 @@ import type { ToolContext } from "../tools/types.ts";
 import type { ConfinedTask } from "./confined-task.ts";
 import type { Continuation } from "./continuation.ts";
 import type { LiveRun } from "./live-run.ts";
+import { PythonTask } from "./python-task.ts";
 import type { Task } from "./task.ts";
 
 /** A run that our own agents execute, with what they need. */
@@ -70,6 +74,7 @@ function gateFor(
   confined: ConfinedTask,
   tools: ReadonlyMap<string, DeclaredTool>,
   turns: Turns,
+  python: PythonTask,
 ): Gate {
   const { signal } = run;
   const { agent, agent_declared_by } = task.leaf;
@@ -81,6 +86,7 @@ function gateFor(
   const place: ToolContext = { workspace: workspace?.root ?? null, signal, approved: false, resolve };
   return {
     ...turns,
+    limitTime: (seconds, onReached) => confined.limitTime(seconds, onReached),
     async admitCode(code) {
       const ifRejected = "It does not run, and the model reads your note.";
       const why = await task.admit("code_execute", {}, { type: "code", code }, ifRejected);
@@ -95,6 +101,8 @@ function gateFor(
       ...place,
       approved: call.by !== "default",
       runCommand: (command, timeoutS) => confined.command(call, command, timeoutS),
+      runPython: (code) => python.step(call, code),
+      room: call.room,
     }),
   };
 }
@@ -128,25 +136,27 @@ export async function runAgentOn(
   await turns.beginTurn(1);
   // Before any server starts, since one may be given this folder as its root.
   const workspace = files.workspaceOf(leaf);
-  const tools = await toolbox.open(agent.tools, run, workspace?.root);
-  const inputs = files.inputsOf(leaf, "text");
-  const gate = gateFor(planRun, task, confined, tools, turns);
+  const tools = await toolbox.open(toolsOf(agent), run, workspace?.root);
+  const declared = agent.tools.flatMap(({ name }) => tools.get(name)?.tool ?? []);
+  const inputs = files.inputsOf(leaf, agent.syntax === "full" ? "path" : "text");
+  // Python reads every name in this normal form.
+  const variables = Object.fromEntries(Object.entries(inputs).map(([name, text]) => [name.normalize("NFKC"), text]));
+  const calls = new CodeCalls(agent.agent_type === "code" ? signaturesOf(declared, Object.keys(variables)) : []);
+  const python = new PythonTask({ run, task, confined, calls, variables });
+  const gate = gateFor(planRun, task, confined, tools, turns, python);
   const date = run.began.toLocaleDateString("en-GB", { dateStyle: "full" });
   const context: LoopContext = { agent, task: prompt, date, inputs, model, sink, signal: run.signal, gate };
-  if (agent.agent_type === "toolcalling")
-    return runToolAgent(
-      context,
-      [...tools.values()].map(({ tool }) => tool),
-    );
+  if (agent.agent_type === "toolcalling") return runToolAgent(context, declared);
+  if (agent.syntax === "full") return runCodeAgent(context, null, calls);
 
   const sandbox = await Sandbox.open({
     syntax: agent.syntax,
-    // Python reads every name in this normal form.
-    variables: Object.fromEntries(Object.entries(inputs).map(([name, text]) => [name.normalize("NFKC"), text])),
+    variables,
+    tools: calls.names,
     seed,
     allowUnconfined: settings.allow_unconfined_code,
     signal: run.signal,
     onChild: (child) => run.children.track(child, "Python"),
   });
-  return runCodeAgent(context, sandbox).finally(() => sandbox.close());
+  return runCodeAgent(context, sandbox, calls).finally(() => sandbox.close());
 }

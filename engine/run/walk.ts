@@ -1,4 +1,5 @@
 import { randomInt } from "node:crypto";
+import { toolsOf } from "../agent/spec.ts";
 import { digestOf } from "../core/digest.ts";
 import { refusalOf } from "../core/halt.ts";
 import { briefing, EARLIER_ANSWERS_CHARS, type EarlierAnswer } from "../plan/briefing.ts";
@@ -42,7 +43,7 @@ async function runLeaf(
   const ceilings = [
     ...planCeilings(lineage),
     ...sharedCeilings(run.policy),
-    ...leafCeilings(run.policy, agent, agent.tools.length > 0 ? "calls and files" : "nothing"),
+    ...leafCeilings(run.policy, agent, toolsOf(agent).length > 0 ? "calls and files" : "nothing"),
   ];
   const seed = randomInt(2 ** 32);
   const task = new Task(run, leaf, {

@@ -6,9 +6,10 @@ import { Halt } from "../core/halt.ts";
 import { readLines } from "../core/lines.ts";
 import { findPython } from "./find-python.ts";
 import { type Spawned, spawnTracked } from "./process.ts";
-import { pythonSource } from "./python-source.ts";
+import { CallMessage, limitRealTime, text } from "./protocol.ts";
+import { pythonSource, pythonSources } from "./python-source.ts";
 import { LIMITS, rulesForChild } from "./rules.ts";
-import type { Isolation, SandboxOptions } from "./types.ts";
+import type { Isolation, SandboxOptions, StepOptions } from "./types.ts";
 
 const START_TIMEOUT_MS = 30_000;
 /** The longest answer, were each character written as two JSON escapes. */
@@ -22,16 +23,12 @@ const MODULES = [
   "confine",
   "channel",
   "answer",
+  "tools",
   "steps",
   "runner",
 ];
 const KEPT_VARIABLES = ["SYSTEMROOT", "WINDIR", "TZ"];
 
-const text = (max: number) =>
-  z
-    .string()
-    .max(max * 2)
-    .transform((value) => value.toWellFormed());
 const place = z.int().min(1).max(1e7);
 
 const Done = z.strictObject({
@@ -61,6 +58,7 @@ export type Done = z.infer<typeof Done>;
 
 const Message = z.discriminatedUnion("type", [
   Done,
+  CallMessage,
   z.strictObject({ type: z.literal("output"), text: text(LIMITS.stdout_chars) }),
   z.strictObject({
     type: z.literal("ready"),
@@ -85,6 +83,8 @@ export interface ChildOptions extends Omit<SandboxOptions, "allowUnconfined" | "
   without?: Layer[];
 }
 
+type Listeners = Omit<StepOptions, "timeoutS">;
+
 /** One Python process. Whatever it says is checked, and anything out of turn ends it. */
 export class Child {
   isolation: Isolation = { backend: null, why: "the child has not started" };
@@ -92,6 +92,7 @@ export class Child {
   readonly #spawned: Spawned;
   #waiting: ((message: Message | Lost) => void) | null = null;
   #lost: Lost | null = null;
+  #calling: Promise<void> | null = null;
 
   static async start(options: ChildOptions): Promise<Child> {
     const { executable } = await findPython();
@@ -144,9 +145,10 @@ export class Child {
     code: string,
     mode: "run" | "replay" | "screen",
     timeoutMs: number,
-    onOutput?: (text: string) => void,
+    listeners: Listeners = {},
   ): Promise<Done | Lost> {
-    const reply = await this.#exchange({ code, mode }, timeoutMs, onOutput);
+    const reply = await this.#exchange({ code, mode }, timeoutMs, listeners);
+    await this.#calling;
     if (reply.type !== "done") return this.kill("got a reply out of turn");
     if (reply.exiting) this.kill("ended the child");
     return reply;
@@ -171,11 +173,20 @@ export class Child {
   }
 
   async #greet(
-    { syntax = "default", variables = {}, seed, without = [], signal }: ChildOptions,
+    { syntax = "default", variables = {}, tools = [], seed, without = [], signal }: ChildOptions,
     canary: string,
   ): Promise<void> {
-    const modules = Object.fromEntries(MODULES.map((name) => [name, pythonSource(name)]));
-    const setup = { modules, rules: rulesForChild(syntax), variables, seed, canary, host_pid: process.pid, without };
+    const modules = pythonSources(MODULES.filter((name) => name !== "tools" || tools.length > 0));
+    const setup = {
+      modules,
+      rules: rulesForChild(syntax),
+      variables,
+      tools,
+      seed,
+      canary,
+      host_pid: process.pid,
+      without,
+    };
     const reply = await this.#exchange(setup, START_TIMEOUT_MS);
     if (reply.type !== "ready") {
       const { why } = this.kill("got a reply out of turn");
@@ -186,10 +197,11 @@ export class Child {
     this.memoryCapped = reply.memory_capped;
   }
 
-  #exchange(request: object, timeoutMs: number, onOutput?: (text: string) => void): Promise<Message | Lost> {
+  #exchange(request: object, timeoutMs: number, listeners: Listeners = {}): Promise<Message | Lost> {
+    const { onOutput, onCall, limitTime = limitRealTime } = listeners;
     if (this.#lost) return Promise.resolve(this.#lost);
     return new Promise((resolve) => {
-      const deadline = setTimeout(() => this.kill("ran out of time", true), timeoutMs);
+      const cancel = limitTime(timeoutMs / 1000, () => this.kill("ran out of time", true));
       let printed = 0;
       this.#waiting = (message) => {
         if (message.type === "output") {
@@ -198,12 +210,25 @@ export class Child {
           else onOutput?.(message.text);
           return;
         }
-        clearTimeout(deadline);
+        if (message.type === "call" && onCall) {
+          this.#calling = this.#answer(onCall(message));
+          // `request` throws it, once the child is gone.
+          this.#calling.catch(() => this.kill("was stopped"));
+          return;
+        }
+        cancel();
         this.#waiting = null;
         resolve(message);
       };
       this.#send(request);
     });
+  }
+
+  async #answer(answering: ReturnType<NonNullable<Listeners["onCall"]>>): Promise<void> {
+    const reply = await answering;
+    this.#calling = null;
+    if ("end" in reply) this.kill(reply.end);
+    else if (this.alive) this.#send(reply);
   }
 
   #send(request: object): void {
@@ -219,7 +244,7 @@ export class Child {
       this.kill("sent a reply that could not be read");
       return;
     }
-    if (this.#waiting) this.#waiting(message);
+    if (this.#waiting && !this.#calling) this.#waiting(message);
     else this.kill("spoke out of turn");
   }
 }

@@ -2,7 +2,7 @@ import { messageOf } from "../core/halt.ts";
 import { Child } from "./child.ts";
 import { findPython, type Python } from "./find-python.ts";
 import { AUDIT_REFUSES, LIMITS } from "./rules.ts";
-import type { Isolation } from "./types.ts";
+import type { Isolation, StepLimits } from "./types.ts";
 
 export interface SandboxFacts {
   python: Python | null;
@@ -12,6 +12,7 @@ export interface SandboxFacts {
   mem_mb: number | null;
 }
 
+const ADVICE = "The child shares this machine's kernel. Run agents that you believe hostile in a virtual machine.";
 const probed = new Map<string, SandboxFacts>();
 
 /** What a code step would run under here. It starts a child for the probe, and gives it no code. */
@@ -47,13 +48,35 @@ export function describeSandbox(
   return {
     holds: `a restricted syntax, and a child process with a clean environment and a deadline${os_sandbox ? ", confined by the operating system" : ""}`,
     security_boundary: false,
-    advice: "The child shares this machine's kernel. Run agents that you believe hostile in a virtual machine.",
+    advice: ADVICE,
     timeout_s,
     mem_mb,
     network: "refused",
     process: "one long-lived child for each agent",
     audit_hook_refuses: AUDIT_REFUSES,
     os_sandbox,
+    isolation,
+  };
+}
+
+/** The same, for full Python. `reach` says what it may do with the workspace. */
+export function describeFullPython(
+  isolation: Isolation,
+  { timeout_s, network }: StepLimits,
+  reach: string,
+  environment: string | null,
+): Record<string, unknown> {
+  const confined = isolation.backend === null ? "which cannot be confined here" : `confined by ${isolation.backend}`;
+  return {
+    holds: `ordinary Python with no screen, ${confined}. ${reach}`,
+    security_boundary: false,
+    advice: ADVICE,
+    timeout_s,
+    mem_mb: null,
+    network,
+    process: "one long-lived child for each agent, suspended between steps",
+    python_env: environment,
+    os_sandbox: isolation.backend !== null,
     isolation,
   };
 }

@@ -147,6 +147,9 @@ export const LIMITS = {
   printed_chars: 1_000_000,
   code_chars: 200_000,
   answer_chars: 1_000_000,
+  /** Of one call from code, as JSON. */
+  argument_chars: 2_000_000,
+  result_chars: 5_000_000,
 };
 
 const widened = (lists: Record<"default" | "extended", string[]>, syntax: Syntax): string[] =>
@@ -156,7 +159,8 @@ export function allowedImports(syntax: Syntax = "default"): string[] {
   return widened(IMPORTS, syntax).toSorted();
 }
 
-const KEYWORDS = words(`False None True and as assert async await break class continue def del elif else except finally
+export const KEYWORDS =
+  words(`False None True and as assert async await break class continue def del elif else except finally
   for from global if import in is lambda nonlocal not or pass raise return try while with yield`);
 
 /** Why code could not use a variable of this name, or null. */

@@ -1,6 +1,7 @@
 import { randomInt } from "node:crypto";
 import { Halt } from "../core/halt.ts";
 import { Child, type Done, type Lost } from "./child.ts";
+import { CallRecord, type RecordedCall, replayOf } from "./recorded-calls.ts";
 import { allowedImports, LIMITS, ruleById } from "./rules.ts";
 import type { Isolation, SandboxOptions, StepOptions, StepResult, Syntax, Violation } from "./types.ts";
 
@@ -38,19 +39,21 @@ export function isolationRefusal(
 export class Sandbox {
   readonly seed: number;
   readonly #options: SandboxOptions;
-  readonly #history: { code: string; status: Done["status"]; ms: number }[] = [];
+  readonly #history: { code: string; status: Done["status"]; ms: number; calls: RecordedCall[] }[] = [];
+  readonly #record = new CallRecord();
   #child: Child;
   #busy = false;
   #closed = false;
 
   static async open(options: SandboxOptions = {}): Promise<Sandbox> {
+    if (options.syntax === "full") throw new Halt("G6_E_INPUT_VALIDATION", "Full Python runs only in a workspace.");
     const seed = options.seed ?? randomInt(2 ** 32);
     return new Sandbox(options, seed, await Sandbox.#spawn(options, seed));
   }
 
   static async #spawn(options: SandboxOptions, seed: number): Promise<Child> {
-    const { syntax, variables, signal, onChild } = options;
-    const child = await Child.start({ syntax, variables, signal, onChild, seed });
+    const { syntax, variables, tools, signal, onChild } = options;
+    const child = await Child.start({ syntax, variables, tools, signal, onChild, seed });
     const refusal = isolationRefusal(child.isolation, options);
     if (!refusal) return child;
     await child.close();
@@ -85,7 +88,7 @@ export class Sandbox {
     return this.#child.close();
   }
 
-  async #step(code: string, { timeoutS, onOutput }: StepOptions): Promise<StepResult> {
+  async #step(code: string, { timeoutS, limitTime, onOutput, onCall }: StepOptions): Promise<StepResult> {
     const { signal, syntax = "default" } = this.#options;
     const { isolation, memoryCapped } = this.#child;
     const result: StepResult = {
@@ -105,9 +108,14 @@ export class Sandbox {
     if (code.length > LIMITS.code_chars) return result;
 
     const began = performance.now();
-    const reply: Done | Lost = await this.#child.request(code, "run", timeoutS * 1000, (text) => {
-      result.stdout += text;
-      onOutput?.(text);
+    const calls: RecordedCall[] = [];
+    const reply: Done | Lost = await this.#child.request(code, "run", timeoutS * 1000, {
+      limitTime,
+      onCall: onCall && this.#record.keeping(calls, onCall),
+      onOutput(text) {
+        result.stdout += text;
+        onOutput?.(text);
+      },
     });
     signal?.throwIfAborted();
     result.ms = performance.now() - began;
@@ -125,7 +133,7 @@ export class Sandbox {
     }
 
     const { status, ran, exiting, cut, tail, answer = null } = reply;
-    if (ran && !exiting) this.#history.push({ code, status, ms: result.ms });
+    if (ran && !exiting) this.#history.push({ code, status, ms: result.ms, calls });
     const violations = violationsOf(reply);
     const raised = `${reply.error ?? "The step failed."}${exiting ? ` ${UNDONE}` : ""}`;
     return {
@@ -143,13 +151,15 @@ export class Sandbox {
   /** Returns a warning for the model when the earlier steps did not end as they had before. */
   async #rebuild(timeoutS: number): Promise<string> {
     this.#child = await Sandbox.#spawn(this.#options, this.seed);
-    for (const [index, { code, status, ms }] of this.#history.entries()) {
-      const reply = await this.#child.request(code, "replay", ms * 2 + timeoutS * 1000);
-      if (reply.type === "done" && reply.status === status && !reply.exiting) continue;
+    for (const [index, { code, status, ms, calls }] of this.#history.entries()) {
+      const { onCall, isComplete } = replayOf(calls);
+      const reply = await this.#child.request(code, "replay", ms * 2 + timeoutS * 1000, { onCall });
+      if (reply.type === "done" && reply.status === status && !reply.exiting && isComplete()) continue;
       await this.#child.close();
-      this.#history.length = index;
+      const called = this.#history.splice(index).some((step) => step.calls.length > 0);
       await this.#rebuild(timeoutS);
-      return "[An earlier step could not be repeated, so its variables and later ones are gone.]\n";
+      const stand = called ? " The tool calls that those steps made stand: do not make them again." : "";
+      return `[An earlier step could not be repeated, so its variables and later ones are gone.${stand}]\n`;
     }
     return "";
   }

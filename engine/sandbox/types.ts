@@ -22,7 +22,8 @@ export interface StepLimits {
   timeout_s: number;
   /** Null where the system offers no cap. */
   mem_mb: number | null;
-  network: "refused";
+  /** `gated`: each new host is a call of `network`. */
+  network: "refused" | "gated";
 }
 
 export interface StepResult {
@@ -73,6 +74,8 @@ export interface SandboxOptions {
   syntax?: Syntax;
   /** Text that the first step finds under these names. */
   variables?: Record<string, string>;
+  /** The names of the functions whose calls go to a step's `onCall`. */
+  tools?: readonly string[];
   /** Seeds `random`; a 32-bit number is drawn when absent. */
   seed?: number;
   /** Lets default-syntax code run where the operating system confines nothing. */
@@ -83,7 +86,30 @@ export interface SandboxOptions {
   onChild?: (child: TrackedChild) => void;
 }
 
+/** A call of a tool's function. `arguments` is unchecked JSON: a list of the positional ones, then the named ones. */
+export interface CodeCall {
+  name: string;
+  arguments: string;
+}
+
+/** What the function returns, or raises. */
+export type CodeReply =
+  | { text: string }
+  | { json: string }
+  | {
+      raises: "ToolError" | "ToolRefused" | "ToolFailed" | "ToolOutcomeUnknown" | "TypeError";
+      message: string;
+      code: string;
+    };
+
+/** Calls back after this many seconds. Returns the way to cancel. */
+export type LimitTime = (seconds: number, onReached: () => void) => () => void;
+
 export interface StepOptions {
   timeoutS: number;
+  /** The step's clock, if it is not the wall's. */
+  limitTime?: LimitTime;
+  /** A step never ends before its call does. `end` kills the step, and completes "the step…". */
+  onCall?: (call: CodeCall) => Promise<CodeReply | { end: string }>;
   onOutput?: (text: string) => void;
 }

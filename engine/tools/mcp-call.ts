@@ -1,6 +1,6 @@
 import { type Client, type Tool as ListedTool, ProtocolError } from "@modelcontextprotocol/client";
 import { messageOf } from "../core/halt.ts";
-import { readResult, ToolResult } from "./mcp-content.ts";
+import { exactJson, readResult, ToolResult } from "./mcp-content.ts";
 import { isRefusal, raisedAfterStart } from "./mcp-outcome.ts";
 import { NoAccess } from "./mcp-remote.ts";
 import type { SchemaChecker } from "./schema-checker.ts";
@@ -69,5 +69,6 @@ export async function callTool(
     );
   const fault = malformed ? "Its result is malformed." : await outputFault(checker, listed, result.structuredContent);
   if (fault) throw illustrated(new OutcomeUnknown(text ? `${fault} The server said:\n${text}` : fault));
-  return { text, pictures };
+  const isStructured = result.structuredContent !== undefined && result.structuredContent !== null;
+  return { text, pictures, ...(isStructured && { json: () => exactJson(result) }) };
 }

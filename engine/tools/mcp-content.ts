@@ -143,3 +143,25 @@ export function readResult(result: ToolResult): Reading {
     pictures: keptPictures(parts.filter(isPicture).map(base64In)),
   };
 }
+
+/**
+ * The structured content, for code. The SDK has parsed it, and may have rounded a long number, so the server's own
+ * text is used where that says the same. Null if a whole number is in doubt.
+ */
+export function exactJson({ structuredContent, content }: ToolResult): string | null {
+  const texts = (content ?? [])
+    .map((part) => Part.safeParse(part).data)
+    .flatMap((part) => (part?.type === "text" ? part.text : []));
+  const spelt = texts.find((text) => text !== structuredContent && spells(text, structuredContent));
+  if (spelt !== undefined) return spelt;
+  let exact = true;
+  try {
+    const json = JSON.stringify(structuredContent, (_key, value: unknown) => {
+      if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) exact = false;
+      return value;
+    });
+    return exact ? json : null;
+  } catch {
+    return null;
+  }
+}

@@ -36,7 +36,7 @@ export function profileOf(
     onceBy,
     declaredBy,
     claims: tool.claims,
-    shell: facts.known === "shell" ? (facts.confined ? "bash" : "other") : undefined,
+    shell: facts.known === "shell" && !facts.step ? (facts.confined ? "bash" : "other") : undefined,
     paths: (args) => [...tool.paths(args), ...loose(args).filter(isPlainlyPath)].map(named),
     possiblePaths: (args) =>
       tool.pathless === "elsewhere"

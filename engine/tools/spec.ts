@@ -11,3 +11,6 @@ export const ToolSpec = z.strictObject({
   description: z.string().max(500).default("").describe("Shown to the model in place of the tool's own description."),
 });
 export type ToolSpec = z.infer<typeof ToolSpec>;
+
+/** No plan declares this: `syntax: full` does. */
+export const PYTHON_SPEC: ToolSpec = { name: "python", effect: "shell", online: false, description: "" };

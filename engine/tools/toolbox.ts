@@ -6,8 +6,9 @@ import { FILE_TOOLS } from "./files.ts";
 import type { McpConnection } from "./mcp.ts";
 import type { Vault } from "./mcp-secrets.ts";
 import { namesWorkspace } from "./mcp-workspace.ts";
+import { PYTHON } from "./python.ts";
 import { SHELL } from "./shell.ts";
-import type { ToolSpec } from "./spec.ts";
+import { PYTHON_SPEC, type ToolSpec } from "./spec.ts";
 import type { Tool } from "./types.ts";
 
 export interface DeclaredTool {
@@ -35,13 +36,14 @@ export function classified(
 /** The run that servers are started for. Its kill ends them. */
 type ServerOwner = { signal: AbortSignal; children: Children };
 
-function factsOf(tool: Pick<Tool, "effect" | "online" | "pathless" | "confined">, spec: ToolSpec): ToolFacts {
+function factsOf(tool: Pick<Tool, "effect" | "online" | "pathless" | "confined" | "step">, spec: ToolSpec): ToolFacts {
   return {
     known: tool.effect,
     declared: spec.effect,
     online: tool.online || spec.online,
     ...(tool.pathless && { pathless: true }),
     ...(tool.confined && { confined: true }),
+    ...(tool.step && { step: true }),
   };
 }
 
@@ -67,7 +69,7 @@ export class Toolbox {
 
   /** What is known of a tool without starting its server. Throws when there can be no such tool. */
   describe(spec: ToolSpec): ToolFacts {
-    const local = this.#local.get(spec.name);
+    const local = this.#localFor(spec);
     if (local) return factsOf(local, spec);
     const { effect, localFiles } = this.#classified(spec.name);
     return factsOf({ effect, online: false, pathless: localFiles ? undefined : "elsewhere" }, spec);
@@ -82,8 +84,8 @@ export class Toolbox {
     if (workspace !== null) this.#workspaces.add(workspace);
     const declared = new Map<string, DeclaredTool>();
     for (const spec of specs) {
-      const tool = this.#local.get(spec.name) ?? (await this.#remote(spec.name, run, workspace));
-      const onceBy = this.#local.has(spec.name) ? undefined : this.#classified(spec.name).onceBy;
+      const tool = this.#localFor(spec) ?? (await this.#remote(spec.name, run, workspace));
+      const onceBy = this.#localFor(spec) ? undefined : this.#classified(spec.name).onceBy;
       declared.set(spec.name, { tool, facts: factsOf(tool, spec), onceBy });
     }
     return declared;
@@ -91,6 +93,10 @@ export class Toolbox {
 
   async close(): Promise<void> {
     await Promise.allSettled([...this.#connections.values()].map((connection) => connection.close()));
+  }
+
+  #localFor(spec: ToolSpec): Tool | undefined {
+    return spec === PYTHON_SPEC ? PYTHON : this.#local.get(spec.name);
   }
 
   #classified(name: string): ReturnType<typeof classified> {

@@ -1,5 +1,6 @@
 import type { Picture } from "../policy/events.ts";
 import type { Effect } from "../policy/gate/effects.ts";
+import type { StepResult } from "../sandbox/types.ts";
 
 export type ToolArguments = Record<string, unknown>;
 
@@ -13,18 +14,27 @@ export interface ToolContext {
   resolve(path: string): string;
   /** Runs a line of bash under the task's confinement. Absent outside a call that the gate has let through. */
   runCommand?(command: string, timeoutS?: number): Promise<ToolOutput>;
+  /** The same, for a step of full Python. */
+  runPython?(code: string): Promise<ToolOutput>;
+  /** Set when code takes the result, and not a model: how many characters it may have. */
+  room?: number;
 }
 
 export interface ToolOutput {
   text: string;
   bytes_written?: number;
   exit_status?: number;
+  /** How a step of full Python ended. */
+  step?: StepResult;
+  /** Its structured content, for code. Null if that cannot be given exactly. */
+  json?(): string | null;
   pictures?: Picture[];
 }
 
 /** A failure that comes with pictures, such as a browser's view of the page that it failed on. */
 export class ToolError extends Error {
   pictures?: Picture[];
+  step?: StepResult;
 }
 
 /** Thrown by a tool that cannot tell whether its effect happened, as after a time-out or a lost connection. */
@@ -43,6 +53,8 @@ export interface Tool {
   pathless?: "unnamed" | "elsewhere";
   /** The operating system keeps it to the workspace. */
   confined?: true;
+  /** It is a step of full Python. */
+  step?: true;
   /** What an MCP server says of its own tool. Shown to the person, never trusted. */
   claims?: Record<string, unknown>;
   /** Why these arguments do not fit `parameters`, or null when they do. */

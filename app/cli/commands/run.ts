@@ -33,7 +33,7 @@ export async function check(file: string, flags: RunFlags): Promise<number> {
       printText(
         `${node_id}  ${oneLine(goal)}\n  ${agent_type} agent: ${limits.max_steps} steps, ${limits.max_tool_calls} tool calls, ${limits.wall_clock_s} s`,
       );
-      if (sandbox) printText(`  Sandbox: ${sandbox.holds}\n  Imports: ${allowed_imports.join(", ")}`);
+      if (sandbox) printText(`  Sandbox: ${sandbox.holds}\n  Imports: ${allowed_imports.join(", ") || "any"}`);
       for (const { name, effect, does } of tools) printText(`  ${name} (${effect}): ${does}`);
     }
     printText(["", ...preflightLines(result.preflight)].join("\n"));

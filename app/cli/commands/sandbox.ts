@@ -1,20 +1,59 @@
+import { mkdirSync } from "node:fs";
+import { delimiter, resolve } from "node:path";
 import { z } from "zod";
+import { BadInput } from "../../../engine/core/halt.ts";
 import { Engine } from "../../../engine/run/engine.ts";
+import { confinementProblem } from "../../../engine/sandbox/confinement/probe.ts";
 import { Sandbox } from "../../../engine/sandbox/sandbox.ts";
-import type { SandboxOptions, StepResult, Syntax } from "../../../engine/sandbox/types.ts";
+import type { StepResult, Syntax } from "../../../engine/sandbox/types.ts";
+import { pythonEnvOf } from "../../../engine/settings/python-env.ts";
 import { requireSettings } from "../../../engine/settings/store.ts";
+import { ConfinedWorkspace } from "../../../engine/workspace/confined/confined-workspace.ts";
+import { FullPython } from "../../../engine/workspace/confined/full-python.ts";
+import { trustedPath } from "../../../engine/workspace/confined/toolchains.ts";
+import { Workspace } from "../../../engine/workspace/workspace.ts";
 import { readJsonLines } from "../json-lines.ts";
 import { outputLost } from "../output.ts";
-import { indented, oneLine, printJson, printQuotedAnswer, printText } from "../terminal.ts";
+import { indented, oneLine, printError, printJson, printQuotedAnswer, printText } from "../terminal.ts";
 
 const AT_ONCE = 2;
 
 const Program = z.object({ id: z.union([z.string(), z.number()]), steps: z.array(z.string()) });
 type Program = z.infer<typeof Program>;
 
+type Runner = Pick<Sandbox, "run" | "close">;
+
+/** Returns the way to start full Python in `folder`, or with none in a temporary one. It reaches no host. */
+async function fullPythonIn(
+  folder: string | undefined,
+  home: string,
+  signal: AbortSignal,
+): Promise<() => Promise<Runner>> {
+  const root = folder === undefined ? null : new Workspace(resolve(folder), home).root;
+  const problem = await confinementProblem(trustedPath(root === null ? [] : [root]).join(delimiter));
+  if (problem) throw problem;
+  if (root !== null) mkdirSync(root, { recursive: true });
+  const pythonEnv = pythonEnvOf(requireSettings(home), home);
+  const askHost = async (): Promise<string> => "holdpoint sandbox has no network.";
+  const place = { root, readable: true, writable: true, dataFolder: home, read: [], variables: [] };
+  return async () => {
+    const workspace = await ConfinedWorkspace.open({ ...place, pythonEnv, askHost, signal });
+    const python = new FullPython(workspace, { environment: pythonEnv, variables: {}, tools: [], network: "refused" });
+    return {
+      async run(code, options) {
+        const { result, set_aside } = await python.run(code, options).finally(() => signal.throwIfAborted());
+        for (const path of set_aside)
+          printError(`Other programs would run ${oneLine(path)} unasked, so it was renamed to end in .held.`);
+        return result;
+      },
+      close: () => workspace.close(),
+    };
+  };
+}
+
 /** It ends at `final_answer`, as an agent would. */
-async function runProgram({ steps }: Program, options: SandboxOptions, timeoutS: number): Promise<StepResult[]> {
-  const sandbox = await Sandbox.open(options);
+async function runProgram({ steps }: Program, open: () => Promise<Runner>, timeoutS: number): Promise<StepResult[]> {
+  const sandbox = await open();
   const results: StepResult[] = [];
   try {
     for (const code of steps)
@@ -54,8 +93,10 @@ function print({ id }: Program, results: StepResult[], json: boolean): void {
 
 export async function sandbox(
   file: string,
-  { syntax, timeout, json = false }: { syntax: Syntax; timeout: number; json?: boolean },
+  { syntax, timeout, workspace, json = false }: { syntax: Syntax; timeout: number; workspace?: string; json?: boolean },
 ): Promise<number> {
+  if (workspace !== undefined && syntax !== "full")
+    throw new BadInput([{ file: "--workspace", line: null, column: null, message: "needs --syntax full" }]);
   const programs = readJsonLines(file, Program, '{"id": …, "steps": [code, …]}');
   const engine = await Engine.open({ host: "cli" });
   const stop = new AbortController();
@@ -71,9 +112,13 @@ export async function sandbox(
       allowUnconfined: requireSettings(engine.home).allow_unconfined_code,
       signal: stop.signal,
     };
-    for (let start = 0; start < programs.length && !outputLost(); start += AT_ONCE) {
-      const batch = programs.slice(start, start + AT_ONCE);
-      const results = await Promise.all(batch.map((program) => runProgram(program, options, timeout)));
+    const open =
+      syntax === "full" ? await fullPythonIn(workspace, engine.home, stop.signal) : () => Sandbox.open(options);
+    // Programs that share a folder take turns.
+    const atOnce = workspace === undefined ? AT_ONCE : 1;
+    for (let start = 0; start < programs.length && !outputLost(); start += atOnce) {
+      const batch = programs.slice(start, start + atOnce);
+      const results = await Promise.all(batch.map((program) => runProgram(program, open, timeout)));
       for (const [index, program] of batch.entries()) print(program, results[index] ?? [], json);
     }
     return 0;

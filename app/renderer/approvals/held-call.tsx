@@ -1,8 +1,9 @@
 import type { ReactElement } from "react";
-import { declarer } from "../../../engine/ledger/folds/wording.ts";
+import { codeIn, declarer } from "../../../engine/ledger/folds/wording.ts";
 import type { ApprovalRequest } from "../../../engine/policy/approvals/requests.ts";
 import { Revealed, TextBlock } from "../kit/text.tsx";
 import { CallArguments } from "./call-arguments.tsx";
+import { StepCode } from "./step-code.tsx";
 
 type CallRequest = ApprovalRequest & { kind: "tool_call" };
 
@@ -32,6 +33,7 @@ function Origin({ origin }: Pick<CallRequest, "origin">): ReactElement | null {
 
 export function HeldCall({ request }: { request: CallRequest }): ReactElement {
   const { rule, call, diff, claims, origin } = request;
+  const code = codeIn(call);
   const entries = Object.entries(call.arguments);
   // Without a hunk, `diff` only says why there is none, and the content itself must be shown.
   const folded = diff && /^@@ -\d/m.test(diff) ? entries.filter(([name]) => IN_A_DIFF.has(name)) : [];
@@ -44,7 +46,11 @@ export function HeldCall({ request }: { request: CallRequest }): ReactElement {
         </p>
         <Origin origin={origin} />
       </div>
-      {(plain.length > 0 || folded.length === 0) && <CallArguments args={Object.fromEntries(plain)} />}
+      {code !== null ? (
+        <StepCode code={code} />
+      ) : (
+        (plain.length > 0 || folded.length === 0) && <CallArguments args={Object.fromEntries(plain)} />
+      )}
       {diff && <TextBlock text={diff} diff />}
       {folded.length > 0 && (
         <details>

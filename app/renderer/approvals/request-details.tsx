@@ -1,10 +1,12 @@
 import type { ReactElement } from "react";
 import { consentSections } from "../../../engine/ledger/folds/consent.ts";
+import { codeIn } from "../../../engine/ledger/folds/wording.ts";
 import type { ApprovalRequest } from "../../../engine/policy/approvals/requests.ts";
 import { Revealed, TextBlock } from "../kit/text.tsx";
 import { CallArguments } from "./call-arguments.tsx";
 import { HeldCall } from "./held-call.tsx";
 import { ProposedRules } from "./proposed-rules.tsx";
+import { StepCode } from "./step-code.tsx";
 
 function Particulars({ request }: { request: ApprovalRequest }): ReactElement | null {
   switch (request.kind) {
@@ -41,13 +43,13 @@ function Particulars({ request }: { request: ApprovalRequest }): ReactElement | 
             .join("\n")}
         />
       );
-    case "step":
-      if (request.action.type === "model") return null;
-      return request.action.type === "code" ? (
-        <TextBlock text={request.action.code} />
-      ) : (
-        <CallArguments args={request.action.call.arguments} />
-      );
+    case "step": {
+      const { action } = request;
+      if (action.type === "model") return null;
+      if (action.type === "code") return <TextBlock text={action.code} />;
+      const code = codeIn(action.call);
+      return code === null ? <CallArguments args={action.call.arguments} /> : <StepCode code={code} />;
+    }
     case "tool_call":
       return <HeldCall request={request} />;
   }

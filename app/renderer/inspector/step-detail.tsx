@@ -2,7 +2,7 @@ import { ShieldAlert, ShieldCheck } from "lucide-react";
 import type { ReactElement } from "react";
 import type { EventOf, RunEvent } from "../../../engine/ledger/events.ts";
 import { describeRow, eventOf } from "../../../engine/ledger/folds/describe.ts";
-import { costWords, duration, resolutionWords } from "../../../engine/ledger/folds/wording.ts";
+import { codeIn, costWords, duration, resolutionWords } from "../../../engine/ledger/folds/wording.ts";
 import { CallArguments } from "../approvals/call-arguments.tsx";
 import { RequestDetails } from "../approvals/request-details.tsx";
 import { call } from "../bridge.ts";
@@ -46,13 +46,20 @@ function ModelTurn({ opener, events, streamed }: Props<EventOf<"model_called">>)
   );
 }
 
-function CodeStep({ opener, events, streamed }: Props<EventOf<"code_started">>): ReactElement {
-  const result = eventOf(events, "code_finished")?.result;
+/** A step of any syntax. */
+function CodeStep({
+  code,
+  title = "Python",
+  events,
+  streamed,
+}: Omit<Props<never>, "opener"> & { code: string; title?: string }): ReactElement {
+  const finished = eventOf(events, "tool_finished");
+  const result = eventOf(events, "code_finished")?.result ?? finished?.step;
   const cancelled = eventOf(events, "code_cancelled");
   return (
     <>
-      <Section title="Python" copy={opener.code}>
-        <Code label="The step's code" language="python" text={opener.code} spans={result?.violations} />
+      <Section title={title} copy={code}>
+        <Code label="The step's code" language="python" text={code} spans={result?.violations} />
       </Section>
       {result && result.violations.length > 0 ? (
         <Violations violations={result.violations} />
@@ -63,6 +70,7 @@ function CodeStep({ opener, events, streamed }: Props<EventOf<"code_started">>):
         title={result?.stdout_cut ? "Output, cut" : "Output"}
         text={result?.stdout ?? cancelled?.stdout ?? streamed}
       />
+      {finished?.pictures && <Pictures pictures={finished.pictures} />}
       <TextSection title="Final answer" text={result?.answer} />
       {result?.ran === false && <p className="muted">None of this code ran.</p>}
       {result?.ran && (
@@ -79,12 +87,13 @@ function CodeStep({ opener, events, streamed }: Props<EventOf<"code_started">>):
   );
 }
 
-function ToolStep({ opener, events }: Props<EventOf<"tool_called">>): ReactElement {
+function ToolStep({ opener, events, streamed }: Props<EventOf<"tool_called">>): ReactElement {
   const decided = eventOf(events, "tool_decided");
   const finished = eventOf(events, "tool_finished");
   const settled = eventOf(events, "call_settled");
   const made = decided?.call ?? opener.call;
   const edited = JSON.stringify(made.arguments) !== JSON.stringify(opener.call.arguments);
+  const code = codeIn(made);
   const settle = (happened: boolean): unknown =>
     call("settleCall", { run_id: opener.run_id, item: opener.item ?? 0, happened });
   return (
@@ -102,12 +111,16 @@ function ToolStep({ opener, events }: Props<EventOf<"tool_called">>): ReactEleme
         </Notice>
       )}
       {settled && <Notice tone="neutral">{describeRow(events).detail}.</Notice>}
-      <Section
-        title={edited ? "Arguments, as a person edited them" : "Arguments"}
-        copy={JSON.stringify(made.arguments, null, 2)}
-      >
-        <CallArguments args={made.arguments} />
-      </Section>
+      {code !== null ? (
+        <CodeStep {...{ code, events, streamed }} title={edited ? "Python, as a person edited it" : undefined} />
+      ) : (
+        <Section
+          title={edited ? "Arguments, as a person edited them" : "Arguments"}
+          copy={JSON.stringify(made.arguments, null, 2)}
+        >
+          <CallArguments args={made.arguments} />
+        </Section>
+      )}
       {decided && (
         <Section title="The gate">
           <p className="prose">
@@ -124,7 +137,7 @@ function ToolStep({ opener, events }: Props<EventOf<"tool_called">>): ReactEleme
         </Section>
       )}
       <TextSection title="What the agent was told" text={finished?.told} />
-      {finished?.pictures && <Pictures pictures={finished.pictures} />}
+      {code === null && finished?.pictures && <Pictures pictures={finished.pictures} />}
     </>
   );
 }
@@ -132,7 +145,7 @@ function ToolStep({ opener, events }: Props<EventOf<"tool_called">>): ReactEleme
 export function StepDetail({ events, streamed }: Omit<Props<never>, "opener">): ReactElement | null {
   const [opener] = events;
   if (opener?.kind === "model_called") return <ModelTurn {...{ opener, events, streamed }} />;
-  if (opener?.kind === "code_started") return <CodeStep {...{ opener, events, streamed }} />;
+  if (opener?.kind === "code_started") return <CodeStep code={opener.code} {...{ events, streamed }} />;
   if (opener?.kind === "tool_called") return <ToolStep {...{ opener, events, streamed }} />;
   const { detail, body } = describeRow(events);
   const closed = eventOf(events, "request_closed");

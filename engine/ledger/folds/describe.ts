@@ -1,10 +1,11 @@
 import { plural } from "../../core/plural.ts";
 import type { GoalSpec } from "../../goal/spec.ts";
 import { goalAt } from "../../goal/subtree.ts";
+import type { StepResult } from "../../sandbox/types.ts";
 import type { EventKind, EventOf, RunEvent } from "../events.ts";
 import { NO_CALLS, troubleWords } from "./calls.ts";
 import { consentSections } from "./consent.ts";
-import { requestTitle, resolutionWords } from "./wording.ts";
+import { codeIn, requestTitle, resolutionWords } from "./wording.ts";
 
 export type Tone = "busy" | "ok" | "refused" | "failed" | "waiting" | "neutral";
 
@@ -51,7 +52,10 @@ function codeRow({ code }: EventOf<"code_started">, events: readonly RunEvent[])
       cancelled.stdout,
     );
   const result = eventOf(events, "code_finished")?.result;
-  if (!result) return row("busy", "Code", code, code);
+  return result ? stepRow(code, result) : row("busy", "Code", code, code);
+}
+
+function stepRow(code: string, result: StepResult, pictures = 0): Row {
   const { status, stdout, error, violations, answer, os_sandbox } = result;
   const body = [code, stdout, error ?? ""];
   const badge = os_sandbox || !result.ran ? "" : " (unconfined)";
@@ -67,7 +71,13 @@ function codeRow({ code }: EventOf<"code_started">, events: readonly RunEvent[])
   return row(
     "ok",
     `Code${badge}`,
-    answer !== null ? `answered ${answer}` : stdout ? `printed ${stdout}` : "ran, and printed nothing",
+    answer !== null
+      ? `answered ${answer}`
+      : stdout
+        ? `printed ${stdout}`
+        : pictures > 0
+          ? `drew ${plural(pictures, "picture")}`
+          : "ran, and printed nothing",
     ...body,
   );
 }
@@ -76,7 +86,9 @@ function toolRow(called: EventOf<"tool_called">, events: readonly RunEvent[]): R
   const { call, decision } = eventOf(events, "tool_decided") ?? { ...called, decision: null };
   const finished = eventOf(events, "tool_finished");
   const settled = eventOf(events, "call_settled");
-  const args = JSON.stringify(call.arguments);
+  const code = codeIn(call);
+  if (finished?.step) return stepRow(code ?? "", finished.step, finished.pictures?.length);
+  const args = code ?? JSON.stringify(call.arguments);
   const describe = (tone: Tone, detail: string): Row => row(tone, call.tool, detail, args, finished?.told ?? "");
   if (settled)
     return describe("neutral", `${settled.by} says that it ${settled.happened ? "happened" : "did not happen"}`);

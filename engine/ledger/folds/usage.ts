@@ -28,6 +28,7 @@ export function usageIn(event: EventBody): Partial<Usage> | null {
     case "tool_started":
       return { tool_calls: 1 };
     case "tool_finished":
+      if (event.step?.status === "error") return { disk_bytes: event.bytes_written, failed_steps: 1 };
       if (event.status === "ok" || event.status === "cancelled") return { disk_bytes: event.bytes_written };
       return event.status === "refused" || event.status === "rejected" ? { refused_steps: 1 } : { failed_steps: 1 };
     default:

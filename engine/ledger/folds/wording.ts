@@ -1,5 +1,5 @@
 import { plural } from "../../core/plural.ts";
-import type { ApprovalRequest, KillReceipt, Resolution } from "../../policy/approvals/requests.ts";
+import type { ApprovalRequest, KillReceipt, Resolution, ToolCall } from "../../policy/approvals/requests.ts";
 import type { Gauge, Usage } from "../../policy/budget/gauge.ts";
 import type { Price, Rates, Spend } from "../../policy/budget/spend.ts";
 import type { Verdict } from "../../policy/gate/decision.ts";
@@ -85,6 +85,11 @@ export function usageWords(usage: Usage): string {
     costWords(usage),
     duration(elapsed_s * 1000),
   ].join(" · ");
+}
+
+/** The code of a step of full Python, to be shown as code. Null for any other call. */
+export function codeIn({ tool, arguments: args }: ToolCall): string | null {
+  return tool === "python" && typeof args.code === "string" && Object.keys(args).length === 1 ? args.code : null;
 }
 
 export function requestTitle(request: ApprovalRequest): string {

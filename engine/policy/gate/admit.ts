@@ -91,7 +91,7 @@ export class Admission {
   }
 
   /** Records the result, unless there is one. Returns it as the agent is to read it. */
-  finish({ status, code, told: said, bytes_written = 0, pictures, exit_status }: CallResult): CallResult {
+  finish({ status, code, told: said, bytes_written = 0, pictures, exit_status, step }: CallResult): CallResult {
     const edited =
       this.call === this.#request.call
         ? ""
@@ -100,7 +100,10 @@ export class Admission {
     const ms = this.#startedAt === null ? 0 : performance.now() - this.#startedAt;
     const shown = { ...(pictures?.length && { pictures }), ...(exit_status !== undefined && { exit_status }) };
     if (!this.#finished)
-      this.#context.record({ kind: "tool_finished", status, code, told, bytes_written, ms, ...shown }, this.item);
+      this.#context.record(
+        { kind: "tool_finished", status, code, told, bytes_written, ms, ...shown, ...(step && { step }) },
+        this.item,
+      );
     this.#finished = true;
     return { status, code, told, ...(exit_status !== undefined && { exit_status }) };
   }

@@ -27,6 +27,7 @@ const HELD_BECAUSE: Partial<Record<Effect, string>> = {
 };
 
 export function missingPermission(facts: ToolFacts, permissions: Permissions): string | null {
+  if (facts.step) return null;
   const needed = [
     ...effectsOf(facts).map((effect) => PERMISSION_FOR[effect]),
     facts.online ? ("network" as const) : null,

@@ -1,3 +1,4 @@
+import type { StepResult } from "../../sandbox/types.ts";
 import type { Breakpoints } from "../approvals/breakpoints.ts";
 import type { ToolCall } from "../approvals/requests.ts";
 import type { RunApprovals } from "../approvals/run-approvals.ts";
@@ -52,6 +53,7 @@ export interface CallResult {
   bytes_written?: number;
   exit_status?: number;
   pictures?: Picture[];
+  step?: StepResult;
 }
 
 /** `at_pause`: a person turned it down as the next step of a paused run. */

@@ -13,6 +13,8 @@ export interface ToolFacts {
   pathless?: true;
   /** The operating system keeps it to the workspace. */
   confined?: true;
+  /** A step of full Python. It needs no permission: the agent's permissions shape its confinement. */
+  step?: true;
 }
 
 export function effectsOf({ known, declared }: ToolFacts): Effect[] {

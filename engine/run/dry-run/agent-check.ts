@@ -1,5 +1,5 @@
 import { sep } from "node:path";
-import type { AgentSpec } from "../../agent/spec.ts";
+import { type AgentSpec, reachOf, toolsOf } from "../../agent/spec.ts";
 import { refusalOf } from "../../core/halt.ts";
 import type { Leaf } from "../../plan/leaves.ts";
 import { cappedLimits, type LeafLimits } from "../../policy/budget/room.ts";
@@ -11,7 +11,7 @@ import { type Permissions, PLAIN_FACTS } from "../../policy/gate/facts.ts";
 import { namesTool } from "../../policy/gate/match.ts";
 import { ruleName } from "../../policy/gate/rule-words.ts";
 import { NO_RULES } from "../../policy/gate/rules.ts";
-import { describeSandbox } from "../../sandbox/describe.ts";
+import { describeFullPython, describeSandbox } from "../../sandbox/describe.ts";
 import { allowedImports } from "../../sandbox/rules.ts";
 import type { Settings } from "../../settings/schema.ts";
 import type { ToolSpec } from "../../tools/spec.ts";
@@ -115,16 +115,33 @@ export function limitsOf({ settings }: Preparation, { agent, lineage }: Leaf): L
   return cappedLimits(settings.policy, { ...agent, wall_clock_s: Math.min(...bounds) });
 }
 
+function checkFullPython(
+  { isolation, environment }: NonNullable<Preparation["fullPython"]>,
+  { permissions, code_timeout_s }: AgentSpec,
+): AgentCheck["sandbox"] {
+  const { readable, writable } = reachOf(permissions);
+  const reach = `It ${writable ? "reads and writes the" : readable ? "only reads the" : "sees no"} workspace.`;
+  const limits = {
+    timeout_s: code_timeout_s,
+    mem_mb: null,
+    network: permissions.network ? "gated" : "refused",
+  } as const;
+  return describeFullPython(isolation, limits, reach, environment);
+}
+
 /** A leaf's agent as it would run here. */
 export function checkAgent(preparation: Preparation, leaf: Leaf): AgentCheck {
   const { agent } = leaf;
-  const sandbox = agent.agent_type === "code" ? preparation.sandbox : null;
+  const full = agent.syntax === "full" ? preparation.fullPython : null;
+  const sandbox = agent.agent_type === "code" && !full ? preparation.sandbox : null;
   return {
     agent_type: agent.agent_type,
     limits: limitsOf(preparation, leaf),
-    tools: agent.tools.map((spec) => checkTool(preparation, leaf, spec)).map(({ facts: _internal, ...tool }) => tool),
-    sandbox: sandbox && describeSandbox(sandbox, agent.code_timeout_s),
+    tools: toolsOf(agent)
+      .map((spec) => checkTool(preparation, leaf, spec))
+      .map(({ facts: _internal, ...tool }) => tool),
+    sandbox: full ? checkFullPython(full, agent) : sandbox && describeSandbox(sandbox, agent.code_timeout_s),
     allowed_imports: sandbox ? allowedImports(agent.syntax) : [],
-    smolagents_installed: sandbox?.python !== null,
+    smolagents_installed: full ? full.found : sandbox?.python !== null,
   };
 }

@@ -1,3 +1,4 @@
+import { reachOf, toolsOf } from "../../agent/spec.ts";
 import { type ControlResult, evaluateMeasured } from "../../goal/index.ts";
 import { lineageOf } from "../../goal/subtree.ts";
 import { type Leaf, titleOf } from "../../plan/leaves.ts";
@@ -66,18 +67,47 @@ function guardrailFindings(preparation: Preparation, leaf: Leaf, action: string,
   });
 }
 
+function fullPythonFindings({ fullPython }: Preparation, { agent }: Leaf): Found[] {
+  const { permissions, max_steps, max_tool_calls } = agent;
+  return [
+    fullPython?.environment === null &&
+      found(
+        "warns",
+        "G6_E_AGENT_SMOLAGENTS_NOT_INSTALLED",
+        "No Python environment has been made, so packages such as pandas may be missing.",
+        "Make one in Settings, under Python.",
+      ),
+    permissions.workspace !== null &&
+      !reachOf(permissions).readable &&
+      found(
+        "warns",
+        "G6_E_AGENT_PERMISSION",
+        "This agent's Python cannot see its workspace.",
+        "Give it read_files or write_files.",
+      ),
+    max_tool_calls < max_steps &&
+      found(
+        "warns",
+        "G6_E_AGENT_TOOL_LIMIT",
+        `Each step of full Python is a tool call, so only ${max_tool_calls} can run.`,
+        "Raise max_tool_calls.",
+      ),
+  ].filter((finding) => finding !== false);
+}
+
 function leafFindings(preparation: Preparation, leaf: Leaf): Found[] {
   const { agent, lineage } = leaf;
   const { model, settings } = preparation;
   const findings = ["llm_call", ...(agent.agent_type === "code" ? ["code_execute"] : [])].flatMap((action) =>
     guardrailFindings(preparation, leaf, action),
   );
-  for (const { name, facts, verdict, code, does } of agent.tools.map((spec) => checkTool(preparation, leaf, spec))) {
+  for (const { name, facts, verdict, code, does } of toolsOf(agent).map((spec) => checkTool(preparation, leaf, spec))) {
     if (!facts) continue;
     if (verdict === "refused")
       findings.push(found("warns", code, `${name}: ${does}`, "Give the permission, or remove the tool."));
     else findings.push(...actionsOf(facts).flatMap((action) => guardrailFindings(preparation, leaf, action, name)));
   }
+  if (agent.syntax === "full") findings.push(...fullPythonFindings(preparation, leaf));
   const money = [...planCeilings(lineage), ...sharedCeilings(settings.policy)].find(({ unit }) => unit === "usd");
   if (money && model?.info.price === null) {
     const message = `${model.info.name} has no price, so ${money.name} cannot be kept.`;
@@ -112,7 +142,7 @@ export function preflight(preparation: Preparation): Preflight {
     const key = `${controlled?.node_id} ${leaf.agent_declared_by}`;
     if (!known.has(key)) {
       known.set(key, leafFindings(preparation, leaf));
-      for (const spec of leaf.agent.tools)
+      for (const spec of toolsOf(leaf.agent))
         if (checkTool(preparation, leaf, spec).verdict === "hold") heldTools.add(spec.name);
     }
     for (const finding of known.get(key) ?? []) {

@@ -35,6 +35,8 @@ export interface Launch {
   view: View;
   /** Sends both outputs down one real pipe, in the order that they were written. */
   merged?: boolean;
+  /** Gives it a real pipe for its errors, and leaves it its input and its output. */
+  piped?: boolean;
 }
 
 export function cannotConfine(why: string): Halt {
@@ -97,14 +99,18 @@ export class Confinement {
   }
 
   /** Everything that the program starts dies with it. */
-  async spawn({ command, what, cwd, env, view, merged }: Launch): Promise<Spawned> {
+  async spawn({ command, what, cwd, env, view, merged, piped }: Launch): Promise<Spawned> {
     const { signal, trustedPath } = this.#options;
     const line = await this.#wrap({ ...view, write: [...view.write, this.home, this.temp] }).finally(() =>
       signal?.throwIfAborted(),
     );
     const inside = { HOLDPOINT_FOLDER: cwd, HOLDPOINT_PATH: env.PATH ?? trustedPath, HOLDPOINT_COMMAND: command };
     // Node's own pipes are sockets, which a program cannot open as /dev/stdout.
-    const script = merged ? `set -o pipefail; ${line} 2>&1 </dev/null | cat` : `exec ${line}`;
+    const script = merged
+      ? `set -o pipefail; ${line} 2>&1 </dev/null | cat`
+      : piped
+        ? `set -o pipefail; { ${line} 2>&1 >&3 3>&- | cat >&2; } 3>&1`
+        : `exec ${line}`;
     const child = spawnTracked("/bin/bash", ["--norc", "-c", script], {
       env: { ...env, ...inside, PATH: trustedPath, HOME: this.home, TMPDIR: this.temp },
       cwd: "/",

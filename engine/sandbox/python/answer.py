@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import json
 import math
 import sys
@@ -14,6 +15,19 @@ if TYPE_CHECKING:
 
 MOST_KEYS_SHOWN = 12
 quoted = json.JSONEncoder(ensure_ascii=False).encode
+FINAL_ANSWER = "final_answer"
+# The screen refuses this name, so no step can rebind it.
+OUR_FINAL_ANSWER = "__final_answer__"
+
+
+def pin_final_answer(tree: ast.AST) -> None:
+    """An agent that once took the name for a variable or a function of its own could otherwise never finish."""
+    nodes = list(ast.walk(tree))
+    if any(isinstance(node, ast.FunctionDef) and node.name == FINAL_ANSWER for node in nodes):
+        return
+    for node in nodes:
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == FINAL_ANSWER:
+            node.func.id = OUR_FINAL_ANSWER
 
 
 def is_a(value: object, module: str, name: str) -> bool:
@@ -57,11 +71,17 @@ def is_finite(value: object) -> bool:
 class Writer:
     """Lays JSON out as json.dumps does, which cannot be given a number's digits."""
 
-    def __init__(self) -> None:
+    # Full Python replaces this, to take the values of numpy and pandas.
+    plain = staticmethod(lambda value: value)
+
+    def __init__(self, subject: str = "answer", function: str = FINAL_ANSWER) -> None:
+        self._subject = subject
+        self._function = function
         self._path: list[object] = []
         self._inside: set[int] = set()
 
     def write(self, value: object) -> str:
+        value = self.plain(value)
         if isinstance(value, str):
             return self._string(value)
         if value is None or isinstance(value, bool):
@@ -91,7 +111,7 @@ class Writer:
             return
         names: set[str] = set()
         for key, item in value.items():
-            name = self._key(key)
+            name = self._key(self.plain(key))
             if name in names:
                 self._refuse(f"has two keys that are both written {name[:100]}", "Rename one, or merge their values.")
             names.add(name)
@@ -139,7 +159,8 @@ class Writer:
     def _refuse(self, fault: str, remedy: str) -> NoReturn:
         place = "".join(f"[{repr(key)[:100]}]" for key in self._path[:MOST_KEYS_SHOWN])
         place += "..." if len(self._path) > MOST_KEYS_SHOWN else ""
-        raise ValueError(f"answer{place} {fault}, which JSON cannot hold. {remedy} Then call final_answer again.")
+        again = f"Then call {self._function} again."
+        raise ValueError(f"{self._subject}{place} {fault}, which JSON cannot hold. {remedy} {again}")
 
 
 def has_text(value: object) -> bool:

@@ -11,5 +11,6 @@ from types import ModuleType  # noqa: E402
 setup = json.loads(sys.stdin.buffer.readline())
 for name, source in setup.pop("modules").items():
     module = sys.modules[name] = ModuleType(name)
+    vars(module)["__holdpoint__"] = True
     exec(compile(source, f"<holdpoint {name}>", "exec"), vars(module))
 module.main(setup)

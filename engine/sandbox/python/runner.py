@@ -23,6 +23,7 @@ RECURSION_LIMIT = 1010
 class Setup(TypedDict):
     rules: RulesMessage
     variables: dict[str, str]
+    tools: list[str]
     seed: int
     canary: str
     host_pid: int
@@ -56,7 +57,7 @@ def main(setup: Setup) -> None:
     if "audit" not in setup["without"]:
         install_audit_hook(rules, readable)
     sys.modules["__main__"] = ModuleType("__main__")
-    steps = Steps(rules, setup["variables"], setup["without"])
+    steps = Steps(rules, setup["variables"], setup["tools"], setup["without"])
     send({"type": "ready", "isolation": isolation, "memory_capped": memory_capped})
     for line in sys.stdin.buffer:
         request = json.loads(line.decode())

@@ -4,38 +4,29 @@ from __future__ import annotations
 
 import ast
 import builtins
+import json
 import os
 import sys
 from types import CodeType
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
-from answer import answer_text
+from answer import FINAL_ANSWER, OUR_FINAL_ANSWER, answer_text, pin_final_answer
 from channel import Output, send
 from guards import FORMAT_GUARD, GuardFormats, guarded_builtins
 from rules import Refused, Rules
 from screen import Offence, Screening, offence_on_line, split_lines
 
+if TYPE_CHECKING:
+    from tools import Reply
+
 MOST_FRAMES = 8
 MOST_ERROR_CHARS = 4000
 NESTING_ERRORS = ("too many nested", "too many levels", "too many statically nested", "too complex")
 TOO_DEEP = "The code is nested too deeply to parse. Split it into shorter statements."
-FINAL_ANSWER = "final_answer"
-# The screen refuses this name, so no step can rebind it.
-OUR_FINAL_ANSWER = "__final_answer__"
-
-
-def pin_final_answer(tree: ast.AST) -> None:
-    """An agent that once took the name for a variable or a function of its own could otherwise never finish."""
-    nodes = list(ast.walk(tree))
-    if any(isinstance(node, ast.FunctionDef) and node.name == FINAL_ANSWER for node in nodes):
-        return
-    for node in nodes:
-        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == FINAL_ANSWER:
-            node.func.id = OUR_FINAL_ANSWER
 
 
 class Steps:
-    def __init__(self, rules: Rules, variables: dict[str, str], without: list[str]) -> None:
+    def __init__(self, rules: Rules, variables: dict[str, str], tools: list[str], without: list[str]) -> None:
         self._rules = rules
         self._screened = "screen" not in without
         self._sources: dict[str, str] = {}
@@ -46,6 +37,10 @@ class Steps:
         self._namespace = vars(sys.modules["__main__"])
         offered = {**vars(builtins), FORMAT_GUARD: getattr} if "guards" in without else guarded_builtins(rules)
         answering = dict.fromkeys([FINAL_ANSWER, OUR_FINAL_ANSWER], self._final_answer)
+        if tools:
+            from tools import tool_functions
+
+            self._namespace.update(tool_functions(tools, rules.limits["argument_chars"], self._ask))
         self._namespace.update(variables, __builtins__={**offered, **answering})
 
     def handle(self, code: str, mode: str) -> None:
@@ -135,6 +130,12 @@ class Steps:
     def _final_answer(self, answer: object) -> NoReturn:
         # One character over the limit, so that the host can say that it was cut.
         self._end("ok", answer=answer_text(answer)[: self._rules.limits["answer_chars"] + 1])
+
+    def _ask(self, call: dict[str, object]) -> Reply:
+        self._output.flush()
+        send(call)
+        reply: Reply = json.loads(sys.stdin.buffer.readline().decode())
+        return reply
 
     def _flooded(self) -> NoReturn:
         self._end("error", error=f"The step printed more than {self._rules.limits['printed_chars']:,} characters.")

@@ -16,6 +16,8 @@ const PROJECT_ENVIRONMENTS = [".venv", "venv"];
 export interface ConfinedOptions extends Omit<ConfinementOptions, "trustedPath"> {
   /** The workspace's real path. With none, programs work in their private temporary folder. */
   root: string | null;
+  /** Without it, they do the same. */
+  readable: boolean;
   writable: boolean;
   dataFolder: string;
   /** Further real paths to read: inputs, and what a person allowed for the run. They may lie in the data folder. */
@@ -33,6 +35,9 @@ export interface Program {
   command: string;
   what: string;
   merged?: boolean;
+  piped?: boolean;
+  /** The folder of a program that it needs, and that may not be on the PATH. */
+  toolchain?: string;
   readOnly?: boolean;
   env?: Record<string, string>;
 }
@@ -57,7 +62,7 @@ export class ConfinedWorkspace {
     this.#options = options;
     this.#confinement = confinement;
     this.#path = path;
-    this.cwd = options.root ?? confinement.temp;
+    this.cwd = (options.readable && options.root) || confinement.temp;
     const thread = { script: "workspace/confined/worker", name: "The workspace's guard", code: "G6_E_AGENT_FAILED" };
     this.#disk = new Thread({ ...thread, argv: [this.cwd] });
   }
@@ -81,7 +86,7 @@ export class ConfinedWorkspace {
     return this.#disk.method("setAside")(lifted);
   }
 
-  async spawn({ env: own, readOnly, ...program }: Program, { hide, freeze }: Guards): Promise<Spawned> {
+  async spawn({ env: own, readOnly, toolchain, ...program }: Program, { hide, freeze }: Guards): Promise<Spawned> {
     const { writable, read, variables, pythonEnv, root } = this.#options;
     const dataFolder = realLocation(this.#options.dataFolder);
     const environments = [
@@ -89,7 +94,8 @@ export class ConfinedWorkspace {
       ...(pythonEnv ? [pythonEnv] : []),
     ].filter((folder) => existsSync(join(folder, "pyvenv.cfg")));
     const closed = [dataFolder, ...(root === null ? [] : [root])];
-    const toolchains = await this.#disk.method("toolchainsOf")(this.#path, environments, closed);
+    const programs = toolchain ? [...this.#path, toolchain] : this.#path;
+    const toolchains = await this.#disk.method("toolchainsOf")(programs, environments, closed);
     const { env, read: certificates } = environmentFor(variables);
     const shared = [...toolchains.read, ...certificates].filter((path) => !isInside(dataFolder, path));
     this.#linked ??= this.#linkIntoHome([...shared, ...read]);
@@ -101,11 +107,20 @@ export class ConfinedWorkspace {
       env: { ...env, ...this.#options.env, PATH, ...own },
       view: {
         read: [...shared, ...read, ...(pythonEnv ? [pythonEnv] : []), this.cwd],
-        write: writable && !readOnly ? [this.cwd] : [],
+        write: (writable || this.cwd !== root) && !readOnly ? [this.cwd] : [],
         hide: [dataFolder, ...toolchains.hide, ...hide],
         freeze,
       },
     });
+  }
+
+  /** Holds all of a program's processes still. False if that could not be done. */
+  suspend({ pid }: Spawned): Promise<boolean> {
+    return this.#disk.method("suspendBelow")(pid);
+  }
+
+  resume({ pid }: Spawned): Promise<void> {
+    return this.#disk.method("resumeBelow")(pid);
   }
 
   async close(): Promise<void> {

@@ -12,8 +12,8 @@ type Kind = "secret" | "git" | "autorun" | null;
 export interface Guards {
   hide: string[];
   freeze: string[];
-  /** Changes when a guarded file comes or is replaced, which a running program's confinement does not follow. */
-  stamp: string;
+  /** One for each guarded file. A running program's confinement does not follow one that comes or is replaced. */
+  stamps: string[];
 }
 
 function entriesOf(folder: string): Dirent[] {
@@ -44,7 +44,11 @@ export class GuardedFiles {
     return {
       hide: kept.flatMap(([path, kind]) => (kind === "secret" ? path : [])),
       freeze: kept.flatMap(([path, kind]) => (kind === "secret" ? [] : path)),
-      stamp: kept.map(([path]) => `${path} ${lstatSync(path, { throwIfNoEntry: false })?.ino}`).join("\n"),
+      stamps: kept.map(([path]) => {
+        const stats = lstatSync(path, { throwIfNoEntry: false });
+        // A new file often gets the number of one that was just deleted.
+        return `${path} ${stats?.ino} ${stats?.birthtimeMs}`;
+      }),
     };
   }
 

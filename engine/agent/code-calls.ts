@@ -1,0 +1,117 @@
+import { z } from "zod";
+import { textFault, valueFault } from "../core/json/faults.ts";
+import { plural } from "../core/plural.ts";
+import type { ToolStatus } from "../policy/events.ts";
+import type { Admission } from "../policy/gate/admit.ts";
+import { LIMITS } from "../sandbox/rules.ts";
+import type { CodeCall, CodeReply, StepResult } from "../sandbox/types.ts";
+import type { Tool, ToolOutput } from "../tools/types.ts";
+import type { Gate, LoopContext } from "./gate.ts";
+import { bind, type Signature } from "./signatures.ts";
+import { performCall } from "./tool-call.ts";
+
+/** A refusal costs nothing under any ceiling, so a loop that catches it could fill the ledger. */
+const MOST_REFUSED = 100;
+const TOLD = { calls: 30, chars: 200 };
+
+const Arguments = z.tuple([z.array(z.unknown()), z.record(z.string(), z.unknown())]);
+type Raised = Extract<CodeReply, { raises: string }>;
+
+const RAISES: Record<Exclude<ToolStatus, "ok">, Raised["raises"]> = {
+  refused: "ToolRefused",
+  rejected: "ToolRefused",
+  cancelled: "ToolRefused",
+  failed: "ToolFailed",
+  unknown: "ToolOutcomeUnknown",
+};
+
+const raise = (raises: Raised["raises"], code: string, message: string): Raised => ({ raises, code, message });
+const brief = (text: string): string => text.slice(0, TOLD.chars).toWellFormed();
+
+function replyWith({ text, json }: ToolOutput): CodeReply {
+  const whole = json ? json() : text;
+  if (whole !== null && whole.length <= LIMITS.result_chars) return json ? { json: whole } : { text };
+  const why = whole === null ? "cannot be given exactly" : `is longer than ${LIMITS.result_chars} characters`;
+  return raise("ToolError", "G6_E_AGENT_TOOL_FAILED", `The call was made, and its result ${why}.`);
+}
+
+/** The calls that an agent's code makes. Each takes the gate, as a tool-calling agent's does. */
+export class CodeCalls {
+  readonly signatures: readonly Signature[];
+  #count = 0;
+  #step: { context: LoopContext; number: number; made: string[]; edits: string[]; refused: number } | null = null;
+
+  constructor(signatures: readonly Signature[]) {
+    this.signatures = signatures;
+  }
+
+  get names(): string[] {
+    return this.signatures.map(({ name }) => name);
+  }
+
+  nextId(): string {
+    return String(++this.#count);
+  }
+
+  beginStep(context: LoopContext, number: number): void {
+    this.#step = { context, number, made: [], edits: [], refused: 0 };
+  }
+
+  toolOf({ name }: CodeCall): Tool | undefined {
+    return this.signatures.find((signature) => signature.name === name)?.tool;
+  }
+
+  /** Throws when the task may not go on. */
+  async make(call: CodeCall): Promise<CodeReply | { end: string }> {
+    const step = this.#step;
+    const signature = this.signatures.find(({ name }) => name === call.name);
+    if (!step || !signature) return { end: "called a function that is no tool" };
+    if (step.refused >= MOST_REFUSED) return { end: `had ${MOST_REFUSED} calls refused, and was killed` };
+    let fault = textFault(call.arguments);
+    let args: ReturnType<typeof bind> = {};
+    try {
+      const given: unknown = fault ? [[], {}] : JSON.parse(call.arguments);
+      fault ??= valueFault(given);
+      args = bind(signature, ...Arguments.parse(given));
+    } catch {
+      return { end: "sent a call that could not be read" };
+    }
+    if (fault) return raise("ToolRefused", "G6_E_INPUT_VALIDATION", `[G6_E_INPUT_VALIDATION] refused: ${fault}`);
+    if (typeof args === "string") return raise("TypeError", "G6_E_INPUT_VALIDATION", args);
+
+    const { context } = step;
+    const opened: Admission[] = [];
+    const gate: Gate = {
+      ...context.gate,
+      openCall(...given) {
+        const admission = context.gate.openCall(...given);
+        opened.push(admission);
+        return admission;
+      },
+      toolContext: (running) => context.gate.toolContext({ ...running, room: LIMITS.result_chars }),
+    };
+    const requested = { call_id: this.nextId(), tool: signature.tool.name, arguments: args };
+    const { status, code, told, output } = await performCall(
+      { ...context, gate },
+      step.number,
+      requested,
+      signature.tool,
+    );
+    const sent = opened[0]?.call.arguments ?? args;
+    const shown = `${call.name}(${brief(JSON.stringify(sent))})`;
+    if (sent !== args) step.edits.push(`[A person changed a call's arguments, to ${shown}.]`);
+    if (status !== "ok" && RAISES[status] === "ToolRefused") step.refused += 1;
+    else
+      step.made.push(`- ${shown}: ${status === "ok" ? brief(JSON.stringify(brief(output?.text ?? ""))) : brief(told)}`);
+    return status === "ok" ? replyWith(output ?? { text: "" }) : raise(RAISES[status], code, told);
+  }
+
+  /** What the model must know of the step's calls. After a failure it tends to send the whole step again. */
+  words({ status }: StepResult): string[] {
+    const { made = [], edits = [] } = this.#step ?? {};
+    if (status === "ok" || made.length === 0) return edits.slice(0, TOLD.calls);
+    const earlier = made.length > TOLD.calls ? [`- ${made.length - TOLD.calls} earlier ones, then:`] : [];
+    const head = `This step had made ${plural(made.length, "tool call")}. What was done stays done, so do not repeat it:`;
+    return [...edits.slice(0, TOLD.calls), head, ...earlier, ...made.slice(-TOLD.calls)];
+  }
+}
