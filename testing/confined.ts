@@ -6,6 +6,7 @@ import { onTestFinished } from "vitest";
 import type { RunEvent } from "../engine/ledger/events.ts";
 import type { ScriptedReplyInput } from "../engine/models/types.ts";
 import { toolCall } from "./harness.ts";
+import { python } from "./model-server.ts";
 
 /** A way for an agent to run a confined program. */
 export interface ConfinedWay {
@@ -43,9 +44,6 @@ export const SHELL_WAY: ConfinedWay = {
     reply: toolCall("shell", { command, timeout_s }),
   }),
 };
-
-/** A reply with one step of Python. */
-export const python = (code: string): string => `\`\`\`python\n${code}\n\`\`\``;
 
 const pythonAgent = (permissions = {}): object => ({
   agent_type: "code",

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
-import { python } from "../../testing/confined.ts";
+import { python } from "../../testing/model-server.ts";
 import { openHarness, until } from "../../testing/harness.ts";
 import { office } from "../../testing/office.ts";
 import { exactJson } from "../tools/mcp-content.ts";

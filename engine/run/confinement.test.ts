@@ -77,7 +77,7 @@ describe.each(CONFINED_WAYS)("$tool", (way) => {
 
   test("a secret that the person saves between two programs is hidden from the second", async () => {
     const app = await open({}, [
-      { tool: way.tool, when: "!args.exists(k, string(args[k]).contains('first'))", action: "hold" },
+      { tool: way.tool, when: "args.exists(k, string(args[k]).contains('base64'))", action: "hold" },
     ]);
     const run = await app.startLines(["touch first", unseen("cat .env")]);
     await app.request();

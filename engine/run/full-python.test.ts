@@ -3,7 +3,8 @@ import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync 
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { countRunning, PYTHON_WAY, python } from "../../testing/confined.ts";
+import { countRunning, PYTHON_WAY } from "../../testing/confined.ts";
+import { python } from "../../testing/model-server.ts";
 import { devPython } from "../../testing/dev-python.ts";
 import { openHarness, PERSON, until } from "../../testing/harness.ts";
 import { cli, startCli } from "../../testing/processes.ts";
@@ -257,8 +258,7 @@ test("a step is one held call and one row, which a person can edit or reject, an
 
 test("a paused run asks once for the model, and once for each step", async () => {
   const app = await open();
-  const { run, finished } = await app.begin([]);
-  run.steering.setMode("step", PERSON);
+  const { finished } = await app.start({ goal: "Work", agent: agent() }, [answers], { pausedBy: PERSON });
   expect([(await app.answer()).action, (await app.answer()).action]).toMatchObject([
     { type: "model" },
     { call: { tool: "python" } },
