@@ -105,7 +105,7 @@ export class Admission {
         this.item,
       );
     this.#finished = true;
-    return { status, code, told, ...(exit_status !== undefined && { exit_status }) };
+    return { status, code, told, ...shown };
   }
 
   /** For the end of the task: a call that started and has no result is of unknown outcome. */
