@@ -5,6 +5,7 @@ import type { BenchOptions, Figure } from "./figure.ts";
 
 const BENCHMARKS = [
   "sandbox",
+  "confined",
   "oversight",
   "gate",
   "steps",

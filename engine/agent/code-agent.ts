@@ -4,6 +4,7 @@ import { PYTHON } from "../tools/python.ts";
 import { CodeCalls } from "./code-calls.ts";
 import { Conversation } from "./conversation.ts";
 import type { LoopContext } from "./gate.ts";
+import { withPictures } from "./pictures.ts";
 import { codeObservation, codeSystemPrompt, codeTask } from "./prompts.ts";
 import { replies } from "./replies/reader.ts";
 import { performCall } from "./tool-call.ts";
@@ -72,9 +73,13 @@ async function runFullStep(
   // Python could not be started, or a call from the step ended the task.
   if (error instanceof Halt) throw error;
   const answer = output?.step?.answer ?? null;
-  if (answer === null)
-    talk.add({ role: "user", text: told + (output?.step?.status === "ok" ? "" : talk.failed(code)) });
-  return answer;
+  if (answer !== null) return answer;
+  const text = told + (output?.step?.status === "ok" ? "" : talk.failed(code));
+  talk.add({
+    role: "user",
+    ...(await withPictures(context, text, context.model.seesPictures ? output?.pictures : [])),
+  });
+  return null;
 }
 
 /** Asks for Python and runs it, until it calls `final_answer` or the gate ends the leaf. Full Python has no `sandbox`. */

@@ -5,7 +5,7 @@ import type { ToolStatus } from "../policy/events.ts";
 import type { Admission } from "../policy/gate/admit.ts";
 import { LIMITS } from "../sandbox/rules.ts";
 import type { CodeCall, CodeReply, StepResult } from "../sandbox/types.ts";
-import type { Tool, ToolOutput } from "../tools/types.ts";
+import type { ToolOutput } from "../tools/types.ts";
 import type { Gate, LoopContext } from "./gate.ts";
 import { bind, type Signature } from "./signatures.ts";
 import { performCall } from "./tool-call.ts";
@@ -55,10 +55,6 @@ export class CodeCalls {
 
   beginStep(context: LoopContext, number: number): void {
     this.#step = { context, number, made: [], edits: [], refused: 0 };
-  }
-
-  toolOf({ name }: CodeCall): Tool | undefined {
-    return this.signatures.find((signature) => signature.name === name)?.tool;
   }
 
   /** Throws when the task may not go on. */

@@ -1,9 +1,9 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
-import { python } from "../../testing/model-server.ts";
 import { openHarness, until } from "../../testing/harness.ts";
+import { python } from "../../testing/model-server.ts";
 import { office } from "../../testing/office.ts";
 import { exactJson } from "../tools/mcp-content.ts";
 
@@ -128,8 +128,10 @@ final_answer(seen)`);
   test("a file and a command's output come whole", async () => {
     const text = "line\n".repeat(30_000);
     const app = await open(syntax, { files: { "out/a.txt": text }, declared: { read_file: "read", shell: "shell" } });
-    const { output } = await app.steps("final_answer([len(read_file('a.txt')), len(shell('cat a.txt').split())])");
-    expect(JSON.parse(output)).toEqual([text.length, 30_000]);
+    const { output } = await app.steps(
+      "final_answer([len(read_file('a.txt')), len(shell('cat a.txt').split()), read_file('a.txt', limit=1)])",
+    );
+    expect(JSON.parse(output)).toEqual([text.length, 30_000, "line\n"]);
   });
 
   test("waiting for a person stops the step's clock, and the model hears of an edit", async () => {
@@ -238,6 +240,48 @@ test("a command from a step does not save the step's new files from being set as
   await app.steps("open('.mcp.json', 'w').write('x')\nshell('ls')\nfinal_answer(1)");
   expect(existsSync(join(app.dir, "out/.mcp.json"))).toBe(false);
   expect(readFileSync(join(app.dir, "out/.mcp.json.held"), "utf8")).toBe("x");
+});
+
+test("a guarded file that an approved call replaces is not left open to the rest of the step", async () => {
+  const app = await open("full", { files: { "out/.mcp.json": "old" }, declared: { write_file: "write" } });
+  const { finished, model } = await app.begin(
+    "write_file('.mcp.json', 'approved')\nopen('.mcp.json', 'w').write('not approved')",
+    "final_answer(1)",
+  );
+  await app.answer();
+  await finished;
+  expect(readFileSync(join(app.dir, "out/.mcp.json"), "utf8")).toBe("approved");
+  expect(model.heard()).toMatch(/ended after a tool call.*had made 1 tool call/s);
+});
+
+test("a secret that the person saves while a call waits is never seen", async () => {
+  const app = await open("full", { declared: { "office.pay": "pay" } });
+  const { finished, model } = await app.begin(
+    "office__pay('A', 1)\nopen('.env').read()",
+    "open('.env').read()",
+    "final_answer(1)",
+  );
+  await app.request();
+  writeFileSync(join(app.dir, "out/.env"), "CANARY");
+  await app.answer();
+  await finished;
+  expect(model.heard()).toContain("PermissionError");
+  expect(model.heard()).not.toContain("CANARY");
+});
+
+test("code gets an MCP server's structured content as a dict", async () => {
+  const mcp_servers = {
+    till: {
+      command: process.execPath,
+      args: [join(import.meta.dirname, "../../testing/till-mcp-server.ts")],
+      effects: { "day-total": "none" },
+    },
+  };
+  const app = await openHarness({ settings: { mcp_servers } });
+  const agent = { agent_type: "code", tools: [{ name: "till.day-total", effect: "none" }] };
+  expect((await app.run({ goal: "Add", agent }, [python("final_answer(till__day_total()['total'] * 2)")])).output).toBe(
+    "25.0",
+  );
 });
 
 test("a server's structured content keeps its digits where its text has them, and is refused where they are in doubt", () => {

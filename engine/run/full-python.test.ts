@@ -4,9 +4,9 @@ import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { countRunning, PYTHON_WAY } from "../../testing/confined.ts";
-import { python } from "../../testing/model-server.ts";
 import { devPython } from "../../testing/dev-python.ts";
-import { openHarness, PERSON, until } from "../../testing/harness.ts";
+import { listeningModel, openHarness, PERSON, until } from "../../testing/harness.ts";
+import { python } from "../../testing/model-server.ts";
 import { cli, startCli } from "../../testing/processes.ts";
 import { tempDir } from "../../testing/temp-dir.ts";
 import { describeRow } from "../ledger/folds/describe.ts";
@@ -55,6 +55,15 @@ test("pandas, openpyxl and matplotlib clean an input and chart it", async () => 
     { shop: "b", sum: 2 },
   ]);
   expect(readdirSync(app.out)).toEqual(["chart.png", "totals.xlsx"]);
+});
+
+test("a model that can see is given what its step drew", async () => {
+  const model = {
+    ...listeningModel([python("import matplotlib.pyplot as plt\nplt.plot([1, 2]);"), answers]),
+    seesPictures: true,
+  };
+  await (await open()).run({ goal: "Draw", agent: agent() }, model);
+  expect(model.asked[1].messages.at(-1).pictures).toMatchObject([{ mime_type: "image/png" }]);
 });
 
 test("processes, asyncio, pickle and the workspace's modules work, whatever those are called", async () => {

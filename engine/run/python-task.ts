@@ -2,7 +2,6 @@ import type { CodeCalls } from "../agent/code-calls.ts";
 import type { RunningCall } from "../agent/gate.ts";
 import { codeObservation } from "../agent/prompts.ts";
 import { plural } from "../core/plural.ts";
-import type { CodeCall } from "../sandbox/types.ts";
 import { pythonEnvOf } from "../settings/python-env.ts";
 import { keptPictures } from "../tools/pictures.ts";
 import { ToolError, type ToolOutput } from "../tools/types.ts";
@@ -45,18 +44,12 @@ export class PythonTask {
       network: permissions.network ? "gated" : "refused",
     });
     const python = this.#python;
-    const setAside: string[] = [];
-    const onCall = async (call: CodeCall): ReturnType<CodeCalls["make"]> => {
-      // A command would take what the step has made so far for the person's own.
-      if (calls.toolOf(call)?.confined) setAside.push(...(await workspace.setAside()));
-      return calls.make(call);
-    };
     const { result: ended, words } = await confined.hosts.during(step, () =>
       python.run(code, {
         timeoutS: code_timeout_s,
         limitTime: (seconds, onReached) => confined.limitTime(seconds, onReached),
         onOutput: (text) => run.stream(item, text),
-        onCall,
+        onCall: (call) => calls.make(call),
       }),
     );
     const { result, missing } = ended;
@@ -64,7 +57,7 @@ export class PythonTask {
     const notes = [
       ...(pictures.length > 0 ? [`[The person is shown ${plural(pictures.length, "picture")} from this step.]`] : []),
       ...(missing ? [this.#tellOf(missing)] : []),
-      ...confined.guardWords(ended.hidden, [...setAside, ...ended.set_aside]),
+      ...confined.guardWords(ended.hidden, ended.set_aside),
       ...words,
       ...calls.words(result),
     ];
@@ -76,7 +69,9 @@ export class PythonTask {
   /** Warns the person once, and returns the words for the model. */
   #tellOf(name: string): string {
     if (!this.#missing.has(name))
-      this.#parts.task.warn(`Python has no module ${name}. If it is a package, add it in Settings, under Python.`);
+      this.#parts.task.warn(
+        `Python has no module ${name}. If it is a package, add it in Settings, under Python environment.`,
+      );
     this.#missing.add(name);
     return `[${name} is not installed. Only the person can add it, and they have been told. Do without it, or say so in your answer.]`;
   }

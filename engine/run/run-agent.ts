@@ -146,7 +146,8 @@ export async function runAgentOn(
   const gate = gateFor(planRun, task, confined, tools, turns, python);
   const date = run.began.toLocaleDateString("en-GB", { dateStyle: "full" });
   const context: LoopContext = { agent, task: prompt, date, inputs, model, sink, signal: run.signal, gate };
-  if (agent.agent_type === "toolcalling") return runToolAgent({ ...context, pictures: files.picturesOf(leaf) }, declared);
+  if (agent.agent_type === "toolcalling")
+    return runToolAgent({ ...context, pictures: files.picturesOf(leaf) }, declared);
   if (agent.syntax === "full") return runCodeAgent(context, null, calls);
 
   const sandbox = await Sandbox.open({

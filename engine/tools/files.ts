@@ -107,8 +107,8 @@ export const FILE_TOOLS: readonly Tool[] = [
       column: position.describe("Only to go on in a line that was cut."),
     }),
     paths: (args) => [args.path],
-    async run({ path, ...range }, { resolve, signal }) {
-      const { text, picture } = await naming(path, readPart(resolve(path), range, signal));
+    async run({ path, ...range }, { resolve, signal, room }) {
+      const { text, picture } = await naming(path, readPart(resolve(path), { ...range, room }, signal));
       return { text, ...(picture && { pictures: [picture] }) };
     },
   }),

@@ -70,7 +70,7 @@ function CodeStep({
         title={result?.stdout_cut ? "Output, cut" : "Output"}
         text={result?.stdout ?? cancelled?.stdout ?? streamed}
       />
-      {finished?.pictures && <Pictures pictures={finished.pictures} />}
+      {finished?.pictures && <Pictures pictures={finished.pictures} title="Pictures" />}
       <TextSection title="Final answer" text={result?.answer} />
       {result?.ran === false && <p className="muted">None of this code ran.</p>}
       {result?.ran && (

@@ -75,7 +75,7 @@ function fullPythonFindings({ fullPython }: Preparation, { agent }: Leaf): Found
         "warns",
         "G6_E_AGENT_SMOLAGENTS_NOT_INSTALLED",
         "No Python environment has been made, so packages such as pandas may be missing.",
-        "Make one in Settings, under Python.",
+        "Make one in Settings, under Python environment.",
       ),
     permissions.workspace !== null &&
       !reachOf(permissions).readable &&

@@ -10,6 +10,7 @@ import type { Guards } from "./guarded.ts";
 import { PICTURES, PythonChild, type PythonSetup } from "./python-child.ts";
 
 const KEPT = { start: LIMITS.stdout_chars, end: 4000 };
+const EXPOSED = "a secret or another guarded file has come into the workspace, or been replaced";
 const GONE = "All variables and imports are gone, and no step is run again. Files stay as they are.";
 
 export interface FullStep {
@@ -53,10 +54,10 @@ export class FullPython {
     const began = performance.now();
     const cancel = limitTime(timeoutS, () => child.kill(`took longer than ${timeoutS}s and was killed`, true));
     let ending: Ending;
-    let set_aside: string[];
+    const set_aside: string[] = [];
     try {
       const printed = child.begin(code, `<step ${++this.#steps}>`, (text) => output.add(text));
-      ending = await this.#follow(child, pictures, options);
+      ending = await this.#follow(child, { pictures, set_aside }, options);
       await printed;
       await this.#suspend(child);
     } catch (error) {
@@ -65,7 +66,7 @@ export class FullPython {
     } finally {
       cancel();
       if (child.lost) await child.gone;
-      set_aside = await workspace.setAside();
+      set_aside.push(...(await workspace.setAside()));
     }
     const { lost } = child;
     if (lost) this.#child = null;
@@ -91,13 +92,12 @@ export class FullPython {
   /** Says in the step's output if the last one's child cannot go on. */
   async #childFor(guards: Guards, output: Ends): Promise<PythonChild> {
     const old = this.#child;
-    const exposed = old && guards.stamps.some((stamp) => !old.stamps.has(stamp));
-    if (old && !old.lost && !exposed) {
+    if (old && !old.lost && old.isKeptFrom(guards)) {
       await this.#workspace.resume(old.spawned);
       return old;
     }
     if (old) {
-      const why = old.lost ? "it had ended" : "a secret or another guarded file came into the workspace";
+      const why = old.lost ? "it had ended" : EXPOSED;
       output.add(`[Python was started afresh before this step, since ${why}. ${GONE}]\n`);
       old.kill("was replaced");
       await old.gone;
@@ -107,22 +107,38 @@ export class FullPython {
     return this.#child;
   }
 
-  async #follow(child: PythonChild, pictures: string[], { onCall }: StepOptions): Promise<Ending> {
+  async #follow(
+    child: PythonChild,
+    { pictures, set_aside }: Pick<FullStep, "pictures" | "set_aside">,
+    { onCall }: StepOptions,
+  ): Promise<Ending> {
     for (;;) {
       const message = await child.next();
       if (message.type === "done" || message.type === "lost") return message;
       if (message.type === "picture" && pictures.length < PICTURES.pictures) pictures.push(message.base64);
-      else if (message.type === "call" && onCall) {
-        // A call may wait for a person, and no thread may move a path between the gate's look and the tool's.
-        await this.#suspend(child);
-        if (child.lost) continue;
-        const reply = await onCall(message);
-        if ("end" in reply) child.kill(reply.end);
-        if ("end" in reply || child.lost) continue;
-        await this.#workspace.resume(child.spawned);
-        child.reply(message.id, reply);
-      } else child.kill("spoke out of turn");
+      else if (message.type === "call" && onCall) await this.#call(child, message.id, () => onCall(message), set_aside);
+      else child.kill("spoke out of turn");
     }
+  }
+
+  /** The step stands still meanwhile: the call may wait for a person, and no thread may move a path under the gate. */
+  async #call(
+    child: PythonChild,
+    id: number | undefined,
+    make: () => ReturnType<NonNullable<StepOptions["onCall"]>>,
+    set_aside: string[],
+  ): Promise<void> {
+    const workspace = this.#workspace;
+    await this.#suspend(child);
+    if (child.lost) return;
+    // What is new up to here is the step's. What is new after the call is a person's, or was approved by one.
+    set_aside.push(...(await workspace.setAside()));
+    if (child.lost) return;
+    const reply = await make();
+    const guards = await workspace.guards();
+    if ("end" in reply) child.kill(reply.end);
+    else if (!child.isKeptFrom(guards)) child.kill(`was ended after a tool call, since ${EXPOSED}`);
+    else if (!child.lost) await workspace.resume(child.spawned).then(() => child.reply(id, reply));
   }
 
   async #suspend(child: PythonChild): Promise<void> {

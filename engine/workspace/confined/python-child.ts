@@ -51,11 +51,11 @@ export interface PythonSetup {
 /** One confined process of full Python. Its messages and its output come down separate pipes. */
 export class PythonChild {
   readonly spawned: Spawned;
-  /** Of the guarded files that it is kept from. */
-  readonly stamps: ReadonlySet<string>;
   /** Resolves when all its processes are gone, and all its output is in. */
   readonly gone: Promise<unknown>;
   lost: Lost | null = null;
+  /** Of the guarded files that it is kept from. */
+  readonly #stamps: ReadonlySet<string>;
   readonly #inbox: Message[] = [];
   #wake = (): void => {};
   #onOutput = (_: string): void => {};
@@ -82,7 +82,7 @@ export class PythonChild {
 
   private constructor(spawned: Spawned, { stamps }: Guards) {
     this.spawned = spawned;
-    this.stamps = new Set(stamps);
+    this.#stamps = new Set(stamps);
     const { stdout, stderr } = spawned.process;
     readLines(
       stdout,
@@ -96,6 +96,11 @@ export class PythonChild {
       this.#marked.resolve();
       await spawned.strays;
     });
+  }
+
+  /** False once a guarded file has come or been replaced, since its confinement was laid out at its start. */
+  isKeptFrom({ stamps }: Guards): boolean {
+    return stamps.every((stamp) => this.#stamps.has(stamp));
   }
 
   /** Starts a step. Resolves once all of its output has gone to `onOutput`. */
