@@ -156,6 +156,11 @@ test("a missing package is named to the model, and once to the person", async ()
   ]);
 });
 
+test("a package that pandas misses is named too", async () => {
+  const { said } = await (await open()).steps(["import pandas\npandas.DataFrame().to_parquet('a')"]);
+  expect(said[0]).toContain("[pyarrow is not installed");
+});
+
 test.each([
   ["import os; os._exit(5)", /ended Python \(exit status 5\)/],
   ["while True: pass", /took longer than 2s/],

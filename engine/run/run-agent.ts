@@ -148,7 +148,11 @@ export async function runAgentOn(
   const context: LoopContext = { agent, task: prompt, date, inputs, model, sink, signal: run.signal, gate };
   if (agent.agent_type === "toolcalling")
     return runToolAgent({ ...context, pictures: files.picturesOf(leaf) }, declared);
-  if (agent.syntax === "full") return runCodeAgent(context, null, calls);
+  if (agent.syntax === "full") {
+    // The confinement starts while the model thinks. The first step reports a failure.
+    confined.workspace().catch(() => {});
+    return runCodeAgent(context, null, calls);
+  }
 
   const sandbox = await Sandbox.open({
     syntax: agent.syntax,

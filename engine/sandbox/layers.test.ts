@@ -19,8 +19,10 @@ async function start(without, options) {
 
 async function outcome(child, code) {
   let stdout = "";
-  const reply = await child.request(code, "run", 30_000, (text) => {
-    stdout += text;
+  const reply = await child.request(code, "run", 30_000, {
+    onOutput(text) {
+      stdout += text;
+    },
   });
   return { ...reply, stdout };
 }

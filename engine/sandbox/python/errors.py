@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+import re
 import traceback
 from collections.abc import Iterator
 
 MOST_FRAMES = 10
 MOST_CHAINED = 3
+PANDAS_MISSES = r"(?:`Import |Missing optional dependency ')(\w+)"
 MOST_MESSAGE_CHARS = 3000
 
 
@@ -40,6 +42,7 @@ def traceback_text(error: BaseException, workspace: str) -> str:
 
 
 def missing_package(error: BaseException) -> str | None:
-    """pandas raises an error of its own for a reader that is missing, with the real one as its cause."""
+    """A library may raise an error of its own, with the real one as its cause or only the name in its words."""
     names = [link.name or "" for link in chain_of(error) if isinstance(link, ModuleNotFoundError)]
+    names += re.findall(PANDAS_MISSES, str(error)) if type(error) is ImportError else []
     return next((name[:100] for name in names if name.isascii() and name.isidentifier()), None)

@@ -13,7 +13,7 @@ import sys
 import sysconfig
 from collections.abc import Coroutine
 from types import CodeType, ModuleType
-from typing import TYPE_CHECKING, NoReturn, TypedDict
+from typing import TYPE_CHECKING, NoReturn, TypedDict, cast
 
 from answer import FINAL_ANSWER, OUR_FINAL_ANSWER, Writer, answer_text, pin_final_answer
 from errors import missing_package, traceback_text
@@ -44,7 +44,8 @@ def compile_step(code: str, name: str) -> list[CodeType]:
     code = re.sub(r"(?m)^%matplotlib\b.*", "", code)
     lines = io.StringIO(code, newline=None).readlines()
     linecache.cache[name] = (len(code), None, lines, name)
-    tree = ast.parse(code, name)
+    # Not ast.parse, whose own frame would show in the traceback of a syntax error.
+    tree = cast(ast.Module, compile(code, name, "exec", ast.PyCF_ONLY_AST, dont_inherit=True))
     pin_final_answer(tree)
     parts: list[tuple[ast.Module | ast.Expression, str]] = [(tree, "exec")]
     if tree.body and isinstance(last := tree.body[-1], ast.Expr) and not code.rstrip().endswith(";"):
