@@ -1,5 +1,6 @@
 import type { ReactElement } from "react";
 import { consentSections } from "../../../engine/ledger/folds/consent.ts";
+import { codeIn } from "../../../engine/ledger/folds/wording.ts";
 import type { ApprovalRequest } from "../../../engine/policy/approvals/requests.ts";
 import { AnswerText } from "../inspector/answer.tsx";
 import { CheckResults } from "../inspector/check-results.tsx";
@@ -7,6 +8,7 @@ import { Revealed, Section, TextBlock } from "../kit/text.tsx";
 import { CallArguments } from "./call-arguments.tsx";
 import { HeldCall } from "./held-call.tsx";
 import { ProposedRules } from "./proposed-rules.tsx";
+import { StepCode } from "./step-code.tsx";
 
 export function WorkUnderReview({ request }: { request: ApprovalRequest & { kind: "review" } }): ReactElement {
   return (
@@ -56,13 +58,13 @@ function Particulars({ request }: { request: ApprovalRequest }): ReactElement | 
             .join("\n")}
         />
       );
-    case "step":
-      if (request.action.type === "model") return null;
-      return request.action.type === "code" ? (
-        <TextBlock text={request.action.code} />
-      ) : (
-        <CallArguments args={request.action.call.arguments} />
-      );
+    case "step": {
+      const { action } = request;
+      if (action.type === "model") return null;
+      if (action.type === "code") return <TextBlock text={action.code} />;
+      const code = codeIn(action.call);
+      return code === null ? <CallArguments args={action.call.arguments} /> : <StepCode code={code} />;
+    }
     case "tool_call":
       return <HeldCall request={request} />;
   }

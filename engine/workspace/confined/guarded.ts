@@ -13,8 +13,8 @@ type Kind = "secret" | "closed" | "git" | "autorun";
 export interface Guards {
   hide: string[];
   freeze: string[];
-  /** Changes when a guarded file comes or is replaced, which a running program's confinement does not follow. */
-  stamp: string;
+  /** One for each guarded file. A running program's confinement does not follow one that comes or is replaced. */
+  stamps: string[];
 }
 
 /** Null for a folder that is there, and closed to us. */
@@ -27,10 +27,10 @@ function entriesOf(folder: string): Dirent[] | null {
   }
 }
 
-function versionOf(path: string): string {
+function versionOf(path: string, time: "ctimeNs" | "birthtimeNs" = "ctimeNs"): string {
   try {
-    const { ino, ctimeNs } = lstatSync(path, { bigint: true });
-    return `${ino} ${ctimeNs}`;
+    const stats = lstatSync(path, { bigint: true });
+    return `${stats.ino} ${stats[time]}`;
   } catch {
     return "";
   }
@@ -62,7 +62,8 @@ export class GuardedFiles {
     return {
       hide: kept.flatMap(([path, kind]) => (hides(kind) ? path : [])),
       freeze: kept.flatMap(([path, kind]) => (hides(kind) ? [] : path)),
-      stamp: kept.map(([path]) => `${path} ${versionOf(path).split(" ")[0]}`).join("\n"),
+      // A new file often gets the number of one that was just deleted.
+      stamps: kept.map(([path]) => `${path} ${versionOf(path, "birthtimeNs")}`),
     };
   }
 
