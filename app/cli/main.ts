@@ -60,6 +60,7 @@ function withModel(taking: Command): Command {
 const goal = () => import("./commands/goal.ts");
 const running = () => import("./commands/run.ts");
 const ledger = () => import("./commands/ledger.ts");
+const changing = () => import("./commands/changes.ts");
 const rules = () => import("./commands/rules.ts");
 const stopping = () => import("./commands/stop.ts");
 
@@ -118,6 +119,13 @@ command("export <run>", "print a run's events as JSON Lines", ledger, (module) =
   "print one self-contained report instead",
 );
 command("verify [run]", "check the hash chains", ledger, (module) => module.verify);
+command("changes <run>", "list the files that a run changed", changing, (module) => module.changes);
+command(
+  "undo <run> [paths...]",
+  "put back what a run changed, or just these files",
+  changing,
+  (module) => module.undo,
+).option("--redo", "take the last undo back");
 command("settle <run>", "say whether calls of unknown outcome happened", ledger, (module) => module.settle);
 command("stop", "engage the kill switch", stopping, (module) => module.stop).option(
   "--reason <text>",

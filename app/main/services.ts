@@ -12,6 +12,7 @@ import { Screener } from "../../engine/sandbox/screen.ts";
 import { type AppState, CALLS, type CallName } from "../shared/ipc.ts";
 import { ApiKeys } from "./api-keys.ts";
 import { Attention } from "./attention.ts";
+import { changeCalls } from "./calls/changes.ts";
 import type { CallContext, Calls } from "./calls/context.ts";
 import { ledgerCalls } from "./calls/ledger.ts";
 import { planCalls } from "./calls/plans.ts";
@@ -130,6 +131,7 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
 
   const calls: Calls = {
     ...ledgerCalls(context),
+    ...changeCalls(context),
     ...runCalls(context),
     ...ruleCalls(context),
     ...planCalls(context),

@@ -27,6 +27,7 @@ import { CARRIED } from "../../engine/run/forecast.ts";
 import type { SandboxFacts } from "../../engine/sandbox/describe.ts";
 import type { Violation } from "../../engine/sandbox/types.ts";
 import { McpServerSettings, ModelSettings, type Settings } from "../../engine/settings/schema.ts";
+import { CHANGE_CALLS } from "./changes.ts";
 import { takes } from "./declare-call.ts";
 import { CallToTry, RuleChange, type RuleCheck, type RulesState, UncheckedRules } from "./rules.ts";
 import { type SecretsState, TypedSecrets } from "./server-secrets.ts";
@@ -87,6 +88,8 @@ export const CALLS = {
   deleteRuns: takes(
     z.union([z.strictObject({ run_ids: z.array(id).max(10_000) }), z.strictObject({ before: count })]),
   ).returns<string[]>(),
+
+  ...CHANGE_CALLS,
 
   startRun: takes(
     z.strictObject({

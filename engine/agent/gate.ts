@@ -1,7 +1,7 @@
 import type { Model } from "../models/types.ts";
 import type { ToolCall } from "../policy/approvals/requests.ts";
 import type { Admission } from "../policy/gate/admit.ts";
-import type { Passed } from "../policy/gate/call-request.ts";
+import type { Keeper, Passed } from "../policy/gate/call-request.ts";
 import type { ToolContext } from "../tools/types.ts";
 import type { EventSink } from "./events.ts";
 import type { AgentSpec } from "./spec.ts";
@@ -20,8 +20,10 @@ export interface Gate {
   /** Holds a failed call's next attempt while the run is paused. */
   admitRetry(step: number): Promise<void>;
   admitCode(code: string): Promise<{ verdict: "run" } | { verdict: "refused"; told: string }>;
+  /** Records what a call of this tool changes in the workspace, while `perform` takes it to its end. */
+  keepChanges<T>(tool: string, perform: (keeper?: Keeper) => Promise<T>): Promise<T>;
   /** Puts a call on record. Its arguments must be valid for its tool before it proceeds. */
-  openCall(call: ToolCall, step: number): Admission;
+  openCall(call: ToolCall, step: number, keeper?: Keeper): Admission;
   toolContext(call: RunningCall): ToolContext;
 }
 

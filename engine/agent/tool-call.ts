@@ -2,7 +2,7 @@ import { messageOf, refusalOf } from "../core/halt.ts";
 import { untilAborted } from "../core/until-aborted.ts";
 import type { ToolCall } from "../policy/approvals/requests.ts";
 import type { Picture, ToolStatus } from "../policy/events.ts";
-import type { CallResult } from "../policy/gate/call-request.ts";
+import type { CallResult, Keeper } from "../policy/gate/call-request.ts";
 import { OutcomeUnknown, type Tool, ToolError } from "../tools/types.ts";
 import type { LoopContext } from "./gate.ts";
 import { shortened } from "./prompts.ts";
@@ -24,14 +24,24 @@ async function faultOf(tool: Tool, args: ToolCall["arguments"], signal: AbortSig
 }
 
 /** Takes one call from the model to exactly one recorded result. It throws only after recording that result. */
-export async function performCall(
-  { gate, signal }: LoopContext,
+export function performCall(
+  context: LoopContext,
   step: number,
   requested: RequestedCall,
   tool: Tool | undefined,
 ): Promise<CallResult> {
+  return context.gate.keepChanges(requested.tool, (keeper) => perform(context, step, requested, tool, keeper));
+}
+
+async function perform(
+  { gate, signal }: LoopContext,
+  step: number,
+  requested: RequestedCall,
+  tool: Tool | undefined,
+  keeper: Keeper | undefined,
+): Promise<CallResult> {
   const call = { ...requested, arguments: isObject(requested.arguments) ? requested.arguments : {} };
-  const admission = gate.openCall(call, step);
+  const admission = gate.openCall(call, step, keeper);
   const tell = (status: ToolStatus, code: string, reason: string, pictures?: Picture[]): CallResult =>
     admission.finish({ status, code, told: shortened(`[${code}] ${status}: ${reason}`, "tool"), pictures });
 

@@ -10,6 +10,7 @@ import type { Spend } from "../policy/budget/spend.ts";
 import type { TrustedPolicy } from "../policy/budget/trusted-policy.ts";
 import type { PolicyEvent, StopEvent } from "../policy/events.ts";
 import type { Source } from "../policy/gate/facts.ts";
+import type { UndoTrees } from "../workspace/snapshots/types.ts";
 import type { CallCounts } from "./folds/calls.ts";
 
 /** The chain that holds what belongs to no run: stops, re-arming and deletions. */
@@ -83,6 +84,24 @@ export type EventBody =
   | ({ kind: "call_settled"; happened: boolean } & Person)
   /** For the event's node. May follow `run_finished`, and never changes the label. */
   | ({ kind: "draft_reviewed"; accepted: boolean; reason: string } & Person)
+  /** Shares the `item` of a call, and is durable before its effect starts. `only`: the paths that `tree` covers, if not all. */
+  | { kind: "snapshot_taken"; folder: string; only?: readonly string[]; tree: string; label: string }
+  /**
+   * One for each `snapshot_taken`. `bulk` counts packages and caches, `files` the rest, and `named` are the first of those.
+   * With `cut_at`, the call's process died at that time, and this follows `run_finished`.
+   */
+  | {
+      kind: "files_changed";
+      after: string;
+      files: number;
+      bulk: number;
+      named: string[];
+      disk_bytes: number;
+      cut_at?: number;
+    }
+  /** Durable before any file is put back. `node_ids` are the tasks whose work it undoes. Both may follow `run_finished`. */
+  | ({ kind: "undo_started"; undo_id: string; redoes: string | null; trees: UndoTrees[]; node_ids: string[] } & Person)
+  | ({ kind: "undo_finished"; undo_id: string; redoes: string | null; restored: number; conflicts: number } & Person)
   | ({ kind: "runs_deleted"; run_ids: string[] } & Person);
 
 export type NewEvent = EventBody & {

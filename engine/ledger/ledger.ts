@@ -164,6 +164,8 @@ export interface Ledger extends UsageStore, StopStore, CallStore {
   logEntries(runId: string, seqs: readonly number[]): Promise<LogEntry[]>;
   timeline(runId: string): Promise<Timeline>;
   startedCalls(runId: string): Promise<StartedCall[]>;
+  /** A run's snapshots, changes and undos, with the log row of each call's item. */
+  changeEvents(runId: string): Promise<{ events: RunEvent[]; rows: Record<number, number> }>;
   /** `text` is matched as it is, ignoring case. Newest first. */
   search(text: string, limit?: number): Promise<SearchHit[]>;
   /** Newest first. The counts cover the run filter alone. */

@@ -71,6 +71,7 @@ export async function openLedger(home: string): Promise<Ledger> {
     logIndex: reader.method("logIndex"),
     logEntries: reader.method("logEntries"),
     startedCalls: reader.method("startedCalls"),
+    changeEvents: reader.method("changeEvents"),
     refusals: reader.method("refusals"),
     refusal: reader.method("refusal"),
     decisions: reader.method("decisions"),

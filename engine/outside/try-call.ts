@@ -7,7 +7,9 @@ import type { CallStore } from "../policy/gate/history.ts";
 import { judge } from "../policy/gate/judge.ts";
 import type { RuleSet } from "../policy/gate/rules.ts";
 import type { Settings } from "../settings/schema.ts";
+import { FILE_TOOLS } from "../tools/files.ts";
 import { profileOfOutside } from "../tools/outside-tools.ts";
+import { SHELL } from "../tools/shell.ts";
 import { placeOf } from "./place.ts";
 
 export interface TrialCall {
@@ -43,7 +45,9 @@ export async function tryCall(trial: TrialCall, { home, settings, rules, store }
       allowed_tools,
     });
     const judging = { run_id: "", item: 0, continues: [], rules, history: store.callHistory };
-    return (await judge(call, tool, facts, judging)).judgement;
+    // No snapshot is taken for a trial, so it supposes that all would fit.
+    const undoable = source === "plan" && [...FILE_TOOLS, SHELL].some((each) => each.name === name);
+    return (await judge(call, tool, { ...facts, undoable }, judging)).judgement;
   };
   const { verdict, code, reason, rule } = await judged().catch((error: unknown) => gateFailure(messageOf(error)));
   return { verdict, code, reason, rule };

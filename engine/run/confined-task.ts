@@ -3,6 +3,7 @@ import { pythonEnvOf } from "../settings/python-env.ts";
 import type { ToolOutput } from "../tools/types.ts";
 import { runCommand } from "../workspace/confined/command.ts";
 import { type ConfinedOptions, ConfinedWorkspace } from "../workspace/confined/confined-workspace.ts";
+import { TaskChanges } from "./changes/task-changes.ts";
 import { Hosts } from "./hosts.ts";
 import type { LiveRun } from "./live-run.ts";
 import type { Task } from "./task.ts";
@@ -17,6 +18,7 @@ const listed = (paths: string[]): string =>
 /** A task's confined programs, under its gate, its clock and its kill. Nothing starts until one is needed. */
 export class ConfinedTask {
   readonly hosts: Hosts;
+  readonly changes: TaskChanges;
   readonly #run: LiveRun;
   readonly #task: Task;
   readonly #place: Pick<ConfinedOptions, "root" | "read">;
@@ -29,6 +31,7 @@ export class ConfinedTask {
     this.#task = task;
     this.#place = place;
     this.hosts = new Hosts(task, place.root);
+    this.changes = new TaskChanges(run, task, place.root);
   }
 
   workspace(): Promise<ConfinedWorkspace> {
@@ -81,12 +84,17 @@ export class ConfinedTask {
     await Promise.allSettled(this.#working);
     await this.#workspace?.then((workspace) => workspace.close()).catch(() => {});
     this.#workspace = null;
+    await this.changes.close();
   }
 
-  async #command({ item, step, lifted, by }: RunningCall, command: string, asked?: number): Promise<ToolOutput> {
+  async #command(
+    { item, step, lifted, by, only_reads }: RunningCall,
+    command: string,
+    asked?: number,
+  ): Promise<ToolOutput> {
     const seconds = asked ?? Math.max(COMMAND_S, this.#task.leaf.agent.code_timeout_s);
     // It passed as one that only reads, which is judged by programs' names. An agent can put its own on the PATH.
-    const readOnly = by === "default";
+    const readOnly = only_reads || by === "default";
     const workspace = await this.workspace();
     const { result, words } = await this.hosts.during(readOnly ? null : step, () =>
       runCommand(workspace, command, {

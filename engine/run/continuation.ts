@@ -3,7 +3,7 @@ import { background } from "../plan/briefing.ts";
 import type { PlanFiles } from "../plan/files.ts";
 import type { Leaf } from "../plan/leaves.ts";
 import type { Person } from "../policy/approvals/requests.ts";
-import type { Earlier, EarlierDraft, Place } from "./earlier.ts";
+import { type Earlier, type EarlierDraft, type Place, UNDONE } from "./earlier.ts";
 import type { Carried, Forecast } from "./forecast.ts";
 import type { LiveRun } from "./live-run.ts";
 
@@ -115,6 +115,7 @@ export class Continuation {
 
 /** `fingerprint` is null when a task before it is not kept. */
 function whyRedone(draft: EarlierDraft, fingerprint: string | null): string {
+  if (draft.rejected === UNDONE) return "its files were undone";
   if (draft.rejected !== null) return "its draft was rejected";
   if (fingerprint === null) return "it follows a task that is done anew";
   return draft.fingerprint === fingerprint

@@ -19,6 +19,8 @@ const COUNTS = [
   "elapsed_s",
 ] as const;
 
+export const UNDONE = "What it changed in files was undone.";
+
 export interface Place {
   node_id: string;
   goal: string;
@@ -84,11 +86,11 @@ function workspaceOf({ started: { plan } }: RunView, finished: EventOf<"node_fin
 }
 
 function absorbDrafts(earlier: Earlier, view: RunView): void {
-  for (const { finished, review } of Object.values(view.nodes)) {
+  for (const { finished, review, undos } of Object.values(view.nodes)) {
     if (finished?.status !== "draft") continue;
     const { fingerprint, output, run_id, calls, usage, kept_from } = finished;
     const place = placeIn(view, finished.node_id);
-    const rejected = review?.accepted === false ? review.reason : null;
+    const rejected = review?.accepted === false ? review.reason : undos?.length ? UNDONE : null;
     const original = earlier.drafts.findLast((draft) => kept_from !== null && draft.fingerprint === fingerprint);
     // A draft may have been rejected in the run that wrote it after a later one had kept it.
     if (original) original.rejected ??= rejected;
@@ -162,10 +164,11 @@ export async function readEarlier(ledger: Ledger, runId: string): Promise<Earlie
     absorbNotes(earlier, view);
     for (const { call, happened, node_id } of await ledger.startedCalls(view.started.run_id)) {
       const made = `${call.tool} ${JSON.stringify(call.arguments).slice(0, 300).toWellFormed()}`;
+      const undone = view.nodes[node_id ?? ""]?.undos?.length ? " (a person has since undone changes to files)" : "";
       if (happened !== false)
         earlier.calls.push({
           ...placeIn(view, node_id),
-          words: `${made}: ${happened ? "completed" : "outcome unknown"}`,
+          words: `${made}: ${happened ? "completed" : "outcome unknown"}${undone}`,
         });
     }
   }

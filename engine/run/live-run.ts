@@ -3,6 +3,7 @@ import { setMaxListeners } from "node:events";
 import { deferred } from "../core/deferred.ts";
 import { Halt, type Refusal, refusalOf } from "../core/halt.ts";
 import type { EventBody, EventOf, FinalStatus, NewEvent, StreamChunk } from "../ledger/events.ts";
+import { CHANGE_KINDS } from "../ledger/folds/changes.ts";
 import { inFlightOf, requestTitle } from "../ledger/folds/wording.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { Recorder } from "../ledger/recorder.ts";
@@ -124,7 +125,7 @@ export class LiveRun implements RunHandle {
 
   record(nodeId: string | null, body: EventBody, item: number | null = null): void {
     if (this.#phase === "finished") return;
-    if (item !== null) this.#trackFlight(body, item);
+    if (item !== null && !CHANGE_KINDS.includes(body.kind)) this.#trackFlight(body, item);
     const event = { ...body, run_id: this.id, at: Date.now(), node_id: nodeId, item };
     this.#recorder.add(event);
     this.#host.onEvent(event);

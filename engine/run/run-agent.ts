@@ -86,10 +86,14 @@ function gateFor(
       const why = await task.admit("code_execute", {}, { type: "code", code }, ifRejected);
       return why === null ? { verdict: "run" } : { verdict: "refused", told: `The code did not run. It was ${why}` };
     },
-    openCall(call, step) {
+    keepChanges: (tool, perform) => confined.changes.around(tools.get(tool), perform),
+    openCall(call, step, keeper) {
       const declared = tools.get(call.tool);
       const tool = declared ? profileOf(declared, place, agent_declared_by) : null;
-      return task.openCall({ call, tool, step }, { folder: workspace?.root ?? null, permissions: agent.permissions });
+      return task.openCall(
+        { call, tool, step, keeper },
+        { folder: workspace?.root ?? null, permissions: agent.permissions },
+      );
     },
     toolContext: (call) => ({
       ...place,

@@ -110,6 +110,13 @@ export const Settings = z
     /** By a plan's file: the digest of its `pass` rules, as a person accepted them. */
     accepted_plan_rules: z.record(z.string(), z.string()).default({}),
     outside: OutsideSettings.prefault({}),
+    /** How much is kept for undo: of one workspace, and in all. */
+    snapshots: z
+      .strictObject({
+        max_workspace_mb: z.number().min(0).default(2000),
+        max_total_mb: z.number().min(0).default(20_000),
+      })
+      .prefault({}),
   })
   .superRefine(({ models, default_model }, context) => {
     const ids = models.map((model) => model.id);

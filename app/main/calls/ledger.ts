@@ -3,6 +3,7 @@ import { pipeline } from "node:stream/promises";
 import { dialog } from "electron";
 import { htmlReport } from "../../../engine/ledger/export/html.ts";
 import { jsonLines } from "../../../engine/ledger/export/index.ts";
+import { deleteRuns } from "../../../engine/run/changes/record.ts";
 import type { CallContext, Calls } from "./context.ts";
 
 export function ledgerCalls({ engine, person, browser }: CallContext) {
@@ -15,7 +16,7 @@ export function ledgerCalls({ engine, person, browser }: CallContext) {
     timeline: ({ run_id }) => engine.ledger.timeline(run_id),
     search: ({ text }) => engine.ledger.search(text),
     verify: ({ run_id }) => engine.ledger.verify(run_id),
-    deleteRuns: (which) => engine.ledger.deleteRuns(which, person),
+    deleteRuns: (which) => deleteRuns(engine.ledger, engine.home, which, person),
     stopReceipt: () => engine.ledger.stopReceipt(),
     listDecisions: (page) => engine.ledger.decisions(page),
     listRefusals: (filter) => engine.ledger.refusals(filter),

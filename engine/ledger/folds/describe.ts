@@ -3,6 +3,7 @@ import type { GoalSpec } from "../../goal/spec.ts";
 import { goalAt } from "../../goal/subtree.ts";
 import type { EventKind, EventOf, RunEvent } from "../events.ts";
 import { NO_CALLS, troubleWords } from "./calls.ts";
+import { changeWords } from "./changes.ts";
 import { consentSections } from "./consent.ts";
 import { requestTitle, resolutionWords } from "./wording.ts";
 
@@ -77,7 +78,8 @@ function toolRow(called: EventOf<"tool_called">, events: readonly RunEvent[]): R
   const finished = eventOf(events, "tool_finished");
   const settled = eventOf(events, "call_settled");
   const args = JSON.stringify(call.arguments);
-  const describe = (tone: Tone, detail: string): Row => row(tone, call.tool, detail, args, finished?.told ?? "");
+  const describe = (tone: Tone, detail: string): Row =>
+    row(tone, call.tool, detail, args, changeWords(events), finished?.told ?? "");
   if (settled)
     return describe("neutral", `${settled.by} says that it ${settled.happened ? "happened" : "did not happen"}`);
   if (eventOf(events, "tool_started")?.handed_over && (finished?.status ?? "unknown") === "unknown")
@@ -197,6 +199,11 @@ export function describeRow(events: readonly RunEvent[], spec?: GoalSpec): Row {
         event.accepted ? "Draft accepted" : "Draft rejected",
         `by ${event.by}${event.reason && `: ${event.reason}`}`,
       );
+    case "undo_finished": {
+      const kept = event.conflicts > 0 ? `, ${plural(event.conflicts, "conflict")}` : "";
+      const detail = `${plural(event.restored, "file")} by ${event.by}${kept}`;
+      return row(kept ? "waiting" : "neutral", event.redoes ? "Redone" : "Undone", detail);
+    }
     case "mode_changed":
       return row("neutral", event.mode === "step" ? "Paused" : "Resumed", `by ${event.by}`);
     case "breakpoint_added":

@@ -22,6 +22,7 @@ export const LOG_OPENERS: Partial<Record<EventKind, LogKind>> = {
   node_finished: "answer",
   run_finished: "answer",
   node_started: "other",
+  undo_finished: "other",
   notice: "other",
   mode_changed: "other",
   breakpoint_added: "other",

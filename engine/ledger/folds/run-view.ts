@@ -9,6 +9,8 @@ export interface NodeView {
   started?: EventOf<"node_started">;
   finished?: EventOf<"node_finished">;
   review?: EventOf<"draft_reviewed">;
+  /** The undos, not taken back, of files that it changed. */
+  undos?: string[];
 }
 
 export interface RunView {
@@ -27,6 +29,8 @@ export interface RunView {
   requests: ApprovalRequest[];
   added_breakpoints: EventOf<"breakpoint_added">[];
   notes: EventOf<"note_sent">[];
+  /** The last event that changed files or put them back, if it is known. */
+  changed_seq?: number;
   /** Who paused it, while it is paused. */
   paused_by: Person | null;
 }
@@ -38,6 +42,8 @@ export const VIEW_KINDS: readonly EventKind[] = [
   "node_started",
   "node_finished",
   "draft_reviewed",
+  "undo_started",
+  "undo_finished",
   "request_opened",
   "request_closed",
   "mode_changed",
@@ -102,6 +108,18 @@ export function foldRun(before: RunView, events: readonly RunEvent[]): RunView {
         break;
       case "draft_reviewed":
         updateNode(event.node_id, { review: event });
+        break;
+      case "files_changed":
+        if (event.files + event.bulk > 0) view.changed_seq = event.seq;
+        break;
+      case "undo_started":
+        for (const id of event.node_ids) updateNode(id, { undos: [...(view.nodes[id]?.undos ?? []), event.undo_id] });
+        break;
+      case "undo_finished":
+        view.changed_seq = event.seq;
+        // With a conflict, some of the task's work is still missing.
+        for (const [id, { undos }] of Object.entries(event.conflicts === 0 ? view.nodes : {}))
+          if (undos) updateNode(id, { undos: undos.filter((undo) => undo !== event.redoes) });
         break;
       case "controls_read":
         view.controls = event;

@@ -25,6 +25,8 @@ export function usageIn(event: EventBody): Partial<Usage> | null {
     case "code_finished":
       if (event.result.status === "ok") return null;
       return event.result.status === "refused" ? { refused_steps: 1 } : { failed_steps: 1 };
+    case "files_changed":
+      return event.disk_bytes > 0 ? { disk_bytes: event.disk_bytes } : null;
     case "tool_started":
       return { tool_calls: 1 };
     case "tool_finished":

@@ -1,5 +1,6 @@
 import type { EventOf, RunEvent } from "../events.ts";
 import { NO_CALLS } from "../folds/calls.ts";
+import { CHANGE_KINDS } from "../folds/changes.ts";
 import { LOG_OPENERS, type LogEntry, type LogFilter } from "../folds/log.ts";
 import { emptyView, foldRun, type RunView, VIEW_KINDS, withNothingReserved } from "../folds/run-view.ts";
 import type { RunState } from "../folds/summary.ts";
@@ -112,7 +113,7 @@ export class Reader {
       .map((started) => {
         const { run_id, node_id, call, digest, outward } = started;
         const item = started.item ?? 0;
-        const last = ofCallOrRequest(this.db, runId, item).at(-1);
+        const last = ofCallOrRequest(this.db, runId, item).findLast(({ kind }) => !CHANGE_KINDS.includes(kind));
         const known = last?.kind === "tool_finished" && last.status !== "unknown" ? last.status === "ok" : null;
         return {
           run_id,
@@ -125,6 +126,23 @@ export class Reader {
           happened: last?.kind === "call_settled" ? last.happened : known,
         };
       });
+  }
+
+  changeEvents(runId: string): Answer<"changeEvents"> {
+    const events = this.db.events(
+      `WHERE run_id = ? AND kind ${IN_LIST} ORDER BY seq`,
+      runId,
+      JSON.stringify(CHANGE_KINDS),
+    );
+    const items = new Set(events.map(({ item }) => item));
+    const calls = this.db.all<{ item: number; seq: number }>(
+      "SELECT item, seq FROM events WHERE run_id = ? AND kind = 'tool_called'",
+      runId,
+    );
+    return {
+      events,
+      rows: Object.fromEntries(calls.filter(({ item }) => items.has(item)).map(({ item, seq }) => [item, seq])),
+    };
   }
 
   decisions({ limit = 100, offset = 0 }: Page = {}): PastDecision[] {

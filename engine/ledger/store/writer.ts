@@ -208,9 +208,10 @@ export class Writer {
       if (event.continues) this.#claim(event.continues, event.run_id);
       return;
     }
-    const mayFollowEnd = event.kind === "call_settled" || event.kind === "draft_reviewed";
+    const isAnswer = event.kind === "call_settled" || event.kind === "draft_reviewed";
+    const mayFollowEnd = isAnswer || ["files_changed", "undo_started", "undo_finished"].includes(event.kind);
     if (head.state === null || (head.live_host === null && !mayFollowEnd)) throw hasEnded(event.run_id);
-    if (mayFollowEnd) this.#refuseSecondAnswer(event);
+    if (isAnswer) this.#refuseSecondAnswer(event);
     foldUsage(this.#db, this.#payers, event);
     foldRefusals(this.#db, event, head.state.open[event.item ?? 0]?.seq);
     foldCalls(this.#db, event, head.state.summary.source);

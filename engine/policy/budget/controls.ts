@@ -99,10 +99,14 @@ export class LeafControls {
     return this.#context.run.clock.alarm(this.#clockReading + left(first), () => onReached(Halt.of(outOfTime(first))));
   }
 
-  /** Why the leaf's own limits leave no room for a call that changes these files. That refuses the call alone. */
-  toolLimit(files: readonly string[]): string | null {
-    const filesChanged = files.filter((path) => !this.filesChanged.has(path)).length;
+  /**
+   * Why the leaf's own limits leave no room for a call that changes these files. That refuses the call alone. A command's
+   * files are `unnamed`, and are counted afterwards, so it is refused only once the limit has been passed.
+   */
+  toolLimit(files: readonly string[], unnamed = false): string | null {
     const own = this.#gauges([]).filter(({ unit, name }) => unit === "count" || name === "max_seconds");
+    const passed = own.some(({ name, limit }) => name === "max_files_changed" && this.filesChanged.size > limit);
+    const filesChanged = unnamed && passed ? 1 : files.filter((path) => !this.filesChanged.has(path)).length;
     const room = roomFor({ toolCalls: 1, filesChanged }, own);
     return room.verdict === "refused" ? room.message : null;
   }

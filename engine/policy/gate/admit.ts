@@ -2,10 +2,10 @@ import { messageOf, refusalOf } from "../../core/halt.ts";
 import { type Answer, declined, type Person, type ToolCall } from "../approvals/requests.ts";
 import type { Pause } from "../approvals/steering.ts";
 import type { ToolStatus } from "../events.ts";
-import { isDefaultHold } from "./built-in.ts";
+import { fixedRefusal, isDefaultHold } from "./built-in.ts";
 import type { Admitted, CallRequest, CallResult, GateContext, Refused } from "./call-request.ts";
 import { cardFor, stateOf } from "./card.ts";
-import { decisionOf, gateFailure } from "./decide.ts";
+import { decisionOf, gateFailure, isOutwardCall } from "./decide.ts";
 import type { Judgement } from "./decision.ts";
 import { actionsOf } from "./effects.ts";
 import { allPaths, type CallFacts, gatherFacts, type ToolProfile } from "./facts.ts";
@@ -23,6 +23,7 @@ type Unjudged = Pick<Judged, "judgement" | "digest"> & { facts: undefined };
 interface Consent {
   state: string;
   ground: string;
+  undoable: boolean;
   answer: Answer;
   person: Person;
 }
@@ -138,7 +139,9 @@ export class Admission {
 
     const consent = this.#consent;
     const changed = consent !== null && consent.state !== stateOf(judged);
-    const held = judgement.verdict === "hold" && consent?.ground !== groundOf(judgement);
+    // A yes to a call that could be undone is no yes to one that cannot.
+    const stands = consent?.ground === groundOf(judgement) && (judged.facts.undoable || !consent.undoable);
+    const held = judgement.verdict === "hold" && !stands;
     const granted = held && isDefaultHold(judgement) && run.approvals.hasGrant(task.node_id, this.call.tool);
     if (changed || (held && !granted && !handOver)) return this.#wait(() => this.#ask(tool, judged, changed));
     if (run.steering.holds(this.#shownIn)) return this.#wait(() => this.#step());
@@ -147,7 +150,7 @@ export class Admission {
 
   async #judge(): Promise<Judged | Unjudged> {
     const { run, controls, store, continues } = this.#context;
-    const { tool, site, reused = false } = this.#request;
+    const { tool, site, keeper, reused = false } = this.#request;
     const { call, item } = this;
     let facts: CallFacts;
     let rules: RuleSet;
@@ -157,7 +160,9 @@ export class Admission {
     } catch (error) {
       return { judgement: gateFailure(messageOf(error)), facts: undefined, digest: "" };
     }
-    const gathered = { ...facts, reused, ceiling: controls.toolLimit(filesChangedBy(facts)) };
+    const unnamed = facts.tool?.confined && isOutwardCall(facts);
+    const gathered = { ...facts, reused, ceiling: controls.toolLimit(filesChangedBy(facts), unnamed) };
+    if (keeper && !fixedRefusal(call, gathered)) Object.assign(gathered, await keeper.look(gathered));
     const history: CallStore["callHistory"] = (query) => run.written().then(() => store.callHistory(query));
     return judge(call, tool, gathered, { run_id: run.id, item, continues, rules, history });
   }
@@ -165,7 +170,7 @@ export class Admission {
   #recordDecision({ judgement, facts, digest }: Judged | Unjudged): void {
     const { call } = this;
     const { rule_ids } = judgement;
-    const summary = [digest, groundOf(judgement)].join();
+    const summary = [digest, groundOf(judgement), facts?.undoable].join();
     if (summary === this.#recorded || this.#finished) return;
     this.#recorded = summary;
     const decision = decisionOf(call, facts, judgement);
@@ -211,7 +216,8 @@ export class Admission {
     this.#shownIn = run.steering.pause;
     this.#consent = null;
     if (answer.decision === "edit") this.call = { ...call, arguments: answer.arguments };
-    else if (run.approvals.redeem(settlement, scope)) this.#consent = { state, ground, answer, person: { by, via } };
+    else if (run.approvals.redeem(settlement, scope))
+      this.#consent = { state, ground, undoable: judged.facts.undoable, answer, person: { by, via } };
     else return this.#refuse("rejected", "G6_E_APPROVAL_REJECTED", why);
     return null;
   }
@@ -242,11 +248,12 @@ export class Admission {
   }
 
   /** Null when another call, or a person, got in first. */
-  async #start({ judgement, facts, digest, query }: Judged, granted: boolean): Promise<Admitted | null> {
+  async #start({ judgement, facts, digest, identity, query }: Judged, granted: boolean): Promise<Admitted | null> {
     const { run, task, controls, store } = this.#context;
     const { charges } = judgement;
-    const { identity } = query;
+    const { keeper } = this.#request;
     run.signal.throwIfAborted();
+    if (keeper && !(await keeper.claim(facts.undoable))) return null;
     if ((identity?.once || charges.length > 0) && !(await store.claimCall({ ...query, charges }, facts.repeat)))
       return null;
 
@@ -273,6 +280,7 @@ export class Admission {
       ...filed,
       ...(handed_over && { handed_over }),
     } as const;
+    keeper?.start(this.call, this.item);
     this.#context.record(started, this.item);
     if (facts.source !== "plan") controls.recordGauges(this.call.tool);
     await run.flush();
@@ -280,6 +288,7 @@ export class Admission {
     return {
       verdict: "run",
       by: consent ? "person" : granted ? "grant" : judgement.rule === null ? "default" : "rule",
+      only_reads: facts.is_shell && !isOutwardCall(facts),
       lifted: consent ? allPaths(facts).flatMap(({ secret, autorun, real }) => (secret || autorun ? real : [])) : [],
       ...(handed_over && { if_confirmed: judgement.reason }),
     };

@@ -107,6 +107,8 @@ export function defaultHold({ tool, source, paths, is_shell }: CallFacts, { comm
   if (tool.known === null) return held("G6_E_AGENT_HELD_UNCLASSIFIED", "Settings do not say what this tool does.");
   if (tool.confined && gravestEffect(tool) === "shell" && !tool.online)
     return held("G6_E_AGENT_HELD_EFFECT", "It runs confined, and may change anything in the workspace.");
+  if (gravestEffect(tool) === "delete" && !tool.pathless)
+    return held("G6_E_AGENT_HELD_EFFECT", "This call deletes a file.");
   const because = HELD_BECAUSE[gravestEffect(tool)] ?? (tool.online ? HELD_BECAUSE.network : undefined);
   if (because) return held("G6_E_AGENT_HELD_EFFECT", because);
   if (tool.pathless && effectsOf(tool).includes("write"))

@@ -5,7 +5,7 @@ import type { Steering } from "../approvals/steering.ts";
 import type { LeafControls } from "../budget/controls.ts";
 import type { CallEvent, Picture, ToolStatus } from "../events.ts";
 import type { RunHandle, TaskName } from "../run-handle.ts";
-import type { CallSite, ToolProfile } from "./facts.ts";
+import type { CallFacts, CallSite, ToolProfile } from "./facts.ts";
 import type { CallStore } from "./history.ts";
 import type { RuleSet } from "./rules.ts";
 
@@ -22,12 +22,23 @@ export interface GateContext {
   record(event: CallEvent, item: number): void;
 }
 
+/** Keeps what one call may change, so that it can be undone. */
+export interface Keeper {
+  /** Makes what is there now durable. The last look before the call starts is the one that counts. */
+  look(facts: CallFacts): Promise<Pick<CallFacts, "undoable" | "not_undoable">>;
+  /** Lets other runs know that this one writes here. False if it was to be `alone`, and another got in first. */
+  claim(alone: boolean): Promise<boolean>;
+  /** Records what was there, in the commit that records the call's start. */
+  start(call: ToolCall, item: number): void;
+}
+
 /** One call, as its way in hands it over. */
 export interface CallRequest {
   call: ToolCall;
   /** Null when the agent does not declare the tool. */
   tool: ToolProfile | null;
   site: CallSite;
+  keeper?: Keeper;
   /** The model turn that asked for it. */
   step?: number;
   reused?: boolean;
@@ -59,6 +70,8 @@ export type Refused = CallResult & { verdict: "refused"; reason: string; at_paus
 export interface Passed {
   verdict: "run";
   by: "default" | "rule" | "grant" | "person";
+  /** It is a shell line that only reads, whoever let it pass. */
+  only_reads?: boolean;
   /** The secrets, and the files that others run unasked, that it names. Only a person lets such a call pass. */
   lifted: string[];
   /** Why it is held, for a call that was handed over. It may run only if the agent's own prompt gets a yes. */

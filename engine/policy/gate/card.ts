@@ -10,6 +10,7 @@ import { proposeRules } from "./propose.ts";
 import type { RuleSet } from "./rules.ts";
 
 const ASKED_AGAIN = "A file changed after this call was first shown, so you are asked again.";
+const UNDOABLE = "What it changes in the workspace can be undone.";
 
 /** Stands for the call and for what it would destroy. A person's answer is good only while this stays the same. */
 export function stateOf({ digest, facts }: Judged): string {
@@ -45,7 +46,9 @@ export async function cardFor(
     effect: tool.facts.known && gravestEffect(tool.facts),
     rule: {
       code,
-      reason: [again && ASKED_AGAIN, verdict === "hold" && reason].filter(Boolean).join(" "),
+      reason: [again && ASKED_AGAIN, verdict === "hold" && reason, facts.undoable && UNDOABLE]
+        .filter(Boolean)
+        .join(" "),
       declared_by: ownerOfHold(judged, call, tool),
       name: rule,
     },

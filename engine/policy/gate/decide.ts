@@ -45,7 +45,14 @@ function limitHold(match: Match, spent: Spent): Judgement | null {
 }
 
 /** The gate: a pure function from one call, its facts and the rules to a verdict. The strictest verdict wins. */
-export function decide(call: ToolCall, facts: CallFacts, { rules, outside }: RuleSet, spent: Spent): Judgement {
+export function decide(call: ToolCall, facts: CallFacts, rules: RuleSet, spent: Spent): Judgement {
+  const judgement = strictest(call, facts, rules, spent);
+  return judgement.verdict === "hold" && facts.not_undoable
+    ? { ...judgement, reason: `${judgement.reason} It is not undoable: ${facts.not_undoable}.` }
+    : judgement;
+}
+
+function strictest(call: ToolCall, facts: CallFacts, { rules, outside }: RuleSet, spent: Spent): Judgement {
   const refusal = fixedRefusal(call, facts);
   if (refusal) return builtIn(refusal);
 

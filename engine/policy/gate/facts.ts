@@ -95,6 +95,8 @@ export interface CallFacts {
   /** Whether its command spells out the data folder anywhere. */
   names_data_folder: boolean;
   undoable: boolean;
+  /** Why not, for a call that may change files in its workspace. */
+  not_undoable?: string;
   reused: boolean;
   /** Why a ceiling leaves no room for this call, if one does. */
   ceiling: string | null;

@@ -12,6 +12,7 @@ export interface Judged {
   facts: CallFacts;
   /** Covers the tool, its arguments, its folder and its real paths. */
   digest: string;
+  identity: HistoryQuery["identity"];
   /** What the ledger was asked. */
   query: HistoryQuery;
 }
@@ -48,9 +49,10 @@ export async function judge(
     charges.push(charge);
     return 0;
   });
-  const query = { ...place, identity, charges };
-  if (first.verdict === "refused" || (identity === null && charges.length === 0))
-    return { judgement: first, facts: gathered, digest, query };
+  // What can be undone is no repeat.
+  const query = { ...place, identity: gathered.undoable ? null : identity, charges };
+  if (first.verdict === "refused" || (query.identity === null && charges.length === 0))
+    return { judgement: first, facts: gathered, digest, identity, query };
 
   const { repeat, spent } = await history(query);
   const facts = { ...gathered, repeat };
@@ -58,5 +60,5 @@ export async function judge(
     spent[charges.findIndex((each) => each.rule_id === rule_id && each.name_id === name_id && each.per === per)] ??
     Infinity;
   const changed = repeat !== null || charges.length > 0;
-  return { judgement: changed ? decide(call, facts, rules, spentOf) : first, facts, digest, query };
+  return { judgement: changed ? decide(call, facts, rules, spentOf) : first, facts, digest, identity, query };
 }

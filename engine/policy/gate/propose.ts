@@ -132,6 +132,9 @@ export function proposeRules(call: ToolCall, facts: CallFacts, rules: RuleSet): 
     facts.is_shell || facts.tool?.known === "pay" || facts.paths.some(({ possible }) => !possible)
       ? []
       : [offer(`Any call of ${tool}`, { tool, limit: { max: CALLS_A_DAY, per: "day" } })];
+  const { undoable, folder } = facts;
+  const kept =
+    undoable && folder ? [offer("Anything that can be undone, in this folder", { when: "undoable", folder })] : [];
   const passes = ({ rules: offered }: Proposal): boolean =>
     SavedRules.safeParse(offered).success &&
     decide(call, facts, { ...rules, rules: [...rules.rules, ...compileRules(offered)] }, () => 0).verdict === "run";
@@ -141,7 +144,7 @@ export function proposeRules(call: ToolCall, facts: CallFacts, rules: RuleSet): 
     const numbered = copy === 1 ? name : `${name} (${copy})`;
     return names.has(numbered) ? unused(name, copy + 1) : numbered;
   };
-  return [...specific, ...general].filter(passes).map(({ label, rules: offered }) => ({
+  return [...kept, ...specific, ...general].filter(passes).map(({ label, rules: offered }) => ({
     label,
     rules: offered.map((rule) => (rule.name ? { ...rule, name: unused(rule.name) } : rule)),
   }));

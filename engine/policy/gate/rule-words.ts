@@ -52,6 +52,8 @@ export function whenOf(comparisons: readonly Comparison[]): string {
 const plain = (subject: string): string => subject.replace(/^args\.([\w.]+)$/, "$1");
 
 function whenWords(when: string): string {
+  const undoable = /^\s*(!?)\s*undoable\s*$/.exec(when);
+  if (undoable) return `what it changes ${undoable[1] ? "cannot" : "can"} be undone`;
   const words = comparisonsOf(when)?.map(({ subject, is, value }, index, all) => {
     const again = all[index - 1]?.subject === subject;
     return `${again ? "" : `${plain(subject)} `}${COMPARISONS[is]} ${JSON.stringify(value)}`;

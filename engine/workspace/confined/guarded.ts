@@ -4,7 +4,7 @@ import { runsUnasked } from "../autorun.ts";
 import { looksSecret } from "../secrets.ts";
 
 /** Nothing in these is a secret, or is run unasked. */
-const UNGUARDED = new Set(["node_modules", "site-packages", "__pycache__"]);
+export const UNGUARDED = new Set(["node_modules", "site-packages", "__pycache__"]);
 
 type Kind = "secret" | "git" | "autorun" | null;
 

@@ -1,0 +1,176 @@
+import { basename, dirname, join, relative, sep } from "node:path";
+import { Halt, refusalOf } from "../../core/halt.ts";
+import { untilAborted } from "../../core/until-aborted.ts";
+import type { ToolCall } from "../../policy/approvals/requests.ts";
+import type { Keeper } from "../../policy/gate/call-request.ts";
+import { isOutwardCall } from "../../policy/gate/decide.ts";
+import { effectsOf, isOutwardTool } from "../../policy/gate/effects.ts";
+import type { CallFacts } from "../../policy/gate/facts.ts";
+import { FILE_TOOLS } from "../../tools/files.ts";
+import type { DeclaredTool } from "../../tools/toolbox.ts";
+import { isInside, realLocation } from "../../workspace/paths.ts";
+import { isGitName } from "../../workspace/snapshots/entry.ts";
+import type { Scope } from "../../workspace/snapshots/take.ts";
+import type { LiveRun } from "../live-run.ts";
+import type { Task } from "../task.ts";
+import { type ChangeHost, filesChanged, otherWriter, readRecord } from "./record.ts";
+import { type SnapshotThread, snapshotThread } from "./thread.ts";
+
+/** A call that may change the workspace. `tree` is what was there, for as long as its changes are not on record. */
+interface Writing {
+  item: number;
+  label: string;
+  scope: Scope;
+  confined: boolean;
+  tree: string | null;
+}
+
+/** A write goes through a link and a deletion takes the link itself, so both are kept. */
+function namedIn(folder: string, { paths }: CallFacts): string[] {
+  return paths
+    .flatMap(({ real, named }) => (named ? [real, join(realLocation(dirname(named)), basename(named))] : real))
+    .filter((path) => isInside(folder, path) && path !== folder)
+    .map((path) => relative(folder, path).replaceAll(sep, "/"));
+}
+
+function labelOf({ tool, arguments: { command, path } }: ToolCall): string {
+  const about = command ?? path;
+  return typeof about === "string" ? `${tool} ${about.slice(0, 100).replace(/\s+/g, " ").toWellFormed()}` : tool;
+}
+
+/** Records what each call of one task changes in its workspace. Nothing starts until a call may change something. */
+export class TaskChanges {
+  readonly #run: LiveRun;
+  readonly #task: Task;
+  readonly #folder: string | null;
+  /** The calls at work. Those after the first were made from its code. */
+  readonly #writing = new Set<Writing>();
+  #thread: SnapshotThread | null = null;
+  #earlier: Promise<unknown> | null = null;
+
+  constructor(run: LiveRun, task: Task, folder: string | null) {
+    this.#run = run;
+    this.#task = task;
+    this.#folder = folder;
+  }
+
+  /** Takes one call from its opening to its end. After a kill its programs may live on, so `close` records it. */
+  async around<T>(declared: DeclaredTool | undefined, perform: (keeper?: Keeper) => Promise<T>): Promise<T> {
+    if (!declared || !(isOutwardTool(declared.facts) || declared.facts.confined)) return perform();
+    const { signal } = this.#run;
+    // A step waits for the calls that its code makes. What changes meanwhile is theirs, or a person's.
+    const outer = [...this.#writing].filter(({ tree }) => tree !== null);
+    for (const each of outer) await this.#record(each);
+    const own: Writing[] = [];
+    try {
+      return await perform(this.#keeper(declared, own));
+    } finally {
+      for (const each of signal.aborted ? [] : own) await this.#end(each);
+      for (const each of signal.aborted ? [] : outer) await this.#resume(each);
+    }
+  }
+
+  /** Call it once the task's programs are gone. */
+  async close(): Promise<void> {
+    // What cannot be recorded now is worked out later, as after a crash.
+    for (const each of this.#writing) await this.#end(each).catch(() => {});
+    const thread = this.#thread;
+    this.#thread = null;
+    await thread?.close(thread.busy ? undefined : "close");
+  }
+
+  get #host(): ChangeHost {
+    const { dataFolder, ledger, settings } = this.#run;
+    this.#thread ??= snapshotThread(dataFolder);
+    return { ledger, thread: this.#thread, limits: settings.snapshots };
+  }
+
+  #keeper({ tool, facts: known }: DeclaredTool, own: Writing[]): Keeper {
+    const run = this.#run;
+    const folder = this.#folder;
+    const effects = effectsOf(known);
+    const isFileTool = FILE_TOOLS.includes(tool);
+    const confined = known.confined === true;
+    const reachesOut = known.online || effects.some((effect) => ["network", "send", "pay"].includes(effect));
+    const covered = (isFileTool || confined) && !reachesOut;
+    const mayWrite = known.known === null || effects.some((effect) => ["write", "delete", "shell"].includes(effect));
+    let taken: { scope: Scope; tree: string } | null = null;
+
+    const look = async (facts: CallFacts): ReturnType<Keeper["look"]> => {
+      taken = null;
+      const { write_files, shell } = this.#task.leaf.agent.permissions;
+      const writes = confined
+        ? (write_files || shell) && (!facts.is_shell || isOutwardCall(facts))
+        : mayWrite && tool.pathless !== "elsewhere";
+      if (folder === null || !writes) return { undoable: covered };
+      const host = this.#host;
+      // A call that died with an earlier run is settled before this run changes the same files.
+      this.#earlier ??= readRecord(host, run.continues.at(-1) ?? "");
+      await this.#earlier;
+      const scope = { folder, only: isFileTool ? namedIn(folder, facts) : undefined, limits: host.limits };
+      const { tree, gap } = await host.thread.method("before")(run.id, scope);
+      taken = { scope, tree };
+      if (!covered) return { undoable: false, not_undoable: "only what it changes in the workspace is kept" };
+      const other = await otherWriter(host, run.id, folder);
+      const inGit = scope.only?.find((path) => path.split("/").some(isGitName));
+      const why =
+        (inGit && `${inGit} lies in .git, of which nothing is kept`) ||
+        gap ||
+        (other && `the run ${other.run_id.slice(0, 8)} is writing the same workspace`);
+      return why ? { undoable: false, not_undoable: why.toWellFormed() } : { undoable: true };
+    };
+    return {
+      look: (facts) => untilAborted(look(facts), run.signal),
+      claim: async (alone) => !taken || this.#host.thread.method("begin")(run.id, taken.scope.folder, alone),
+      start: (call, item) => {
+        if (!taken) return;
+        const writing = { item, label: labelOf(call), confined, ...taken };
+        own.push(writing);
+        this.#writing.add(writing);
+        this.#open(writing, taken.tree);
+      },
+    };
+  }
+
+  #open(writing: Writing, tree: string): void {
+    const { item, label, scope } = writing;
+    writing.tree = tree;
+    this.#task.record({ kind: "snapshot_taken", folder: scope.folder, only: scope.only, tree, label }, item);
+  }
+
+  async #resume(writing: Writing): Promise<void> {
+    if (!this.#writing.has(writing)) return;
+    const run = this.#run;
+    const { thread } = this.#host;
+    await this.#orHalt(async () => {
+      const { tree } = await thread.method("before")(run.id, writing.scope);
+      await thread.method("begin")(run.id, writing.scope.folder, false);
+      if (this.#writing.has(writing)) this.#open(writing, tree);
+      await run.written();
+    });
+  }
+
+  #end(writing: Writing): Promise<void> {
+    this.#writing.delete(writing);
+    return this.#record(writing);
+  }
+
+  async #record(writing: Writing): Promise<void> {
+    const { tree, scope, item, confined } = writing;
+    if (tree === null) return;
+    writing.tree = null;
+    const outcome = await this.#orHalt(() => this.#host.thread.method("after")(this.#run.id, scope, tree));
+    // Any other tool reports its own bytes, and names its files before it runs.
+    if (confined)
+      for (const path of outcome.paths) this.#task.controls.filesChanged.add(`${scope.folder}${sep}${path}`);
+    this.#task.record(filesChanged(outcome, confined ? outcome.bytes : 0), item);
+  }
+
+  /** No work goes on while its changes cannot be recorded. */
+  #orHalt<T>(work: () => Promise<T>): Promise<T> {
+    return work().catch((error: unknown) => {
+      this.#run.halt(Halt.of(refusalOf(error)));
+      throw error;
+    });
+  }
+}

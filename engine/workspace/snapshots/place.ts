@@ -1,0 +1,3 @@
+import { join } from "node:path";
+
+export const snapshotFolder = (home: string): string => join(home, "snapshots");

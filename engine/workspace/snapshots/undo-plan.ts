@@ -1,0 +1,143 @@
+import { isAbsolute, posix, relative, sep } from "node:path";
+import { Halt } from "../../core/halt.ts";
+import { realLocation } from "../paths.ts";
+import { flatten, same } from "./compare.ts";
+import { foldersAbove, type State, statsAt } from "./entry.ts";
+import { foldersOf, historyOf, isOnlyFolder, isStep, movesOf, type PathHistory } from "./history.ts";
+import { CHANGED_SINCE, type Move } from "./restore.ts";
+import type { Store } from "./store.ts";
+import { Snapshot, type SnapshotLimits } from "./take.ts";
+import type { ChangeRecord, Selection, Step, Undo } from "./types.ts";
+
+/** What to make of one path. */
+interface Wish {
+  path: string;
+  to: State;
+  /** What may be replaced, since it is nobody's work but the agent's. */
+  replaces: State[];
+  /** What needs no undoing, besides `to`. */
+  settled: State[];
+  /** Why it must be left as it is, whatever is there. */
+  obstacle?: string;
+  /** It is wished for only as the folder of another path. */
+  incidental?: boolean;
+  steps: Step[];
+}
+
+export interface FolderPlan {
+  folder: string;
+  moves: Move[];
+  conflicts: Map<string, string>;
+  /** The steps whose work it takes back. */
+  steps: Step[];
+}
+
+function wishFor(store: Store, path: string, { edits, put }: PathHistory, from: number): Wish | null {
+  const chosen = edits.filter(({ order }) => order >= from);
+  const [first, last] = [chosen[0], chosen.at(-1)];
+  if (!first || !last) return null;
+  const putBack = (among: typeof edits): State[] =>
+    among.map(({ before }) => before).filter((state) => put.some((each) => same(store, each, state)));
+  const unbroken = chosen.every(
+    ({ before }, index) =>
+      index === 0 ||
+      [chosen[index - 1]?.after ?? null, ...putBack(chosen.slice(0, index))].some((state) =>
+        same(store, state, before),
+      ),
+  );
+  if (unbroken && put.length === 0 && same(store, first.before, last.after)) return null;
+  const obstacle = chosen.some(({ unsure }) => unsure)
+    ? "It changed after Holdpoint stopped in mid-call, so the change may be yours."
+    : unbroken
+      ? undefined
+      : "It was changed between two of the agent's calls.";
+  return {
+    path,
+    to: first.before,
+    replaces: [last.after, ...putBack(chosen), ...put.filter((state) => state === null)],
+    settled: putBack(edits.filter(({ order }) => order < from)),
+    obstacle,
+    steps: chosen.map(({ step }) => step),
+  };
+}
+
+function obstacleTo({ to, replaces, obstacle }: Wish, now: State, store: Store): string | undefined {
+  if ([to, now].some((state) => state?.kind === "git" && !state.hash)) return "Undo never touches your .git.";
+  if (obstacle) return obstacle;
+  if (!replaces.some((state) => same(store, state, now))) return CHANGED_SINCE;
+  return to && to.kind !== "link" && to.kind !== "folder" && !to.hash ? "No copy of it was kept." : undefined;
+}
+
+/** Holds the wishes against what is on disk now, which it puts in the store. */
+function planFolder(store: Store, folder: string, wishes: Wish[], limits: SnapshotLimits): FolderPlan {
+  const plan: FolderPlan = { folder, moves: [], conflicts: new Map(), steps: [] };
+  if (realLocation(folder) !== folder || !statsAt(folder)?.isDirectory()) {
+    for (const { path } of wishes) plan.conflicts.set(path, "Its workspace is no longer where it was.");
+    return plan;
+  }
+  const hasOwnGit = ({ replaces, to }: Wish): boolean =>
+    [to, ...replaces].some((each) => each?.kind === "git" && each.hash);
+  const ownGits = new Set(wishes.filter(hasOwnGit).map(({ path }) => path));
+  const only = wishes.map(({ path }) => path);
+  const present = flatten(store, new Snapshot(store, { folder, only, limits }, (path) => ownGits.has(path)).tree);
+  const steps = new Set<Step>();
+  for (const wish of wishes) {
+    const { path, to } = wish;
+    const now = present.get(path) ?? null;
+    if ([to, ...wish.settled].some((state) => same(store, state, now))) continue;
+    if (wish.incidental && !(isOnlyFolder(now, to) && !(now && to))) continue;
+    const obstacle = obstacleTo(wish, now, store);
+    if (!obstacle) {
+      plan.moves.push({ path, from: now, to });
+      for (const step of wish.incidental ? [] : wish.steps) steps.add(step);
+    } else if (!isOnlyFolder(now, to)) plan.conflicts.set(path, obstacle);
+  }
+  return { ...plan, steps: [...steps] };
+}
+
+function pathIn(folder: string, given: string): string {
+  const path = isAbsolute(given) ? relative(folder, given) : given;
+  return posix.normalize(path.replaceAll(sep, "/")).replace(/\/$/, "");
+}
+
+export function planUndo(
+  store: Store,
+  record: ChangeRecord,
+  { paths, since }: Selection,
+  limits: SnapshotLimits,
+): FolderPlan[] {
+  const from = since ? record.spans.findIndex(({ step }) => isStep(step, since)) : 0;
+  if (from < 0) throw new Halt("G6_E_INPUT_VALIDATION", "That step changed no file.");
+  const unknown = new Set(paths);
+  const wished = foldersOf(record.spans).map((folder) => {
+    const histories = historyOf(store, record, folder);
+    const named = new Map(paths?.map((given) => [pathIn(folder, given), given]));
+    const above = new Set([...named.keys()].flatMap(foldersAbove));
+    const wishes = [...histories].flatMap(([path, history]) => {
+      const namings = [".", ...foldersAbove(path), path].flatMap((each) => named.get(each) ?? []);
+      for (const given of namings) unknown.delete(given);
+      const incidental = paths !== undefined && namings.length === 0;
+      const wish = incidental && !above.has(path) ? null : wishFor(store, path, history, from);
+      return wish ? [{ ...wish, incidental }] : [];
+    });
+    return { folder, wishes };
+  });
+  if (unknown.size > 0)
+    throw new Halt(
+      "G6_E_INPUT_VALIDATION",
+      `That run did not change ${[...unknown].join(", ")}.`,
+      "Nothing was undone.",
+    );
+  return wished.map(({ folder, wishes }) => planFolder(store, folder, wishes, limits));
+}
+
+/** Takes an undo back, under the same care. `resumed`: an earlier attempt died half-way. */
+export function planRedo(store: Store, undo: Undo, resumed: boolean, limits: SnapshotLimits): FolderPlan[] {
+  return undo.trees.map((trees) => {
+    const wishes = movesOf(store, trees).map(({ path, before, after }) => {
+      const between = (resumed || !undo.finished) && before?.kind !== after?.kind ? [null] : [];
+      return { path, to: before, replaces: [after, ...between], settled: [], steps: [] };
+    });
+    return planFolder(store, trees.folder, wishes, limits);
+  });
+}
