@@ -14,6 +14,7 @@ const BENCHMARKS = [
   "outside",
   "caching",
   "stalls",
+  "workspace",
   "window",
 ];
 

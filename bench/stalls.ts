@@ -57,7 +57,7 @@ function ownMs(): number {
  * The most processor time that this thread spends between two turns of its event loop while `work` goes on. The clock
  * would also count the time that a busy machine gives to other programs.
  */
-async function stallOf(work: () => unknown): Promise<number> {
+export async function stallOf(work: () => unknown): Promise<number> {
   // What the last text left behind is not this one's to collect.
   heapMegabytes();
   let longest = 0;

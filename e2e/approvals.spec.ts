@@ -28,7 +28,7 @@ test("a card shows the diff and hidden characters, takes an edit, and a grant is
   await app.click("Send through the gate");
   await expect(card.locator(".diff-add")).toHaveText("+plain");
   await app.click("Approve");
-  await expect(card).toContainText("Deleting cannot be undone");
+  await expect(card).toContainText("This call deletes a file. What it changes in the workspace can be undone.");
   expect(readFileSync(join(dirname(plan), "out/a"), "utf8")).toBe("plain");
 
   await app.click("Grant…");

@@ -101,7 +101,14 @@ export type EventBody =
     }
   /** Durable before any file is put back. `node_ids` are the tasks whose work it undoes. Both may follow `run_finished`. */
   | ({ kind: "undo_started"; undo_id: string; redoes: string | null; trees: UndoTrees[]; node_ids: string[] } & Person)
-  | ({ kind: "undo_finished"; undo_id: string; redoes: string | null; restored: number; conflicts: number } & Person)
+  | ({
+      kind: "undo_finished";
+      undo_id: string;
+      redoes: string | null;
+      restored: number;
+      conflicts: number;
+      failed: string[];
+    } & Person)
   | ({ kind: "runs_deleted"; run_ids: string[] } & Person);
 
 export type NewEvent = EventBody & {

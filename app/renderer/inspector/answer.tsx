@@ -74,7 +74,7 @@ function Review({ run_id, node_id }: { run_id: string; node_id: string }): React
 }
 
 /** A leaf's answer with its checks and its review, or why it has none. */
-export function Answer({ node: { finished } }: { node: NodeView }): ReactElement | null {
+export function Answer({ node: { finished, undos } }: { node: NodeView }): ReactElement | null {
   if (!finished) return null;
   const { status, output, checks, kept_from, run_id, node_id, code, calls } = finished;
   const trouble = calls && troubleWords(calls);
@@ -84,6 +84,7 @@ export function Answer({ node: { finished } }: { node: NodeView }): ReactElement
     <>
       {!isDraft && <Explained why={finished} tone={status === "draft" ? "neutral" : "failed"} />}
       {trouble && <Notice tone="refused">Not every call in this task went well: {trouble}.</Notice>}
+      {Boolean(undos?.length) && <Notice tone="neutral">Changes that this task made to files were undone.</Notice>}
       {output !== "" && (
         <Section
           title={

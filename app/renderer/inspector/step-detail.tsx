@@ -6,6 +6,7 @@ import { costWords, duration, resolutionWords } from "../../../engine/ledger/fol
 import { CallArguments } from "../approvals/call-arguments.tsx";
 import { RequestDetails } from "../approvals/request-details.tsx";
 import { call } from "../bridge.ts";
+import { StepChanges } from "../changes/step-changes.tsx";
 import { Code, Violations } from "../editor/code.tsx";
 import { Button } from "../kit/controls.tsx";
 import { ErrorCode, Notice, Pill } from "../kit/marks.tsx";
@@ -93,7 +94,7 @@ function ToolStep({ opener, events }: Props<EventOf<"tool_called">>): ReactEleme
         <Notice tone="waiting">
           <p>
             This call started, and its outcome is unknown. Look at what it would have changed, then say what you found.
-            It is never repeated without asking you.
+            {!decided?.facts?.undoable && " It is never repeated without asking you."}
           </p>
           <div className="row wrap" style={{ marginTop: 8 }}>
             <Button onClick={() => settle(true)}>It happened</Button>
@@ -124,6 +125,7 @@ function ToolStep({ opener, events }: Props<EventOf<"tool_called">>): ReactEleme
         </Section>
       )}
       <TextSection title="What the agent was told" text={finished?.told} />
+      <StepChanges events={events} />
       {finished?.pictures && <Pictures pictures={finished.pictures} />}
     </>
   );

@@ -14,6 +14,7 @@ import { Gauges, headline, TickingGauges } from "./gauges.tsx";
 import { PlanTree } from "./plan-tree.tsx";
 import { RunHeader } from "./run-header.tsx";
 import { select, setFilter, useRun } from "./run-store.ts";
+import { RunTabs } from "./run-tabs.tsx";
 import { StepLog } from "./step-log.tsx";
 import { Timeline } from "./timeline.tsx";
 
@@ -87,7 +88,7 @@ function Run({ present }: { present: RunView }): ReactElement {
       ) : (
         <Gauges gauges={headline(view.controls?.gauges ?? [])} />
       )}
-      <Panes name="run" panes={panes} />
+      <RunTabs view={present} steps={<Panes name="run" panes={panes} />} />
       <Dock view={present} unsettled={summary?.unsettled_calls ?? 0} />
       <Timeline view={present} lastRow={index.at(-1)} />
     </div>

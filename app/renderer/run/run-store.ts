@@ -9,6 +9,7 @@ const KEPT_ROWS = 1500;
 const KEPT_STREAM_CHARS = 100_000;
 
 export type Selection = { node: string } | { row: number } | null;
+export type RunTab = "steps" | "changes" | "result";
 
 /** The run on screen, as a projection of the ledger. Only the rows near the viewport are held. */
 interface RunStore {
@@ -23,6 +24,9 @@ interface RunStore {
   /** Text that is still arriving, for the one item that is at work. */
   stream: { item: number; text: string } | null;
   selection: Selection;
+  tab: RunTab;
+  /** The full path of the file that Changes shows. */
+  file: string | null;
   /** When scrubbing: the last event that is shown. */
   upTo: number | null;
 }
@@ -36,6 +40,8 @@ const blank = (runId: string | null): RunStore => ({
   revision: 0,
   stream: null,
   selection: null,
+  tab: "steps",
+  file: null,
   upTo: null,
 });
 
@@ -104,7 +110,15 @@ export function setFilter(filter: LogFilter): void {
 }
 
 export function select(selection: Selection): void {
-  useRun.setState({ selection });
+  useRun.setState({ selection, tab: "steps" });
+}
+
+export function showTab(tab: RunTab): void {
+  useRun.setState({ tab });
+}
+
+export function showFile(file: string): void {
+  useRun.setState({ file, tab: "changes" });
 }
 
 export function goToRun(runId: string | null | undefined, row?: number | null): void {

@@ -75,6 +75,7 @@ test("a file that a person edits at a card, between two calls on it, is a confli
   writeFileSync(app.at("a"), "one\nmine\n");
   writeFileSync(app.at("own"), "mine");
   await app.answer();
+  expect((await app.answer()).rule.reason).toContain("asked again");
   await finished;
   expect((await app.json("undo", id)).value).toMatchObject({ restored: [], conflicts: ["a"] });
   expect(app.read("a")).toBe("one\nmine\nthree\n");

@@ -58,7 +58,8 @@ export async function readRecord(host: ChangeHost, runId: string): Promise<Chang
       else if (event.kind === "undo_started") {
         const { undo_id, trees, redoes, at } = event;
         undos.set(undo_id, { undo_id, trees, redoes, at, finished: false });
-      } else if (event.kind === "undo_finished") Object.assign(undos.get(event.undo_id) ?? {}, { finished: true });
+      } else if (event.kind === "undo_finished")
+        Object.assign(undos.get(event.undo_id) ?? {}, { finished: true, failed: event.failed });
     }
     if (finished_at !== null) for (const opened of [...open.values()]) close(opened, await closeSpan(host, opened));
   }

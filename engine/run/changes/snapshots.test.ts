@@ -94,7 +94,7 @@ function play(first, turns, check) {
   expect(diskOf(outside)).toEqual({ a: "file 644 outside" });
 }
 
-test("after any edits by an agent and a person, undo restores what only the agent changed, and the person loses nothing", () => {
+test("after any edits by an agent and a person, undo restores what only the agent changed, and the person loses nothing", async () => {
   const turns = fc.array(fc.record({ by: fc.constantFrom("agent", "agent", "person"), edits: EDITS }), {
     maxLength: 6,
   });
@@ -118,13 +118,13 @@ test("after any edits by an agent and a person, undo restores what only the agen
       if (person.size === 0) expect(conflicts).toEqual([]);
       expect(space.undo().restored).toEqual([]);
       expect(space.undo({ redo: undo }).conflicts).toEqual([]);
-      expect(diskOf(space.folder)).toMatchObject(end);
+      expect(diskOf(space.folder)).toEqual(end);
     }),
   );
-  fc.assert(property, { ...SEEDED, numRuns: 120 });
+  await fc.assert(property, { ...SEEDED, endOnFailure: true, numRuns: Number(process.env.RUNS ?? 120) });
 });
 
-test("undoing since each step in turn goes back through every state", () => {
+test("undoing since each step in turn goes back through every state", async () => {
   const property = fc.property(EDITS, fc.array(EDITS, { minLength: 1, maxLength: 4 }), (first, calls) =>
     play(
       first,
@@ -137,7 +137,7 @@ test("undoing since each step in turn goes back through every state", () => {
       },
     ),
   );
-  fc.assert(property, { ...SEEDED, numRuns: 50 });
+  await fc.assert(property, { ...SEEDED, endOnFailure: true, numRuns: 50 });
 });
 
 test("a rewrite of the same size, with its time put back, is seen", () => {

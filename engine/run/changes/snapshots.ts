@@ -147,13 +147,14 @@ export class Snapshots {
     });
   }
 
-  apply(runId: string): UndoResult {
-    const result: UndoResult = { restored: [], conflicts: [], reasons: [] };
+  apply(runId: string): UndoResult & { failed: string[] } {
+    const result: ReturnType<Snapshots["apply"]> = { restored: [], conflicts: [], reasons: [], failed: [] };
     for (const { folder, moves, conflicts } of this.#plans.splice(0)) {
       const failed = new Restorer(this.#store, folder, `.holdpoint-undo-${runId.slice(0, 8)}`).apply(moves);
       const holders = new Set(moves.flatMap(({ path }) => foldersAbove(path)));
       for (const { path, from, to } of moves) {
         const [why, isFolder] = [failed.get(path), isOnlyFolder(from, to)];
+        if (why) result.failed.push(path);
         // A folder that stays for the sake of other files in it is no conflict.
         if (why && !(isFolder && !to)) conflicts.set(path, why);
         if (!why && !(isFolder && holders.has(path))) result.restored.push(isFolder ? `${path}/` : path);

@@ -9,6 +9,8 @@ import type { LiveRun } from "../live-run.ts";
 import { type ChangeHost, chainOf, lastUndo, otherWriter, readRecord } from "./record.ts";
 import { withSnapshots } from "./thread.ts";
 
+const MOST_FAILED = 1000;
+
 /** `redo` takes the latest undo back. Given as an id, only if that is still the latest. */
 export type UndoRequest = Selection | { redo: true | string };
 
@@ -51,10 +53,10 @@ async function undoWith(
   if (!what) return { restored: [], conflicts: [], reasons: [] };
   const ids = chain.map(({ run_id }) => run_id);
   const { undoTrees: trees, steps } = await thread.method("plan")(ids, record, what, limits);
-  if (trees.length === 0 && !redo) return thread.method("apply")(runId);
 
-  // Each run of the chain has it on record, since a later one can be deleted.
+  // Each run of the chain has it on record, since a later one can be deleted. An undo that moves nothing is left out.
   const enter = async (body: (id: string) => EventBody): Promise<void> => {
+    if (trees.length === 0 && !redo) return;
     const ended = ids.filter((id) => id !== live?.id);
     await ledger.append(ended.map((id) => ({ ...body(id), run_id: id, node_id: null, item: null, at: Date.now() })));
     live?.record(null, body(runId));
@@ -65,12 +67,13 @@ async function undoWith(
     ...new Set(steps.flatMap((step) => (step.run_id === id ? step.node_id : []))),
   ];
   await enter((id) => ({ kind: "undo_started", ...shared, trees, node_ids: nodesOf(id) }));
-  const result = await thread.method("apply")(runId);
+  const { failed, ...result } = await thread.method("apply")(runId);
   await enter(() => ({
     kind: "undo_finished",
     ...shared,
     restored: result.restored.length,
     conflicts: result.conflicts.length,
+    failed: failed.slice(0, MOST_FAILED),
   }));
   return result;
 }

@@ -10,6 +10,8 @@ export interface PathHistory {
   edits: (Difference & { step: Step; order: number; unsure: boolean })[];
   /** What undos have put there, or were about to when they died. */
   put: State[];
+  /** What the last undo that reached it left there. */
+  left?: State;
 }
 
 export const isStep = (one: StepId, other: StepId): boolean => one.run_id === other.run_id && one.item === other.item;
@@ -40,18 +42,25 @@ export function historyOf(store: Store, { spans, undos }: ChangeRecord, folder: 
       history.edits.push({ ...difference, step: span.step, order, unsure: isUnsure(difference, span.cut_at) });
     }
   // A file and a folder change places in two steps, with nothing there between them.
-  for (const { trees, finished } of undos)
-    for (const { path, before, after } of trees.flatMap((each) => (each.folder === folder ? movesOf(store, each) : [])))
-      paths.get(path)?.put.push(...(finished || before?.kind === after?.kind ? [] : [null]), after);
+  for (const { trees, finished, failed } of undos) {
+    const [own, left] = [trees.find((each) => each.folder === folder), new Set(failed)];
+    for (const { path, before, after } of own ? movesOf(store, own) : []) {
+      const history = paths.get(path);
+      const done = finished && !left.has(path);
+      // A file and a folder change places in two steps, with nothing there between them.
+      history?.put.push(...(done || before?.kind === after?.kind ? [] : [null]), after);
+      if (history && done) history.left = after;
+    }
+  }
   return paths;
 }
 
 /** What the run's calls, or one of them, did to a path in all. Null when that comes to nothing. */
-export function netChange(store: Store, { edits, put }: PathHistory, step?: StepId) {
+export function netChange(store: Store, { edits, left }: PathHistory, step?: StepId) {
   const own = edits.filter((edit) => !edit.unsure && (!step || isStep(edit.step, step)));
   const [first, last] = [own[0], own.at(-1)];
   if (!first || !last || same(store, first.before, last.after)) return null;
-  const undone = put.length > 0 && same(store, put.at(-1) ?? null, first.before);
+  const undone = left !== undefined && same(store, left, first.before);
   return { before: first.before, after: last.after, first, last, steps: own.length, undone };
 }
 

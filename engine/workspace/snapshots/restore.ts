@@ -8,6 +8,7 @@ import { readPieces } from "./take.ts";
 /** Past this many, files are not flushed one by one. Their bytes stay in the store whatever happens. */
 const MOST_FLUSHED = 1000;
 export const CHANGED_SINCE = "It was changed since.";
+export const HOLDS_OTHERS = "It is a folder that holds other files.";
 
 /** One path to put back. `from` is what was seen there, and is in the store. */
 export interface Move {
@@ -41,7 +42,7 @@ export class Restorer {
         if (!failed.has(move.path)) this.#inFolderOf(move, work);
       } catch (error) {
         const { code } = error as NodeJS.ErrnoException;
-        const words = code === "ENOTEMPTY" ? "It is a folder that holds other files." : `The system refused (${code}).`;
+        const words = code === "ENOTEMPTY" ? HOLDS_OTHERS : `The system refused (${code}).`;
         failed.set(move.path, code ? words : messageOf(error));
       }
     };
@@ -58,12 +59,9 @@ export class Restorer {
     return failed;
   }
 
-  #inFolderOf({ path, to }: Move, work: (real: string) => void): void {
-    for (const above of foldersAbove(path)) {
-      const stats = statsAt(`${this.#root}/${above}`);
-      if (!stats && to) fs.mkdirSync(onDisk(`${this.#root}/${above}`));
-      else if (!stats?.isDirectory()) throw new Error(`${above} is no longer a folder.`);
-    }
+  #inFolderOf({ path }: Move, work: (real: string) => void): void {
+    for (const above of foldersAbove(path))
+      if (!statsAt(`${this.#root}/${above}`)?.isDirectory()) throw new Error(`${above} is no longer a folder.`);
     const real = `${this.#root}/${path}`;
     const folder = onDisk(dirname(real));
     const { mode } = fs.lstatSync(folder);

@@ -29,7 +29,7 @@ function namesOf(paths: readonly string[]): Names {
   return top;
 }
 
-function listed(folder: string): string[] {
+export function listed(folder: string): string[] {
   const names = readdirSync(onDisk(folder));
   return names.some((name) => name.includes("\ufffd")) ? readdirSync(onDisk(folder), "buffer").map(nameOf) : names;
 }

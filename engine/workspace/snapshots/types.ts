@@ -32,6 +32,8 @@ export interface Undo {
   undo_id: string;
   trees: UndoTrees[];
   finished: boolean;
+  /** The paths that it set out to put back, and could not. */
+  failed?: string[];
   /** The undo that this one takes back. */
   redoes: string | null;
 }

@@ -4,10 +4,12 @@ import { realLocation } from "../paths.ts";
 import { flatten, same } from "./compare.ts";
 import { foldersAbove, type State, statsAt } from "./entry.ts";
 import { foldersOf, historyOf, isOnlyFolder, isStep, movesOf, type PathHistory } from "./history.ts";
-import { CHANGED_SINCE, type Move } from "./restore.ts";
+import { CHANGED_SINCE, HOLDS_OTHERS, type Move } from "./restore.ts";
 import type { Store } from "./store.ts";
-import { Snapshot, type SnapshotLimits } from "./take.ts";
+import { listed, Snapshot, type SnapshotLimits } from "./take.ts";
 import type { ChangeRecord, Selection, Step, Undo } from "./types.ts";
+
+const PLAIN_FOLDER: State = { name: "", kind: "folder", mode: 0o755, size: 0, ino: 0, mtime: 0, ctime: 0 };
 
 /** What to make of one path. */
 interface Wish {
@@ -68,6 +70,25 @@ function obstacleTo({ to, replaces, obstacle }: Wish, now: State, store: Store):
   return to && to.kind !== "link" && to.kind !== "folder" && !to.hash ? "No copy of it was kept." : undefined;
 }
 
+/** Adds the folders that the moves need, and keeps every folder that would not be empty. */
+function withFolders({ folder, moves, conflicts }: FolderPlan, present: Map<string, State>): Move[] {
+  const planned = new Map(moves.map((move) => [move.path, move]));
+  for (const path of new Set(moves.flatMap(({ path, to }) => (to ? foldersAbove(path) : [])))) {
+    const [from = null, move] = [present.get(path), planned.get(path)];
+    if (move ? move.to : from) continue;
+    if (from?.kind === "folder") planned.delete(path);
+    else planned.set(path, { path, from, to: PLAIN_FOLDER });
+  }
+  const innermostFirst = [...planned.values()].sort((one, other) => (one.path < other.path ? 1 : -1));
+  for (const { path, from, to } of innermostFirst) {
+    if (from?.kind !== "folder" || !from.hash || to?.kind === "folder") continue;
+    if (listed(`${folder}/${path}`).every((name) => planned.get(`${path}/${name}`)?.to === null)) continue;
+    planned.delete(path);
+    if (to) conflicts.set(path, HOLDS_OTHERS);
+  }
+  return [...planned.values()];
+}
+
 /** Holds the wishes against what is on disk now, which it puts in the store. */
 function planFolder(store: Store, folder: string, wishes: Wish[], limits: SnapshotLimits): FolderPlan {
   const plan: FolderPlan = { folder, moves: [], conflicts: new Map(), steps: [] };
@@ -84,7 +105,8 @@ function planFolder(store: Store, folder: string, wishes: Wish[], limits: Snapsh
   for (const wish of wishes) {
     const { path, to } = wish;
     const now = present.get(path) ?? null;
-    if ([to, ...wish.settled].some((state) => same(store, state, now))) continue;
+    const isAmong = (states: State[]): boolean => states.some((state) => same(store, state, now));
+    if (isAmong([to]) || (isAmong(wish.settled) && !isAmong(wish.replaces))) continue;
     if (wish.incidental && !(isOnlyFolder(now, to) && !(now && to))) continue;
     const obstacle = obstacleTo(wish, now, store);
     if (!obstacle) {
@@ -92,7 +114,7 @@ function planFolder(store: Store, folder: string, wishes: Wish[], limits: Snapsh
       for (const step of wish.incidental ? [] : wish.steps) steps.add(step);
     } else if (!isOnlyFolder(now, to)) plan.conflicts.set(path, obstacle);
   }
-  return { ...plan, steps: [...steps] };
+  return { ...plan, moves: withFolders(plan, present), steps: [...steps] };
 }
 
 function pathIn(folder: string, given: string): string {

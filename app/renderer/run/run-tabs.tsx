@@ -1,0 +1,39 @@
+import { Tabs } from "radix-ui";
+import type { ReactElement, ReactNode } from "react";
+import type { RunView } from "../../../engine/ledger/folds/run-view.ts";
+import { ChangesTab } from "../changes/changes-tab.tsx";
+import { useChanges } from "../changes/use-changes.ts";
+import { Contained } from "../kit/layout.tsx";
+import { ResultTab } from "./result-tab.tsx";
+import { type RunTab, showTab, useRun } from "./run-store.ts";
+
+export function RunTabs({ view, steps }: { view: RunView; steps: ReactNode }): ReactElement {
+  const tab = useRun((store) => store.tab);
+  const changes = useChanges(view);
+  const total = changes.value?.total;
+  const tabs: [RunTab, string, ReactNode][] = [
+    ["steps", "Steps", steps],
+    [
+      "changes",
+      total ? `Changes (${total.toLocaleString("en-US")})` : "Changes",
+      <ChangesTab key="changes" view={view} changes={changes} />,
+    ],
+    ["result", "Result", <ResultTab key="result" view={view} changes={changes.value} />],
+  ];
+  return (
+    <Tabs.Root className="fill" value={tab} onValueChange={(value) => showTab(value as RunTab)}>
+      <Tabs.List className="run-tabs" aria-label="Views of the run">
+        {tabs.map(([value, label]) => (
+          <Tabs.Trigger key={value} value={value} className="tab">
+            {label}
+          </Tabs.Trigger>
+        ))}
+      </Tabs.List>
+      {tabs.map(([value, , content]) => (
+        <Tabs.Content key={value} value={value} className={value === tab ? "fill" : undefined} tabIndex={-1}>
+          <Contained>{content}</Contained>
+        </Tabs.Content>
+      ))}
+    </Tabs.Root>
+  );
+}
