@@ -42,7 +42,10 @@ test("one rule passes what can be undone, and the changes are shown, undone and 
       await page.emulateMedia({ colorScheme });
       await page.screenshot({ path: test.info().outputPath(`${name}-${colorScheme}.png`), animations: "disabled" });
       const { violations } = await page.evaluate(() => axe.run({ resultTypes: ["violations"] }));
-      expect(violations.filter(({ impact }) => impact === "serious" || impact === "critical")).toEqual([]);
+      const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+      expect(serious.flatMap(({ nodes }) => nodes.map(({ html, failureSummary }) => html + failureSummary))).toEqual(
+        [],
+      );
     }
   };
 

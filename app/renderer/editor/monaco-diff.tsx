@@ -22,8 +22,6 @@ export default function MonacoDiff({
     const editor = monaco.editor.createDiffEditor(element, {
       readOnly: true,
       domReadOnly: true,
-      originalAriaLabel: "Before",
-      modifiedAriaLabel: "After",
       automaticLayout: true,
       tabFocusMode: true,
       renderSideBySide: before !== "" && after !== "",
@@ -47,6 +45,8 @@ export default function MonacoDiff({
     const modified = monaco.editor.createModel(after, languageOf(path));
     const view = editor.createViewModel({ original, modified });
     editor.setModel(view);
+    editor.getOriginalEditor().updateOptions({ ariaLabel: "Before" });
+    editor.getModifiedEditor().updateOptions({ ariaLabel: "After" });
     return () => {
       editor.setModel(null);
       for (const each of [view, editor, original, modified]) each.dispose();

@@ -194,6 +194,7 @@ test("a continuation redoes a task whose files were undone, its call is no repea
   const second = await app.run(plan, [...one, write("b", "2"), "Right"], { continues: first.id });
   expect(second.status).toBe("draft");
   expect(readdirSync(app.at())).toEqual(["a", "b", "keep"]);
+  expect((await app.json("changes", second.id)).value[0]).toEqual({ path: "a", change: "added" });
   expect(await app.json("undo", second.id)).toMatchObject({ status: 0, value: { restored: ["a", "b", "keep"] } });
 });
 

@@ -40,7 +40,7 @@ async function closeSpan({ ledger, thread, limits }: ChangeHost, opened: EventOf
 /** The changes of a run and of those that it continues. A call that is still at work is left out. */
 export async function readRecord(host: ChangeHost, runId: string): Promise<ChangeRecord> {
   const spans: Span[] = [];
-  const undos = new Map<string, Undo & { at: number }>();
+  const undos = new Map<string, Undo>();
   for (const { run_id, finished_at } of await chainOf(host.ledger, runId)) {
     const { events, rows } = await host.ledger.changeEvents(run_id);
     const open = new Map<number | null, EventOf<"snapshot_taken">>();
@@ -49,7 +49,7 @@ export async function readRecord(host: ChangeHost, runId: string): Promise<Chang
       const item = opened.item ?? 0;
       open.delete(item);
       const step = { run_id, node_id: node_id ?? "root", item, row: rows[item] ?? opened.seq, label };
-      spans.push({ step, folder, before, after, cut_at });
+      spans.push({ step, at: opened.at, folder, before, after, cut_at });
     };
     for (const event of events) {
       const opened = open.get(event.item);

@@ -121,7 +121,7 @@ test("after any edits by an agent and a person, undo restores what only the agen
       expect(diskOf(space.folder)).toEqual(end);
     }),
   );
-  await fc.assert(property, { ...SEEDED, endOnFailure: true, numRuns: Number(process.env.RUNS ?? 120) });
+  await fc.assert(property, { ...SEEDED, endOnFailure: true, numRuns: 120 });
 });
 
 test("undoing since each step in turn goes back through every state", async () => {

@@ -7,10 +7,10 @@ import type { ChangedFile, ChangeKind, ChangeRecord, Span, Step, StepId, UndoTre
 export interface PathHistory {
   group?: string;
   /** `order` is its span's. `unsure`: it changed after Holdpoint died. */
-  edits: (Difference & { step: Step; order: number; unsure: boolean })[];
+  edits: (Difference & { step: Step; at: number; order: number; unsure: boolean })[];
   /** What undos have put there, or were about to when they died. */
   put: State[];
-  /** What the last undo that reached it left there. */
+  /** What the last undo left there, unless a call has changed it since. */
   left?: State;
 }
 
@@ -39,17 +39,23 @@ export function historyOf(store: Store, { spans, undos }: ChangeRecord, folder: 
     for (const difference of span.folder === folder ? compare(store, span.before, span.after) : []) {
       const history = paths.get(difference.path) ?? { group: difference.group, edits: [], put: [] };
       paths.set(difference.path, history);
-      history.edits.push({ ...difference, step: span.step, order, unsure: isUnsure(difference, span.cut_at) });
+      history.edits.push({
+        ...difference,
+        step: span.step,
+        at: span.at,
+        order,
+        unsure: isUnsure(difference, span.cut_at),
+      });
     }
   // A file and a folder change places in two steps, with nothing there between them.
-  for (const { trees, finished, failed } of undos) {
+  for (const { trees, finished, failed, at } of undos) {
     const [own, left] = [trees.find((each) => each.folder === folder), new Set(failed)];
     for (const { path, before, after } of own ? movesOf(store, own) : []) {
       const history = paths.get(path);
       const done = finished && !left.has(path);
       // A file and a folder change places in two steps, with nothing there between them.
       history?.put.push(...(done || before?.kind === after?.kind ? [] : [null]), after);
-      if (history && done) history.left = after;
+      if (history && done && history.edits.every((edit) => edit.at <= at)) history.left = after;
     }
   }
   return paths;

@@ -14,6 +14,7 @@ export type StepId = Pick<Step, "run_id" | "item">;
 /** A stretch of one call's work, between two snapshots. */
 export interface Span {
   step: Step;
+  at: number;
   folder: string;
   before: string;
   after: string;
@@ -30,6 +31,7 @@ export interface UndoTrees {
 
 export interface Undo {
   undo_id: string;
+  at: number;
   trees: UndoTrees[];
   finished: boolean;
   /** The paths that it set out to put back, and could not. */
