@@ -63,7 +63,7 @@ test("one rule passes what can be undone, and the changes are shown, undone and 
   await open("Changes (7)");
   await expect(page.locator(".line-delete").first()).toBeVisible();
   await isAccessible("diff");
-  await expect(file("node_modules/")).toContainText("40 files");
+  await expect(file(/^node_modules/)).toContainText("40 files");
   await file(/^id_rsa/).click();
   await expect(page.getByText("It looks secret")).toBeVisible();
   await file(/^chart.png/).click();

@@ -103,6 +103,9 @@ export function ChangesTab({ view, changes }: { view: RunView; changes: ChangesQ
         <strong className="grow clip" title={keyOf(file)}>
           <Revealed text={file.path} />
         </strong>
+        <Button look="quiet" {...action({ since: { run_id: file.last.run_id, item: file.last.item } }, false)}>
+          Undo its last step and all since
+        </Button>
         <Button icon={Undo2} {...action({ paths: [keyOf(file)] }, file.undone)}>
           Undo this {file.path.endsWith("/") ? "folder" : "file"}
         </Button>

@@ -8,10 +8,12 @@ import { numbered, Revealed } from "../kit/text.tsx";
 
 const MOST_CONFLICTS_SHOWN = 100;
 
+const reveal = (element: HTMLElement | null): void => void element?.scrollIntoView({ block: "nearest" });
+
 function outcomeOf({ restored, conflicts, reasons }: UndoResult): ReactNode {
   const kept = conflicts.length > 0 && ` ${plural(conflicts.length, "conflict")}, left as found:`;
   return (
-    <div role="status" className="undo-outcome">
+    <div ref={reveal} role="status" className="undo-outcome">
       <Notice tone={kept ? "waiting" : "ok"}>
         <p>
           {restored.length > 0 ? `${plural(restored.length, "file")} put back.` : "Nothing was put back."}

@@ -6,8 +6,10 @@ import { SHELL_WAY } from "../../../testing/confined.ts";
 import { diskOf } from "../../../testing/disk.ts";
 import { FILE_AGENT, openHarness, PERSON, toolCall, until } from "../../../testing/harness.ts";
 import { cli, startCli } from "../../../testing/processes.ts";
+import { PLAIN_FACTS } from "../../policy/gate/facts.ts";
 import { defineTool } from "../../tools/define.ts";
 import { deleteRuns } from "./record.ts";
+import { TaskChanges } from "./task-changes.ts";
 import { undoOwnChanges } from "./undo.ts";
 
 const { runs } = SHELL_WAY;
@@ -211,4 +213,29 @@ test("a waiting run can undo its own changes, and its snapshots go when it is de
   expect(stored()).toBe(true);
   await deleteRuns(app.engine.ledger, app.home, { run_ids: [id] }, PERSON);
   expect(stored()).toBe(false);
+});
+
+test("a call made from a step's code has its own changes, and what a person does while it waits is not the step's", async () => {
+  const app = await open({ a: "one" });
+  const { id, run } = await app.start({ ...PLAN, breakpoints: [{ name: "look" }] }, []);
+  await app.request();
+  const changes = new TaskChanges(run, run.task, app.at());
+  const confined = { tool: {}, facts: { known: "shell", declared: "shell", confined: true } };
+  const call = (tool, item, waiting, work) =>
+    changes.around(confined, async (keeper) => {
+      waiting();
+      await keeper.look(PLAIN_FACTS);
+      keeper.start({ tool, arguments: {} }, item);
+      await work();
+    });
+  const save = (name) => () => writeFileSync(app.at(name), name);
+  await call("outer", 101, save("own"), async () => {
+    save("a")();
+    await call("inner", 102, save("own too"), save("b"));
+    save("c")();
+  });
+  await changes.close();
+  await run.written();
+  const recorded = await app.events(id, "files_changed");
+  expect(recorded.map(({ item, named }) => `${item} ${named}`)).toEqual(["101 a", "102 b", "101 c"]);
 });

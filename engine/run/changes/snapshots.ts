@@ -22,6 +22,7 @@ import { type FolderPlan, planRedo, planUndo } from "../../workspace/snapshots/u
 import { type Content, contentOf } from "./content.ts";
 
 const UNDO_WAIT_MS = 600_000;
+const UNREAD = "It could not be read, so what changed inside it is not known.";
 
 export interface Outcome {
   after: string;
@@ -155,6 +156,7 @@ export class Snapshots {
       for (const { path, from, to } of moves) {
         const [why, isFolder] = [failed.get(path), isOnlyFolder(from, to)];
         if (why) result.failed.push(path);
+        if (from?.kind === "folder" && !from.hash) conflicts.set(path, UNREAD);
         // A folder that stays for the sake of other files in it is no conflict.
         if (why && !(isFolder && !to)) conflicts.set(path, why);
         if (!why && !(isFolder && holders.has(path))) result.restored.push(isFolder ? `${path}/` : path);

@@ -76,7 +76,9 @@ export class TaskChanges {
     for (const each of this.#writing) await this.#end(each).catch(() => {});
     const thread = this.#thread;
     this.#thread = null;
-    await thread?.close(thread.busy ? undefined : "close");
+    // A kill does not wait for a snapshot that no call will use.
+    if (thread?.busy) void thread.close();
+    else await thread?.close("close");
   }
 
   get #host(): ChangeHost {
@@ -98,6 +100,7 @@ export class TaskChanges {
 
     const look = async (facts: CallFacts): ReturnType<Keeper["look"]> => {
       taken = null;
+      run.signal.throwIfAborted();
       const { write_files, shell } = this.#task.leaf.agent.permissions;
       const writes = confined
         ? (write_files || shell) && (!facts.is_shell || isOutwardCall(facts))
