@@ -15,6 +15,7 @@ const BENCHMARKS = [
   "outside",
   "caching",
   "stalls",
+  "workspace",
   "window",
 ];
 

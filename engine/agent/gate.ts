@@ -1,7 +1,7 @@
 import type { Model, ModelPicture } from "../models/types.ts";
 import type { ToolCall } from "../policy/approvals/requests.ts";
 import type { Admission } from "../policy/gate/admit.ts";
-import type { Passed } from "../policy/gate/call-request.ts";
+import type { Keeper, Passed } from "../policy/gate/call-request.ts";
 import type { LimitTime } from "../sandbox/types.ts";
 import type { ToolContext } from "../tools/types.ts";
 import type { EventSink } from "./events.ts";
@@ -23,8 +23,10 @@ export interface Gate {
   admitCode(code: string): Promise<{ verdict: "run" } | { verdict: "refused"; told: string }>;
   /** Times a step that calls tools, by working time. */
   limitTime: LimitTime;
+  /** Records what a call of this tool changes in the workspace, while `perform` takes it to its end. */
+  keepChanges<T>(tool: string, perform: (keeper?: Keeper) => Promise<T>): Promise<T>;
   /** Puts a call on record. Its arguments must be valid for its tool before it proceeds. */
-  openCall(call: ToolCall, step: number): Admission;
+  openCall(call: ToolCall, step: number, keeper?: Keeper): Admission;
   /** Hands an answer in. Null ends the task; a text is why a person has sent the work back. */
   handIn(answer: string): Promise<string | null>;
   toolContext(call: RunningCall): ToolContext;

@@ -2,7 +2,7 @@ import { messageOf, refusalOf } from "../core/halt.ts";
 import { untilAborted } from "../core/until-aborted.ts";
 import type { ToolCall } from "../policy/approvals/requests.ts";
 import type { ToolStatus } from "../policy/events.ts";
-import type { CallResult } from "../policy/gate/call-request.ts";
+import type { CallResult, Keeper } from "../policy/gate/call-request.ts";
 import { OutcomeUnknown, type Tool, ToolError, type ToolOutput } from "../tools/types.ts";
 import type { LoopContext } from "./gate.ts";
 import { shortened } from "./prompts.ts";
@@ -12,6 +12,8 @@ export interface RequestedCall {
   tool: string;
   arguments: unknown;
 }
+
+type Performed = CallResult & { output?: ToolOutput; error?: unknown };
 
 function isObject(value: unknown): value is ToolCall["arguments"] {
   return typeof value === "object" && value !== null && !Array.isArray(value);
@@ -24,14 +26,24 @@ async function faultOf(tool: Tool, args: ToolCall["arguments"], signal: AbortSig
 }
 
 /** Takes one call from the model to exactly one recorded result. It throws only after recording that result. */
-export async function performCall(
+export function performCall(
+  context: LoopContext,
+  step: number,
+  requested: RequestedCall,
+  tool: Tool | undefined,
+): Promise<Performed> {
+  return context.gate.keepChanges(requested.tool, (keeper) => perform(context, step, requested, tool, keeper));
+}
+
+async function perform(
   { gate, signal }: LoopContext,
   step: number,
   requested: RequestedCall,
   tool: Tool | undefined,
-): Promise<CallResult & { output?: ToolOutput; error?: unknown }> {
+  keeper: Keeper | undefined,
+): Promise<Performed> {
   const call = { ...requested, arguments: isObject(requested.arguments) ? requested.arguments : {} };
-  const admission = gate.openCall(call, step);
+  const admission = gate.openCall(call, step, keeper);
   const tell = (status: ToolStatus, code: string, reason: string, shown?: ToolError): CallResult =>
     admission.finish({
       status,

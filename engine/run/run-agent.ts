@@ -95,12 +95,13 @@ function gateFor(
       const why = await task.admit("code_execute", {}, { type: "code", code }, ifRejected);
       return why === null ? { verdict: "run" } : { verdict: "refused", told: `The code did not run. It was ${why}` };
     },
-    openCall(call, step) {
+    keepChanges: (tool, perform) => confined.changes.around(tools.get(tool), perform),
+    openCall(call, step, keeper) {
       const declared = tools.get(call.tool);
       const tool = declared ? profileOf(declared, place, agent_declared_by) : null;
       // A check's command needs no permission of the agent's, and a person cannot edit what was frozen.
       const permissions = check ? { ...agent.permissions, shell: true } : agent.permissions;
-      const request = { call, tool: tool && check ? { ...tool, editFault: undefined } : tool, step, check };
+      const request = { call, tool: tool && check ? { ...tool, editFault: undefined } : tool, step, check, keeper };
       return task.openCall(request, { folder: workspace?.root ?? null, permissions });
     },
     toolContext: (call) => ({

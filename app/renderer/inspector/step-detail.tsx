@@ -6,6 +6,7 @@ import { codeIn, costWords, duration, resolutionWords } from "../../../engine/le
 import { CallArguments } from "../approvals/call-arguments.tsx";
 import { RequestDetails } from "../approvals/request-details.tsx";
 import { call } from "../bridge.ts";
+import { StepChanges } from "../changes/step-changes.tsx";
 import { Code, Violations } from "../editor/code.tsx";
 import { Button } from "../kit/controls.tsx";
 import { ErrorCode, Notice, Pill } from "../kit/marks.tsx";
@@ -102,7 +103,7 @@ function ToolStep({ opener, events, streamed }: Props<EventOf<"tool_called">>): 
         <Notice tone="waiting">
           <p>
             This call started, and its outcome is unknown. Look at what it would have changed, then say what you found.
-            It is never repeated without asking you.
+            {!decided?.facts?.undoable && " It is never repeated without asking you."}
           </p>
           <div className="row wrap" style={{ marginTop: 8 }}>
             <Button onClick={() => settle(true)}>It happened</Button>
@@ -137,6 +138,7 @@ function ToolStep({ opener, events, streamed }: Props<EventOf<"tool_called">>): 
         </Section>
       )}
       <TextSection title="What the agent was told" text={finished?.told} />
+      <StepChanges events={events} />
       {code === null && finished?.pictures && <Pictures pictures={finished.pictures} />}
     </>
   );
