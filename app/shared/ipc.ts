@@ -20,6 +20,7 @@ import type { Trial } from "../../engine/outside/try-call.ts";
 import type { Template } from "../../engine/plan/examples.ts";
 import { Answer, type ApprovalRequest, type Grant } from "../../engine/policy/approvals/requests.ts";
 import { SteeringCommand } from "../../engine/policy/approvals/steering-command.ts";
+import type { Picture } from "../../engine/policy/events.ts";
 import type { Rehearsal } from "../../engine/policy/gate/replay.ts";
 import type { StopReceipt, StopState } from "../../engine/policy/stop/state.ts";
 import { EnvChange } from "../../engine/python-env/change.ts";
@@ -83,6 +84,7 @@ export const CALLS = {
     z.strictObject({ ...run, node_id: id.optional(), kinds: z.array(z.enum(LOG_KINDS)).optional() }),
   ).returns<number[]>(),
   logEntries: takes(z.strictObject({ ...run, seqs: z.array(count).max(500) })).returns<LogEntry[]>(),
+  drawnPictures: takes(z.strictObject(run)).returns<Picture[]>(),
   timeline: takes(z.strictObject(run)).returns<Timeline>(),
   search: takes(z.strictObject({ text: z.string().min(1).max(500) })).returns<SearchHit[]>(),
   verify: takes(z.strictObject({ run_id: id.optional() })).returns<Verification>(),

@@ -1,6 +1,7 @@
 import type { ApprovalRequest, Person, Resolution, ToolCall } from "../policy/approvals/requests.ts";
 import type { Usage } from "../policy/budget/gauge.ts";
 import type { UsageStore } from "../policy/budget/windows.ts";
+import type { Picture } from "../policy/events.ts";
 import type { CallStore } from "../policy/gate/history.ts";
 import type { Rehearsal } from "../policy/gate/replay.ts";
 import type { OutsideRule, Rule } from "../policy/gate/rule.ts";
@@ -163,6 +164,8 @@ export interface Ledger extends UsageStore, StopStore, CallStore {
   logIndex(runId: string, filter?: LogFilter): Promise<number[]>;
   logEntries(runId: string, seqs: readonly number[]): Promise<LogEntry[]>;
   timeline(runId: string): Promise<Timeline>;
+  /** Those of the latest steps of full Python that drew any, oldest first. */
+  drawnPictures(runId: string): Promise<Picture[]>;
   startedCalls(runId: string): Promise<StartedCall[]>;
   /** A run's snapshots, changes and undos, with the log row of each call's item. */
   changeEvents(runId: string): Promise<{ events: RunEvent[]; rows: Record<number, number> }>;

@@ -77,6 +77,7 @@ export async function openLedger(home: string): Promise<Ledger> {
     decisions: reader.method("decisions"),
     ruleUses: reader.method("ruleUses"),
     rehearse: rehearser.method("rehearse"),
+    drawnPictures: scanner.method("drawnPictures"),
     timeline: scanner.method("timeline"),
     search: scanner.method("search"),
     verify: scanner.method("verify"),

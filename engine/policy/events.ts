@@ -1,5 +1,5 @@
 import type { ControlResult } from "../goal/index.ts";
-import type { StepResult } from "../sandbox/types.ts";
+import type { Isolation, StepResult } from "../sandbox/types.ts";
 import type { ApprovalRequest, Consent, Grant, Person, Resolution, ToolCall } from "./approvals/requests.ts";
 import type { Gauge, Usage } from "./budget/gauge.ts";
 import type { Decision, LimitCharge } from "./gate/decision.ts";
@@ -47,6 +47,8 @@ export type CallEvent =
       pictures?: Picture[];
       /** A command's own. Its call is `ok` whatever this is, since a failing test is a result like any other. */
       exit_status?: number;
+      /** What confined the command. */
+      isolation?: Isolation;
       /** How a step of full Python ended. Its call is `ok` even if it raised, unless Python was lost. */
       step?: StepResult;
     };

@@ -1,5 +1,6 @@
 import type { RunningCall } from "../agent/gate.ts";
 import { reachOf } from "../agent/spec.ts";
+import { CONFINED_BY } from "../sandbox/confinement/probe.ts";
 import { pythonEnvOf } from "../settings/python-env.ts";
 import type { ToolOutput } from "../tools/types.ts";
 import { runCommand } from "../workspace/confined/command.ts";
@@ -110,6 +111,10 @@ export class ConfinedTask {
     const text = [output.trimEnd(), ...this.guardWords(hidden, set_aside), ...words].filter(Boolean).join("\n");
     if (exit_status === null)
       throw new Error(`The command took longer than ${seconds} s, and was killed. timeout_s gives it more.\n${text}`);
-    return { text: exit_status === 0 ? text : `${text}\n[exit status ${exit_status}]`.trimStart(), exit_status };
+    return {
+      text: exit_status === 0 ? text : `${text}\n[exit status ${exit_status}]`.trimStart(),
+      exit_status,
+      isolation: CONFINED_BY,
+    };
   }
 }

@@ -289,7 +289,7 @@ test("with no environment the base Python runs, and check and the outcome say wh
     sandbox: { os_sandbox: true, python_env: null },
   });
   expect((await cli(app.home, ["check", plan])).stdout).toMatch(
-    /confined by.*writes the workspace.*No Python environment has been made/s,
+    /confined by.*writes the workspace.*The Python environment is not ready/s,
   );
   writeFileSync(join(app.dir, "replies.json"), JSON.stringify([python("print(1)\n1 / 0"), answers]));
   const { stdout } = await cli(app.home, ["run", plan, "--live", "--json", "--replies", join(app.dir, "replies.json")]);

@@ -1,4 +1,4 @@
-import { existsSync, symlinkSync } from "node:fs";
+import { existsSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { FILE_AGENT, openHarness, toolCall } from "../../testing/harness.ts";
@@ -101,4 +101,25 @@ test("a continued run neither runs a kept task's check again nor asks for its re
   await app.answer();
   expect((await earlier.finished).status).toBe("blocked");
   expect(await app.run(plan, ["B"], { continues: earlier.id })).toMatchObject({ status: "draft", output: "B" });
+});
+
+test("undo and stop takes back the reviewed part's files, and no earlier task's", async () => {
+  const app = await openHarness();
+  const plan = { goal: "x", agent: FILE_AGENT, subtasks: [{ goal: "a" }, { goal: "b", review: true }, { goal: "c" }] };
+  const { finished, model } = await app.start(plan, [
+    writes("a.txt"),
+    "A",
+    writes("b.txt"),
+    writes("mine.txt"),
+    "B",
+    "C",
+  ]);
+  expect((await app.request()).can_undo).toBe(true);
+  writeFileSync(join(app.dir, "out/mine.txt"), "the person's");
+  await app.answer({ decision: "undo" });
+  expect(await finished).toMatchObject({
+    code: "G6_E_APPROVAL_REJECTED",
+    message: "tester turned the work down. 1 change undone. These have been changed since, and stay: mine.txt.",
+  });
+  expect([readdirSync(join(app.dir, "out")), model.asked.length]).toEqual([["a.txt", "mine.txt"], 5]);
 });

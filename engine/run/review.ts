@@ -1,5 +1,9 @@
 import { digestOf } from "../core/digest.ts";
+import { messageOf } from "../core/halt.ts";
+import { plural } from "../core/plural.ts";
+import { isWithin } from "../goal/subtree.ts";
 import { declined, type Person } from "../policy/approvals/requests.ts";
+import { undoOwnChanges } from "./changes/undo.ts";
 import { type Conclusion, concludeFromAnswer, type WorkJudge } from "./conclusion.ts";
 import type { LiveRun } from "./live-run.ts";
 import type { Task } from "./task.ts";
@@ -7,13 +11,30 @@ import type { Task } from "./task.ts";
 /** How a task ends, or why its agent must go on. */
 type Reviewed = { conclusion: Conclusion; acceptedBy?: Person } | { sentBack: string };
 
-/** Waits for a person to accept a task's work, send it back, or undo it. `undo` says what it did, in a sentence. */
-async function review(
-  run: LiveRun,
-  { leaf }: Task,
-  conclusion: Conclusion,
-  undo: ((person: Person) => Promise<string>) | null,
-): Promise<Reviewed> {
+type Undoer = (person: Person) => Promise<string>;
+
+/** The way to undo all that was changed from this node's start, if anything was. It says what it did, in a sentence. */
+async function undoerOf(run: LiveRun, nodeId: string): Promise<Undoer | null> {
+  await run.written();
+  const chain = await Promise.all([...run.continues, run.id].map((id) => run.ledger.changeEvents(id)));
+  const events = chain.flatMap((each) => each.events);
+  const first = events.find(({ kind, node_id }) => kind === "snapshot_taken" && isWithin(node_id ?? "", nodeId));
+  if (!first) return null;
+  return async (person) => {
+    const since = { run_id: first.run_id, item: first.item ?? 0 };
+    try {
+      const { restored, conflicts } = await undoOwnChanges(run, person, { since });
+      const kept =
+        conflicts.length > 0 ? ` These have been changed since, and stay: ${conflicts.slice(0, 5).join(", ")}.` : "";
+      return `${plural(restored.length, "change")} undone.${kept}`;
+    } catch (error) {
+      return messageOf(error);
+    }
+  };
+}
+
+/** Waits for a person to accept a task's work, send it back, or undo it. */
+async function review(run: LiveRun, { leaf }: Task, conclusion: Conclusion, undo: Undoer | null): Promise<Reviewed> {
   const { output, checks, status } = conclusion;
   const scope = `review:${leaf.node_id}:${digestOf(output)}`;
   const settlement = await run.approvals.ask({
@@ -60,7 +81,10 @@ export async function concludeWork(
   const verdicts: Reviewed[] = [];
   await work(async (answer, judgeWork) => {
     const conclusion = concludeFromAnswer(answer, await task.judge(answer, judgeWork));
-    const verdict = task.leaf.reviewed_as ? await review(run, task, conclusion, null) : { conclusion };
+    const { reviewed_as } = task.leaf;
+    const verdict = reviewed_as
+      ? await review(run, task, conclusion, await undoerOf(run, reviewed_as))
+      : { conclusion };
     verdicts.push(verdict);
     return "sentBack" in verdict ? verdict.sentBack : null;
   });

@@ -133,7 +133,8 @@ export class Sandbox {
     }
 
     const { status, ran, exiting, cut, tail, answer = null } = reply;
-    if (ran && !exiting) this.#history.push({ code, status, ms: result.ms, calls });
+    // An answer ends the child too, but the work goes on if a person sends it back.
+    if (ran && (!exiting || status === "ok")) this.#history.push({ code, status, ms: result.ms, calls });
     const violations = violationsOf(reply);
     const raised = `${reply.error ?? "The step failed."}${exiting ? ` ${UNDONE}` : ""}`;
     return {

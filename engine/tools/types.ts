@@ -1,6 +1,6 @@
 import type { Picture } from "../policy/events.ts";
 import type { Effect } from "../policy/gate/effects.ts";
-import type { StepResult } from "../sandbox/types.ts";
+import type { Isolation, StepResult } from "../sandbox/types.ts";
 
 export type ToolArguments = Record<string, unknown>;
 
@@ -24,6 +24,8 @@ export interface ToolOutput {
   text: string;
   bytes_written?: number;
   exit_status?: number;
+  /** What confined the command. */
+  isolation?: Isolation;
   /** How a step of full Python ended. */
   step?: StepResult;
   /** Its structured content, for code. Null if that cannot be given exactly. */

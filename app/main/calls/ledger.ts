@@ -13,6 +13,7 @@ export function ledgerCalls({ engine, person, browser }: CallContext) {
     controlsAt: ({ run_id, node_id, up_to }) => engine.ledger.controlsAt(run_id, node_id, up_to),
     logIndex: ({ run_id, ...filter }) => engine.ledger.logIndex(run_id, filter),
     logEntries: ({ run_id, seqs }) => engine.ledger.logEntries(run_id, seqs),
+    drawnPictures: ({ run_id }) => engine.ledger.drawnPictures(run_id),
     timeline: ({ run_id }) => engine.ledger.timeline(run_id),
     search: ({ text }) => engine.ledger.search(text),
     verify: ({ run_id }) => engine.ledger.verify(run_id),

@@ -19,7 +19,15 @@ function Waited({ since }: { since: number }): ReactElement {
 }
 
 /** A card never takes the focus by itself, so a key that was meant for something else cannot reach its buttons. */
-export function ApprovalCard({ request, children }: { request: ApprovalRequest; children?: ReactNode }): ReactElement {
+export function ApprovalCard({
+  request,
+  brief,
+  children,
+}: {
+  request: ApprovalRequest;
+  brief?: boolean;
+  children?: ReactNode;
+}): ReactElement {
   const { request_id, kind } = request;
   const card = useRef<HTMLElement>(null);
   const actions = useRef<HTMLDivElement>(null);
@@ -63,7 +71,7 @@ export function ApprovalCard({ request, children }: { request: ApprovalRequest; 
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls. */}
       <div className="scroll stack" style={{ flex: "0 1 auto" }} tabIndex={0}>
         {children}
-        <RequestDetails request={request} />
+        <RequestDetails request={request} brief={brief} />
       </div>
       <div ref={actions}>
         {Form ? (

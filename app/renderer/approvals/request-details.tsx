@@ -70,7 +70,8 @@ function Particulars({ request }: { request: ApprovalRequest }): ReactElement | 
   }
 }
 
-export function RequestDetails({ request }: { request: ApprovalRequest }): ReactElement {
+/** `brief` leaves out the work under review, for a card that stands beside it. */
+export function RequestDetails({ request, brief }: { request: ApprovalRequest; brief?: boolean }): ReactElement {
   const [yes, no] = request.kind === "review" ? ["accept", "send it back"] : ["approve", "reject"];
   return (
     <div className="stack">
@@ -80,7 +81,7 @@ export function RequestDetails({ request }: { request: ApprovalRequest }): React
           <Revealed text={request.node_goal.slice(0, 1000)} />
         </p>
       )}
-      <Particulars request={request} />
+      {!(brief && request.kind === "review") && <Particulars request={request} />}
       <p className="muted small">
         <strong>If you {yes}:</strong> {request.if_approved} <strong>If you {no}:</strong> {request.if_rejected}
       </p>

@@ -4,13 +4,7 @@ import { numbered, Section } from "../kit/text.tsx";
 
 const LEFT_OUT = { too_large: "was too large to keep", unknown_format: "is not a PNG, JPEG, GIF or WebP" };
 
-export function Pictures({
-  pictures,
-  title = "Pictures, which the model did not see",
-}: {
-  pictures: Picture[];
-  title?: string;
-}): ReactElement {
+export function Pictures({ pictures, title = "Pictures" }: { pictures: Picture[]; title?: string }): ReactElement {
   return (
     <Section title={title}>
       {numbered(pictures).map(([key, picture]) =>

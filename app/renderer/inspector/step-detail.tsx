@@ -71,7 +71,7 @@ function CodeStep({
         title={result?.stdout_cut ? "Output, cut" : "Output"}
         text={result?.stdout ?? cancelled?.stdout ?? streamed}
       />
-      {finished?.pictures && <Pictures pictures={finished.pictures} title="Pictures" />}
+      {finished?.pictures && <Pictures pictures={finished.pictures} />}
       <TextSection title="Final answer" text={result?.answer} />
       {result?.ran === false && <p className="muted">None of this code ran.</p>}
       {result?.ran && (
@@ -95,6 +95,7 @@ function ToolStep({ opener, events, streamed }: Props<EventOf<"tool_called">>): 
   const made = decided?.call ?? opener.call;
   const edited = JSON.stringify(made.arguments) !== JSON.stringify(opener.call.arguments);
   const code = codeIn(made);
+  const isCommand = code === null && decided?.facts?.tool?.confined && eventOf(events, "tool_started");
   const settle = (happened: boolean): unknown =>
     call("settleCall", { run_id: opener.run_id, item: opener.item ?? 0, happened });
   return (
@@ -122,6 +123,19 @@ function ToolStep({ opener, events, streamed }: Props<EventOf<"tool_called">>): 
           <CallArguments args={made.arguments} />
         </Section>
       )}
+      {isCommand && (
+        <>
+          <TextSection title="Output" text={finished?.told ?? streamed} />
+          {finished?.isolation && (
+            <div className="row wrap muted small" title={finished.isolation.why}>
+              <Pill tone="ok" icon={ShieldCheck}>
+                Confined by {finished.isolation.backend}
+              </Pill>
+              {duration(finished.ms)}
+            </div>
+          )}
+        </>
+      )}
       {decided && (
         <Section title="The gate">
           <p className="prose">
@@ -137,7 +151,7 @@ function ToolStep({ opener, events, streamed }: Props<EventOf<"tool_called">>): 
           <ErrorCode code={decided.decision.code} />
         </Section>
       )}
-      <TextSection title="What the agent was told" text={finished?.told} />
+      {!isCommand && <TextSection title="What the agent was told" text={finished?.told} />}
       <StepChanges events={events} />
       {code === null && finished?.pictures && <Pictures pictures={finished.pictures} />}
     </>

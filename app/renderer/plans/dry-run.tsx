@@ -12,6 +12,7 @@ import { Notice } from "../kit/marks.tsx";
 import { numbered, Revealed } from "../kit/text.tsx";
 import { PlanTree } from "../run/plan-tree.tsx";
 import { goToRun } from "../run/run-store.ts";
+import { MakePythonEnv } from "../settings/python-env-status.tsx";
 import { useStopped } from "../shell/app-store.ts";
 import { ModelChoice, OtherModelChoice } from "./model-choice.tsx";
 import { chosenModel, usePlan } from "./plan-store.ts";
@@ -22,7 +23,7 @@ const SEVERITIES = {
   notes: ["neutral", "Note"],
 } as const;
 
-export function DryRun({ preview }: { preview: PlanPreview }): ReactElement {
+export function DryRun({ preview, refresh }: { preview: PlanPreview; refresh(): void }): ReactElement {
   const [node, setNode] = useState<string | null>(null);
   const { findings, approvals, held_tools, leaves } = preview.preflight;
   const rows = preview.plan.nodes.length + preview.plan.dropped.length;
@@ -44,7 +45,7 @@ export function DryRun({ preview }: { preview: PlanPreview }): ReactElement {
           {findings.every(({ severity }) => severity === "notes") && (
             <Notice tone="ok">Nothing was found that would stop this run.</Notice>
           )}
-          {numbered(findings).map(([key, { severity, node_id, message, suggested_action }]) => (
+          {numbered(findings).map(([key, { severity, node_id, code, message, suggested_action }]) => (
             <Notice key={key} tone={SEVERITIES[severity][0]}>
               <p className="prose">
                 <strong>
@@ -53,7 +54,11 @@ export function DryRun({ preview }: { preview: PlanPreview }): ReactElement {
                 </strong>{" "}
                 <Revealed text={message} />
               </p>
-              <p className="muted">{suggested_action}</p>
+              {code === "G6_E_PYTHON_ENV" ? (
+                <MakePythonEnv onMade={refresh} />
+              ) : (
+                <p className="muted">{suggested_action}</p>
+              )}
             </Notice>
           ))}
           {node && <ControlsInForce plan={preview.plan} nodeId={node} />}

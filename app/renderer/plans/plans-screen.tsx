@@ -99,7 +99,7 @@ function PlanEditor({ document }: { document: PlanDocument }): ReactElement {
       </div>
       {continues && <Continuing runId={continues} forecast={(!failure && preview?.forecast) || null} />}
       {preview && !failure ? (
-        <DryRun preview={preview} />
+        <DryRun preview={preview} refresh={refresh} />
       ) : (
         <Scroller label="Problems">
           <div className="padded stack" role="alert">

@@ -23,7 +23,7 @@ function Dock({ view, unsettled }: { view: RunView; unsettled: number }): ReactE
   if (request) {
     return (
       <div className="dock">
-        <ApprovalCard key={request.request_id} request={request} />
+        <ApprovalCard key={request.request_id} request={request} brief />
       </div>
     );
   }

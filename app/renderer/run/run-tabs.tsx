@@ -1,5 +1,5 @@
 import { Tabs } from "radix-ui";
-import type { ReactElement, ReactNode } from "react";
+import { type ReactElement, type ReactNode, useEffect } from "react";
 import type { RunView } from "../../../engine/ledger/folds/run-view.ts";
 import { ChangesTab } from "../changes/changes-tab.tsx";
 import { useChanges } from "../changes/use-changes.ts";
@@ -10,6 +10,10 @@ import { type RunTab, showTab, useRun } from "./run-store.ts";
 export function RunTabs({ view, steps }: { view: RunView; steps: ReactNode }): ReactElement {
   const tab = useRun((store) => store.tab);
   const changes = useChanges(view);
+  const review = view.requests.find(({ kind }) => kind === "review")?.request_id;
+  useEffect(() => {
+    if (review) showTab("result");
+  }, [review]);
   const total = changes.value?.total;
   const tabs: [RunTab, string, ReactNode][] = [
     ["steps", "Steps", steps],

@@ -16,6 +16,7 @@ import { timeline } from "./timeline.ts";
 
 const LATEST = Number.MAX_SAFE_INTEGER;
 const TAIL_EVENTS = 500;
+const DRAWING_STEPS = 4;
 const IN_LIST = "IN (SELECT value FROM json_each(?))";
 const UNDER_NODE = "substr(node_id || '.', 1, length(@node_id) + 1) = @node_id || '.'";
 
@@ -105,6 +106,14 @@ export class Reader {
     return this.db
       .events(`WHERE run_id = ? AND seq ${IN_LIST} ORDER BY seq`, runId, JSON.stringify(seqs))
       .map((opener) => ({ seq: opener.seq, events: rowOf(this.db, opener) }));
+  }
+
+  drawnPictures(runId: string): Answer<"drawnPictures"> {
+    const drew = "kind = 'tool_finished' AND body -> '$.step' IS NOT NULL AND body -> '$.pictures' IS NOT NULL";
+    return this.db
+      .events<EventOf<"tool_finished">>(`WHERE run_id = ? AND ${drew} ORDER BY seq DESC LIMIT ${DRAWING_STEPS}`, runId)
+      .reverse()
+      .flatMap(({ pictures = [] }) => pictures);
   }
 
   startedCalls(runId: string): StartedCall[] {

@@ -93,14 +93,26 @@ export class Admission {
   }
 
   /** Records the result, unless there is one. Returns it as the agent is to read it. */
-  finish({ status, code, told: said, bytes_written = 0, pictures, exit_status, step }: CallResult): CallResult {
+  finish({
+    status,
+    code,
+    told: said,
+    bytes_written = 0,
+    pictures,
+    exit_status,
+    isolation,
+    step,
+  }: CallResult): CallResult {
     const edited =
       this.call === this.#request.call
         ? ""
         : `A person changed the arguments to ${JSON.stringify(this.call.arguments)}.\n`;
     const told = edited + said;
     const ms = this.#startedAt === null ? 0 : performance.now() - this.#startedAt;
-    const shown = { ...(pictures?.length && { pictures }), ...(exit_status !== undefined && { exit_status }) };
+    const shown = {
+      ...(pictures?.length && { pictures }),
+      ...(exit_status !== undefined && { exit_status, isolation }),
+    };
     if (!this.#finished)
       this.#context.record(
         { kind: "tool_finished", status, code, told, bytes_written, ms, ...shown, ...(step && { step }) },

@@ -1,4 +1,4 @@
-import type { StepResult } from "../../sandbox/types.ts";
+import type { Isolation, StepResult } from "../../sandbox/types.ts";
 import type { Breakpoints } from "../approvals/breakpoints.ts";
 import type { ToolCall } from "../approvals/requests.ts";
 import type { RunApprovals } from "../approvals/run-approvals.ts";
@@ -65,6 +65,8 @@ export interface CallResult {
   told: string;
   bytes_written?: number;
   exit_status?: number;
+  /** What confined the command. */
+  isolation?: Isolation;
   pictures?: Picture[];
   step?: StepResult;
 }

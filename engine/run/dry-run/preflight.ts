@@ -73,8 +73,8 @@ function fullPythonFindings({ fullPython }: Preparation, { agent }: Leaf): Found
     fullPython?.environment === null &&
       found(
         "warns",
-        "G6_E_AGENT_SMOLAGENTS_NOT_INSTALLED",
-        "No Python environment has been made, so packages such as pandas may be missing.",
+        "G6_E_PYTHON_ENV",
+        "The Python environment is not ready, so packages such as pandas may be missing.",
         "Make one in Settings, under Python environment.",
       ),
     permissions.workspace !== null &&
@@ -149,6 +149,7 @@ export function preflight(preparation: Preparation): Preflight {
       const entry = byMessage.get(finding.message) ?? { ...finding, node_id: leaf.node_id, leaves: 0 };
       byMessage.set(finding.message, { ...entry, leaves: entry.leaves + 1 });
     }
+    if (leaf.reviewed_as) approvals += 1;
     for (const { spec } of leaf.lineage) approvals += spec.breakpoints.filter(({ active }) => active).length;
   }
   const findings: Finding[] = [

@@ -25,10 +25,15 @@ NESTING_ERRORS = ("too many nested", "too many levels", "too many statically nes
 TOO_DEEP = "The code is nested too deeply to parse. Split it into shorter statements."
 
 
+class Answered(BaseException):
+    """Ends the replay of a step whose answer a person sent back."""
+
+
 class Steps:
     def __init__(self, rules: Rules, variables: dict[str, str], tools: list[str], without: list[str]) -> None:
         self._rules = rules
         self._screened = "screen" not in without
+        self._replaying = False
         self._sources: dict[str, str] = {}
         self._ahead: dict[str, CodeType | list[Offence] | str] = {}
         self._output = Output(rules.limits["stdout_chars"], rules.limits["printed_chars"], self._flooded)
@@ -46,6 +51,7 @@ class Steps:
     def handle(self, code: str, mode: str) -> None:
         """`mode` is run, replay (without output), screen (without running) or ahead (screen, and keep the result)."""
         self._output.begin(quiet=mode != "run")
+        self._replaying = mode == "replay"
         name = f"<step {len(self._sources) + 1}>"
         prepared = self._ahead.pop(code, None) or self._prepare(code, name)
         # The screen reads the namespace, so nothing that it said outlives the next request.
@@ -86,6 +92,8 @@ class Steps:
     def _execute(self, compiled: CodeType) -> None:
         try:
             exec(compiled, self._namespace)
+        except Answered:
+            self._reply("ok")
         except Refused as refusal:
             lines = [line for name, line, _ in self._own_frames(refusal) if name == compiled.co_filename]
             code = self._sources[compiled.co_filename]
@@ -128,6 +136,8 @@ class Steps:
         return "\n".join(lines)
 
     def _final_answer(self, answer: object) -> NoReturn:
+        if self._replaying:
+            raise Answered
         # One character over the limit, so that the host can say that it was cut.
         self._end("ok", answer=answer_text(answer)[: self._rules.limits["answer_chars"] + 1])
 

@@ -1,0 +1,110 @@
+import { cpSync, existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { devPython } from "../testing/dev-python.ts";
+import { ROOT } from "../testing/launch-app.ts";
+import { python } from "../testing/model-server.ts";
+import { tempDir } from "../testing/temp-dir.ts";
+import { changeSettings, expect, test } from "./fixtures.ts";
+
+const calls = (name, args, text) => ({ text, calls: [{ name, arguments: args }] });
+
+function template(name) {
+  const folder = tempDir();
+  cpSync(join(ROOT, "examples/plans", name), folder, { recursive: true });
+  return folder;
+}
+
+const shoot = (app, name) =>
+  app.page.screenshot({ path: test.info().outputPath(`${name}.png`), animations: "disabled" });
+
+test("a failing test is mended on one consent, sent back once, and accepted", async ({ launch, model }) => {
+  const edit = (old_text, new_text, text) => calls("edit_file", { path: "billing.py", old_text, new_text }, text);
+  model.replies.push(
+    calls("shell", { command: "python3 -m unittest" }),
+    calls("search_files", { pattern: "discounted" }),
+    edit("discounted(goods, percent) + shipping", "goods + shipping", "The discount is applied twice."),
+    calls("shell", { command: "python3 -m unittest" }),
+    "The discount was applied to each price and again to their sum. I removed the second.",
+    edit("    goods = sum(", "    # The discount comes off each price, once.\n    goods = sum("),
+    "The discount was applied twice. It now comes off once, and a comment says so.",
+  );
+  const folder = template("fix-failing-test");
+  const app = await launch(join(folder, "plan.yaml"));
+  await expect(app.page.getByText("Expect 2 approvals")).toBeVisible();
+  await app.click("Start run");
+  await expect(app.page.getByRole("article")).toContainText("200 model turns, in place of 25");
+  await shoot(app, "consent");
+  await app.click("Approve");
+
+  const result = app.page.getByRole("tabpanel", { name: "Result" });
+  await expect(result).toContainText(/I removed the second.*Passed: python3 -m unittest succeeds.*billing\.py/);
+  await shoot(app, "review");
+  await app.click("Send back…");
+  await app.page.getByLabel("What should the agent mend?").fill("Say why in a comment");
+  await app.click("Send back");
+  await expect(result).toContainText("a comment says so");
+  await app.click("Accept");
+  await expect(result).toContainText("Accepted by");
+  expect(JSON.stringify(model.requests[5].body.messages.at(-1))).toContain("Say why in a comment");
+  expect(readFileSync(join(folder, "shop/billing.py"), "utf8")).toContain("return goods + shipping");
+
+  await app.page.getByRole("tab", { name: "Steps" }).click();
+  await app.page.getByLabel("Kind of step").selectOption("tool");
+  await app.log.getByText("FAILED (failures=1)").click();
+  await expect(app.inspector).toContainText(/8100 != 9000.*Confined by bubblewrap/s);
+  await shoot(app, "command");
+});
+
+const CLEAN = `import pandas as pd
+rows = pd.read_csv(sales).dropna(how="all").drop_duplicates()
+rows["Region"] = rows["Region"].str.strip().str.title()
+rows["Date"] = pd.to_datetime(rows["Date"], format="mixed")
+rows["Revenue"] = pd.to_numeric(rows["Revenue"].str.replace("[$,]", "", regex=True))
+rows.dropna().to_excel("clean.xlsx", index=False)
+rows.head()`;
+const CHART = `import matplotlib.pyplot as plt
+table = rows.pivot_table("Revenue", rows["Date"].dt.strftime("%Y-%m"), "Region", "sum")
+table.plot.bar(title="Revenue by month and region", xlabel="Month", ylabel="Dollars", rot=0, figsize=(6, 3))
+plt.savefig("chart.png", bbox_inches="tight")
+final_answer(f"{len(rows.dropna())} rows are left. One was a duplicate, one blank, and one had no revenue.")`;
+
+test("a spreadsheet is cleaned and charted, and undone at its review", async ({ launch, model, home }) => {
+  changeSettings(home, { python_env: join(devPython(), "../..") });
+  model.replies.push(python(CLEAN), python(CHART));
+  const folder = template("clean-and-chart");
+  const app = await launch(join(folder, "plan.yaml"));
+  await app.click("Start run");
+  await app.click("Approve");
+  const result = app.page.getByRole("tabpanel", { name: "Result" });
+  await expect(result).toContainText(/12 rows are left.*Passed: clean\.xlsx exists.*Passed: chart\.png exists/, {
+    timeout: 60_000,
+  });
+  await expect(result.getByRole("img", { name: "chart.png" })).toBeVisible();
+  await expect(result.getByText("The latest figures drawn")).toBeVisible();
+  await shoot(app, "chart");
+  await app.click("Undo and stop");
+  await expect(result).toContainText("2 changes undone");
+  await shoot(app, "undone");
+  expect(["clean.xlsx", "chart.png"].filter((name) => existsSync(join(folder, "out", name)))).toEqual([]);
+});
+
+test("Quick task works in a folder that the person picks", async ({ launch, model }) => {
+  const folder = tempDir({ "a.txt": "one\n" });
+  model.replies.push(calls("shell", { command: "echo two >>a.txt" }), "Added.");
+  const app = await launch();
+  await app.electron.evaluate(({ dialog }, path) => {
+    dialog.showOpenDialog = async () => ({ canceled: false, filePaths: [path] });
+  }, folder);
+  await app.click("Plans");
+  await app.click("Quick task…");
+  await app.page.getByLabel("Task", { exact: true }).fill("Add a line");
+  await app.click("Work in a folder…");
+  await expect(app.page.getByRole("dialog")).toContainText(folder);
+  await shoot(app, "quick-task");
+  await app.click("Start run");
+  await expect(app.page.getByRole("article")).toContainText(`Work in ${folder}`);
+  await app.click("Approve");
+  await app.click("Accept");
+  await expect(app.header).toContainText("Draft ready");
+  expect(readFileSync(join(folder, "a.txt"), "utf8")).toBe("one\ntwo\n");
+});
