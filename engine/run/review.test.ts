@@ -119,7 +119,7 @@ test("undo and stop takes back the reviewed part's files, and no earlier task's"
   await app.answer({ decision: "undo" });
   expect(await finished).toMatchObject({
     code: "G6_E_APPROVAL_REJECTED",
-    message: "tester turned the work down. 1 change undone. These have been changed since, and stay: mine.txt.",
+    message: "The work was turned down by tester. 1 change undone. These have been changed since, and stay: mine.txt.",
   });
   expect([readdirSync(join(app.dir, "out")), model.asked.length]).toEqual([["a.txt", "mine.txt"], 5]);
 });

@@ -55,7 +55,7 @@ async function review(run: LiveRun, { leaf }: Task, conclusion: Conclusion, undo
     const { answer, by, via } = resolution;
     if (answer.decision === "reject") return { sentBack: answer.reason.trim() || "No reason was given." };
     if (answer.decision === "undo") {
-      const message = `${by} turned the work down. ${(await undo?.({ by, via })) ?? ""}`.trim();
+      const message = `The work was turned down by ${by}. ${(await undo?.({ by, via })) ?? ""}`.trim();
       return blocked(
         "G6_E_APPROVAL_REJECTED",
         message,

@@ -17,8 +17,8 @@ const AGENTS: Record<"alone" | "inFolder", [AgentType, string][]> = {
     ["toolcalling", "Writes text only"],
   ],
   inFolder: [
-    ["toolcalling", "Edits files and runs commands"],
-    ["code", "Writes Python, with packages"],
+    ["toolcalling", "Edits, and runs commands"],
+    ["code", "Python, with packages"],
   ],
 };
 
