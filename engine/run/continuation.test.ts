@@ -62,7 +62,8 @@ test("a killed run cannot be continued, and one run cannot be continued twice at
 });
 
 test("a restarted leaf is told of its calls, is asked for approval again, and an identical call is held as done", async () => {
-  const before = await openHarness();
+  // With no room for snapshots, the overwrite is not undoable.
+  const before = await openHarness({ settings: { snapshots: { max_total_mb: 0 } } });
   const plan = { goal: "x", agent: FILE_AGENT, breakpoints: [{ name: "b" }] };
   const write = toolCall("write_file", { path: "a", content: "1" });
   const first = await before.start(plan, [write, toolCall("delete_file", { path: "a" })]);
