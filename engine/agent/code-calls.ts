@@ -99,7 +99,7 @@ export class CodeCalls {
     if (status !== "ok" && RAISES[status] === "ToolRefused") step.refused += 1;
     else
       step.made.push(`- ${shown}: ${status === "ok" ? brief(JSON.stringify(brief(output?.text ?? ""))) : brief(told)}`);
-    return status === "ok" ? replyWith(output ?? { text: "" }) : raise(RAISES[status], code, told);
+    return status === "ok" ? replyWith(output ?? { text: told }) : raise(RAISES[status], code, told);
   }
 
   /** What the model must know of the step's calls. After a failure it tends to send the whole step again. */

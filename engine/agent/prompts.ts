@@ -1,4 +1,4 @@
-import { basename } from "node:path";
+import { basename, isAbsolute } from "node:path";
 import type { ModelTool } from "../models/types.ts";
 import { rulesForPrompt } from "../sandbox/rules.ts";
 import type { StepResult, Syntax } from "../sandbox/types.ts";
@@ -80,7 +80,9 @@ function describePath(name: string, path: string): string {
 }
 
 export function codeTask(task: string, inputs: Record<string, string>, syntax: Syntax = "default"): string {
-  const describe = syntax === "full" ? describePath : describeInput;
+  // A batch's row is JSON under any syntax.
+  const describe = (name: string, text: string): string =>
+    syntax === "full" && isAbsolute(text) ? describePath(name, text) : describeInput(name, text);
   return paragraphs(
     ...Object.entries(inputs).map(([name, text]) => describe(name, text)),
     task,

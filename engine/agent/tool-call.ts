@@ -4,13 +4,18 @@ import type { ToolCall } from "../policy/approvals/requests.ts";
 import type { ToolStatus } from "../policy/events.ts";
 import type { CallResult, Keeper } from "../policy/gate/call-request.ts";
 import { OutcomeUnknown, type Tool, ToolError, type ToolOutput } from "../tools/types.ts";
-import type { LoopContext } from "./gate.ts";
+import type { Gate } from "./gate.ts";
 import { shortened } from "./prompts.ts";
 
 export interface RequestedCall {
   call_id: string;
   tool: string;
   arguments: unknown;
+}
+
+export interface CallContext {
+  gate: Pick<Gate, "keepChanges" | "openCall" | "toolContext">;
+  signal: AbortSignal;
 }
 
 type Performed = CallResult & { output?: ToolOutput; error?: unknown };
@@ -27,7 +32,7 @@ async function faultOf(tool: Tool, args: ToolCall["arguments"], signal: AbortSig
 
 /** Takes one call from the model to exactly one recorded result. It throws only after recording that result. */
 export function performCall(
-  context: LoopContext,
+  context: CallContext,
   step: number,
   requested: RequestedCall,
   tool: Tool | undefined,
@@ -36,7 +41,7 @@ export function performCall(
 }
 
 async function perform(
-  { gate, signal }: LoopContext,
+  { gate, signal }: CallContext,
   step: number,
   requested: RequestedCall,
   tool: Tool | undefined,

@@ -2,7 +2,9 @@ import { randomBytes } from "node:crypto";
 import { BadInput, type Refusal, refusalOf } from "../core/halt.ts";
 import { type Envelope, envelope } from "../goal/envelope.ts";
 import type { NewEvent } from "../ledger/events.ts";
+import type { BatchItem } from "../ledger/folds/batch.ts";
 import { type CallCounts, countCalls, NO_CALLS } from "../ledger/folds/calls.ts";
+import { tasksOf } from "../plan/leaves.ts";
 import type { Plan } from "../plan/load.ts";
 import type { KillReceipt } from "../policy/approvals/requests.ts";
 import { NO_USAGE, type Usage } from "../policy/budget/gauge.ts";
@@ -23,6 +25,8 @@ export interface RunResult extends Envelope {
   dry_run: boolean;
   scripted: boolean;
   nodes: LeafOutcome[];
+  /** Every item of the run's batches, if it had any. */
+  items?: BatchItem[];
   /** For a dry run. */
   preflight?: Preflight;
   receipt: KillReceipt | null;
@@ -96,19 +100,27 @@ export async function dryRun(engine: Engine, plan: Plan, options: StartOptions =
   return { ...result, scripted: model?.scripted ?? false, nodes, preflight: preflight(preparation) };
 }
 
+async function itemsOf({ ledger }: Engine, run_id: string, nodes: string[]): Promise<BatchItem[]> {
+  const pages = await Promise.all(nodes.map((node_id) => ledger.batchItems({ run_id, node_id, limit: -1 })));
+  return pages.flatMap(({ items }) => items);
+}
+
 /** Runs a plan to its end. Only a fault in a file is thrown; a run that may not start comes back blocked. */
 export async function liveRun(engine: Engine, plan: Plan, options: StartOptions = {}): Promise<RunResult> {
   const nodes: LeafOutcome[] = [];
+  const batches: string[] = [];
   let calls = NO_CALLS;
   let keptScripted = false;
   let ofLeaf: NewEvent[] = [];
   try {
     const preparation = await engine.prepare(plan, options);
-    const leaves = new Map(preparation.leaves.map((leaf) => [leaf.node_id, leaf]));
+    const leaves = new Map(tasksOf(preparation.leaves).map((leaf) => [leaf.node_id, leaf]));
     const collect = (event: NewEvent): void => {
       calls = countCalls(calls, event);
       keptScripted ||= event.kind === "node_finished" && event.scripted === true;
-      const leaf = leaves.get(event.node_id ?? "");
+      if (event.kind === "batch_started") batches.push(event.node_id ?? "root");
+      const leaf =
+        event.batch_item === undefined && event.kind !== "items_listed" ? leaves.get(event.node_id ?? "") : undefined;
       if (leaf && event.kind !== "controls_read") ofLeaf.push(event);
       if (leaf && event.kind === "node_finished") {
         nodes.push(outcomeOf(ofLeaf, event, limitsOf(preparation, leaf)));
@@ -127,6 +139,7 @@ export async function liveRun(engine: Engine, plan: Plan, options: StartOptions 
       dry_run: false,
       scripted: keptScripted || preparation.model?.info.scripted === true,
       nodes,
+      ...(batches.length > 0 && { items: await itemsOf(engine, finished.run_id, batches) }),
       receipt,
     };
   } catch (error) {

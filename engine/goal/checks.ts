@@ -90,6 +90,8 @@ function follow(value: unknown, key: string): unknown {
   return isMap(value) && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined;
 }
 
+export const valueAt = (json: unknown, path: string): unknown => path.split(".").reduce(follow, json);
+
 /** Null for a value that is nested too deep to be written out. */
 function folded(value: unknown): string | null {
   try {
@@ -179,7 +181,7 @@ function judge(check: AnswerCheck, answer: string, json: unknown, subjects: Map<
   // The whole answer "42" is the text 42 to a check on text, and the number to a check on a number.
   const asText =
     json === undefined || op.endsWith("contains") || (typeof value === "string" && typeof json !== "string");
-  const found = path === undefined ? (asText ? answer.trim() : json) : path.split(".").reduce(follow, json);
+  const found = path === undefined ? (asText ? answer.trim() : json) : valueAt(json, path);
   if (found === undefined) return fail(`the answer has no ${path}`);
   const subject = subjects.get(found) ?? subjectOf(found);
   subjects.set(found, subject);

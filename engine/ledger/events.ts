@@ -11,6 +11,7 @@ import type { TrustedPolicy } from "../policy/budget/trusted-policy.ts";
 import type { PolicyEvent, StopEvent } from "../policy/events.ts";
 import type { Source } from "../policy/gate/facts.ts";
 import type { UndoTrees } from "../workspace/snapshots/types.ts";
+import type { BatchEvent } from "./folds/batch.ts";
 import type { CallCounts } from "./folds/calls.ts";
 
 /** The chain that holds what belongs to no run: stops, re-arming and deletions. */
@@ -21,10 +22,11 @@ export type RunSource = Source;
 
 export type FinalStatus = "draft" | "blocked" | "killed" | "interrupted";
 
-export type EventBody =
+type OwnEvent =
   | AgentEvent
   | PolicyEvent
   | StopEvent
+  | BatchEvent
   | {
       kind: "run_started";
       title: string;
@@ -111,6 +113,12 @@ export type EventBody =
     } & Person)
   | ({ kind: "runs_deleted"; run_ids: string[] } & Person);
 
+type InItem<Kind, As> = Omit<Extract<OwnEvent, { kind: Kind }>, "kind"> & { kind: As };
+
+/** An item's tasks have kinds of their own, so that a run's view need not read every item. */
+export type EventBody =
+  OwnEvent | InItem<"node_started", "item_task_started"> | InItem<"node_finished", "item_task_finished">;
+
 export type NewEvent = EventBody & {
   run_id: string;
   /** Epoch milliseconds. */
@@ -118,6 +126,8 @@ export type NewEvent = EventBody & {
   node_id: string | null;
   /** Joins the events of one model turn, code step, tool call or request. Unique within a run. */
   item: number | null;
+  /** The item of a batch that it belongs to. */
+  batch_item?: number;
 };
 
 /** `seq` counts from 1 within a run, without gaps. */

@@ -10,9 +10,11 @@ import type { StopReceipt } from "../policy/stop/state.ts";
 import type { StopStore } from "../policy/stop/stop.ts";
 import type { Violation } from "../sandbox/types.ts";
 import type { EventKind, EventOf, NewEvent, RunEvent, RunSource } from "./events.ts";
+import type { BatchItem, BatchProgress } from "./folds/batch.ts";
 import type { CallCounts } from "./folds/calls.ts";
 import type { LogEntry, LogFilter } from "./folds/log.ts";
 import type { RunStatus, RunView } from "./folds/run-view.ts";
+import type { BatchPlace, EarlierItem, ItemQuery } from "./store/batches.ts";
 
 export interface RunSummary {
   run_id: string;
@@ -35,6 +37,8 @@ export interface RunSummary {
   /** Calls whose outcome is unknown and that nobody has settled. */
   unsettled_calls: number;
   events: number;
+  /** Its latest batch, if it has begun one. */
+  batch?: BatchProgress;
 }
 
 export interface SearchHit {
@@ -166,7 +170,12 @@ export interface Ledger extends UsageStore, StopStore, CallStore {
   timeline(runId: string): Promise<Timeline>;
   /** Those of the latest steps of full Python that drew any, oldest first. */
   drawnPictures(runId: string): Promise<Picture[]>;
-  startedCalls(runId: string): Promise<StartedCall[]>;
+  startedCalls(runId: string, which?: { ofItems: boolean }): Promise<StartedCall[]>;
+  /** A page of a batch's table. `total` is -1 when the query has `after`. */
+  batchItems(query: ItemQuery): Promise<{ items: BatchItem[]; total: number }>;
+  earlierItems(place: BatchPlace, after: number, limit: number): Promise<EarlierItem[]>;
+  takenItems(place: BatchPlace, continues: readonly string[]): Promise<number[]>;
+  itemEvents(place: BatchPlace, name: string, kinds: readonly EventKind[]): Promise<RunEvent[]>;
   /** A run's snapshots, changes and undos, with the log row of each call's item. */
   changeEvents(runId: string): Promise<{ events: RunEvent[]; rows: Record<number, number> }>;
   /** `text` is matched as it is, ignoring case. Newest first. */

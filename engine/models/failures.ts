@@ -93,7 +93,8 @@ function explainStatus(
     return [hasKey ? "refused the API key" : "needs an API key", `Enter a valid key in Settings, or set ${variable}.`];
   }
   const oversized = status === 413 || OVER_ALLOWANCE.test(said);
-  if (status === 429 && !oversized) return ["is limiting requests", "Wait or check your quota, then continue the run."];
+  if (status === 429 && !oversized)
+    return ["is limiting requests", "Wait or check your quota, then continue the run.", "rate_limited"];
   if (FILTERED.test(said))
     return [
       "stopped the prompt with its content filter",

@@ -9,7 +9,7 @@ import { dissect, type Explanation, explainFailure } from "./failures.ts";
 import { NativeArguments } from "./native-arguments.ts";
 import { contextWindowOf, priceOf } from "./prices.ts";
 import { sdkMessages } from "./sdk-messages.ts";
-import { Silence, splitAddress, withQuery } from "./transport.ts";
+import { retryAfterMs, Silence, splitAddress, withQuery } from "./transport.ts";
 import type { Model, ModelFailure, ModelReply, ModelRequest } from "./types.ts";
 import { tokensOf } from "./usage.ts";
 import { callOptions, languageModel, thinkingWithin } from "./wires.ts";
@@ -48,6 +48,7 @@ async function complete(
   let attempts = 0;
   let lastTrouble = "";
   let accepted = false;
+  let isLimited = false;
   let written = "";
   const { provider } = settings;
   const watchedFetch: typeof fetch = async (input, init) => {
@@ -69,6 +70,12 @@ async function complete(
     );
     lastTrouble = `answered ${response.status}`;
     accepted ||= response.ok;
+    if (response.status === 429 && request.pacesItself) {
+      const limited = { statusCode: 429, responseBody: await response.text() };
+      giveUp.abort({ ...explainFailure(limited, settings, key), retry_after_ms: retryAfterMs(response.headers) });
+      isLimited = true;
+      throw giveUp.signal.reason;
+    }
     return provider === "anthropic" || provider === "gemini" ? native.watchEvents(response) : response;
   };
 
@@ -140,7 +147,8 @@ async function complete(
     const { network } = dissect(error);
     // The Responses API accepts a prompt that is too long, and refuses it in the stream.
     const unread = explanation.cause === "too_long" && written === "";
-    const maybe_charged = (accepted && !unread) || giveUp.signal.aborted || network === "UND_ERR_SOCKET";
+    const maybe_charged =
+      (accepted && !unread) || (giveUp.signal.aborted && !isLimited) || network === "UND_ERR_SOCKET";
     return { ok: false, ...explanation, text: reply.text, maybe_charged, estimated_output: estimateTokens(written) };
   } finally {
     silence.end();

@@ -48,3 +48,9 @@ export class Silence {
     this.#timer = undefined;
   }
 }
+
+/** Retry-After is seconds or a date. OpenAI and Azure also send retry-after-ms. */
+export function retryAfterMs(headers: Headers): number {
+  const after = headers.get("retry-after") ?? "";
+  return Number(headers.get("retry-after-ms")) || Number(after) * 1000 || Date.parse(after) - Date.now() || 0;
+}

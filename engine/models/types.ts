@@ -71,6 +71,8 @@ export interface ModelRequest {
   onText?: (text: string) => void;
   /** Awaited before each further attempt. If it rejects, so does the call. */
   beforeRetry?: () => Promise<void>;
+  /** Set by a caller that retries a 429 itself. */
+  pacesItself?: boolean;
   onRetry?: (notice: string) => void;
 }
 
@@ -101,7 +103,9 @@ export interface ModelFailure {
    * `no_answer`: a reply came, and was refused, filtered or stopped short. `too_long`: the prompt does not fit the
    * model's context. `reply_too_long`: `maxOutputTokens` is more than the model allows.
    */
-  cause?: "no_answer" | "too_long" | "reply_too_long";
+  cause?: "no_answer" | "too_long" | "reply_too_long" | "rate_limited";
+  /** How long a provider that limits requests asks to be left alone. */
+  retry_after_ms?: number;
   /** The provider's count, where it gave one. */
   usage?: TokenCount | null;
   estimated_output?: number;

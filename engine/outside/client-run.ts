@@ -170,8 +170,8 @@ export class ClientRun {
 
   async #begin(leaf: Leaf): Promise<Task> {
     await this.#answer("");
-    if (leaf.reviewed_as || !leaf.checks.every(isAnswerCheck)) {
-      const message = "A review, and a check of a file or a command, need one of Holdpoint's own agents.";
+    if (leaf.batch || leaf.reviewed_as || !leaf.checks.every(isAnswerCheck)) {
+      const message = "A batch, a review, and a check of a file or a command, need one of Holdpoint's own agents.";
       throw new Halt("G6_E_INPUT_VALIDATION", message, "Take them out of the plan, or use a breakpoint.");
     }
     if (this.#begun.size === 0) await askConsent(this.#run, null, []);

@@ -6,6 +6,8 @@ const REJECTED_DRAFT_CHARS = 4000;
 export interface EarlierAnswer {
   goal: string;
   output: string;
+  /** Set on a batch's answers, for the task that comes next. */
+  uncut?: boolean;
 }
 
 const bulleted = (title: string, items: readonly string[]): string[] =>
@@ -40,6 +42,7 @@ function latest(earlier: readonly EarlierAnswer[]): { shown: string[]; cut: bool
   let room = EARLIER_ANSWERS_CHARS;
   for (let index = earlier.length - 1; index >= 0; index--) {
     const text = `Earlier task: ${earlier[index]?.goal}\nIts answer: ${earlier[index]?.output}`;
+    if (earlier[index]?.uncut) room += text.length;
     if (text.length > room) {
       const rest = shown.length === 0 ? [`${text.slice(0, room).toWellFormed()}\n[the rest is cut]`] : [];
       return { shown: ["[Some of the earlier answers are left out.]", ...rest, ...shown], cut: true };

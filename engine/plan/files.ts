@@ -1,5 +1,6 @@
 import { mkdirSync } from "node:fs";
-import { isAbsolute, relative, resolve } from "node:path";
+import { isAbsolute, relative, resolve, sep } from "node:path";
+import picomatch from "picomatch";
 import { Halt } from "../core/halt.ts";
 import type { ModelPicture } from "../models/types.ts";
 import type { Access } from "../policy/approvals/requests.ts";
@@ -7,7 +8,8 @@ import { expandHome, isInside, realLocation } from "../workspace/paths.ts";
 import { looksSecret } from "../workspace/secrets.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import { Inputs, inputFault, type Place } from "./inputs/inputs.ts";
-import type { Leaf } from "./leaves.ts";
+import type { Source } from "./items/list.ts";
+import { type Batch, batchesOf, type Leaf } from "./leaves.ts";
 import type { Plan } from "./load.ts";
 
 export interface FrozenInput {
@@ -18,12 +20,18 @@ export interface FrozenInput {
   sha256: string;
 }
 
+/** What a task is given of them. */
+export type TaskFiles = Pick<PlanFiles, "inputsOf" | "picturesOf" | "copiesOf" | "workspaceOf" | "workspaceRoot">;
+
 /** The inputs and workspaces that a plan names: where they really are, and which of them need a person's approval. */
 export class PlanFiles {
   /** The real paths that the plan `needs` to read. */
   readonly toRead: string[];
   readonly #plan: Plan;
   readonly #places = new Map<string, Place>();
+  /** By a batch's node: its CSV file, or the folder above its pattern. */
+  readonly #itemPlaces = new Map<string, Place>();
+  readonly #home: string;
   readonly #inputs: Inputs;
   readonly #workspaces = new Map<string, Workspace>();
 
@@ -39,11 +47,16 @@ export class PlanFiles {
       if (folder !== null && !this.#workspaces.has(folder))
         this.#workspaces.set(folder, new Workspace(this.#absolute(folder), home));
     }
+    for (const { for_each, whole } of batchesOf(leaves)) {
+      const path = for_each.rows ?? (for_each.files && picomatch.scan(for_each.files).base);
+      if (path !== undefined) this.#itemPlaces.set(whole.node_id, this.#locate(path || ".", home));
+    }
+    this.#home = home;
     this.#inputs = new Inputs(plan, leaves, this.#places);
   }
 
   get needingApproval(): Access[] {
-    const inputs = [...this.#places.values()].map(({ real, heldBecause }) => ({
+    const inputs = [...this.#places.values(), ...this.#itemPlaces.values()].map(({ real, heldBecause }) => ({
       path: real,
       use: "input" as const,
       why: heldBecause,
@@ -79,6 +92,17 @@ export class PlanFiles {
   copiesOf(leaf: Leaf): { read: string[]; env: Record<string, string> } {
     const env = this.#inputs.variablesOf(leaf);
     return { read: [...new Set(Object.values(env))], env };
+  }
+
+  /** Where a batch's items come from, and whether a person must agree before they are read. Null for an answer. */
+  itemSource({ for_each: { files }, whole }: Batch): { source: Source; held: boolean } | null {
+    const place = this.#itemPlaces.get(whole.node_id);
+    if (!place) return null;
+    const { real, heldBecause } = place;
+    const dataFolder = realLocation(resolve(this.#home));
+    const source =
+      files === undefined ? { rows: real } : { files, dir: this.#plan.dir ?? sep, within: real, dataFolder };
+    return { source, held: heldBecause !== null };
   }
 
   frozen(): FrozenInput[] {

@@ -3,6 +3,7 @@ import type { Refusal } from "../core/halt.ts";
 import type { Check } from "../goal/checks.ts";
 import { buildPlanTree, type DroppedNode, type GoalSpec, type PlanNode, specDigest } from "../goal/index.ts";
 import type { Ancestor } from "../policy/budget/ceilings.ts";
+import type { ForEach } from "./items/for-each.ts";
 import type { Plan } from "./load.ts";
 import type { NodeExtras } from "./node-extras.ts";
 
@@ -33,6 +34,18 @@ export interface Leaf {
   checks: Check[];
   /** The topmost node that asks for a review and ends with this leaf. */
   reviewed_as?: string;
+  batch?: Batch;
+}
+
+/** A node with `for_each`. */
+export interface Batch {
+  for_each: ForEach;
+  parallel: number;
+  on_failure: "stop" | "continue";
+  /** What each item goes through. */
+  leaves: Leaf[];
+  /** The batch as one task, whose answer is all of its items'. Its checks and review are those of the nodes above it. */
+  whole: Leaf;
 }
 
 export interface Layout {
@@ -61,8 +74,15 @@ function leavesOf({ spec, extras, nodes }: FrozenPlan): Leaf[] {
     if (node.subtasks.length === 0) leaves.push({ node_id, goal: node.goal, checks: [], ...inherited });
     for (const [index, subtask] of node.subtasks.entries()) visit(`${node_id}.${index}`, subtask, inherited);
     const last = leaves.length > before ? leaves.at(-1) : undefined;
-    last?.checks.push(...(own.checks ?? []));
-    if (last && own.review) last.reviewed_as = node_id;
+    if (!last) return;
+    const judged = last.batch?.whole ?? last;
+    judged.checks.push(...(own.checks ?? []));
+    if (own.review) judged.reviewed_as = node_id;
+    const { for_each, parallel = 1, on_failure = "stop" } = own;
+    if (!for_each) return;
+    const whole = { node_id, goal: node.goal, checks: [], ...inherited, agent: last.agent };
+    const batch = { for_each, parallel, on_failure, leaves: leaves.slice(before), whole };
+    for (const leaf of batch.leaves) leaf.batch = batch;
   };
   visit("root", spec, { lineage: [], agent: PLAIN_AGENT, agent_declared_by: "root", inputs: {} });
   return leaves;
@@ -99,3 +119,10 @@ export function titleOf({ goal }: Pick<GoalSpec, "goal">): string {
 export function isConfined({ tools, syntax }: AgentSpec): boolean {
   return syntax === "full" || tools.some(({ name }) => name === "shell");
 }
+
+export const batchesOf = (leaves: readonly Leaf[]): Batch[] => [...new Set(leaves.flatMap(({ batch }) => batch ?? []))];
+
+/** What a run does one after another: each leaf outside a batch, and each batch as a whole. */
+export const tasksOf = (leaves: readonly Leaf[]): Leaf[] => [
+  ...new Set(leaves.map((leaf) => leaf.batch?.whole ?? leaf)),
+];

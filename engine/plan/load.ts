@@ -33,9 +33,12 @@ function markFloats(value: unknown, written: Placed): void {
 }
 
 function liftExtras(node: PlanFileNode, nodeId: string, written: Placed | undefined, extras: Plan["extras"]): GoalSpec {
-  const { agent, budget, inputs, checks, rules, needs, review, subtasks, ...goal } = node;
+  const { agent, budget, inputs, checks, rules, needs, review, for_each, parallel, on_failure, subtasks, ...goal } =
+    node;
   // Keys that came after the first release are left out when absent, so that an older plan keeps its digest.
-  const later = Object.entries({ rules, needs, review }).filter(([, value]) => value !== undefined);
+  const later = Object.entries({ rules, needs, review, for_each, parallel, on_failure }).filter(
+    ([, value]) => value !== undefined,
+  );
   if (agent || budget || inputs || checks || later.length > 0)
     extras[nodeId] = { agent, budget, inputs, checks, ...Object.fromEntries(later) };
   for (const kind of ["guardrails", "checkpoints"] as const) {

@@ -13,11 +13,24 @@ const fields = {
     .describe("Done in this order. They inherit this node's controls, agent and inputs."),
 };
 
-const PlanFileNode: z.ZodType<PlanFileNode> = z.strictObject(fields);
+const hasBatch = ({ for_each, subtasks }: PlanFileNode): boolean => for_each !== undefined || subtasks.some(hasBatch);
+const namesItem = ({ inputs, subtasks }: PlanFileNode): boolean =>
+  inputs?.item !== undefined || subtasks.some(namesItem);
+
+function checkBatch(node: PlanFileNode, context: z.RefinementCtx): void {
+  const fault = (key: string, message: string): void => context.addIssue({ code: "custom", path: [key], message });
+  if (!node.for_each) {
+    for (const key of ["parallel", "on_failure"] as const) if (node[key]) fault(key, "needs for_each beside it");
+  } else if (node.subtasks.some(hasBatch)) fault("for_each", "cannot have another for_each under it");
+  else if (namesItem(node)) fault("for_each", "gives the input item, so no input under it may have that name");
+}
+
+const PlanFileNode: z.ZodType<PlanFileNode> = z.strictObject(fields).superRefine(checkBatch);
 
 /** `$schema` lets an editor find the schema, and means nothing to the plan. */
 export const PlanFile: z.ZodType<PlanFileNode & { $schema?: string }> = z
   .strictObject({ $schema: z.string().optional(), ...fields })
+  .superRefine(checkBatch)
   .meta({ title: "Holdpoint plan" });
 
 export function planJsonSchema(): Record<string, unknown> {

@@ -7,6 +7,10 @@ export interface RunHandle {
   /** Aborts when the run is killed or may not go on. */
   readonly signal: AbortSignal;
   readonly clock: WorkingClock;
+  /** Set for an item of a batch. */
+  readonly item?: { batch_item: number; label: string };
+  /** Waits for a person, off the clock. An item gives up its place meanwhile, unless it `keepsPlace`. */
+  whileAsking<T>(wait: () => Promise<T>, keepsPlace: boolean): Promise<T>;
   /** A number that joins the events of one model turn, code step, tool call or request. */
   newItem(): number;
   /** Queues an event, in order. */

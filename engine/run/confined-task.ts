@@ -7,7 +7,7 @@ import { runCommand } from "../workspace/confined/command.ts";
 import { type ConfinedOptions, ConfinedWorkspace } from "../workspace/confined/confined-workspace.ts";
 import { TaskChanges } from "./changes/task-changes.ts";
 import { Hosts } from "./hosts.ts";
-import type { LiveRun } from "./live-run.ts";
+import type { Lane } from "./lane.ts";
 import type { Task } from "./task.ts";
 
 /** For a command that names no time, unless the agent's `code_timeout_s` is longer. */
@@ -21,14 +21,14 @@ const listed = (paths: string[]): string =>
 export class ConfinedTask {
   readonly hosts: Hosts;
   readonly changes: TaskChanges;
-  readonly #run: LiveRun;
+  readonly #run: Lane;
   readonly #task: Task;
   readonly #place: Pick<ConfinedOptions, "root" | "read" | "env">;
   readonly #working = new Set<Promise<unknown>>();
   readonly #told = new Set<string>();
   #workspace: Promise<ConfinedWorkspace> | null = null;
 
-  constructor(run: LiveRun, task: Task, place: Pick<ConfinedOptions, "root" | "read" | "env">) {
+  constructor(run: Lane, task: Task, place: Pick<ConfinedOptions, "root" | "read" | "env">) {
     this.#run = run;
     this.#task = task;
     this.#place = place;

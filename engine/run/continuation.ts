@@ -1,7 +1,7 @@
 import { digestOf } from "../core/digest.ts";
 import { background } from "../plan/briefing.ts";
-import type { PlanFiles } from "../plan/files.ts";
-import type { Leaf } from "../plan/leaves.ts";
+import type { PlanFiles, TaskFiles } from "../plan/files.ts";
+import { type Leaf, tasksOf } from "../plan/leaves.ts";
 import type { Person } from "../policy/approvals/requests.ts";
 import { type Earlier, type EarlierDraft, type Place, UNDONE } from "./earlier.ts";
 import type { Carried, Forecast } from "./forecast.ts";
@@ -12,7 +12,7 @@ const MOST_CALLS_TOLD = 50;
 /** Stands for all that a leaf's answer depends on, but for the model and the workspace. */
 export function fingerprintOf(
   leaf: Leaf,
-  files: PlanFiles,
+  files: TaskFiles,
   before: { fingerprint: string; output: string } | undefined,
 ): string {
   const { goal, agent, checks } = leaf;
@@ -80,6 +80,11 @@ export class Continuation {
     };
   }
 
+  /** Where earlier runs had the batch that is now at this node, oldest first. */
+  batchesAt(nodeId: string): Earlier["batches"] {
+    return this.earlier?.batches.filter((place) => this.#nodeOf(place) === nodeId) ?? [];
+  }
+
   /** A task after one that is redone counts as redone, though it is kept if that one's answer comes out the same. */
   forecast(leaves: readonly Leaf[], files: PlanFiles): Forecast | null {
     if (!this.earlier) return null;
@@ -88,7 +93,7 @@ export class Continuation {
     const kept: EarlierDraft[] = [];
     const redone: Forecast["redone"] = [];
     const keptNodes = new Set<string>();
-    for (const [index, leaf] of leaves.entries()) {
+    for (const [index, leaf] of tasksOf(leaves).entries()) {
       const { node_id, goal } = leaf;
       const fingerprint = kept.length === index ? fingerprintOf(leaf, files, kept.at(-1)) : null;
       const draft = this.keptDraft(fingerprint ?? "", files.workspaceRoot(leaf));
@@ -96,7 +101,8 @@ export class Continuation {
       if (draft) {
         kept.push(draft);
         keptNodes.add(node_id);
-      } else if (had) redone.push({ node_id, goal, why: whyRedone(had, fingerprint) });
+      } else if (had && this.batchesAt(node_id).length === 0)
+        redone.push({ node_id, goal, why: whyRedone(had, fingerprint) });
     }
     return {
       kept: kept.length,

@@ -4,7 +4,7 @@ import { goalAt, pathTo } from "../goal/subtree.ts";
 import type { EventOf } from "../ledger/events.ts";
 import type { RunView } from "../ledger/folds/run-view.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import type { Person } from "../policy/approvals/requests.ts";
+import type { Person, ToolCall } from "../policy/approvals/requests.ts";
 import { combine, NO_USAGE, type Usage } from "../policy/budget/gauge.ts";
 import { realLocation } from "../workspace/paths.ts";
 
@@ -62,6 +62,7 @@ export interface Earlier extends Pick<EventOf<"run_started">, "model" | "model_o
   /** The plan as it last ran. */
   plan: { path: string | null; text: string };
   drafts: EarlierDraft[];
+  batches: (Place & { run_id: string; source: string; count: number })[];
   spent: (Place & { usage: Usage })[];
   /** In words, for the prompt of a task that starts again. */
   calls: (Place & { words: string })[];
@@ -69,6 +70,11 @@ export interface Earlier extends Pick<EventOf<"run_started">, "model" | "model_o
   notes: { text: string; person: Person; place: Place | null }[];
   breakpoints: (Place & { person: Person })[];
   paused_by: Person | null;
+}
+
+/** A call of an earlier attempt, as the next one is told of it. `happened` is null for an unknown outcome. */
+export function callWords({ tool, arguments: args }: ToolCall, happened: boolean | null): string {
+  return `${tool} ${JSON.stringify(args).slice(0, 300).toWellFormed()}: ${happened ? "completed" : "outcome unknown"}`;
 }
 
 function placeIn({ started }: RunView, nodeId: string | null): Place {
@@ -154,6 +160,7 @@ export async function readEarlier(ledger: Ledger, runId: string): Promise<Earlie
       person: { by, via },
     })),
     drafts: [],
+    batches: [],
     spent: [],
     calls: [],
     notes: [],
@@ -161,14 +168,21 @@ export async function readEarlier(ledger: Ledger, runId: string): Promise<Earlie
   for (const view of views) {
     absorbDrafts(earlier, view);
     absorbUsage(earlier, view);
+    for (const { batch } of Object.values(view.nodes))
+      if (batch)
+        earlier.batches.push({
+          ...placeIn(view, batch.node_id),
+          run_id: batch.run_id,
+          source: batch.source,
+          count: batch.count,
+        });
     absorbNotes(earlier, view);
-    for (const { call, happened, node_id } of await ledger.startedCalls(view.started.run_id)) {
-      const made = `${call.tool} ${JSON.stringify(call.arguments).slice(0, 300).toWellFormed()}`;
+    for (const { call, happened, node_id } of await ledger.startedCalls(view.started.run_id, { ofItems: false })) {
       const undone = view.nodes[node_id ?? ""]?.undos?.length ? " (a person has since undone changes to files)" : "";
       if (happened !== false)
         earlier.calls.push({
           ...placeIn(view, node_id),
-          words: `${made}: ${happened ? "completed" : "outcome unknown"}${undone}`,
+          words: callWords(call, happened) + undone,
         });
     }
   }

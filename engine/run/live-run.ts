@@ -14,8 +14,6 @@ import type { Grants } from "../policy/approvals/grants.ts";
 import type { Consent, KillReceipt } from "../policy/approvals/requests.ts";
 import { RunApprovals } from "../policy/approvals/run-approvals.ts";
 import { Steering } from "../policy/approvals/steering.ts";
-import type { Ceiling } from "../policy/budget/ceilings.ts";
-import { LeafControls } from "../policy/budget/controls.ts";
 import { Meter } from "../policy/budget/meter.ts";
 import type { TrustedPolicy } from "../policy/budget/trusted-policy.ts";
 import { WorkingClock } from "../policy/budget/working-clock.ts";
@@ -25,7 +23,6 @@ import { stopped } from "../policy/stop/kill-switch.ts";
 import type { Stop } from "../policy/stop/stop.ts";
 import type { CurrentSettings } from "../settings/current.ts";
 import type { Settings } from "../settings/schema.ts";
-import { priceOfEarlierCalls } from "./choose-model.ts";
 import { RunRules } from "./run-rules.ts";
 import type { Task } from "./task.ts";
 
@@ -77,6 +74,8 @@ export class LiveRun implements RunHandle {
   readonly continues: readonly string[];
   /** What a person allowed for this run at its start. */
   allowed: Pick<Consent, "read" | "variables" | "limits"> = { read: [], variables: [], limits: [] };
+  /** How many items its batches have listed, which numbers the next. */
+  itemsListed = 0;
   /** The task at work. */
   task: Task | null = null;
   readonly #host: RunHost;
@@ -123,10 +122,17 @@ export class LiveRun implements RunHandle {
     return this.#items;
   }
 
-  record(nodeId: string | null, body: EventBody, item: number | null = null): void {
+  record(nodeId: string | null, body: EventBody, item: number | null = null, batch_item?: number): void {
     if (this.#phase === "finished") return;
     if (item !== null && !CHANGE_KINDS.includes(body.kind)) this.#trackFlight(body, item);
-    const event = { ...body, run_id: this.id, at: Date.now(), node_id: nodeId, item };
+    const event = {
+      ...body,
+      run_id: this.id,
+      at: Date.now(),
+      node_id: nodeId,
+      item,
+      ...(batch_item !== undefined && { batch_item }),
+    };
     this.#recorder.add(event);
     this.#host.onEvent(event);
   }
@@ -156,19 +162,8 @@ export class LiveRun implements RunHandle {
     this.#host.onStream({ run_id: this.id, item, text });
   }
 
-  controlsFor(leaf: Leaf, ceilings: readonly Ceiling[]): LeafControls {
-    const { plan, plan_key, model, source } = this.start;
-    const context = {
-      run: this,
-      meter: this.meter,
-      breakpoints: this.breakpoints,
-      store: this.ledger,
-      plan: { ...plan, key: plan_key },
-      model,
-      reported: source !== "plan",
-      priceOf: (name: string) => priceOfEarlierCalls(this.settings, name),
-    };
-    return new LeafControls(context, leaf, ceilings);
+  whileAsking<T>(wait: () => Promise<T>): Promise<T> {
+    return this.clock.excluding(wait);
   }
 
   /** One-way. Every child is signalled and every call aborted before this returns. */

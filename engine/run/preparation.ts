@@ -4,7 +4,9 @@ import { Halt, refusalOf } from "../core/halt.ts";
 import { isAnswerCheck } from "../goal/checks.ts";
 import type { Model } from "../models/types.ts";
 import { PlanFiles } from "../plan/files.ts";
-import { isConfined, type Layout, layOut } from "../plan/leaves.ts";
+import type { Listing } from "../plan/items/list.ts";
+import { countItems } from "../plan/items/thread.ts";
+import { batchesOf, isConfined, type Layout, layOut } from "../plan/leaves.ts";
 import type { Plan } from "../plan/load.ts";
 import { CONFINED_BY, confinementProblem } from "../sandbox/confinement/probe.ts";
 import { type SandboxFacts, sandboxFacts } from "../sandbox/describe.ts";
@@ -54,6 +56,8 @@ export interface Preparation extends Layout {
   sandbox: SandboxFacts | null;
   /** Null when none writes full Python. With no `environment`, that is the base Python. */
   fullPython: { environment: string | null; found: boolean; isolation: Isolation } | null;
+  /** By node: the items that each batch would have now. One is absent if that cannot be known before the run. */
+  counts: ReadonlyMap<string, Listing>;
   /** What keeps the run from starting, in the order of precedence. */
   obstacles: Halt[];
 }
@@ -104,14 +108,13 @@ export async function prepare(
   }
   const isOurs = (agent: AgentSpec): boolean =>
     agent.syntax === "full" || (isConfined(agent) && !choices.tools?.some(({ name }) => name === "shell"));
-  const homeless = layout.leaves.find(
-    ({ agent, checks }) => !agent.permissions.workspace && !checks.every(isAnswerCheck),
-  );
+  const judged = [...layout.leaves, ...batchesOf(layout.leaves).map(({ whole }) => whole)];
+  const homeless = judged.find(({ agent, checks }) => !agent.permissions.workspace && !checks.every(isAnswerCheck));
   if (homeless) {
     const message = `A check of a file or a command needs a workspace, and the agent of ${homeless.node_id} has none.`;
     note(new Halt("G6_E_AGENT_WORKSPACE", message, "Name one in the agent's permissions."));
   }
-  const checksRun = layout.leaves.some(({ checks }) => checks.some((check) => "command" in check));
+  const checksRun = judged.some(({ checks }) => checks.some((check) => "command" in check));
   const unconfinable =
     checksRun || agents.some(isOurs)
       ? await confinementProblem(trustedPath(files?.workspaceRoots ?? []).join(delimiter))
@@ -128,5 +131,19 @@ export async function prepare(
     };
   }
   await files?.check({ digests: earlier !== null }).catch(note);
-  return { ...layout, plan, settings, model, sameModel, continuation, toolbox, files, sandbox, fullPython, obstacles };
+  const counts = (files && (await countItems(layout.leaves, files).catch(note))) || new Map();
+  return {
+    ...layout,
+    counts,
+    plan,
+    settings,
+    model,
+    sameModel,
+    continuation,
+    toolbox,
+    files,
+    sandbox,
+    fullPython,
+    obstacles,
+  };
 }

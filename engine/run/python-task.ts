@@ -7,11 +7,11 @@ import { keptPictures } from "../tools/pictures.ts";
 import { ToolError, type ToolOutput } from "../tools/types.ts";
 import { FullPython } from "../workspace/confined/full-python.ts";
 import type { ConfinedTask } from "./confined-task.ts";
-import type { LiveRun } from "./live-run.ts";
+import type { Lane } from "./lane.ts";
 import type { Task } from "./task.ts";
 
 interface Parts {
-  run: LiveRun;
+  run: Lane;
   task: Task;
   confined: ConfinedTask;
   calls: CodeCalls;

@@ -5,7 +5,7 @@ import { isWithin } from "../goal/subtree.ts";
 import { declined, type Person } from "../policy/approvals/requests.ts";
 import { undoOwnChanges } from "./changes/undo.ts";
 import { type Conclusion, concludeFromAnswer, type WorkJudge } from "./conclusion.ts";
-import type { LiveRun } from "./live-run.ts";
+import type { Lane } from "./lane.ts";
 import type { Task } from "./task.ts";
 
 /** How a task ends, or why its agent must go on. */
@@ -14,7 +14,9 @@ type Reviewed = { conclusion: Conclusion; acceptedBy?: Person } | { sentBack: st
 type Undoer = (person: Person) => Promise<string>;
 
 /** The way to undo all that was changed from this node's start, if anything was. It says what it did, in a sentence. */
-async function undoerOf(run: LiveRun, nodeId: string): Promise<Undoer | null> {
+async function undoerOf(run: Lane, nodeId: string): Promise<Undoer | null> {
+  // Other items work in the same folder meanwhile.
+  if (run.item) return null;
   await run.written();
   const chain = await Promise.all([...run.continues, run.id].map((id) => run.ledger.changeEvents(id)));
   const events = chain.flatMap((each) => each.events);
@@ -34,8 +36,9 @@ async function undoerOf(run: LiveRun, nodeId: string): Promise<Undoer | null> {
 }
 
 /** Waits for a person to accept a task's work, send it back, or undo it. */
-async function review(run: LiveRun, { leaf }: Task, conclusion: Conclusion, undo: Undoer | null): Promise<Reviewed> {
+async function review(run: Lane, { leaf }: Task, conclusion: Conclusion, undo: Undoer | null): Promise<Reviewed> {
   const { output, checks, status } = conclusion;
+  const isWhole = !run.item && run.start.plan.extras[leaf.node_id]?.for_each !== undefined;
   const scope = `review:${leaf.node_id}:${digestOf(output)}`;
   const settlement = await run.approvals.ask({
     node: leaf,
@@ -45,7 +48,9 @@ async function review(run: LiveRun, { leaf }: Task, conclusion: Conclusion, undo
       status === "draft"
         ? "The work stays, and the run goes on."
         : "The work stays. A check failed, so the run ends, blocked.",
-    if_rejected: "The agent reads your reason, and goes on from where it is.",
+    if_rejected: isWhole
+      ? "The run ends, blocked, with your reason."
+      : "The agent reads your reason, and goes on from where it is.",
   });
   const { resolution } = settlement;
   const blocked = (code: string, message: string, suggested_action: string): Reviewed => ({
@@ -74,7 +79,7 @@ export type HandIn = (answer: string, judgeWork: WorkJudge) => Promise<string | 
 
 /** Lets an agent `work` until an answer has been checked and, where the plan asks for that, reviewed. Ends the task. */
 export async function concludeWork(
-  run: LiveRun,
+  run: Lane,
   task: Task,
   work: (handIn: HandIn) => Promise<unknown>,
 ): Promise<Conclusion> {
@@ -91,7 +96,7 @@ export async function concludeWork(
   const last = verdicts.at(-1);
   if (!last || "sentBack" in last) throw new Error("The agent ended with no answer.");
   const conclusion = await task.conclude(last.conclusion);
-  if (last.acceptedBy && conclusion.status === "draft")
+  if (last.acceptedBy && conclusion.status === "draft" && !run.item)
     task.record({ kind: "draft_reviewed", accepted: true, reason: "", ...last.acceptedBy });
   return conclusion;
 }

@@ -7,16 +7,16 @@ import { toolsOf } from "../agent/spec.ts";
 import { runToolAgent } from "../agent/tool-agent.ts";
 import { Halt } from "../core/halt.ts";
 import type { Model } from "../models/types.ts";
-import type { PlanFiles } from "../plan/files.ts";
+import type { TaskFiles } from "../plan/files.ts";
 import type { Pause } from "../policy/approvals/steering.ts";
 import { Sandbox } from "../sandbox/sandbox.ts";
 import type { Settings } from "../settings/schema.ts";
 import { profileOf } from "../tools/profile.ts";
 import type { DeclaredTool, Toolbox } from "../tools/toolbox.ts";
 import type { ToolContext } from "../tools/types.ts";
+import type { WorkJudge } from "./conclusion.ts";
 import type { ConfinedTask } from "./confined-task.ts";
-import type { Continuation } from "./continuation.ts";
-import type { LiveRun } from "./live-run.ts";
+import type { Lane } from "./lane.ts";
 import { PythonTask } from "./python-task.ts";
 import type { HandIn } from "./review.ts";
 import type { Task } from "./task.ts";
@@ -24,25 +24,26 @@ import { CHECK_TOOLS, workJudge } from "./work-checks.ts";
 
 /** A run that our own agents execute, with what they need. */
 export interface PlanRun {
-  run: LiveRun;
+  run: Lane;
   model: Model;
-  /** Whether the model is the earlier run's own script, which goes on from the task that starts again. */
-  resumesScript: boolean;
   settings: Settings;
-  files: PlanFiles;
+  files: TaskFiles;
   toolbox: Toolbox;
-  continuation: Continuation;
 }
 
 type Turns = Pick<Gate, "beginTurn" | "admitModelCall" | "turnSent" | "admitRetry">;
 
 /** While the run is paused, each request to the model takes one Step, and no Step lets two through. */
-function turnsFor(run: LiveRun, { leaf, controls }: Task): Turns {
+function turnsFor(run: Lane, { leaf, controls }: Task): Turns {
   const { steering } = run;
   let steppedIn: Pause | null = null;
   let notesSeen = 0;
   const step = async (turn: number): Promise<void> => {
-    const why = await steering.step(leaf, { type: "model", step: turn }, "The run ends, blocked.");
+    const why = await steering.step(
+      leaf,
+      { type: "model", step: turn },
+      run.item ? "This item fails." : "The run ends, blocked.",
+    );
     if (why !== null)
       throw new Halt("G6_E_APPROVAL_REJECTED", `The next turn was ${why}`, "Continue the run to go on.");
   };
@@ -76,10 +77,10 @@ function gateFor(
   confined: ConfinedTask,
   tools: ReadonlyMap<string, DeclaredTool>,
   turns: Turns,
-  python: PythonTask,
-  check?: true,
+  python: PythonTask | null,
 ): Omit<Gate, "handIn"> {
   const { signal } = run;
+  const check = tools === CHECK_TOOLS || undefined;
   const { agent, agent_declared_by } = task.leaf;
   const workspace = files.workspaceOf(task.leaf);
   const resolve = (path: string): string => {
@@ -108,13 +109,19 @@ function gateFor(
       ...place,
       approved: call.by !== "default",
       runCommand: (command, timeoutS) => confined.command(call, command, timeoutS),
-      runPython: (code) => python.step(call, code),
+      runPython: python ? (code) => python.step(call, code) : undefined,
       room: call.room,
     }),
   };
 }
 
-function sinkFor(run: LiveRun, task: Task): EventSink {
+/** Judges a task's checks of files and commands. */
+export function judgeOfWork(planRun: PlanRun, task: Task, confined: ConfinedTask): WorkJudge {
+  const gate = gateFor(planRun, task, confined, CHECK_TOOLS, turnsFor(planRun.run, task), null);
+  return workJudge({ gate, signal: planRun.run.signal }, planRun.files.workspaceOf(task.leaf));
+}
+
+function sinkFor(run: Lane, task: Task): EventSink {
   return {
     newItem: () => run.newItem(),
     record: (event, item) => task.record(event, item),
@@ -155,8 +162,7 @@ export async function runAgentOn(
   const gate = { ...gateFor(planRun, task, confined, tools, turns, python), handIn };
   const date = run.began.toLocaleDateString("en-GB", { dateStyle: "full" });
   const context: LoopContext = { agent, task: prompt, date, inputs, model, sink, signal: run.signal, gate };
-  const checkGate = { ...gateFor(planRun, task, confined, CHECK_TOOLS, turns, python, true), handIn };
-  const judgeWork = workJudge({ ...context, gate: checkGate }, workspace);
+  const judgeWork = judgeOfWork(planRun, task, confined);
   if (agent.agent_type === "toolcalling")
     return runToolAgent({ ...context, pictures: files.picturesOf(leaf) }, declared);
   if (agent.syntax === "full") {

@@ -7,15 +7,16 @@ import type { Leaf } from "../plan/leaves.ts";
 import type { NextAction } from "../policy/approvals/requests.ts";
 import type { Pause } from "../policy/approvals/steering.ts";
 import type { Ceiling } from "../policy/budget/ceilings.ts";
-import type { LeafControls } from "../policy/budget/controls.ts";
+import { LeafControls } from "../policy/budget/controls.ts";
 import type { Demand } from "../policy/budget/room.ts";
 import { Admission } from "../policy/gate/admit.ts";
 import type { CallRequest, GateContext } from "../policy/gate/call-request.ts";
 import type { CallSite } from "../policy/gate/facts.ts";
 import { LIMITS } from "../sandbox/rules.ts";
 import { reportMetrics } from "./answers/reader.ts";
+import { priceIn } from "./choose-model.ts";
 import { type Conclusion, concludeFromAnswer, concludeFromRefusal, judgeAnswer, type WorkJudge } from "./conclusion.ts";
-import type { LiveRun } from "./live-run.ts";
+import type { Lane } from "./lane.ts";
 
 export interface TaskOptions extends Partial<Pick<EventOf<"node_started">, "agent_type" | "fingerprint" | "seed">> {
   ceilings: readonly Ceiling[];
@@ -23,21 +24,36 @@ export interface TaskOptions extends Partial<Pick<EventOf<"node_started">, "agen
   workspace?: string | null;
 }
 
+function controlsFor(run: Lane, leaf: Leaf, ceilings: readonly Ceiling[]): LeafControls {
+  const { plan, plan_key, model, source } = run.start;
+  const context = {
+    run,
+    meter: run.meter,
+    breakpoints: run.breakpoints,
+    store: run.ledger,
+    plan: { ...plan, key: plan_key },
+    model,
+    reported: source !== "plan",
+    priceOf: (name: string) => priceIn(run.settings, name),
+  };
+  return new LeafControls(context, leaf, ceilings);
+}
+
 /** The lifecycle of one leaf, whoever executes it: start, ask before each action, and end with an answer or without. */
 export class Task {
   readonly leaf: Leaf;
   readonly controls: LeafControls;
-  readonly #run: LiveRun;
+  readonly #run: Lane;
   readonly #identity: { fingerprint: string; workspace?: string | null };
   readonly #gate: GateContext;
   readonly #openCalls = new Set<Admission>();
   #calls = NO_CALLS;
   #stopTimer = (): void => {};
 
-  constructor(run: LiveRun, leaf: Leaf, options: TaskOptions) {
+  constructor(run: Lane, leaf: Leaf, options: TaskOptions) {
     const { ceilings, agent_type = "outside", fingerprint = "", seed = null, workspace } = options;
     this.leaf = leaf;
-    this.controls = run.controlsFor(leaf, ceilings);
+    this.controls = controlsFor(run, leaf, ceilings);
     this.#run = run;
     this.#identity = { fingerprint, workspace };
     this.#gate = {
@@ -47,6 +63,7 @@ export class Task {
       store: run.ledger,
       continues: run.continues,
       rules: run.rules.at(leaf.node_id),
+      doneBefore: run.doneBefore?.bind(run),
       record: (event, item) => this.record(event, item),
     };
     run.task = this;
@@ -56,14 +73,20 @@ export class Task {
 
   /** Returns once the leaf's guardrails and breakpoints let it start. From then on, a time ceiling ends the run. */
   async begin(): Promise<void> {
-    this.#stopTimer = this.controls.watchTime((halt) => this.#run.halt(halt));
+    this.watchTime();
     await this.controls.admit("llm_call");
+  }
+
+  /** For a batch, which has no `begin` as each of its items does. */
+  watchTime(): void {
+    this.#stopTimer = this.controls.watchTime((halt) => this.#run.halt(halt));
   }
 
   /** Records an event under this leaf, and charges what it used. */
   record(body: EventBody, item?: number | null): void {
     const usage = usageIn(body);
     if (usage) this.controls.charge(usage);
+    if (item && (body.kind === "model_replied" || body.kind === "model_failed")) this.#run.meter.release(item);
     this.#calls = countCalls(this.#calls, body);
     this.#run.record(this.leaf.node_id, body, item);
   }

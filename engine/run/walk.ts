@@ -1,12 +1,12 @@
-import { randomInt } from "node:crypto";
-import { toolsOf } from "../agent/spec.ts";
 import { digestOf } from "../core/digest.ts";
 import { refusalOf } from "../core/halt.ts";
-import { briefing, EARLIER_ANSWERS_CHARS, type EarlierAnswer } from "../plan/briefing.ts";
-import type { Leaf } from "../plan/leaves.ts";
-import { leafCeilings, planCeilings, sharedCeilings } from "../policy/budget/ceilings.ts";
+import type { EarlierAnswer } from "../plan/briefing.ts";
+import type { PlanFiles } from "../plan/files.ts";
+import { batchesOf, type Leaf, tasksOf } from "../plan/leaves.ts";
 import { NO_USAGE } from "../policy/budget/gauge.ts";
 import { reportMetrics } from "./answers/reader.ts";
+import { withAnswers } from "./batch/given.ts";
+import { runBatch } from "./batch/run-batch.ts";
 import {
   type Conclusion,
   concludeFromAnswer,
@@ -15,18 +15,25 @@ import {
   SELF_REPORTED,
   type WorkJudge,
 } from "./conclusion.ts";
-import { ConfinedTask } from "./confined-task.ts";
 import { askConsent } from "./consent.ts";
-import { fingerprintOf } from "./continuation.ts";
+import { type Continuation, fingerprintOf } from "./continuation.ts";
 import type { EarlierDraft } from "./earlier.ts";
 import { copiesFolder, removeCopies } from "./input-copies.ts";
-import type { Finished } from "./live-run.ts";
-import { concludeWork } from "./review.ts";
-import { type PlanRun, runAgentOn } from "./run-agent.ts";
-import { Task } from "./task.ts";
+import type { Finished, LiveRun } from "./live-run.ts";
+import type { PlanRun } from "./run-agent.ts";
+import { runLeaf } from "./run-leaf.ts";
+
+/** A run of a whole plan. */
+export interface Walk extends PlanRun {
+  run: LiveRun;
+  files: PlanFiles;
+  continuation: Continuation;
+  /** Whether the model is the earlier run's own script, which goes on from the task that starts again. */
+  resumesScript: boolean;
+}
 
 /** Asks for all that the job needs, reads its inputs, and records a digest of all that the run rests on. */
-async function freeze({ run, files }: PlanRun, leaves: readonly Leaf[]): Promise<void> {
+async function freeze({ run, files }: Walk, leaves: readonly Leaf[]): Promise<void> {
   const { plan } = run.start;
   await askConsent(run, files, leaves);
   await files.freeze(copiesFolder(run.dataFolder, run.id), run.signal);
@@ -40,48 +47,8 @@ async function freeze({ run, files }: PlanRun, leaves: readonly Leaf[]): Promise
   });
 }
 
-async function runLeaf(
-  planRun: PlanRun,
-  leaf: Leaf,
-  earlier: EarlierAnswer[],
-  fingerprint: string,
-): Promise<Conclusion> {
-  const { run, files, continuation } = planRun;
-  const { agent, lineage } = leaf;
-  const ceilings = [
-    ...planCeilings(lineage),
-    ...sharedCeilings(run.policy),
-    ...leafCeilings(run.policy, agent, toolsOf(agent).length > 0 ? "calls and files" : "nothing"),
-  ];
-  const seed = randomInt(2 ** 32);
-  const task = new Task(run, leaf, {
-    ceilings,
-    agent_type: agent.agent_type,
-    fingerprint,
-    seed,
-    workspace: files.workspaceRoot(leaf),
-  });
-  const { notes, ...attempts } = continuation.recall(leaf);
-  for (const { text, person } of notes) run.steering.carryNote(text, person);
-  const { task: prompt, cut } = briefing(leaf, earlier, attempts);
-  if (cut)
-    task.warn(
-      `Earlier answers pass the cap of ${EARLIER_ANSWERS_CHARS} characters, so this agent sees only the latest.`,
-    );
-  const confined = new ConfinedTask(run, task, { root: files.workspaceRoot(leaf), ...files.copiesOf(leaf) });
-  try {
-    await task.begin();
-    return await concludeWork(run, task, (handIn) => runAgentOn(planRun, task, confined, prompt, seed, handIn));
-  } catch (error) {
-    await confined.close();
-    return await task.abandon(error);
-  } finally {
-    await confined.close();
-  }
-}
-
 /** Takes over a draft from an earlier run, with its label and what went wrong on the way to it. */
-async function keepDraft({ run, model, resumesScript }: PlanRun, leaf: Leaf, draft: EarlierDraft): Promise<Conclusion> {
+async function keepDraft({ run, model, resumesScript }: Walk, leaf: Leaf, draft: EarlierDraft): Promise<Conclusion> {
   const { fingerprint, output, run_id: kept_from, calls, workspace, scripted, turns } = draft;
   // Later tasks may have changed the workspace, and no command is run twice.
   const passedThen: WorkJudge = async () => ({ passed: true, reason: "it passed in the earlier run" });
@@ -93,22 +60,44 @@ async function keepDraft({ run, model, resumesScript }: PlanRun, leaf: Leaf, dra
   return conclusion;
 }
 
-async function runLeaves(planRun: PlanRun, leaves: readonly Leaf[]): Promise<Conclusion> {
+async function runLeaves(planRun: Walk, leaves: readonly Leaf[]): Promise<Conclusion> {
   const { run, files, continuation } = planRun;
+  const batches = new Map(batchesOf(leaves).map((batch) => [batch.whole, batch]));
   const earlier: (EarlierAnswer & { fingerprint: string })[] = [];
-  for (const leaf of leaves) {
+  /** All the answers of a batch, for the task that follows it. */
+  let answers: string | null = null;
+  for (const leaf of tasksOf(leaves)) {
     run.signal.throwIfAborted();
     const fingerprint = fingerprintOf(leaf, files, earlier.at(-1));
+    const batch = batches.get(leaf);
     const kept = continuation.keptDraft(fingerprint, files.workspaceRoot(leaf));
-    const conclusion = await (kept ? keepDraft(planRun, leaf, kept) : runLeaf(planRun, leaf, earlier, fingerprint));
+    let conclusion: Conclusion & { answers?: string };
+    if (batch)
+      conclusion = await runBatch(planRun, batch, {
+        earlier,
+        last: answers ?? earlier.at(-1)?.output ?? "",
+        fingerprint,
+      });
+    else if (kept) conclusion = await keepDraft(planRun, leaf, kept);
+    else {
+      const given = answers === null ? { files, earlier } : withAnswers(files, leaf, earlier, answers);
+      conclusion = await runLeaf(
+        { ...planRun, files: given.files },
+        leaf,
+        given.earlier,
+        fingerprint,
+        continuation.recall(leaf),
+      );
+    }
     if (conclusion.status !== "draft") return conclusion;
+    answers = conclusion.answers ?? null;
     earlier.push({ goal: leaf.goal, output: conclusion.output, fingerprint });
   }
   return { status: "draft", output: earlier.at(-1)?.output ?? "", checks: [], ...SELF_REPORTED };
 }
 
 /** Does the leaves in order, until one is blocked. It never rejects: every way of ending is recorded and returned. */
-export async function walk(planRun: PlanRun, leaves: readonly Leaf[]): Promise<Finished> {
+export async function walk(planRun: Walk, leaves: readonly Leaf[]): Promise<Finished> {
   const { run, toolbox } = planRun;
   const ending = await freeze(planRun, leaves)
     .then(() => runLeaves(planRun, leaves))

@@ -1,6 +1,5 @@
 import { statSync } from "node:fs";
-import type { LoopContext } from "../agent/gate.ts";
-import { performCall } from "../agent/tool-call.ts";
+import { type CallContext, performCall } from "../agent/tool-call.ts";
 import { messageOf } from "../core/halt.ts";
 import { plural } from "../core/plural.ts";
 import type { CheckResult } from "../goal/checks.ts";
@@ -28,7 +27,7 @@ function judgeFile(file: string, workspace: Workspace | null): Finding {
 }
 
 /** Judges a task's workspace. A command is a call of `shell`, which `context` takes through the gate. */
-export function workJudge(context: LoopContext, workspace: Workspace | null): WorkJudge {
+export function workJudge(context: CallContext, workspace: Workspace | null): WorkJudge {
   let calls = 0;
   return async (check) => {
     if ("file" in check) return judgeFile(check.file, workspace);

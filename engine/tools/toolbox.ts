@@ -59,6 +59,7 @@ export class Toolbox {
   readonly #vault: Vault | undefined;
   readonly #connections = new Map<string, McpConnection>();
   readonly #workspaces = new Set<string>();
+  #opening: Promise<unknown> = Promise.resolve();
 
   constructor(settings: Settings, own: readonly Tool[] = [], vault?: Vault) {
     this.#vault = vault;
@@ -76,11 +77,23 @@ export class Toolbox {
   }
 
   /** Starts each server that the agent needs, once for the run, or once for each workspace if its settings name that. */
-  async open(
+  open(
     specs: readonly ToolSpec[],
     run: ServerOwner,
     workspace: string | null = null,
   ): Promise<Map<string, DeclaredTool>> {
+    // One at a time, or each item of a batch would start the server that the first is still starting.
+    const opened = this.#opening.then(() => this.#open(specs, run, workspace));
+    this.#opening = opened.catch(() => {});
+    return opened;
+  }
+
+  async #open(
+    specs: readonly ToolSpec[],
+    run: ServerOwner,
+    workspace: string | null,
+  ): Promise<Map<string, DeclaredTool>> {
+    run.signal.throwIfAborted();
     if (workspace !== null) this.#workspaces.add(workspace);
     const declared = new Map<string, DeclaredTool>();
     for (const spec of specs) {

@@ -18,6 +18,8 @@ export interface Row {
   body: string;
 }
 
+const ITEM_ENDS = { failed: "Failed", parked: "Parked", unfinished: "Cut short" };
+
 export function eventOf<Kind extends EventKind>(events: readonly RunEvent[], kind: Kind): EventOf<Kind> | undefined {
   return events.findLast((event) => event.kind === kind) as EventOf<Kind> | undefined;
 }
@@ -171,6 +173,24 @@ export function describeRow(events: readonly RunEvent[], spec?: GoalSpec): Row {
       );
     case "node_started":
       return row("neutral", "Task", goalAt(spec, event.node_id ?? "root"));
+    case "batch_started":
+      return row(
+        "neutral",
+        "Batch",
+        `${plural(event.count, "item")} from ${event.source}, ${event.parallel} at a time`,
+      );
+    case "item_started":
+      return row("neutral", "Item", event.label);
+    case "item_finished":
+      return event.state === "done"
+        ? row("ok", `Done: ${event.label}`, event.output, event.output)
+        : row(
+            event.state === "parked" ? "waiting" : "failed",
+            `${ITEM_ENDS[event.state]}: ${event.label}`,
+            event.message,
+            event.message,
+            event.output,
+          );
     case "reply_unread":
       return row("failed", "Reply unread", event.told);
     case "usage_reported":

@@ -21,7 +21,10 @@ export const LOG_OPENERS: Partial<Record<EventKind, LogKind>> = {
   draft_reviewed: "approval",
   node_finished: "answer",
   run_finished: "answer",
+  item_finished: "answer",
   node_started: "other",
+  batch_started: "other",
+  item_started: "other",
   undo_finished: "other",
   notice: "other",
   mode_changed: "other",
@@ -35,6 +38,7 @@ export interface LogFilter {
   /** Keeps this node and everything under it. */
   node_id?: string;
   kinds?: LogKind[];
+  batch_item?: number;
 }
 
 /** One row: its opening event first, then the rest of its item in order. */
@@ -43,8 +47,9 @@ export interface LogEntry {
   events: RunEvent[];
 }
 
-export function opensRow(event: RunEvent, { node_id, kinds }: LogFilter = {}): boolean {
+export function opensRow(event: RunEvent, { node_id, kinds, batch_item }: LogFilter = {}): boolean {
   const kind = LOG_OPENERS[event.kind];
   if (kind === undefined || (kinds !== undefined && !kinds.includes(kind))) return false;
+  if (batch_item !== undefined && event.batch_item !== batch_item) return false;
   return node_id === undefined || isWithin(event.node_id ?? "", node_id);
 }

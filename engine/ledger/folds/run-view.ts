@@ -9,6 +9,7 @@ export interface NodeView {
   started?: EventOf<"node_started">;
   finished?: EventOf<"node_finished">;
   review?: EventOf<"draft_reviewed">;
+  batch?: EventOf<"batch_started">;
   /** The undos, not taken back, of files that it changed. */
   undos?: string[];
 }
@@ -41,6 +42,7 @@ export const VIEW_KINDS: readonly EventKind[] = [
   "run_frozen",
   "node_started",
   "node_finished",
+  "batch_started",
   "draft_reviewed",
   "undo_started",
   "undo_finished",
@@ -105,6 +107,9 @@ export function foldRun(before: RunView, events: readonly RunEvent[]): RunView {
         break;
       case "node_finished":
         updateNode(event.node_id, { finished: event });
+        break;
+      case "batch_started":
+        updateNode(event.node_id, { batch: event });
         break;
       case "draft_reviewed":
         updateNode(event.node_id, { review: event });

@@ -1,6 +1,7 @@
 import { combine, NO_USAGE } from "../../policy/budget/gauge.ts";
 import type { EventOf, RunEvent } from "../events.ts";
 import type { RunSummary } from "../ledger.ts";
+import { advanceBatch } from "./batch.ts";
 import { usageIn } from "./usage.ts";
 
 /** A run's summary, and what is still open in it. Lists of items, so that it can be stored as JSON. */
@@ -81,6 +82,14 @@ export function advance(state: RunState, event: RunEvent): void {
     case "node_finished":
       summary.scripted ||= event.scripted === true;
       break;
+    case "batch_started":
+      summary.batch = { node_id: node_id ?? "root", total: event.count, done: 0, failed: 0, skipped: 0, waiting: 0 };
+      break;
+    case "items_listed":
+    case "items_skipped":
+    case "item_finished":
+      if (summary.batch) advanceBatch(summary.batch, event);
+      break;
     case "controls_read":
       summary.usage = event.usage;
       break;
@@ -89,6 +98,7 @@ export function advance(state: RunState, event: RunEvent): void {
       break;
   }
   summary.events = seq;
+  if (summary.batch) summary.batch.waiting = state.requests.length;
   summary.unsettled_calls = state.unsettled.filter((each) => !open[each]).length;
   if (summary.finished_at === null) summary.status = state.requests.length > 0 ? "waiting" : "running";
 }

@@ -2,11 +2,12 @@ import type { Database } from "better-sqlite3";
 import { EVENTS } from "./0001-events.ts";
 import { FEWER_INDEXES } from "./0002-fewer-indexes.ts";
 import { addCalls } from "./0003-calls.ts";
+import { BATCHES } from "./0004-batches.ts";
 
 type Migration = string | ((db: Database) => void);
 
 /** Entry N takes a database from format version N to N + 1. A released entry is never edited. */
-export const MIGRATIONS: readonly Migration[] = [EVENTS, FEWER_INDEXES, addCalls];
+export const MIGRATIONS: readonly Migration[] = [EVENTS, FEWER_INDEXES, addCalls, BATCHES];
 
 /** "HLDP". It tells our database from another program's. */
 export const APPLICATION_ID = 0x484c4450;

@@ -1,10 +1,19 @@
-import type { EventOf, RunEvent } from "../events.ts";
+import type { EventKind, EventOf, RunEvent } from "../events.ts";
 import { NO_CALLS } from "../folds/calls.ts";
 import { CHANGE_KINDS } from "../folds/changes.ts";
 import { LOG_OPENERS, type LogEntry, type LogFilter } from "../folds/log.ts";
 import { emptyView, foldRun, type RunView, VIEW_KINDS, withNothingReserved } from "../folds/run-view.ts";
 import type { RunState } from "../folds/summary.ts";
 import type { Ledger, PastDecision, RunSummary, StartedCall } from "../ledger.ts";
+import {
+  type BatchPlace,
+  batchItems,
+  EVENTS_OF_ITEM,
+  earlierItems,
+  type ItemQuery,
+  itemEvents,
+  takenItems,
+} from "./batches.ts";
 import { ruleUse } from "./calls.ts";
 import { FIRST_HASH, verify } from "./chain.ts";
 import { Db } from "./database.ts";
@@ -89,15 +98,16 @@ export class Reader {
     return this.#chain(runId, after, limit).map(({ seq, line }) => ({ seq, line }));
   }
 
-  logIndex(run_id: string, { node_id, kinds }: LogFilter = {}): number[] {
+  logIndex(run_id: string, { node_id, kinds, batch_item }: LogFilter = {}): number[] {
     const openers = Object.entries(LOG_OPENERS).flatMap(([kind, group]) =>
       kinds?.includes(group) === false ? [] : kind,
     );
     const { seqs = "[]" } =
       this.db.get<{ seqs: string }>(
         `SELECT json_group_array(seq) seqs FROM events
-         WHERE run_id = @run_id AND kind IN (SELECT value FROM json_each(@kinds)) AND (@node_id IS NULL OR ${UNDER_NODE})`,
-        { run_id, node_id: node_id ?? null, kinds: JSON.stringify(openers) },
+         WHERE run_id = @run_id AND kind IN (SELECT value FROM json_each(@kinds)) AND (@node_id IS NULL OR ${UNDER_NODE})
+           ${batch_item === undefined ? "" : `AND ${EVENTS_OF_ITEM}`}`,
+        { run_id, node_id: node_id ?? null, kinds: JSON.stringify(openers), batch_item },
       ) ?? {};
     return Array.from(Uint32Array.from(JSON.parse(seqs)).sort());
   }
@@ -116,9 +126,13 @@ export class Reader {
       .flatMap(({ pictures = [] }) => pictures);
   }
 
-  startedCalls(runId: string): StartedCall[] {
+  startedCalls(runId: string, { ofItems = true } = {}): StartedCall[] {
     return this.db
-      .events<EventOf<"tool_started">>("WHERE run_id = ? AND kind = 'tool_started' ORDER BY seq", runId)
+      .events<EventOf<"tool_started">>(
+        "WHERE run_id = ? AND kind = 'tool_started' AND (? OR body -> '$.batch_item' IS NULL) ORDER BY seq",
+        runId,
+        Number(ofItems),
+      )
       .map((started) => {
         const { run_id, node_id, call, digest, outward } = started;
         const item = started.item ?? 0;
@@ -152,6 +166,22 @@ export class Reader {
       events,
       rows: Object.fromEntries(calls.filter(({ item }) => items.has(item)).map(({ item, seq }) => [item, seq])),
     };
+  }
+
+  batchItems(query: ItemQuery): Answer<"batchItems"> {
+    return batchItems(this.db, query);
+  }
+
+  earlierItems(place: BatchPlace, after: number, limit: number): Answer<"earlierItems"> {
+    return earlierItems(this.db, place, after, limit);
+  }
+
+  takenItems(place: BatchPlace, continues: readonly string[]): number[] {
+    return takenItems(this.db, place, continues);
+  }
+
+  itemEvents(place: BatchPlace, name: string, kinds: readonly EventKind[]): RunEvent[] {
+    return itemEvents(this.db, place, name, kinds);
   }
 
   decisions({ limit = 100, offset = 0 }: Page = {}): PastDecision[] {

@@ -8,6 +8,7 @@ import type { StopRecord } from "../../policy/stop/state.ts";
 import { type NewEvent, type RunEvent, SYSTEM_CHAIN, systemEvent } from "../events.ts";
 import { advance, type RunState, startState } from "../folds/summary.ts";
 import type { Ledger } from "../ledger.ts";
+import { foldBatches } from "./batches.ts";
 import { callHistory, enterCall, foldCalls, handCallsBack } from "./calls.ts";
 import { chainHash, FIRST_HASH } from "./chain.ts";
 import { Db } from "./database.ts";
@@ -151,7 +152,7 @@ export class Writer {
     // A later run leans on this one to know which calls must not be repeated.
     if (next && this.#headOf(next).state) return false;
     if (continues) handCallsBack(this.#db, runId, continues);
-    for (const table of ["events", "refusals", "call_counts", "runs"])
+    for (const table of ["events", "refusals", "call_counts", "batch_items", "runs"])
       this.#db.run(`DELETE FROM ${table} WHERE run_id = ?`, runId);
     this.#append([systemEvent({ kind: "runs_deleted", run_ids: [runId], ...person })]);
     return true;
@@ -215,6 +216,7 @@ export class Writer {
     foldUsage(this.#db, this.#payers, event);
     foldRefusals(this.#db, event, head.state.open[event.item ?? 0]?.seq);
     foldCalls(this.#db, event, head.state.summary.source);
+    foldBatches(this.#db, event);
     advance(head.state, event);
     if (event.kind === "run_finished") head.live_host = null;
   }

@@ -16,7 +16,7 @@ import type { InputWork } from "./worker.ts";
 /** Of the inputs that are held as text. Copies do not count. */
 const MAX_TOTAL_TEXT_CHARS = 50_000_000;
 /** A tool-calling agent gets its inputs in its prompt. */
-const MAX_PROMPT_CHARS = 200_000;
+export const MAX_PROMPT_CHARS = 200_000;
 /** So many leave a request room for the pictures of results. */
 const MAX_PROMPT_PICTURES = 5;
 const THREAD = { script: "plan/inputs/worker", name: "The reader of inputs" };

@@ -13,6 +13,8 @@ interface PlanShape {
   leaves: readonly { node_id: string }[];
 }
 
+const nameOf = ({ declared_by, breakpoint }: PauseRequest): string => `${declared_by} ${breakpoint}`;
+
 type Manner = Partial<Pick<Asking, "signal" | "if_rejected">>;
 
 /** Holds each leaf at its breakpoints until a person's approval for that leaf, in this run, is presented. */
@@ -21,15 +23,29 @@ export class Breakpoints {
   readonly #approvals: RunApprovals;
   readonly #plan: PlanShape;
   /** The nodes that were given a breakpoint during the run. */
-  readonly #added = new Set<string>();
+  #added = new Set<string>();
+  /** By node and name, those that a person approved for a subtree. Each item of a batch under it passes on that. */
+  #forSubtrees = new Map<string, { request_id: string } & Person>();
+  #itemsLeft = (): number => 0;
+  #hasItems = false;
   readonly #released = new Set<string>();
-  /** Approvals that were given ahead, for a subtree. */
+  /** Approvals that were given ahead, for the later leaves of a subtree. */
   readonly #ahead = new Map<string, { approval_id: string; request_id: string } & Person>();
 
   constructor(run: RunHandle, approvals: RunApprovals, plan: PlanShape) {
     this.#run = run;
     this.#approvals = approvals;
     this.#plan = plan;
+  }
+
+  /** The same breakpoints, as they hold one item of a batch. */
+  forItem(item: RunHandle, approvals: RunApprovals, itemsLeft: () => number): Breakpoints {
+    const own = new Breakpoints(item, approvals, this.#plan);
+    own.#added = this.#added;
+    own.#forSubtrees = this.#forSubtrees;
+    own.#itemsLeft = itemsLeft;
+    own.#hasItems = this.#hasItems = true;
+    return own;
   }
 
   add(nodeId: string, person: Person): void {
@@ -73,8 +89,11 @@ export class Breakpoints {
   }
 
   #releaseAhead(pause: PauseRequest): boolean {
-    const given = this.#ahead.get(pause.scope);
-    if (!given || !this.#release(pause, given.approval_id)) return false;
+    const own = this.#ahead.get(pause.scope);
+    const given =
+      own && this.#release(pause, own.approval_id) ? own : this.#hasItems && this.#forSubtrees.get(nameOf(pause));
+    if (!given) return false;
+    this.#released.add(pause.scope);
     const { request_id, by, via } = given;
     const { breakpoint, scope } = pause;
     this.#run.record(pause.node_id, { kind: "approval_used", breakpoint, scope, request_id, by, via });
@@ -87,15 +106,27 @@ export class Breakpoints {
     const later = leafIds.slice(leafIds.indexOf(node.node_id) + 1).filter((id) => isWithin(id, declared_by));
     const { resolution, approvals, request_id } = await this.#approvals.ask({
       node,
-      question: { kind: "breakpoint", breakpoint, declared_by, description, leaves_left: later.length + 1 },
+      question: {
+        kind: "breakpoint",
+        breakpoint,
+        declared_by,
+        description,
+        leaves_left: later.length + 1 + this.#itemsLeft(),
+      },
       scope,
       signal,
       if_approved: "The agent goes to work on this task.",
-      if_rejected: if_rejected ?? "The run ends, blocked, with your reason. Earlier answers are kept.",
+      if_rejected:
+        if_rejected ??
+        (this.#run.item
+          ? "This item fails, with your reason."
+          : "The run ends, blocked, with your reason. Earlier answers are kept."),
       laterScopes: () => later.map((id) => pauseScope(this.#plan.spec_digest, id, declared_by, breakpoint)),
     });
     if (resolution.outcome === "answered" && this.#release(pause, approvals.get(scope))) {
-      const { by, via } = resolution;
+      const { by, via, answer } = resolution;
+      if (answer.decision === "approve" && answer.subtree)
+        this.#forSubtrees.set(nameOf(pause), { request_id, by, via });
       for (const [each, approval_id] of approvals) this.#ahead.set(each, { approval_id, request_id, by, via });
       return;
     }

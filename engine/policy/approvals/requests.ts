@@ -79,6 +79,8 @@ export type ApprovalRequest = Question & {
   run_title: string;
   node_id: string;
   node_goal: string;
+  /** The item of a batch that asks. */
+  item?: { batch_item: number; label: string };
   /** What an approval is bound to: this pause, or the digest of this exact call. */
   scope: string;
   opened_at: number;

@@ -47,18 +47,27 @@ export class RunApprovals {
       run_title: this.#terms.title,
       node_id: node.node_id,
       node_goal: node.goal,
+      ...(run.item && { item: run.item }),
       opened_at,
       expires_at: opened_at + Math.round(this.#terms.expiryMinutes * 60_000),
     };
     run.record(node.node_id, { kind: "request_opened", request }, item);
-    const settlement = await run.clock.excluding(async () => {
+    const wait = async (): Promise<Settlement> => {
       await run.written();
       const until = signal ? AbortSignal.any([run.signal, signal]) : run.signal;
-      return this.#terms.desk.wait(request, { ...options, signal: until });
-    });
-    run.record(node.node_id, { kind: "request_closed", request_id, resolution: settlement.resolution }, item);
+      return this.#terms.desk.wait(request, { ...options, signal: until }).then((settled) => {
+        run.record(node.node_id, { kind: "request_closed", request_id, resolution: settled.resolution }, item);
+        return settled;
+      });
+    };
+    // If each paused item made room for the next, a pause would start them all.
+    const settlement = await run.whileAsking(wait, question.kind === "step");
     await run.flush();
     return { ...settlement, request_id };
+  }
+
+  forItem(item: RunHandle): RunApprovals {
+    return new RunApprovals(item, this.#terms);
   }
 
   pending(): ApprovalRequest[] {

@@ -15,7 +15,12 @@ export class Steering {
   readonly #approvals: RunApprovals;
   readonly #breakpoints: Breakpoints;
   /** Set while the run is paused. It aborts when the run is resumed. */
-  #pause: AbortController | null = null;
+  #pausing: AbortController | null = null;
+  /** For an item of a batch, its run's steering. It shares that one's pause and notes. */
+  #parent: Steering | null = null;
+  readonly #items = new Set<Steering>();
+  /** The batch's notes that some item has read. */
+  readonly #read = new Set<string>();
   /** Each for the task at work, or for the next one if none is. */
   #notes: string[] = [];
   #task: string | null = null;
@@ -25,6 +30,18 @@ export class Steering {
     this.#run = run;
     this.#approvals = approvals;
     this.#breakpoints = breakpoints;
+  }
+
+  get #pause(): AbortController | null {
+    return (this.#parent ?? this).#pausing;
+  }
+
+  /** Close it when the item ends. */
+  forItem(item: RunHandle, approvals: RunApprovals, breakpoints: Breakpoints): Steering {
+    const own = new Steering(item, approvals, breakpoints);
+    own.#parent = this;
+    this.#items.add(own);
+    return own;
   }
 
   get paused(): boolean {
@@ -50,13 +67,13 @@ export class Steering {
     switch (command.type) {
       case "pause":
         if (this.#pause) return;
-        this.#pause = new AbortController();
+        this.#pausing = new AbortController();
         this.#run.record(null, { kind: "mode_changed", mode: "step", ...person });
         return;
       case "resume": {
         const pause = this.#pause;
         if (!pause) return;
-        this.#pause = null;
+        this.#pausing = null;
         this.#run.record(null, { kind: "mode_changed", mode: "run", ...person });
         this.#approvals.approveSteps(person);
         // For a step whose card is still on its way to the desk.
@@ -69,7 +86,7 @@ export class Steering {
       case "note": {
         const { text, node_id = this.#task } = command;
         this.#run.record(node_id, { kind: "note_sent", text, ...person });
-        if (node_id === this.#task) this.#notes.push(text);
+        if (node_id === this.#task) for (const each of [this, ...this.#items]) each.#notes.push(text);
         else this.#run.record(node_id, { kind: "note_missed", text });
       }
     }
@@ -83,22 +100,29 @@ export class Steering {
 
   /** For an agent that is about to read them, or the oldest `count` of them. */
   takeNotes(count = Infinity): string[] {
-    return this.#notes.splice(0, count);
+    const taken = this.#notes.splice(0, count);
+    if (this.#parent) for (const text of taken) this.#parent.#read.add(text);
+    return taken;
   }
 
   beginTask(nodeId: string): void {
     this.#task = nodeId;
+    // A note to a batch is for every agent that works in it from then on.
+    if (this.#parent) this.#notes = [...this.#parent.#notes];
   }
 
   /** No other agent gets this one's unread notes. The person is told instead. */
   endTask(): void {
-    for (const text of this.takeNotes()) this.#run.record(this.#task, { kind: "note_missed", text });
+    const unread = this.#notes.splice(0).filter((text) => !this.#parent && !this.#read.has(text));
+    for (const text of unread) this.#run.record(this.#task, { kind: "note_missed", text });
+    this.#read.clear();
     this.#task = null;
   }
 
   close(): void {
     this.endTask();
     this.#closed = true;
+    if (this.#parent) this.#parent.#items.delete(this);
   }
 
   /** While the run is paused, shows the action first. Returns null to go on, or why it was turned down. */

@@ -1,5 +1,6 @@
 import type { GoalSpec } from "../../goal/spec.ts";
 import type { Gauge, Usage } from "./gauge.ts";
+import type { Reserved } from "./meter.ts";
 import type { Price } from "./spend.ts";
 import { highestCost } from "./spend.ts";
 import type { TrustedPolicy } from "./trusted-policy.ts";
@@ -117,11 +118,15 @@ export function ledgerWindow({ period, node }: RollingWindow, plan: { key: strin
 
 type Figure = Pick<Gauge, "spent" | "reserved" | "basis">;
 
-export function subtreeFigure(unit: Gauge["unit"], usage: Usage): Figure {
+export function subtreeFigure(unit: Gauge["unit"], usage: Usage, reserved: Reserved): Figure {
   if (unit === "seconds") return { spent: usage.elapsed_s, reserved: 0, basis: "measured" };
   if (unit === "bytes") return { spent: usage.disk_bytes, reserved: 0, basis: "measured" };
   const spent = unit === "usd" ? usage.cost_usd : usage.tokens;
-  return { spent, reserved: 0, basis: spent === null ? "unknown" : usage.tokens_basis };
+  return {
+    spent,
+    reserved: unit === "usd" ? reserved.usd : reserved.tokens,
+    basis: spent === null ? "unknown" : usage.tokens_basis,
+  };
 }
 
 /** Calls that had no price when they were made are priced by today's settings, or leave the total unknown. */

@@ -8,7 +8,7 @@ import type { RunHandle, TaskName } from "../run-handle.ts";
 import type { Ancestor } from "./ceilings.ts";
 import { type Ceiling, ledgerWindow, PERIODS, type RollingWindow, subtreeFigure, windowFigure } from "./ceilings.ts";
 import { combine, type Gauge, NO_USAGE, type Usage } from "./gauge.ts";
-import type { Meter } from "./meter.ts";
+import type { Meter, Reserved } from "./meter.ts";
 import { type Demand, describeCeiling, outOfTime, roomFor } from "./room.ts";
 import type { Price } from "./spend.ts";
 import { highestCost, highestRates, spendOf } from "./spend.ts";
@@ -123,11 +123,15 @@ export class LeafControls {
       run.signal.throwIfAborted();
       const reading = await this.#read(action, model);
       run.signal.throwIfAborted();
+      // Read again with nothing awaited before the reservation, as another item may have made one meanwhile.
+      reading.gauges = this.#gauges(this.#last.totals);
       const room = roomFor(demand, reading.gauges);
       const { blocked, pauses, warning_card } = reading;
       const allowed = room.verdict === "run" && !blocked;
       if (allowed && !breakpoints.holds(this.#leaf.node_id, pauses)) {
-        this.#record(action, reading, model && { input: model.inputTokens, output: room.maxOutputTokens });
+        const reserving = model && this.#amounts(model.inputTokens, room.maxOutputTokens);
+        this.#record(action, reading, reserving);
+        if (model && reserving) this.#context.meter.reserve(model.item, reserving);
         return room.maxOutputTokens;
       }
 
@@ -152,6 +156,7 @@ export class LeafControls {
   /** Gives back what `admit` reserved for a model call that is not made after all. */
   async release(item: number): Promise<void> {
     this.#stale = true;
+    this.#context.meter.release(item);
     if (this.#windows.length > 0) await this.#context.store.release(this.#context.run.id, item);
   }
 
@@ -212,7 +217,11 @@ export class LeafControls {
     const own = { ...this.usage(), files_changed: this.filesChanged.size };
     return this.ceilings.map(({ over, ...ceiling }): Gauge => {
       if ("leaf" in over) return { ...ceiling, spent: own[over.leaf], reserved: 0, basis: "measured" };
-      if ("subtree" in over) return { ...ceiling, ...subtreeFigure(ceiling.unit, meter.under(over.subtree)) };
+      if ("subtree" in over)
+        return {
+          ...ceiling,
+          ...subtreeFigure(ceiling.unit, meter.under(over.subtree), meter.reservedUnder(over.subtree)),
+        };
       const { period, node } = over.window;
       const total = totals[this.#windows.findIndex((window) => window.period === period && window.node === node)];
       if (!total) return { ...ceiling, spent: null, reserved: 0, basis: "unknown" };
@@ -220,13 +229,12 @@ export class LeafControls {
     });
   }
 
-  #record(action: string, { results, gauges }: Reading, reserving?: { input: number; output: number }): void {
+  #amounts(input: number, output: number): Reserved {
+    return { tokens: input + output, usd: highestCost(input, output, this.#context.model?.price ?? null) ?? 0 };
+  }
+
+  #record(action: string, { results, gauges }: Reading, adds: Partial<Record<Gauge["unit"], number>> = {}): void {
     const { run, meter } = this.#context;
-    const { input = 0, output = 0 } = reserving ?? {};
-    const adds: Partial<Record<Gauge["unit"], number>> = {
-      tokens: input + output,
-      usd: highestCost(input, output, this.#context.model?.price ?? null) ?? 0,
-    };
     const usage = meter.under("root");
     this.#stale = false;
     // Time and turns are counted here whoever the agent is. The rest is an outside agent's word.

@@ -24,17 +24,41 @@ export function metricsIn(answer: string, known: readonly string[]): Record<stri
   return Object.fromEntries([...unknown, ...numbers.slice(0, MOST_METRICS_IN_AN_ANSWER)]);
 }
 
+export type Reserved = Record<"tokens" | "usd", number>;
+
 /** A run's usage, charged to the node that spent it and to every node above. */
 export class Meter {
   readonly #subtrees = new Map<string, Usage>();
+  readonly #reserved = new Map<number, Reserved>();
   readonly #reported = new Map<string, number>();
 
   charge(nodeId: string, usage: Partial<Usage>): void {
-    for (const id of pathTo(nodeId)) this.#subtrees.set(id, combine(this.under(id), usage));
+    for (const id of pathTo(nodeId)) this.#subtrees.set(id, combine(this.#subtrees.get(id) ?? NO_USAGE, usage));
   }
 
   under(nodeId: string): Usage {
     return this.#subtrees.get(nodeId) ?? NO_USAGE;
+  }
+
+  /** Sets room aside for a model call, which the items of a batch must see in each other. */
+  reserve(item: number, amounts: Reserved): void {
+    this.#reserved.set(item, amounts);
+  }
+
+  release(item: number): void {
+    this.#reserved.delete(item);
+  }
+
+  /** What is set aside under a node, by calls that are under way. */
+  reservedUnder(_nodeId: string): Reserved {
+    const sum = (unit: keyof Reserved): number =>
+      [...this.#reserved.values()].reduce((total, each) => total + each[unit], 0);
+    return { tokens: sum("tokens"), usd: sum("usd") };
+  }
+
+  /** The metrics that answers have reported. */
+  get reported(): Record<string, number> {
+    return Object.fromEntries(this.#reported);
   }
 
   get reportedNames(): string[] {
@@ -51,7 +75,7 @@ export class Meter {
 
   /** The engine's own figures, which no answer can shadow even while one of them is unknown, then reported ones. */
   metrics(usage: Usage): Record<string, number> {
-    const metrics = Object.fromEntries(this.#reported);
+    const metrics = this.reported;
     for (const name of OWN_METRICS) if (usage[name] !== null) metrics[name] = usage[name];
     return metrics;
   }

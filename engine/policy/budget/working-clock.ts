@@ -6,6 +6,8 @@ const LONGEST_BEAT_MS = 5000;
 export class WorkingClock {
   /** How many waits have begun, by which a caller can tell that time has passed. */
   waits = 0;
+  /** Hears when it stops for a wait, and when it goes on. */
+  onWait: (waiting: boolean) => void = () => {};
   readonly #now: () => number;
   readonly #heartbeat = setInterval(() => this.seconds(), HEARTBEAT_MS).unref();
   #last: number;
@@ -28,11 +30,13 @@ export class WorkingClock {
     this.seconds();
     this.#waiting += 1;
     this.waits += 1;
+    if (this.#waiting === 1) this.onWait(true);
     try {
       return await wait();
     } finally {
       this.seconds();
       this.#waiting -= 1;
+      if (this.#waiting === 0) this.onWait(false);
     }
   }
 

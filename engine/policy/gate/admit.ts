@@ -143,6 +143,17 @@ export class Admission {
     if (!tool || !judged.facts || judgement.verdict === "refused")
       return this.#refuse("refused", judgement.code, judgement.reason);
 
+    const before =
+      judgement.code === "G6_E_AGENT_HELD_ALREADY_DONE" && this.#context.doneBefore?.(this.call, !tool.onceBy);
+    if (typeof before === "string") {
+      const reason = "This call was completed in an earlier attempt, so it was not made again.";
+      return {
+        ...this.finish({ status: "ok", code: judgement.code, told: `[${reason}]\n${before}` }),
+        verdict: "refused",
+        reason,
+      };
+    }
+
     if (run.breakpoints.holds(task.node_id))
       return this.#wait(() =>
         run.breakpoints.pass(task, [], { signal, if_rejected: ifRejected?.breakpoint }).then(() => null),

@@ -20,6 +20,8 @@ export interface GateContext {
   continues: readonly string[];
   /** The rules as they stand now, as the same object while they are unchanged. Throws if they cannot be read. */
   rules(): RuleSet;
+  /** For an item that is done again: the result that this call had when the item made it before, if it did. */
+  doneBefore?(call: ToolCall, exact: boolean): string | undefined;
   record(event: CallEvent, item: number): void;
 }
 

@@ -11,7 +11,7 @@ import type { DeclaredTool } from "../../tools/toolbox.ts";
 import { isInside, realLocation } from "../../workspace/paths.ts";
 import { isGitName } from "../../workspace/snapshots/entry.ts";
 import type { Scope } from "../../workspace/snapshots/take.ts";
-import type { LiveRun } from "../live-run.ts";
+import type { Lane } from "../lane.ts";
 import type { Task } from "../task.ts";
 import { type ChangeHost, filesChanged, otherWriter, readRecord } from "./record.ts";
 import { type SnapshotThread, snapshotThread } from "./thread.ts";
@@ -40,7 +40,7 @@ function labelOf({ tool, arguments: { command, path } }: ToolCall): string {
 
 /** Records what each call of one task changes in its workspace. Nothing starts until a call may change something. */
 export class TaskChanges {
-  readonly #run: LiveRun;
+  readonly #run: Lane;
   readonly #task: Task;
   readonly #folder: string | null;
   /** The calls at work. Those after the first were made from its code. */
@@ -48,7 +48,7 @@ export class TaskChanges {
   #thread: SnapshotThread | null = null;
   #earlier: Promise<unknown> | null = null;
 
-  constructor(run: LiveRun, task: Task, folder: string | null) {
+  constructor(run: Lane, task: Task, folder: string | null) {
     this.#run = run;
     this.#task = task;
     this.#folder = folder;
@@ -82,9 +82,9 @@ export class TaskChanges {
   }
 
   get #host(): ChangeHost {
-    const { dataFolder, ledger, settings } = this.#run;
-    this.#thread ??= snapshotThread(dataFolder);
-    return { ledger, thread: this.#thread, limits: settings.snapshots };
+    const { dataFolder, ledger, settings, snapshots } = this.#run;
+    if (!snapshots) this.#thread ??= snapshotThread(dataFolder);
+    return { ledger, thread: snapshots ?? (this.#thread as SnapshotThread), limits: settings.snapshots };
   }
 
   #keeper({ tool, facts: known }: DeclaredTool, own: Writing[]): Keeper {
@@ -108,7 +108,7 @@ export class TaskChanges {
       if (folder === null || !writes) return { undoable: covered };
       const host = this.#host;
       // A call that died with an earlier run is settled before this run changes the same files.
-      this.#earlier ??= readRecord(host, run.continues.at(-1) ?? "");
+      this.#earlier ??= readRecord(host, (!run.item && run.continues.at(-1)) || "");
       await this.#earlier;
       const scope = { folder, only: isFileTool ? namedIn(folder, facts) : undefined, limits: host.limits };
       const { tree, gap } = await host.thread.method("before")(run.id, scope);

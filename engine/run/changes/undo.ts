@@ -5,7 +5,7 @@ import type { Ledger } from "../../ledger/ledger.ts";
 import type { Person } from "../../policy/approvals/requests.ts";
 import type { SnapshotLimits } from "../../workspace/snapshots/take.ts";
 import type { Selection, UndoResult } from "../../workspace/snapshots/types.ts";
-import type { LiveRun } from "../live-run.ts";
+import type { Lane } from "../lane.ts";
 import { type ChangeHost, chainOf, lastUndo, otherWriter, readRecord } from "./record.ts";
 import { withSnapshots } from "./thread.ts";
 
@@ -28,7 +28,7 @@ async function undoWith(
   runId: string,
   request: UndoRequest,
   person: Person,
-  live?: LiveRun,
+  live?: Lane,
 ): Promise<UndoResult> {
   const { ledger, thread, limits } = host;
   await thread.method("lockUndo")();
@@ -89,7 +89,7 @@ export function undo(
 }
 
 /** For a live run to undo its own changes, while it waits for a person and no call of its is at work. */
-export async function undoOwnChanges(run: LiveRun, person: Person, selection: Selection = {}): Promise<UndoResult> {
+export async function undoOwnChanges(run: Lane, person: Person, selection: Selection = {}): Promise<UndoResult> {
   await run.written();
   const place = { ledger: run.ledger, limits: run.settings.snapshots };
   return withSnapshots(run.dataFolder, (thread) => undoWith({ ...place, thread }, run.id, selection, person, run));

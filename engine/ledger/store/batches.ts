@@ -1,0 +1,144 @@
+import type { EventKind, RunEvent } from "../events.ts";
+import type { BatchItem, ItemState } from "../folds/batch.ts";
+import { usageIn } from "../folds/usage.ts";
+import type { Db } from "./database.ts";
+
+const OF_ITEM = "run_id = @run_id AND batch_item = @batch_item";
+const IN_STATES = "(@states IS NULL OR state IN (SELECT value FROM json_each(@states)))";
+
+/** A batch in one run. */
+export interface BatchPlace {
+  run_id: string;
+  node_id: string;
+}
+
+export interface ItemQuery extends BatchPlace {
+  states?: ItemState[];
+  /** Found in an item's label, answer or message, ignoring the case of ASCII letters. */
+  text?: string;
+  /** Those after this `batch_item`, and then past `offset` more. */
+  after?: number;
+  offset?: number;
+  limit: number;
+  /** Cuts each answer to this many characters. */
+  chars?: number;
+}
+
+function foldItem(db: Db, event: RunEvent, batch_item: number): void {
+  const place = { run_id: event.run_id, batch_item };
+  const update = (set: string, values: object = {}): unknown =>
+    db.run(`UPDATE batch_items SET ${set} WHERE ${OF_ITEM}`, { ...place, ...values });
+  if (event.kind === "item_started") update("state = 'running', first_seq = @seq", { seq: event.seq });
+  else if (event.kind === "request_opened") update("state = 'waiting', requests = requests + 1");
+  else if (event.kind === "request_closed")
+    update("state = iif(requests > 1, 'waiting', 'running'), requests = requests - 1");
+  else if (event.kind === "item_finished") {
+    const { state, output, seq } = event;
+    const why = state === "done" ? { code: "", message: "" } : { code: event.code, message: event.message };
+    update("state = @state, output = @output, code = @code, message = @message, last_seq = @seq", {
+      state,
+      output,
+      seq,
+      ...why,
+    });
+  } else if (event.kind === "model_replied" || event.kind === "model_failed") {
+    const { tokens, cost_usd } = usageIn(event) ?? {};
+    update("tokens = tokens + @tokens, cost_usd = cost_usd + @cost_usd", { tokens, cost_usd });
+  }
+}
+
+export function foldBatches(db: Db, event: RunEvent): void {
+  const { run_id, node_id, batch_item } = event;
+  if (batch_item !== undefined) foldItem(db, event, batch_item);
+  else if (event.kind === "items_listed") {
+    for (const [index, { name, label, key, kept }] of event.items.entries())
+      db.run(
+        "INSERT INTO batch_items (run_id, batch_item, node_id, name, label, key, state, output, kept_from) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        ...[run_id, event.from + index, node_id, name, label, key],
+        ...(kept ? ["done", kept.output, kept.run_id] : ["queued", "", null]),
+      );
+  } else if (event.kind === "items_skipped") {
+    const listed = "batch_item IN (SELECT value FROM json_each(?))";
+    db.run(
+      `UPDATE batch_items SET state = 'skipped' WHERE run_id = ? AND ${listed}`,
+      run_id,
+      JSON.stringify(event.batch_items),
+    );
+  } else if (event.kind === "run_finished") {
+    const ended = "iif(state = 'waiting' AND @parked, 'parked', 'unfinished')";
+    const parked = Number(event.code === "G6_E_PARKED");
+    db.run(`UPDATE batch_items SET state = ${ended} WHERE run_id = @run_id AND state IN ('running', 'waiting')`, {
+      run_id,
+      parked,
+    });
+  }
+}
+
+/** A page of a batch's table, and how many rows fit the query in all. */
+export function batchItems(db: Db, query: ItemQuery): { items: BatchItem[]; total: number } {
+  const { run_id, node_id, states, text = "", after = -1, offset = 0, limit, chars = 2 ** 30 } = query;
+  const filter = { run_id, node_id, states: states ? JSON.stringify(states) : null, text };
+  const rows = `batch_items INDEXED BY batch_items_in_order WHERE run_id = @run_id AND node_id = @node_id AND ${IN_STATES}
+    AND (@text = '' OR instr(lower(label || ' ' || output || ' ' || message), lower(@text)))`;
+  const items = db.all<BatchItem>(
+    `SELECT batch_item, node_id, label, state, substr(output, 1, @chars) output, code, message, tokens, cost_usd, kept_from
+     FROM ${rows} AND batch_item > @after ORDER BY batch_item LIMIT @limit OFFSET @offset`,
+    { ...filter, after, offset, limit, chars },
+  );
+  // Someone who reads every page must not pay for a count with each.
+  const counted = after < 0 ? db.get<{ total: number }>(`SELECT count(*) total FROM ${rows}`, filter) : undefined;
+  return { items, total: counted?.total ?? -1 };
+}
+
+/** An item as earlier runs left it. */
+export interface EarlierItem {
+  id: number;
+  name: string;
+  label: string;
+  key: string;
+  state: ItemState;
+  output: string;
+  run_id: string;
+  /** Whether it was begun there. */
+  begun: number;
+}
+
+export function earlierItems(db: Db, place: BatchPlace, after: number, limit: number): EarlierItem[] {
+  return db.all(
+    `SELECT batch_item id, name, label, key, state, iif(state = 'done', output, '') output, coalesce(kept_from, run_id) run_id,
+       first_seq IS NOT NULL begun FROM batch_items INDEXED BY batch_items_in_order
+     WHERE run_id = @run_id AND node_id = @node_id AND batch_item > @after ORDER BY batch_item LIMIT @limit`,
+    { ...place, after, limit },
+  );
+}
+
+/**
+ * This batch's queued items that a run outside its chain has finished or still holds. Of two runs that list an item at
+ * once, the one that listed it first holds it.
+ */
+export function takenItems(db: Db, place: BatchPlace, continues: readonly string[]): number[] {
+  return db
+    .all<{ batch_item: number }>(
+      `SELECT batch_item FROM batch_items mine WHERE run_id = @run_id AND node_id = @node_id AND state = 'queued' AND EXISTS (
+         SELECT 1 FROM batch_items other JOIN runs USING (run_id)
+         WHERE other.key = mine.key AND other.run_id != @run_id AND other.run_id NOT IN (SELECT value FROM json_each(@continues))
+           AND (other.state = 'done' OR other.id < mine.id AND other.state NOT IN ('failed', 'skipped') AND (live_host IS NOT NULL
+             OR runs.state ->> '$.summary.code' = 'G6_E_PARKED' AND runs.state ->> '$.summary.continued_by' IS NULL)))
+       ORDER BY batch_item`,
+      { ...place, continues: JSON.stringify(continues) },
+    )
+    .map(({ batch_item }) => batch_item);
+}
+
+/** The condition that finds one item's events, which lie among those of the items that worked beside it. */
+export const EVENTS_OF_ITEM = `run_id = @run_id AND body ->> '$.batch_item' = @batch_item
+  AND seq BETWEEN (SELECT first_seq FROM batch_items WHERE ${OF_ITEM})
+  AND (SELECT coalesce(last_seq, 1 << 62) FROM batch_items WHERE ${OF_ITEM})`;
+
+/** An item's events of these kinds, in order. */
+export function itemEvents(db: Db, place: BatchPlace, name: string, kinds: readonly EventKind[]): RunEvent[] {
+  const found = "SELECT batch_item FROM batch_items WHERE run_id = @run_id AND node_id = @node_id AND name = @name";
+  const batch_item = db.get<{ batch_item: number }>(found, { ...place, name })?.batch_item ?? -1;
+  const rest = `INDEXED BY events_in_order WHERE kind IN (SELECT value FROM json_each(@kinds)) AND ${EVENTS_OF_ITEM} ORDER BY seq`;
+  return db.events(rest, { run_id: place.run_id, batch_item, kinds: JSON.stringify(kinds) });
+}

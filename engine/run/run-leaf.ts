@@ -1,0 +1,55 @@
+import { randomInt } from "node:crypto";
+import { toolsOf } from "../agent/spec.ts";
+import { briefing, EARLIER_ANSWERS_CHARS, type EarlierAnswer } from "../plan/briefing.ts";
+import type { Leaf } from "../plan/leaves.ts";
+import { leafCeilings, planCeilings, sharedCeilings } from "../policy/budget/ceilings.ts";
+import type { Conclusion } from "./conclusion.ts";
+import { ConfinedTask } from "./confined-task.ts";
+import type { Continuation } from "./continuation.ts";
+import { concludeWork } from "./review.ts";
+import { type PlanRun, runAgentOn } from "./run-agent.ts";
+import { Task } from "./task.ts";
+
+/** What a task that starts again is told of its earlier attempts. */
+export type Recalled = ReturnType<Continuation["recall"]>;
+
+/** Takes one leaf from its start to its conclusion, in a run or in an item. */
+export async function runLeaf(
+  planRun: PlanRun,
+  leaf: Leaf,
+  earlier: readonly EarlierAnswer[],
+  fingerprint: string,
+  { notes, ...attempts }: Recalled,
+): Promise<Conclusion> {
+  const { run, files } = planRun;
+  const { agent, lineage } = leaf;
+  const ceilings = [
+    ...planCeilings(lineage),
+    ...sharedCeilings(run.policy),
+    ...leafCeilings(run.policy, agent, toolsOf(agent).length > 0 ? "calls and files" : "nothing"),
+  ];
+  const seed = randomInt(2 ** 32);
+  const task = new Task(run, leaf, {
+    ceilings,
+    agent_type: agent.agent_type,
+    fingerprint,
+    seed,
+    workspace: files.workspaceRoot(leaf),
+  });
+  for (const { text, person } of notes) run.steering.carryNote(text, person);
+  const { task: prompt, cut } = briefing(leaf, earlier, attempts);
+  if (cut)
+    task.warn(
+      `Earlier answers pass the cap of ${EARLIER_ANSWERS_CHARS} characters, so this agent sees only the latest.`,
+    );
+  const confined = new ConfinedTask(run, task, { root: files.workspaceRoot(leaf), ...files.copiesOf(leaf) });
+  try {
+    await task.begin();
+    return await concludeWork(run, task, (handIn) => runAgentOn(planRun, task, confined, prompt, seed, handIn));
+  } catch (error) {
+    await confined.close();
+    return await task.abandon(error);
+  } finally {
+    await confined.close();
+  }
+}
