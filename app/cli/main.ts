@@ -79,6 +79,7 @@ withModel(command("check <file>", "show each task's agent as it would run", runn
 withModel(command("run [file]", "run a plan; a dry run unless --live", running, (module) => module.run))
   .option("--live", "ask the model, and run its code and tools")
   .option("--strict", "exit with 1 unless every tool call went well")
+  .option("--park", "park the run when it needs a person and nobody is there")
   .option("--accept-gaps", "run although some nodes are rejected or truncated")
   .option(
     "--continue <run>",

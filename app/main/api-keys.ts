@@ -1,31 +1,25 @@
-import { join } from "node:path";
-import { z } from "zod";
-import { loadDocument } from "../../engine/core/document/index.ts";
 import { writeAtomically } from "../../engine/core/document/write.ts";
 import { keyFromEnvironment } from "../../engine/run/choose-model.ts";
 import type { ModelSettings } from "../../engine/settings/schema.ts";
+import { readSealedKeys, sealedKeysPath, keySlotOf as slotOf } from "../../engine/settings/sealed-keys.ts";
 import type { SettingsState } from "../shared/ipc.ts";
 import type { Keychain } from "./keychain.ts";
 
-/** A key belongs to an address, so that pointing a model elsewhere does not send its key there. */
-const slotOf = ({ id, base_url }: ModelSettings): string => `${new URL(base_url).origin} ${id}`;
-
 /** API keys and MCP servers' secrets: encrypted on disk if the system has a keychain, and otherwise only in memory. */
 export class ApiKeys {
-  readonly #file: string;
+  readonly #home: string;
   readonly #keychain: Keychain;
   readonly #keys = new Map<string, string>();
   #sealed: Record<string, string> = {};
   #writing: Promise<void> = Promise.resolve();
 
   constructor(home: string, keychain: Keychain) {
-    this.#file = join(home, "sealed-keys.json");
+    this.#home = home;
     this.#keychain = keychain;
   }
 
   async load(): Promise<void> {
-    const read = loadDocument(this.#file, z.record(z.string(), z.base64()));
-    this.#sealed = read.ok ? read.value : {};
+    this.#sealed = readSealedKeys(this.#home);
     for (const [slot, sealed] of Object.entries(this.#sealed)) {
       // A key that cannot be decrypted, as when the keyring is locked, shows as missing and stays on disk.
       const key = await this.#keychain.unseal(Buffer.from(sealed, "base64")).catch(() => null);
@@ -50,6 +44,11 @@ export class ApiKeys {
     return [...new Set([...this.#keys.keys(), ...Object.keys(this.#sealed)])];
   }
 
+  /** By slot, for the dry run's thread, which must know what a run would lack. */
+  get held(): ReadonlyMap<string, string> {
+    return this.#keys;
+  }
+
   placeOf(slot: string): "keychain" | "memory" {
     return this.#sealed[slot] ? "keychain" : "memory";
   }
@@ -70,7 +69,7 @@ export class ApiKeys {
   async #store(slot: string, key: string | null): Promise<void> {
     const { [slot]: replaced, ...sealed } = this.#sealed;
     if (key !== null && this.#keychain.protects()) sealed[slot] = (await this.#keychain.seal(key)).toString("base64");
-    if (replaced || sealed[slot]) writeAtomically(this.#file, JSON.stringify(sealed), 0o600);
+    if (replaced || sealed[slot]) writeAtomically(sealedKeysPath(this.#home), JSON.stringify(sealed), 0o600);
     this.#sealed = sealed;
   }
 }

@@ -21,8 +21,10 @@ import { ruleCalls } from "./calls/rules.ts";
 import { runCalls } from "./calls/runs.ts";
 import { serverCalls } from "./calls/servers.ts";
 import { settingsCalls } from "./calls/settings.ts";
+import { unattendedCalls } from "./calls/unattended.ts";
 import { Documents } from "./documents.ts";
 import { replyOf } from "./ipc.ts";
+import { keepAwake } from "./keep-awake.ts";
 import { systemKeychain } from "./keychain.ts";
 import { installMenu, KILL_KEYS } from "./menu.ts";
 import { Pushes } from "./pushes.ts";
@@ -117,8 +119,12 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
   };
   engine.on("change", onChange).on("stream", (chunk) => pushes.chunk(chunk));
   setTimeout(onChange, TRAY_DELAY_MS);
+  keepAwake(engine, remoteRuns);
   if (!engine.ledgerProblem) {
-    engine.ledger.watch((events, runs) => pushes.events(events, runs));
+    engine.ledger.watch((events, runs) => {
+      pushes.events(events, runs);
+      engine.webhooks.hearOfCrashes(events, runs);
+    });
     // Errors are ignored here, because the next write to the ledger reports them.
     setInterval(() => engine.ledger.recover().catch(() => {}), RECOVERY_MS);
   }
@@ -138,6 +144,7 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
     ...planCalls(context),
     ...settingsCalls(context),
     ...serverCalls(context),
+    ...unattendedCalls(context),
     ...pythonEnvCalls(context, keeper),
     appState() {
       pushes.pageIsListening();

@@ -29,7 +29,8 @@ import type { PlanPreview } from "../../engine/run/dry-run/types.ts";
 import { CARRIED } from "../../engine/run/forecast.ts";
 import type { SandboxFacts } from "../../engine/sandbox/describe.ts";
 import type { Violation } from "../../engine/sandbox/types.ts";
-import { McpServerSettings, ModelSettings, type Settings } from "../../engine/settings/schema.ts";
+import { McpServerSettings, ModelSettings, type Settings, WebhookSettings } from "../../engine/settings/schema.ts";
+import type { Delivery } from "../../engine/webhooks/deliveries.ts";
 import { takes } from "./declare-call.ts";
 import { CallToTry, RuleChange, type RuleCheck, type RulesState, UncheckedRules } from "./rules.ts";
 import { type SecretsState, TypedSecrets } from "./server-secrets.ts";
@@ -182,6 +183,9 @@ export const CALLS = {
   /** Opens the browser, and returns when the person has signed in there, or `signOut` has called it off. */
   signIn: takes(z.strictObject(mcpServer)).returns<null>(),
   signOut: takes(z.strictObject(mcpServer)).returns<null>(),
+  testWebhook: takes(WebhookSettings).returns<Delivery>(),
+  lastDelivery: takes(z.strictObject({ url: text })).returns<Delivery | null>(),
+  cronLine: takes(z.strictObject({ path, model_id: id.nullable() })).returns<CronLine>(),
   sandboxInfo: takes(none).returns<SandboxFacts>(),
   /** Why commands cannot be confined here. Null when they can. */
   confinementProblem: takes(none).returns<Refusal | null>(),
@@ -220,6 +224,12 @@ export interface SettingsState {
   keys: Record<string, "keychain" | "memory" | "environment" | "none">;
   /** False where the system would not really protect a stored key; typed keys then last until the app quits. */
   keychain: boolean;
+}
+
+export interface CronLine {
+  line: string;
+  /** What would keep the run from starting in an empty environment. */
+  problems: Refusal[];
 }
 
 export type CallName = keyof typeof CALLS;

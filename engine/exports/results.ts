@@ -3,6 +3,7 @@ import { BadInput, type Refusal, refusalOf } from "../core/halt.ts";
 import { type Envelope, envelope } from "../goal/envelope.ts";
 import type { NewEvent } from "../ledger/events.ts";
 import { type CallCounts, countCalls, NO_CALLS } from "../ledger/folds/calls.ts";
+import { titleOf } from "../plan/leaves.ts";
 import type { Plan } from "../plan/load.ts";
 import type { KillReceipt } from "../policy/approvals/requests.ts";
 import { NO_USAGE, type Usage } from "../policy/budget/gauge.ts";
@@ -101,11 +102,13 @@ export async function liveRun(engine: Engine, plan: Plan, options: StartOptions 
   const nodes: LeafOutcome[] = [];
   let calls = NO_CALLS;
   let keptScripted = false;
+  let recorded = false;
   let ofLeaf: NewEvent[] = [];
   try {
     const preparation = await engine.prepare(plan, options);
     const leaves = new Map(preparation.leaves.map((leaf) => [leaf.node_id, leaf]));
     const collect = (event: NewEvent): void => {
+      recorded = true;
       calls = countCalls(calls, event);
       keptScripted ||= event.kind === "node_finished" && event.scripted === true;
       const leaf = leaves.get(event.node_id ?? "");
@@ -130,6 +133,7 @@ export async function liveRun(engine: Engine, plan: Plan, options: StartOptions 
       receipt,
     };
   } catch (error) {
+    if (!recorded) engine.webhooks.refused(titleOf(plan.spec), error);
     if (error instanceof BadInput) throw error;
     return unrun("blocked", refusalOf(error), false);
   }

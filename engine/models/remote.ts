@@ -153,6 +153,7 @@ export function remoteModel(settings: ModelSettings, key: string | null): Model 
   return {
     info: { name: settings.model, provider: settings.provider, scripted: false, price: priceOf(settings) },
     origin: { endpoint: settings },
+    keyless: !key,
     nativeTools: settings.native_tools,
     maxOutputTokens: settings.max_output_tokens,
     contextWindow: contextWindowOf(settings),

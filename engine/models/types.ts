@@ -116,6 +116,8 @@ export type ScriptedReplyInput =
 export interface Model {
   info: ModelInfo;
   origin?: ModelOrigin;
+  /** True for an endpoint that was given no key. */
+  keyless?: boolean;
   /** For a script: passes over the replies that went into an answer which is kept. */
   skip?(turns: number): void;
   /** False when tools must be described in the prompt and called in text. */

@@ -13,6 +13,7 @@ import { Stop } from "../policy/stop/stop.ts";
 import { CurrentSettings } from "../settings/current.ts";
 import { dataFolder } from "../settings/data-folder.ts";
 import type { Vault } from "../tools/mcp-secrets.ts";
+import { Webhooks } from "../webhooks/webhooks.ts";
 import type { KeyLookup } from "./choose-model.ts";
 import { concludeFromRefusal } from "./conclusion.ts";
 import { Continuation } from "./continuation.ts";
@@ -59,6 +60,7 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
   readonly grants = new Grants(() => this.emit("change"));
   readonly stop: Stop;
   readonly settings: CurrentSettings;
+  readonly webhooks: Webhooks;
   /** Why the ledger could not be opened, or why its last write failed. */
   ledgerProblem: Halt | null;
   readonly #ledger: Ledger | Halt;
@@ -82,6 +84,7 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
     this.setMaxListeners(0);
     this.home = home;
     this.settings = new CurrentSettings(home);
+    this.webhooks = new Webhooks(this.settings, options.host === "cli" ? console.error : undefined);
     this.#options = options;
     this.#ledger = ledger;
     this.ledgerProblem = ledger instanceof Halt ? ledger : null;
@@ -162,7 +165,10 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
       grants: this.grants,
       settings: this.settings,
       stop: this.stop,
-      onEvent,
+      onEvent: (event) => {
+        this.webhooks.hear(event);
+        onEvent(event);
+      },
       onStream: (chunk) => this.emit("stream", chunk),
       onLedgerFailure: (halt) => this.#failed(halt),
       onEnded: (ended) => {
@@ -201,6 +207,7 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
     await Promise.all(runs.map((run) => run.ended));
     await this.stop.close();
     if (!(this.#ledger instanceof Halt)) await this.#ledger.close();
+    await this.webhooks.close();
   }
 
   /** A run whose end could not be written would look live for as long as this process is. */

@@ -27,6 +27,7 @@ import {
 import { Continuation } from "./continuation.ts";
 import type { Earlier } from "./earlier.ts";
 import type { Carried } from "./forecast.ts";
+import { whatIsMissing } from "./missing.ts";
 
 export interface RunChoices {
   /** A model, or the id of one in settings. Without it, that of the run which is continued, or else the default. */
@@ -92,6 +93,14 @@ export async function prepare(
   if (process.env.G6_DISABLE_LLM)
     note(new Halt("G6_E_LLM_DISABLED", "G6_DISABLE_LLM is set.", "Unset it to let agents ask a model."));
   for (const tool of agents.flatMap(({ tools }) => tools)) attempt(() => toolbox.describe(tool));
+  const servers = toolbox.serversOf(agents.flatMap(({ tools }) => tools));
+  const variables = Object.values(plan.extras).flatMap(({ needs }) => needs?.variables ?? []);
+  const missing = await whatIsMissing(
+    { model, servers, variables, workspaces: files?.workspaceRoots ?? [] },
+    home,
+    vault,
+  );
+  if (missing) note(missing);
   for (const { syntax } of coders) {
     const refusal =
       sandbox?.problem === null &&

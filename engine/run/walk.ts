@@ -110,6 +110,12 @@ async function runLeaves(planRun: PlanRun, leaves: readonly Leaf[]): Promise<Con
 export async function walk(planRun: PlanRun, leaves: readonly Leaf[]): Promise<Finished> {
   const { run, toolbox } = planRun;
   const ending = await freeze(planRun, leaves)
+    .then(() =>
+      toolbox.reachAhead(
+        leaves.map(({ agent }) => agent.tools),
+        run,
+      ),
+    )
     .then(() => runLeaves(planRun, leaves))
     .catch((error: unknown) => concludeFromRefusal(refusalOf(error)));
   await Promise.all([toolbox.close(), removeCopies(run.dataFolder, run.id)]);

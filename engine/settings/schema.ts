@@ -92,6 +92,17 @@ export const OutsideSettings = z.strictObject({
 });
 export type OutsideSettings = z.infer<typeof OutsideSettings>;
 
+export const WebhookSettings = z.strictObject({
+  /** Stands for the address in errors, since that is often a secret. */
+  name: z.string().max(100).optional(),
+  url: HttpUrl,
+  /** Left out, the address decides. */
+  format: z.enum(["slack", "ntfy", "json"]).optional(),
+  /** Whether messages carry arguments and answers. */
+  details: z.boolean().default(false),
+});
+export type WebhookSettings = z.infer<typeof WebhookSettings>;
+
 export const Settings = z
   .strictObject({
     version: z.literal(1).default(1),
@@ -110,6 +121,7 @@ export const Settings = z
     /** By a plan's file: the digest of its `pass` rules, as a person accepted them. */
     accepted_plan_rules: z.record(z.string(), z.string()).default({}),
     outside: OutsideSettings.prefault({}),
+    webhooks: z.array(WebhookSettings).optional(),
   })
   .superRefine(({ models, default_model }, context) => {
     const ids = models.map((model) => model.id);

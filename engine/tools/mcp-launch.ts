@@ -1,4 +1,4 @@
-import { accessSync, constants, statSync } from "node:fs";
+import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { basename, delimiter, isAbsolute, join, resolve } from "node:path";
 import { getDefaultEnvironment } from "@modelcontextprotocol/client/stdio";
 import type { McpServerSettings } from "../settings/schema.ts";
@@ -99,6 +99,24 @@ function lookupFault(command: string, args: string[], cwd: string, place: Place)
   });
   // uvx installs each tool apart, whatever project it is started in.
   return (startsThere && name !== "uvx") || projects.some(leadsThere) ? fault : null;
+}
+
+/** Throws if a server's program, script or folder is not there. What lies in a workspace may yet be made. */
+export function requireProgram(settings: McpServerSettings, workspaces: readonly string[]): void {
+  const { command = "", args, env, pass_env } = settings;
+  const comesLater = (path: string): boolean =>
+    path.includes(WORKSPACE) || agentsWrite({ workspace: null, written: workspaces }, expandHome(path));
+  const cwd = settings.cwd === undefined || comesLater(settings.cwd) ? process.cwd() : expandHome(settings.cwd);
+  if (!isFolder(cwd)) throw new Error(`its cwd, ${cwd}, is not a folder`);
+  if (command.includes(WORKSPACE)) return;
+  const anywhere = { workspace: null, written: [] };
+  const path = (pass_env.includes("PATH") ? undefined : env?.PATH) ?? process.env.PATH ?? "/usr/bin:/bin";
+  const program = findProgram(command, searchPath(path, anywhere), cwd, anywhere);
+  if (!comesLater(program) && !ENDINGS.some((ending) => isProgram(program + ending)))
+    throw new Error(`there is no program at ${program}`);
+  const [script = ""] = INTERPRETER.test(basename(program)) ? args : [];
+  if (SCRIPT.test(script) && isAbsolute(script) && !comesLater(script) && !existsSync(script))
+    throw new Error(`its script, ${script}, is not there`);
 }
 
 /** How a `command` server is started. Throws rather than look for its program where agents write. */

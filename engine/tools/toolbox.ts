@@ -73,6 +73,26 @@ export class Toolbox {
     return factsOf({ effect, online: false, pathless: localFiles ? undefined : "elsewhere" }, spec);
   }
 
+  /** The servers in settings that these tools belong to, by name. */
+  serversOf(specs: readonly ToolSpec[]): Map<string, McpServerSettings> {
+    const names = specs.flatMap(({ name }) => (this.#local.has(name) ? [] : (/^[^.]+(?=\.)/.exec(name) ?? [])));
+    return new Map([...this.#servers].filter(([server]) => names.includes(server)));
+  }
+
+  /** Throws if a remote server of a later task is down or wants a sign-in. The first task's open before any call anyway. */
+  async reachAhead([first = [], ...later]: readonly (readonly ToolSpec[])[], { signal }: ServerOwner): Promise<void> {
+    const opening = this.serversOf(first);
+    for (const [server, settings] of this.serversOf(later.flat())) {
+      if (settings.url === undefined || opening.has(server)) continue;
+      const { connectMcpServer } = await import("./mcp.ts");
+      const connection = await connectMcpServer(server, settings, { vault: this.#vault, signal }).catch((error) => {
+        signal.throwIfAborted();
+        throw missing(`${server}.*`, messageOf(error), `Check the MCP server ${server} in Settings.`);
+      });
+      await connection.close();
+    }
+  }
+
   /** Starts each server that the agent needs, once for the run, or once for each workspace if its settings name that. */
   async open(
     specs: readonly ToolSpec[],

@@ -14,6 +14,7 @@ export const LAYERS: string[][] = [
   ["engine/agent"],
   ["engine/plan"],
   ["engine/ledger"],
+  ["engine/webhooks"],
   ["engine/run"],
   ["engine/python-env"],
   ["engine/outside"],

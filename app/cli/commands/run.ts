@@ -7,8 +7,10 @@ import { guidedExample } from "../../../engine/plan/examples.ts";
 import { loadPlan, type Plan, parsePlan } from "../../../engine/plan/load.ts";
 import type { Carried } from "../../../engine/run/forecast.ts";
 import { prepare, type RunChoices } from "../../../engine/run/preparation.ts";
+import { CurrentSettings } from "../../../engine/settings/current.ts";
 import { dataFolder } from "../../../engine/settings/data-folder.ts";
 import { requireSettings } from "../../../engine/settings/store.ts";
+import { Webhooks } from "../../../engine/webhooks/webhooks.ts";
 import { askAtTerminal, atTerminal } from "../ask-at-terminal.ts";
 import { type ModelFlags, modelFromFlags } from "../model-flags.ts";
 import { preflightLines, progressPrinter } from "../progress.ts";
@@ -82,7 +84,7 @@ async function execute(plan: Plan, model: RunChoices["model"], flags: RunFlags):
   return flags.strict && trouble ? 1 : exitStatus(result);
 }
 
-export async function run(file: string | undefined, flags: RunFlags): Promise<number> {
+async function whatToRun(file: string | undefined, flags: RunFlags): Promise<Parameters<typeof execute>> {
   const given = file === undefined ? null : orThrow(loadPlan(file));
   const model = modelFromFlags(flags);
   const prefix = flags.continue;
@@ -93,7 +95,18 @@ export async function run(file: string | undefined, flags: RunFlags): Promise<nu
       : await withLedger(async (ledger) => (await ledger.view((await resolveRun(ledger, prefix)).run_id))?.started);
   const plan = given ?? (started && orThrow(parsePlan(started.plan.text, started.plan.path)));
   if (!plan) throw new Halt("G6_E_INPUT_VALIDATION", "Give a plan's file, or --continue RUN.");
-  return execute(plan, model, { ...flags, continue: started?.run_id });
+  return [plan, model, { ...flags, continue: started?.run_id }];
+}
+
+export async function run(file: string | undefined, flags: RunFlags): Promise<number> {
+  const chosen = await whatToRun(file, flags).catch(async (error: unknown) => {
+    // Under cron, nobody reads that the plan's file is gone.
+    const webhooks = new Webhooks(new CurrentSettings(dataFolder()), console.error);
+    if (flags.live) webhooks.refused(file ?? "A run", error);
+    await webhooks.close();
+    throw error;
+  });
+  return execute(...chosen);
 }
 
 export function demo({ json }: { json?: boolean }): Promise<number> {

@@ -23,7 +23,7 @@ async function mayReplace(browser: BrowserWindow, path: string): Promise<boolean
   );
 }
 
-export function planCalls({ engine, documents, previews, screener, browser }: CallContext) {
+export function planCalls({ engine, keys, documents, previews, screener, browser }: CallContext) {
   return {
     async openPlan({ path }) {
       documents.requireKnown(path ?? null);
@@ -52,7 +52,7 @@ export function planCalls({ engine, documents, previews, screener, browser }: Ca
     async previewPlan({ document, model_id, continues }) {
       documents.requireKnown(document.path);
       const earlier = continues ? await readEarlier(engine.ledger, continues) : null;
-      return previews.method("preview")(document, engine.home, model_id, earlier);
+      return previews.method("preview")(document, engine.home, model_id, earlier, keys.held);
     },
     async pickWorkspace() {
       const title = "Choose the folder to work in";

@@ -1,6 +1,7 @@
 import { Halt } from "../../../engine/core/halt.ts";
 import { reviewDraft, settleCall } from "../../../engine/ledger/reviews.ts";
 import { guidedExample } from "../../../engine/plan/examples.ts";
+import { titleOf } from "../../../engine/plan/leaves.ts";
 import type { Plan } from "../../../engine/plan/load.ts";
 import { quickTask } from "../../../engine/plan/quick-task.ts";
 import type { StartOptions } from "../../../engine/run/engine.ts";
@@ -14,8 +15,13 @@ const notLive = (): Halt =>
 
 export function runCalls({ engine, remoteRuns, person, documents, plans }: CallContext) {
   const start = async (plan: Plan, options: StartOptions): Promise<{ run_id: string }> => {
-    const { run } = await engine.start(await engine.prepare(plan, options), options);
-    return { run_id: run.id };
+    try {
+      const { run } = await engine.start(await engine.prepare(plan, options), options);
+      return { run_id: run.id };
+    } catch (error) {
+      engine.webhooks.refused(titleOf(plan.spec), error);
+      throw error;
+    }
   };
   return {
     async startRun({ document, model_id, accept_gaps, step_mode, continues, drop }) {

@@ -15,6 +15,7 @@ import { Panes } from "../kit/panes.tsx";
 import { numbered, Revealed } from "../kit/text.tsx";
 import { useDebounced } from "../kit/time.ts";
 import { Continuing, FileDiffers } from "./continuing.tsx";
+import { CopyCronLine } from "./cron-line.tsx";
 import { DryRun, StartBar } from "./dry-run.tsx";
 import { PlanLibrary } from "./plan-library.tsx";
 import { chosenModel, closePlan, discardEdits, isUnsaved, savePlan, usePlan } from "./plan-store.ts";
@@ -74,6 +75,7 @@ function PlanEditor({ document }: { document: PlanDocument }): ReactElement {
         </h1>
         {unsaved && <Pill tone="neutral">Not saved</Pill>}
         <span className="grow" />
+        <CopyCronLine path={document.path} />
         <Button icon={Save} disabled={!unsaved && !recorded && document.path !== null} onClick={() => savePlan(false)}>
           Save
         </Button>

@@ -15,6 +15,7 @@ import { OutsideAgents } from "./outside-agents.tsx";
 import { PythonEnvironment } from "./python-env.tsx";
 import { ThisMachine } from "./this-machine.tsx";
 import { UnreadableSettings } from "./unreadable.tsx";
+import { Webhooks } from "./webhooks.tsx";
 
 interface Draft {
   settings: Settings;
@@ -96,6 +97,10 @@ function SettingsForm({
           <Models value={draft.models} onChange={(models) => set({ models })} state={state} />
           <Ceilings value={settings.policy} onChange={(policy) => set({ settings: { ...settings, policy } })} />
           <McpServers value={draft.servers} onChange={(servers) => set({ servers })} />
+          <Webhooks
+            value={settings.webhooks ?? []}
+            onChange={(webhooks) => set({ settings: { ...settings, webhooks } })}
+          />
           <OutsideAgents value={settings.outside} onChange={(outside) => set({ settings: { ...settings, outside } })} />
           <PythonEnvironment
             value={settings.python_env}

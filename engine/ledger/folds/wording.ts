@@ -22,6 +22,8 @@ export function statusWords(status: RunStatus, source: RunSource): string {
   return status === "draft" && (source === "hook" || source === "proxy") ? "Closed" : STATUS_WORDS[status];
 }
 
+export const HOST_GONE = "The program that ran this stopped without finishing it.";
+
 export const VERDICT_WORDS: Record<Verdict, string> = { run: "Passes", hold: "Held", refused: "Refused" };
 
 export const REACH: Record<RunSource, string> = {

@@ -4,11 +4,9 @@ import { stopped } from "../../policy/stop/kill-switch.ts";
 import type { EventBody, EventOf, NewEvent, RunSource } from "../events.ts";
 import type { RunState } from "../folds/summary.ts";
 import { usageIn } from "../folds/usage.ts";
-import { inFlightOf, requestTitle } from "../folds/wording.ts";
+import { HOST_GONE as GONE, inFlightOf, requestTitle } from "../folds/wording.ts";
 import type { Db } from "./database.ts";
 import { stopSince } from "./stops.ts";
-
-const GONE = "The program that ran this stopped without finishing it.";
 
 function endOf(db: Db, runId: string, { kind, seq }: RunState["open"][number]): EventBody {
   if (kind === "code") return { kind: "code_cancelled", why: "killed", stdout: "", told: GONE };
