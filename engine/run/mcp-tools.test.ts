@@ -99,7 +99,7 @@ test("a kill ends the server, and lists the call that was in flight", async () =
 
 test("a server that cannot start, or lacks the tool, blocks before the model is asked", async () => {
   for (const [more, name] of [
-    [{ command: "/no/such/server" }, "odd.pid"],
+    [{ args: ["-e", "process.exit(1)"] }, "odd.pid"],
     [{}, "odd.absent"],
   ]) {
     const { code, model } = await (await openHarness({ settings: awkward(more) })).run(planWith([name]), ["Done"]);
