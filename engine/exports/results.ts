@@ -4,7 +4,7 @@ import { type Envelope, envelope } from "../goal/envelope.ts";
 import type { NewEvent } from "../ledger/events.ts";
 import type { BatchItem } from "../ledger/folds/batch.ts";
 import { type CallCounts, countCalls, NO_CALLS } from "../ledger/folds/calls.ts";
-import { tasksOf } from "../plan/leaves.ts";
+import { tasksOf, titleOf } from "../plan/leaves.ts";
 import type { Plan } from "../plan/load.ts";
 import type { KillReceipt } from "../policy/approvals/requests.ts";
 import { NO_USAGE, type Usage } from "../policy/budget/gauge.ts";
@@ -111,11 +111,13 @@ export async function liveRun(engine: Engine, plan: Plan, options: StartOptions 
   const batches: string[] = [];
   let calls = NO_CALLS;
   let keptScripted = false;
+  let recorded = false;
   let ofLeaf: NewEvent[] = [];
   try {
     const preparation = await engine.prepare(plan, options);
     const leaves = new Map(tasksOf(preparation.leaves).map((leaf) => [leaf.node_id, leaf]));
     const collect = (event: NewEvent): void => {
+      recorded = true;
       calls = countCalls(calls, event);
       keptScripted ||= event.kind === "node_finished" && event.scripted === true;
       if (event.kind === "batch_started") batches.push(event.node_id ?? "root");
@@ -143,6 +145,7 @@ export async function liveRun(engine: Engine, plan: Plan, options: StartOptions 
       receipt,
     };
   } catch (error) {
+    if (!recorded) engine.webhooks.refused(titleOf(plan.spec), error);
     if (error instanceof BadInput) throw error;
     return unrun("blocked", refusalOf(error), false);
   }

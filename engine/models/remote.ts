@@ -161,6 +161,7 @@ export function remoteModel(settings: ModelSettings, key: string | null): Model 
   return {
     info: { name: settings.model, provider: settings.provider, scripted: false, price: priceOf(settings) },
     origin: { endpoint: settings },
+    keyless: !key,
     nativeTools: settings.native_tools,
     seesPictures: settings.sees_pictures,
     maxOutputTokens: settings.max_output_tokens,

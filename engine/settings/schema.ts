@@ -94,6 +94,17 @@ export const OutsideSettings = z.strictObject({
 });
 export type OutsideSettings = z.infer<typeof OutsideSettings>;
 
+export const WebhookSettings = z.strictObject({
+  /** Stands for the address in errors, since that is often a secret. */
+  name: z.string().max(100).optional(),
+  url: HttpUrl,
+  /** Left out, the address decides. */
+  format: z.enum(["slack", "ntfy", "json"]).optional(),
+  /** Whether messages carry arguments and answers. */
+  details: z.boolean().default(false),
+});
+export type WebhookSettings = z.infer<typeof WebhookSettings>;
+
 export const Settings = z
   .strictObject({
     version: z.literal(1).default(1),
@@ -119,6 +130,7 @@ export const Settings = z
         max_total_mb: z.number().min(0).default(20_000),
       })
       .prefault({}),
+    webhooks: z.array(WebhookSettings).optional(),
   })
   .superRefine(({ models, default_model }, context) => {
     const ids = models.map((model) => model.id);
