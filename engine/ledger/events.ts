@@ -94,6 +94,8 @@ type OwnEvent =
    */
   | {
       kind: "files_changed";
+      /** In place of the snapshot's tree, where calls of a batch overlapped. */
+      before?: string;
       after: string;
       files: number;
       bulk: number;

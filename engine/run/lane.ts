@@ -1,6 +1,6 @@
 import type { ToolCall } from "../policy/approvals/requests.ts";
 import type { RunHandle } from "../policy/run-handle.ts";
-import type { SnapshotThread } from "./changes/thread.ts";
+import type { SideBySide } from "./changes/side-by-side.ts";
 import type { LiveRun } from "./live-run.ts";
 
 type OfRun =
@@ -9,7 +9,7 @@ type Own = "meter" | "approvals" | "breakpoints" | "steering" | "task" | "record
 
 /** Where tasks are done one after another: a run itself, or one item of a batch. */
 export interface Lane extends Omit<RunHandle, "record">, Pick<LiveRun, OfRun | Own> {
-  /** The thread that a batch's items share. Without it, each task starts its own. */
-  readonly snapshots?: SnapshotThread;
+  /** Shared by a batch's items. Without it, each task starts a thread of its own. */
+  readonly snapshots?: SideBySide;
   doneBefore?(call: ToolCall, exact: boolean): string | undefined;
 }

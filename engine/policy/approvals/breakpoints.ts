@@ -26,6 +26,8 @@ export class Breakpoints {
   #added = new Set<string>();
   /** By node and name, those that a person approved for a subtree. Each item of a batch under it passes on that. */
   #forSubtrees = new Map<string, { request_id: string } & Person>();
+  /** The cards that are open, which such an approval makes needless. */
+  #asking = new Set<{ name: string; overtaken: AbortController }>();
   #itemsLeft = (): number => 0;
   #hasItems = false;
   readonly #released = new Set<string>();
@@ -43,6 +45,7 @@ export class Breakpoints {
     const own = new Breakpoints(item, approvals, this.#plan);
     own.#added = this.#added;
     own.#forSubtrees = this.#forSubtrees;
+    own.#asking = this.#asking;
     own.#itemsLeft = itemsLeft;
     own.#hasItems = this.#hasItems = true;
     return own;
@@ -104,7 +107,9 @@ export class Breakpoints {
     const { breakpoint, declared_by, description, scope } = pause;
     const leafIds = this.#plan.leaves.map(({ node_id }) => node_id);
     const later = leafIds.slice(leafIds.indexOf(node.node_id) + 1).filter((id) => isWithin(id, declared_by));
-    const { resolution, approvals, request_id } = await this.#approvals.ask({
+    const card = { name: nameOf(pause), overtaken: new AbortController() };
+    this.#asking.add(card);
+    const asked = this.#approvals.ask({
       node,
       question: {
         kind: "breakpoint",
@@ -114,7 +119,7 @@ export class Breakpoints {
         leaves_left: later.length + 1 + this.#itemsLeft(),
       },
       scope,
-      signal,
+      signal: AbortSignal.any([card.overtaken.signal, ...(signal ? [signal] : [])]),
       if_approved: "The agent goes to work on this task.",
       if_rejected:
         if_rejected ??
@@ -123,10 +128,14 @@ export class Breakpoints {
           : "The run ends, blocked, with your reason. Earlier answers are kept."),
       laterScopes: () => later.map((id) => pauseScope(this.#plan.spec_digest, id, declared_by, breakpoint)),
     });
+    const { resolution, approvals, request_id } = await asked.finally(() => this.#asking.delete(card));
+    if (resolution.outcome === "withdrawn" && card.overtaken.signal.aborted && this.#releaseAhead(pause)) return;
     if (resolution.outcome === "answered" && this.#release(pause, approvals.get(scope))) {
       const { by, via, answer } = resolution;
-      if (answer.decision === "approve" && answer.subtree)
+      if (answer.decision === "approve" && answer.subtree) {
         this.#forSubtrees.set(nameOf(pause), { request_id, by, via });
+        for (const waiting of this.#asking) if (waiting.name === nameOf(pause)) waiting.overtaken.abort();
+      }
       for (const [each, approval_id] of approvals) this.#ahead.set(each, { approval_id, request_id, by, via });
       return;
     }

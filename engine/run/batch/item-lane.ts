@@ -8,7 +8,7 @@ import type { RunApprovals } from "../../policy/approvals/run-approvals.ts";
 import type { Steering } from "../../policy/approvals/steering.ts";
 import { ItemMeter } from "../../policy/budget/item-meter.ts";
 import { WorkingClock } from "../../policy/budget/working-clock.ts";
-import type { SnapshotThread } from "../changes/thread.ts";
+import type { SideBySide } from "../changes/side-by-side.ts";
 import type { Lane } from "../lane.ts";
 import type { LiveRun } from "../live-run.ts";
 import type { Task } from "../task.ts";
@@ -28,7 +28,7 @@ export interface Shared {
   /** The batch as a whole. */
   task: Task;
   places: Places;
-  snapshots: SnapshotThread;
+  snapshots: SideBySide;
   itemsLeft(): number;
 }
 
@@ -59,7 +59,7 @@ export class ItemLane implements Lane {
   readonly #shared: Shared;
   readonly #run: LiveRun;
   readonly #abort = new AbortController();
-  readonly signal = this.#abort.signal;
+  readonly signal: AbortSignal = this.#abort.signal;
   readonly #calls = new Map<number, { tool: string; outward: boolean }>();
   readonly #follow = (): void => this.#abort.abort(this.#run.signal.reason);
   #asking = 0;
@@ -89,7 +89,7 @@ export class ItemLane implements Lane {
     run.signal.addEventListener("abort", this.#follow);
   }
 
-  get snapshots(): SnapshotThread {
+  get snapshots(): SideBySide {
     return this.#shared.snapshots;
   }
 

@@ -1,3 +1,4 @@
+import { toolsOf } from "../../agent/spec.ts";
 import { Halt, type Refusal } from "../../core/halt.ts";
 import { plural } from "../../core/plural.ts";
 import type { BatchItem } from "../../ledger/folds/batch.ts";
@@ -7,7 +8,10 @@ import { itemThread } from "../../plan/items/thread.ts";
 import type { Batch } from "../../plan/leaves.ts";
 import { planCeilings, sharedCeilings } from "../../policy/budget/ceilings.ts";
 import { LIMITS } from "../../sandbox/rules.ts";
+import { FILE_TOOLS } from "../../tools/files.ts";
 import { readRecord } from "../changes/record.ts";
+import { SideBySide } from "../changes/side-by-side.ts";
+import { mayWrite } from "../changes/task-changes.ts";
 import { snapshotThread } from "../changes/thread.ts";
 import { type Conclusion, concludeFromRefusal } from "../conclusion.ts";
 import { ConfinedTask } from "../confined-task.ts";
@@ -37,6 +41,16 @@ async function readAnswers(run: LiveRun, node_id: string, most: number): Promise
     length += items.reduce((sum, { output }) => sum + output.length, 0);
   }
   return `[${lines.join(",\n")}]`;
+}
+
+function writesUnnamed({ toolbox }: Walk, { leaves }: Batch): boolean {
+  const others = leaves
+    .flatMap(({ agent }) => toolsOf(agent))
+    .filter(({ name }) => !FILE_TOOLS.some((tool) => tool.name === name));
+  return (
+    others.some((spec) => mayWrite(toolbox.describe(spec))) ||
+    leaves.some(({ checks }) => checks.some((check) => "command" in check))
+  );
 }
 
 function troubleOf({ failed, parked, unstarted, cause }: Tally, count: number): Refusal | null {
@@ -79,7 +93,12 @@ export async function runBatch(
         run.continues.at(-1) ?? "",
       );
     const pace = new Pace(parallel, (message) => task.record({ kind: "notice", level: "info", message }));
-    const shared = { run, task, places: new Places(parallel), snapshots };
+    const shared = {
+      run,
+      task,
+      places: new Places(parallel),
+      snapshots: new SideBySide(snapshots, writesUnnamed(walk, batch)),
+    };
     const trouble = troubleOf(await schedule({ walk, batch, items, pace, earlier }, shared, toDo), toDo.count);
     run.signal.throwIfAborted();
     const answers = await readAnswers(run, whole.node_id, trouble ? LIMITS.answer_chars : MOST_ANSWER_CHARS);

@@ -44,8 +44,12 @@ export async function readRecord(host: ChangeHost, runId: string): Promise<Chang
   for (const { run_id, finished_at } of await chainOf(host.ledger, runId)) {
     const { events, rows } = await host.ledger.changeEvents(run_id);
     const open = new Map<number | null, EventOf<"snapshot_taken">>();
-    const close = (opened: EventOf<"snapshot_taken">, { after, cut_at }: Pick<Outcome, "after" | "cut_at">): void => {
-      const { node_id, label, folder, tree: before } = opened;
+    const close = (
+      opened: EventOf<"snapshot_taken">,
+      ended: Pick<Outcome, "after" | "cut_at"> & { before?: string },
+    ): void => {
+      const { node_id, label, folder } = opened;
+      const { before = opened.tree, after, cut_at } = ended;
       const item = opened.item ?? 0;
       open.delete(item);
       const step = { run_id, node_id: node_id ?? "root", item, row: rows[item] ?? opened.seq, label };

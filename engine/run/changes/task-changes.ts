@@ -4,7 +4,7 @@ import { untilAborted } from "../../core/until-aborted.ts";
 import type { ToolCall } from "../../policy/approvals/requests.ts";
 import type { Keeper } from "../../policy/gate/call-request.ts";
 import { isOutwardCall } from "../../policy/gate/decide.ts";
-import { effectsOf, isOutwardTool } from "../../policy/gate/effects.ts";
+import { effectsOf, isOutwardTool, type ToolFacts } from "../../policy/gate/effects.ts";
 import type { CallFacts } from "../../policy/gate/facts.ts";
 import { FILE_TOOLS } from "../../tools/files.ts";
 import type { DeclaredTool } from "../../tools/toolbox.ts";
@@ -14,6 +14,7 @@ import type { Scope } from "../../workspace/snapshots/take.ts";
 import type { Lane } from "../lane.ts";
 import type { Task } from "../task.ts";
 import { type ChangeHost, filesChanged, otherWriter, readRecord } from "./record.ts";
+import type { Outcome } from "./snapshots.ts";
 import { type SnapshotThread, snapshotThread } from "./thread.ts";
 
 /** A call that may change the workspace. `tree` is what was there, for as long as its changes are not on record. */
@@ -31,6 +32,10 @@ function namedIn(folder: string, { paths }: CallFacts): string[] {
     .flatMap(({ real, named }) => (named ? [real, join(realLocation(dirname(named)), basename(named))] : real))
     .filter((path) => isInside(folder, path) && path !== folder)
     .map((path) => relative(folder, path).replaceAll(sep, "/"));
+}
+
+export function mayWrite(facts: ToolFacts): boolean {
+  return facts.known === null || effectsOf(facts).some((effect) => ["write", "delete", "shell"].includes(effect));
 }
 
 function labelOf({ tool, arguments: { command, path } }: ToolCall): string {
@@ -84,7 +89,7 @@ export class TaskChanges {
   get #host(): ChangeHost {
     const { dataFolder, ledger, settings, snapshots } = this.#run;
     if (!snapshots) this.#thread ??= snapshotThread(dataFolder);
-    return { ledger, thread: snapshots ?? (this.#thread as SnapshotThread), limits: settings.snapshots };
+    return { ledger, thread: snapshots?.thread ?? (this.#thread as SnapshotThread), limits: settings.snapshots };
   }
 
   #keeper({ tool, facts: known }: DeclaredTool, own: Writing[]): Keeper {
@@ -95,8 +100,7 @@ export class TaskChanges {
     const confined = known.confined === true;
     const reachesOut = known.online || effects.some((effect) => ["network", "send", "pay"].includes(effect));
     const covered = (isFileTool || confined) && !reachesOut;
-    const mayWrite = known.known === null || effects.some((effect) => ["write", "delete", "shell"].includes(effect));
-    let taken: { scope: Scope; tree: string } | null = null;
+    let taken: { scope: Scope; tree: string; endedThen?: number } | null = null;
 
     const look = async (facts: CallFacts): ReturnType<Keeper["look"]> => {
       taken = null;
@@ -104,18 +108,20 @@ export class TaskChanges {
       const { write_files, shell } = this.#task.leaf.agent.permissions;
       const writes = confined
         ? (write_files || shell) && (!facts.is_shell || isOutwardCall(facts))
-        : mayWrite && tool.pathless !== "elsewhere";
+        : mayWrite(known) && tool.pathless !== "elsewhere";
       if (folder === null || !writes) return { undoable: covered };
       const host = this.#host;
       // A call that died with an earlier run is settled before this run changes the same files.
       this.#earlier ??= readRecord(host, (!run.item && run.continues.at(-1)) || "");
       await this.#earlier;
-      const scope = { folder, only: isFileTool ? namedIn(folder, facts) : undefined, limits: host.limits };
+      const named = isFileTool ? namedIn(folder, facts) : undefined;
+      const scope = { folder, only: run.snapshots?.whole ? undefined : named, limits: host.limits };
+      const endedThen = run.snapshots?.ended;
       const { tree, gap } = await host.thread.method("before")(run.id, scope);
-      taken = { scope, tree };
+      taken = { scope, tree, endedThen };
       if (!covered) return { undoable: false, not_undoable: "only what it changes in the workspace is kept" };
       const other = await otherWriter(host, run.id, folder);
-      const inGit = scope.only?.find((path) => path.split("/").some(isGitName));
+      const inGit = named?.find((path) => path.split("/").some(isGitName));
       const why =
         (inGit && `${inGit} lies in .git, of which nothing is kept`) ||
         gap ||
@@ -130,13 +136,14 @@ export class TaskChanges {
         const writing = { item, label: labelOf(call), confined, ...taken };
         own.push(writing);
         this.#writing.add(writing);
-        this.#open(writing, taken.tree);
+        this.#open(writing, taken.tree, taken.endedThen);
       },
     };
   }
 
-  #open(writing: Writing, tree: string): void {
+  #open(writing: Writing, tree: string, endedThen = 0): void {
     const { item, label, scope } = writing;
+    if (this.#run.snapshots?.whole) this.#run.snapshots.start(scope.folder, tree, endedThen);
     writing.tree = tree;
     this.#task.record({ kind: "snapshot_taken", folder: scope.folder, only: scope.only, tree, label }, item);
   }
@@ -146,9 +153,10 @@ export class TaskChanges {
     const run = this.#run;
     const { thread } = this.#host;
     await this.#orHalt(async () => {
+      const endedThen = run.snapshots?.ended;
       const { tree } = await thread.method("before")(run.id, writing.scope);
       await thread.method("begin")(run.id, writing.scope.folder, false);
-      if (this.#writing.has(writing)) this.#open(writing, tree);
+      if (this.#writing.has(writing)) this.#open(writing, tree, endedThen);
       await run.written();
     });
   }
@@ -162,11 +170,19 @@ export class TaskChanges {
     const { tree, scope, item, confined } = writing;
     if (tree === null) return;
     writing.tree = null;
-    const outcome = await this.#orHalt(() => this.#host.thread.method("after")(this.#run.id, scope, tree));
-    // Any other tool reports its own bytes, and names its files before it runs.
-    if (confined)
-      for (const path of outcome.paths) this.#task.controls.filesChanged.add(`${scope.folder}${sep}${path}`);
-    this.#task.record(filesChanged(outcome, confined ? outcome.bytes : 0), item);
+    const { snapshots, id } = this.#run;
+    const compare = async (before: string): Promise<Outcome> => {
+      const outcome = await this.#orHalt(() => this.#host.thread.method("after")(id, scope, before));
+      // Any other tool reports its own bytes, and names its files before it runs.
+      if (confined)
+        for (const path of outcome.paths) this.#task.controls.filesChanged.add(`${scope.folder}${sep}${path}`);
+      this.#task.record(
+        { ...filesChanged(outcome, confined ? outcome.bytes : 0), ...(before !== tree && { before }) },
+        item,
+      );
+      return outcome;
+    };
+    await (snapshots?.whole ? snapshots.end(scope.folder, compare) : compare(tree));
   }
 
   /** No work goes on while its changes cannot be recorded. */

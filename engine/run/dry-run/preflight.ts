@@ -1,7 +1,7 @@
 import { reachOf, toolsOf } from "../../agent/spec.ts";
 import { type ControlResult, evaluateMeasured } from "../../goal/index.ts";
 import { lineageOf } from "../../goal/subtree.ts";
-import { type Leaf, titleOf } from "../../plan/leaves.ts";
+import { batchesOf, type Leaf, titleOf } from "../../plan/leaves.ts";
 import { PERIODS, planCeilings, sharedCeilings } from "../../policy/budget/ceilings.ts";
 import { NO_USAGE } from "../../policy/budget/gauge.ts";
 import { isOwnMetric, Meter } from "../../policy/budget/meter.ts";
@@ -10,6 +10,7 @@ import { consentCard } from "../consent.ts";
 import { redoneWords } from "../forecast.ts";
 import type { Preparation } from "../preparation.ts";
 import { checkTool } from "./agent-check.ts";
+import { batchFindings } from "./batches.ts";
 import type { Finding, PlanPreview, Preflight } from "./types.ts";
 
 const SEVERITIES: Finding["severity"][] = ["stops", "warns", "notes"];
@@ -149,8 +150,9 @@ export function preflight(preparation: Preparation): Preflight {
       const entry = byMessage.get(finding.message) ?? { ...finding, node_id: leaf.node_id, leaves: 0 };
       byMessage.set(finding.message, { ...entry, leaves: entry.leaves + 1 });
     }
-    if (leaf.reviewed_as) approvals += 1;
-    for (const { spec } of leaf.lineage) approvals += spec.breakpoints.filter(({ active }) => active).length;
+    const times = (leaf.batch && preparation.counts.get(leaf.batch.whole.node_id)?.count) ?? 1;
+    if (leaf.reviewed_as) approvals += times;
+    for (const { spec } of leaf.lineage) approvals += times * spec.breakpoints.filter(({ active }) => active).length;
   }
   const findings: Finding[] = [
     ...obstacles.map(({ code, message, suggested_action }) => ({
@@ -161,6 +163,7 @@ export function preflight(preparation: Preparation): Preflight {
       ...found("warns", "G6_E_AGENT_TASK_REDONE", message),
       node_id: null,
     })),
+    ...batchesOf(leaves).flatMap((batch) => batchFindings(preparation, batch)),
     ...(gaps && leaves.length > 0 ? [{ ...gaps, severity: "warns" as const, node_id: null }] : []),
     ...[...byMessage.values()].map(({ leaves: count, ...finding }) =>
       count > 1 ? { ...finding, message: `${finding.message} The same goes for ${count - 1} more.` } : finding,

@@ -1,0 +1,34 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { tempDir } from "../../../testing/temp-dir.ts";
+import { readRows } from "./rows.ts";
+
+const read = (content) => readRows(join(tempDir({ "a.csv": content }), "a.csv"));
+const ROWS = [
+  { Name: "Zoë", Note: "two\nlines", Amount: "1,50" },
+  { Name: 'say "hi"', Note: "a;b", Amount: "007" },
+];
+
+test.each([
+  ["clean", 'Name,Note,Amount\nZoë,"two\nlines","1,50"\n"say ""hi""",a;b,007\n'],
+  ["from Excel", '\ufeffName;Note;Amount\r\nZoë;"two\r\nlines";1,50\r\n;;\r\n\r\n"say ""hi""";"a;b";007\r\n;;\r\n'],
+  ["with sep=", 'sep=|\nName|Note|Amount\nZoë|"two\nlines"|1,50\nsay "hi"|a;b|007'],
+  [
+    "with tabs, blank lines first and an empty column",
+    '\n\nName\t Note\tAmount\t\nZoë\t"two\nlines"\t1,50\t\nsay "hi"\ta;b\t007\t\n',
+  ],
+])("a file %s gives the same rows", (_, content) => {
+  expect(read(content).value).toEqual(ROWS);
+});
+
+test.each([
+  ["a,b\n1,2\n\n1,2,3\n", 4, "cell 3 has no column's name"],
+  ['a,b\n"x\ny",2\n1\n', 4, "1 of the 2 columns"],
+  ["a,a\n1,2\n", 1, "two columns are called a"],
+  ["a,b;c\n1,2;3\n", 1, "as many commas as semicolons"],
+  ['a,b\n1,"2\n', 2, "never closed"],
+  [Buffer.from("a\nZo\xeb\n", "latin1"), 2, "not UTF-8"],
+  [`a\n${"1\n".repeat(100_001)}`, null, "limit of 100000"],
+])("fault %# is refused with its line", (content, line, words) => {
+  expect(read(content).problems).toMatchObject([{ line, message: expect.stringContaining(words) }]);
+});
