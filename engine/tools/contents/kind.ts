@@ -29,3 +29,9 @@ export function kindOf(head: Buffer): Kind {
   if (pictureType(head)) return "picture";
   return DOCUMENTS.find(([, start]) => start.test(head.toString("hex", 0, 8)))?.[0] ?? "other";
 }
+
+/** Whether it is a PDF, a DOCX or an XLSX. Only its name tells the last two from other archives without unpacking them. */
+export function isDocument(file: string, head: Buffer): boolean {
+  const kind = kindOf(head);
+  return kind === "pdf" || (kind === "zip" && /\.(docx|xls[xm])$/i.test(file));
+}

@@ -86,3 +86,17 @@ test("an edit makes no file, and a large file is edited too", async () => {
   await tools.run("edit_file", { path: "big", ...edit });
   expect(tools.bytes("big").equals(Buffer.from(`${rows}new\r\n`))).toBe(true);
 });
+
+test.each(["sales.xlsx", "order.docx", "invoice.pdf"])("the text of %s is not written back over it", async (path) => {
+  const tools = fileToolsOn({ [path]: sample(path) });
+  const content = await tools.text("read_file", { path });
+  await expect(tools.run("write_file", { path, content })).rejects.toThrow("another name");
+  expect(tools.bytes(path)).toEqual(sample(path));
+});
+
+test("a file with the longest name can be edited", async () => {
+  const path = "請".repeat(85);
+  const tools = fileToolsOn({ [path]: "one" });
+  await tools.run("edit_file", { path, old_text: "one", new_text: "two" });
+  expect(String(tools.bytes(path))).toBe("two");
+});

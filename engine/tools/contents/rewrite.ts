@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { tooLarge, withPlainNewlines } from "../../core/document/text.ts";
 import { BOM, decoderFor, type Encoding, encode, encodingOf } from "./encoding.ts";
-import { headOf, kindOf } from "./kind.ts";
+import { headOf, isDocument, kindOf } from "./kind.ts";
 import { withLineEndsOf } from "./line-ends.ts";
 
 const MOST_EDITED_BYTES = 10_000_000;
@@ -38,6 +38,9 @@ function savedLike({ text: before, encoding }: Saved, text: string): Rewrite {
 /** A new content for a file, with the BOM, the encoding and the line ends that it has. */
 export function overwritten(file: string, content: string): Rewrite {
   const { head, size } = existsSync(file) ? headOf(file, MOST_EDITED_BYTES) : { head: null, size: 0 };
+  // A model that has read a document as text takes it for text.
+  if (head && isDocument(file, head) && !content.startsWith("%PDF-"))
+    throw new Error("it is a document, which plain text would ruin. Write to another name, or delete it first");
   const saved = head && savedText(head, size > head.length);
   return saved ? savedLike(saved, content) : { bytes: Buffer.from(content), texts: null };
 }

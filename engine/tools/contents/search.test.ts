@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { fileToolsOn } from "../../../testing/file-tools.ts";
+import { sample } from "../../../testing/samples.ts";
 import { tempDir } from "../../../testing/temp-dir.ts";
 
 const FILES = {
@@ -40,11 +41,21 @@ test("a search leaves out secrets, .git, links, binaries and packages, and says 
 test.each([
   [{ pattern: "^import os$" }, "a.py:1: import os"],
   [{ pattern: "total(" }, "a.py:2: total(1)"],
+  [{ pattern: "(?i)TOTAL(" }, "a.py:2: total(1)"],
+  [{ pattern: "^import \\p{L}+$" }, "a.py:1: import os"],
+  [{ pattern: "import\\ os" }, "a.py:1: import os"],
   [{ pattern: "(?i)total", glob: "*.{ts,go}" }, "src/deep/b.ts:1: const Total = 2"],
   [{ pattern: "Total", path: "src", glob: "deep/*" }, "src/deep/b.ts:1: const Total = 2"],
   [{ pattern: "total", path: "node_modules" }, "node_modules/x/index.js:1: total"],
 ])("%j finds its line", async (args, line) => {
   expect((await fileToolsOn(FILES).text("search_files", args)).split("\n")[0]).toBe(line);
+});
+
+test("a search says that it did not look into documents", async () => {
+  const tools = fileToolsOn({ "a.pdf": sample("invoice.pdf"), "b.xlsx": sample("sales.xlsx"), "c.zip": "PK\x03\x04" });
+  expect(await tools.text("search_files", { pattern: "Invoice" })).toBe(
+    "No match.\n[Left out: 2 documents, such as a.pdf. read_file gives a document's text.]",
+  );
 });
 
 test("a cut result says how to get the rest, and a long line is shown around its match", async () => {

@@ -3,6 +3,7 @@ import { basename, join, relative, sep } from "node:path";
 import picomatch from "picomatch";
 import { plural } from "../../core/plural.ts";
 import { looksSecret, PACKAGE_FOLDERS } from "../../workspace/secrets.ts";
+import { headOf, isDocument } from "./kind.ts";
 import { textPieces } from "./text-pieces.ts";
 
 const MOST_MATCHES = 100;
@@ -25,17 +26,19 @@ export interface Search {
 /** What is no regular expression, such as `total(`, is meant as it stands. */
 function finderOf(pattern: string): (line: string) => number {
   const anyCase = pattern.startsWith("(?i)");
-  try {
-    const expression = new RegExp(anyCase ? pattern.slice(4) : pattern, anyCase ? "i" : "");
-    return (line) => line.search(expression);
-  } catch {
-    return (line) => line.indexOf(pattern);
-  }
+  const source = anyCase ? pattern.slice(4) : pattern;
+  // Only with `u` does \p{L} mean a letter, and only without it may a space or a dash be escaped.
+  for (const flags of ["u", ""])
+    try {
+      const expression = new RegExp(source, anyCase ? `${flags}i` : flags);
+      return (line) => line.search(expression);
+    } catch {}
+  return anyCase ? (line) => line.toLowerCase().indexOf(source.toLowerCase()) : (line) => line.indexOf(source);
 }
 
-function* linesOf(file: string): Generator<string> {
+function* linesOf(pieces: Iterable<string>): Generator<string> {
   let open = "";
-  for (const piece of textPieces(file) ?? []) {
+  for (const piece of pieces) {
     const [first = "", ...others] = piece.split("\n");
     if (open.length < MOST_LINE_CHARS) open += first;
     for (const next of others) {
@@ -59,7 +62,7 @@ export function search({ root, start, pattern, glob, offset = 1 }: Search): stri
   if (nameOf(start).toLowerCase().split("/").includes(".git")) throw new Error(".git is never searched");
   const wanted = picomatch(glob || "*", { dot: true, basename: !glob?.includes("/") });
   const find = finderOf(pattern);
-  const left = { secret: 0, unreadable: 0, packages: new Set<string>() };
+  const left = { secret: 0, unreadable: 0, documents: [] as string[], packages: new Set<string>() };
   const inPackages = nameOf(start)
     .split("/")
     .some((part) => PACKAGE_FOLDERS.has(part));
@@ -90,7 +93,9 @@ export function search({ root, start, pattern, glob, offset = 1 }: Search): stri
   /** Returns why it stopped early, if it did. */
   function look(file: string): string | null {
     let number = 0;
-    for (const line of linesOf(file)) {
+    const pieces = textPieces(file);
+    if (!pieces && isDocument(file, headOf(file, 16).head)) left.documents.push(nameOf(file));
+    for (const line of linesOf(pieces ?? [])) {
       number++;
       const at = find(line);
       if (at < 0 || ++matches < offset) continue;
@@ -114,6 +119,8 @@ export function search({ root, start, pattern, glob, offset = 1 }: Search): stri
   const notes = [
     stopped,
     left.secret > 0 && `Left out: ${plural(left.secret, "secret-looking file")}.`,
+    left.documents.length > 0 &&
+      `Left out: ${plural(left.documents.length, "document")}, such as ${left.documents[0]}. read_file gives a document's text.`,
     left.unreadable > 0 && `Left out: ${left.unreadable} that could not be read.`,
     left.packages.size > 0 &&
       `Installed packages were left out. To search them, give their path: ${[...left.packages].slice(0, 3).join(", ")}`,
