@@ -107,12 +107,13 @@ async function answerFor(
 }
 
 export const askAtTerminal: AskPerson = async (request, closed, editFault) => {
+  const [yes, no] = request.kind === "review" ? ["accept", "send it back"] : ["approve", "reject"];
   printError(
     `\n${oneLine(requestTitle(request))}, ${request.kind === "review" ? "of" : "before"} "${oneLine(request.node_goal)}"`,
   );
   printError(
     indented(
-      [...particulars(request), `If you approve: ${request.if_approved}`, `If you reject: ${request.if_rejected}`]
+      [...particulars(request), `If you ${yes}: ${request.if_approved}`, `If you ${no}: ${request.if_rejected}`]
         .filter(Boolean)
         .join("\n"),
     ),
@@ -124,7 +125,7 @@ export const askAtTerminal: AskPerson = async (request, closed, editFault) => {
   for (;;) {
     const typed = (await question(prompt, closed))?.trim().toLowerCase();
     if (typed === undefined) return null;
-    const key = { yes: "y", approve: "y", no: "n", reject: "n" }[typed] ?? typed;
+    const key = { yes: "y", approve: "y", accept: "y", no: "n", reject: "n" }[typed] ?? typed;
     const answer = Object.hasOwn(choices, key) ? await answerFor(key, request, closed, editFault) : undefined;
     if (answer) return { answer, ...personAt("terminal") };
   }

@@ -25,11 +25,23 @@ async function atTerminal(home, args, answers) {
     { HOLDPOINT_HOME: home },
   );
   for (const [prompt, typed] of answers) {
-    await until(() => soFar.stdout.includes(prompt));
+    await until(() => prompt.test?.(soFar.stdout) ?? soFar.stdout.includes(prompt));
     child.stdin.write(`${typed}\r`);
   }
   return exited;
 }
+
+test("at a terminal, work is sent back and accepted in those words", async () => {
+  const dir = tempDir({ "plan.yaml": "goal: x\nreview: true\n", "replies.yaml": "[First, Second]" });
+  const args = ["run", join(dir, "plan.yaml"), "--live", "--replies", join(dir, "replies.yaml")];
+  const { status, stdout } = await atTerminal(tempDir(), args, [
+    ["Approve?", "n"],
+    ["Reason:", "Again"],
+    [/Second.*Approve\?/s, "accept"],
+  ]);
+  expect(status).toBe(0);
+  expect(stdout).toMatch(/If you send it back:.*Sent back by .*: Again.*Accepted by/s);
+});
 
 test("plan and evaluate give the tree and the report, with their exit statuses", async () => {
   const plan = join(GUIDED, "plan.yaml");

@@ -119,7 +119,35 @@ test("undo and stop takes back the reviewed part's files, and no earlier task's"
   await app.answer({ decision: "undo" });
   expect(await finished).toMatchObject({
     code: "G6_E_APPROVAL_REJECTED",
-    message: "The work was turned down by tester. 1 change undone. These have been changed since, and stay: mine.txt.",
+    message:
+      "The work was turned down by tester. 1 change undone. 1 conflict, left as found. mine.txt: It was changed since.",
   });
   expect([readdirSync(join(app.dir, "out")), model.asked.length]).toEqual([["a.txt", "mine.txt"], 5]);
+});
+
+test("undo and stop in a continued run spares a task that was redone before the reviewed one", async () => {
+  const app = await openHarness();
+  const plan = (goal) => ({ goal: "x", agent: FILE_AGENT, subtasks: [{ goal }, { goal: "b", review: true }] });
+  const first = await app.start(plan("a"), ["A", writes("b.txt"), "B"]);
+  await app.answer({ decision: "undo" });
+  await first.finished;
+  const second = await app.start(plan("new"), [writes("a.txt"), "A", writes("b.txt"), "B"], { continues: first.id });
+  await app.answer({ decision: "undo" });
+  await second.finished;
+  expect(readdirSync(join(app.dir, "out"))).toEqual(["a.txt"]);
+});
+
+test("undo and stop says why a file stays, and how to undo later if it cannot now", async () => {
+  const settings = { rules: [{ tool: "*", action: "pass" }], snapshots: { max_workspace_mb: 0 } };
+  const app = await openHarness({ settings, files: { "out/big": "large" } });
+  const other = await openHarness({ home: app.home, dir: app.dir });
+  const plan = { goal: "x", agent: FILE_AGENT, review: true };
+  const first = await other.start(plan, [writes("a.txt"), "A"]);
+  await other.request();
+  const second = await app.start(plan, [writes("big"), "B"]);
+  await app.request();
+  await other.answer({ decision: "undo" });
+  expect((await first.finished).suggested_action).toContain(`holdpoint undo ${first.id.slice(0, 8)}`);
+  await app.answer({ decision: "undo" });
+  expect((await second.finished).message).toContain("big: No copy of it was kept.");
 });

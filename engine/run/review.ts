@@ -3,6 +3,7 @@ import { messageOf } from "../core/halt.ts";
 import { plural } from "../core/plural.ts";
 import { isWithin } from "../goal/subtree.ts";
 import { declined, type Person } from "../policy/approvals/requests.ts";
+import type { UndoResult } from "../workspace/snapshots/types.ts";
 import { undoOwnChanges } from "./changes/undo.ts";
 import { type Conclusion, concludeFromAnswer, type WorkJudge } from "./conclusion.ts";
 import type { LiveRun } from "./live-run.ts";
@@ -11,26 +12,37 @@ import type { Task } from "./task.ts";
 /** How a task ends, or why its agent must go on. */
 type Reviewed = { conclusion: Conclusion; acceptedBy?: Person } | { sentBack: string };
 
-type Undoer = (person: Person) => Promise<string>;
+const MOST_CONFLICTS_NAMED = 5;
+const TRY_AGAIN = "Continue the run to try this task again. You can reword it first.";
 
-/** The way to undo all that was changed from this node's start, if anything was. It says what it did, in a sentence. */
+/** It says what it did, and what to do next. */
+type Undoer = (person: Person) => Promise<{ words: string; advice: string }>;
+
+function undoWords({ restored, conflicts, reasons }: UndoResult): string {
+  if (restored.length + conflicts.length === 0) return "There was nothing to undo.";
+  return [
+    `${plural(restored.length, "change")} undone.`,
+    ...(conflicts.length > 0 ? [`${plural(conflicts.length, "conflict")}, left as found.`] : []),
+    ...conflicts.slice(0, MOST_CONFLICTS_NAMED).map((path, index) => `${path.toWellFormed()}: ${reasons[index]}`),
+  ].join(" ");
+}
+
+/** The way to undo all that was changed from this node's start, if anything may have been. */
 async function undoerOf(run: LiveRun, nodeId: string): Promise<Undoer | null> {
   await run.written();
   const chain = await Promise.all([...run.continues, run.id].map((id) => run.ledger.changeEvents(id)));
-  const events = chain.flatMap((each) => each.events);
-  const first = events.find(({ kind, node_id }) => kind === "snapshot_taken" && isWithin(node_id ?? "", nodeId));
+  const taken = chain.flatMap(({ events }) => events.filter(({ kind }) => kind === "snapshot_taken"));
+  // An earlier run's attempt counts only if no other task has worked since, whose changes would go with it.
+  const first = taken[taken.findLastIndex(({ node_id }) => !isWithin(node_id ?? "", nodeId)) + 1];
   if (!first) return null;
-  return async (person) => {
-    const since = { run_id: first.run_id, item: first.item ?? 0 };
-    try {
-      const { restored, conflicts } = await undoOwnChanges(run, person, { since });
-      const kept =
-        conflicts.length > 0 ? ` These have been changed since, and stay: ${conflicts.slice(0, 5).join(", ")}.` : "";
-      return `${plural(restored.length, "change")} undone.${kept}`;
-    } catch (error) {
-      return messageOf(error);
-    }
-  };
+  return (person) =>
+    undoOwnChanges(run, person, { since: { run_id: first.run_id, item: first.item ?? 0 } }).then(
+      (result) => ({ words: undoWords(result), advice: TRY_AGAIN }),
+      (error: unknown) => ({
+        words: messageOf(error),
+        advice: `Undo it later, under Changes or with: holdpoint undo ${run.id.slice(0, 8)}`,
+      }),
+    );
 }
 
 /** Waits for a person to accept a task's work, send it back, or undo it. */
@@ -55,12 +67,8 @@ async function review(run: LiveRun, { leaf }: Task, conclusion: Conclusion, undo
     const { answer, by, via } = resolution;
     if (answer.decision === "reject") return { sentBack: answer.reason.trim() || "No reason was given." };
     if (answer.decision === "undo") {
-      const message = `The work was turned down by ${by}. ${(await undo?.({ by, via })) ?? ""}`.trim();
-      return blocked(
-        "G6_E_APPROVAL_REJECTED",
-        message,
-        "Continue the run to try this task again. You can reword it first.",
-      );
+      const { words, advice } = (await undo?.({ by, via })) ?? { words: "", advice: TRY_AGAIN };
+      return blocked("G6_E_APPROVAL_REJECTED", `The work was turned down by ${by}. ${words}`.trim(), advice);
     }
     if (run.approvals.redeem(settlement, scope)) return { conclusion, acceptedBy: { by, via } };
   }

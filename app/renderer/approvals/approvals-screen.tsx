@@ -98,7 +98,7 @@ function History(): ReactElement | null {
               <td className="prose">
                 <Revealed text={requestTitle(request)} />
               </td>
-              <td className="prose">{resolutionWords(resolution)}</td>
+              <td className="prose">{resolutionWords(resolution, request.kind)}</td>
               <td>
                 <RunLink request={request} row={seq} />
               </td>

@@ -164,11 +164,12 @@ export function StepDetail({ events, streamed }: Omit<Props<never>, "opener">): 
   if (opener?.kind === "code_started") return <CodeStep code={opener.code} {...{ events, streamed }} />;
   if (opener?.kind === "tool_called") return <ToolStep {...{ opener, events, streamed }} />;
   const { detail, body } = describeRow(events);
+  const kind = opener?.kind === "request_opened" ? opener.request.kind : undefined;
   const closed = eventOf(events, "request_closed");
   return (
     <>
       <p className="prose">
-        <Revealed text={closed ? resolutionWords(closed.resolution) : body || detail} />
+        <Revealed text={closed ? resolutionWords(closed.resolution, kind) : body || detail} />
       </p>
       {opener?.kind === "request_opened" && (
         <Section title="What was shown">

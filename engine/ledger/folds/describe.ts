@@ -160,7 +160,7 @@ export function describeRow(events: readonly RunEvent[], spec?: GoalSpec): Row {
       const resolution = eventOf(events, "request_closed")?.resolution;
       if (!resolution) return row("waiting", requestTitle(event.request), "waiting for a person");
       const yes = resolution.outcome === "answered" && !["reject", "undo"].includes(resolution.answer.decision);
-      return row(yes ? "ok" : "refused", requestTitle(event.request), resolutionWords(resolution));
+      return row(yes ? "ok" : "refused", requestTitle(event.request), resolutionWords(resolution, event.request.kind));
     }
     case "run_finished":
       return row(

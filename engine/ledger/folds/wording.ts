@@ -113,7 +113,7 @@ export function requestTitle(request: ApprovalRequest): string {
   }
 }
 
-export function resolutionWords(resolution: Resolution): string {
+export function resolutionWords(resolution: Resolution, kind?: ApprovalRequest["kind"]): string {
   if (resolution.outcome !== "answered") {
     return {
       expired: "Expired unanswered",
@@ -126,9 +126,10 @@ export function resolutionWords(resolution: Resolution): string {
   const who = `by ${by} ${via === "window" ? "in the window" : "at the terminal"}`;
   switch (answer.decision) {
     case "approve":
+      if (kind === "review") return `Accepted ${who}`;
       return `Approved${answer.subtree ? " for the subtree" : answer.remember ? " for this plan" : ""} ${who}`;
     case "reject":
-      return `Rejected ${who}${answer.reason.trim() ? `: ${answer.reason}` : ""}`;
+      return `${kind === "review" ? "Sent back" : "Rejected"} ${who}${answer.reason.trim() ? `: ${answer.reason}` : ""}`;
     case "undo":
       return `Stopped, to be undone, ${who}`;
     case "edit":

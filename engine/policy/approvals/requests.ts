@@ -43,7 +43,7 @@ export type Question =
       origin?: { source: Source; folder: string | null; conversation?: string };
     }
   | ({ kind: "consent" } & Consent)
-  /** A task's answer and work, before the run goes on. `can_undo` is false when it changed no file. */
+  /** A task's answer and work, before the run goes on. `can_undo` is false when none of its calls could write. */
   | { kind: "review"; output: string; checks: CheckResult[]; can_undo: boolean }
   | { kind: "step"; action: NextAction }
   | { kind: "access"; paths: Access[] };
