@@ -84,8 +84,11 @@ export type EventBody =
   | ({ kind: "call_settled"; happened: boolean } & Person)
   /** For the event's node. May follow `run_finished`, and never changes the label. */
   | ({ kind: "draft_reviewed"; accepted: boolean; reason: string } & Person)
-  /** Shares the `item` of a call, and is durable before its effect starts. `only`: the paths that `tree` covers, if not all. */
-  | { kind: "snapshot_taken"; folder: string; only?: readonly string[]; tree: string; label: string }
+  /**
+   * Shares the `item` of a call, and is durable before its effect starts. `only`: the paths that `tree` covers, if not
+   * all. `at_card`: from here the call's program waits for a person.
+   */
+  | { kind: "snapshot_taken"; folder: string; only?: readonly string[]; tree: string; label: string; at_card?: true }
   /**
    * One for each `snapshot_taken`. `bulk` counts packages and caches, `files` the rest, and `named` are the first of those.
    * With `cut_at`, the call's process died at that time, and this follows `run_finished`.

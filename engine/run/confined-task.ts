@@ -32,8 +32,8 @@ export class ConfinedTask {
     this.#run = run;
     this.#task = task;
     this.#place = place;
-    this.hosts = new Hosts(task, place.root);
     this.changes = new TaskChanges(run, task, place.root);
+    this.hosts = new Hosts(task, place.root, this.changes);
   }
 
   workspace(): Promise<ConfinedWorkspace> {

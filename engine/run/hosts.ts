@@ -1,4 +1,5 @@
 import type { ToolProfile } from "../policy/gate/facts.ts";
+import type { TaskChanges } from "./changes/task-changes.ts";
 import type { Task } from "./task.ts";
 
 const NETWORK: ToolProfile = { facts: { known: "network", declared: "network", online: true }, paths: () => [] };
@@ -9,14 +10,16 @@ const MOST_REFUSED = 10;
 export class Hosts {
   readonly #task: Task;
   readonly #folder: string | null;
+  readonly #changes: TaskChanges;
   readonly #allowed = new Set<string>();
   /** The command or step at work, and its questions so far. Each gives null, or why the host was refused. */
   #asking: { step: number; answers: Map<string, Promise<string | null>>; refused: number } | null = null;
   #queue: Promise<unknown> = Promise.resolve();
   #calls = 0;
 
-  constructor(task: Task, folder: string | null) {
+  constructor(task: Task, folder: string | null, changes: TaskChanges) {
     this.#task = task;
+    this.#changes = changes;
     this.#folder = folder;
   }
 
@@ -68,7 +71,8 @@ export class Hosts {
     const call = { call_id: `network-${++this.#calls}`, tool: "network", arguments: { host, port } };
     const { permissions } = this.#task.leaf.agent;
     const admission = this.#task.openCall({ call, tool: NETWORK, step }, { folder: this.#folder, permissions });
-    const admitted = await admission.proceed();
+    const unasked = await admission.proceed(Promise.resolve());
+    const admitted = unasked ?? (await this.#changes.atCard(() => admission.proceed()));
     if (admitted.verdict === "refused") return admitted.reason;
     const told = `Programs may reach ${host}:${port} for the rest of this task.`;
     admission.finish({ status: "ok", code: "G6_E_AGENT_TOOL_ALLOWED", told });

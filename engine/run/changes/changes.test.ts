@@ -1,8 +1,8 @@
-import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { SHELL_WAY } from "../../../testing/confined.ts";
+import { CONFINED_WAYS, SHELL_WAY, startSite } from "../../../testing/confined.ts";
 import { diskOf } from "../../../testing/disk.ts";
 import { FILE_AGENT, openHarness, PERSON, toolCall, until } from "../../../testing/harness.ts";
 import { cli, startCli } from "../../../testing/processes.ts";
@@ -81,6 +81,31 @@ test("a file that a person edits at a card, between two calls on it, is a confli
   await finished;
   expect((await app.json("undo", id)).value).toMatchObject({ restored: [], conflicts: ["a"] });
   expect(app.read("a")).toBe("one\nmine\nthree\n");
+});
+
+test.each(CONFINED_WAYS)("what a person saves while $tool waits at a host's card is not undone", async (way) => {
+  const app = await open({ a: "one", notes: "old" }, { rules: [{ tool: way.tool, action: "pass" }] });
+  const { fetch } = await startSite();
+  const script = [way.runs(`echo 1 >a; ${fetch} >page`), way.answers];
+  const { id, finished } = await app.start({ goal: "x", agent: way.agent({ network: true }) }, script);
+  const opened = async () => (await app.events(id, "snapshot_taken")).length;
+  expect((await app.request()).call.tool).toBe("network");
+  await until(async () => (await opened()) === 2);
+  writeFileSync(app.at("notes"), "mine");
+  await app.answer();
+  await finished;
+  expect(app.read("page")).toBe("visit 1\n");
+  expect((await app.json("undo", id)).value).toMatchObject({ restored: ["a", "page"], conflicts: ["notes"] });
+  expect(["a", "notes"].map(app.read)).toEqual(["one", "mine"]);
+});
+
+test("a path to undo may lead through a link to the workspace", async () => {
+  const app = await open({ a: "one" });
+  const { id } = await app.run(PLAN, [write("a", "1"), write("b", "2"), "Done"]);
+  const link = join(app.dir, "link");
+  symlinkSync(app.at(), link);
+  expect((await app.json("undo", id, join(link, "a"))).value.restored).toEqual(["a"]);
+  expect((await app.json("undo", id, link)).value.restored).toEqual(["b"]);
 });
 
 test("a command that only reads takes no snapshot", async () => {

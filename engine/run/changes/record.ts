@@ -45,11 +45,11 @@ export async function readRecord(host: ChangeHost, runId: string): Promise<Chang
     const { events, rows } = await host.ledger.changeEvents(run_id);
     const open = new Map<number | null, EventOf<"snapshot_taken">>();
     const close = (opened: EventOf<"snapshot_taken">, { after, cut_at }: Pick<Outcome, "after" | "cut_at">): void => {
-      const { node_id, label, folder, tree: before } = opened;
+      const { node_id, label, folder, tree: before, at_card } = opened;
       const item = opened.item ?? 0;
       open.delete(item);
       const step = { run_id, node_id: node_id ?? "root", item, row: rows[item] ?? opened.seq, label };
-      spans.push({ step, at: opened.at, folder, before, after, cut_at });
+      spans.push({ step, at: opened.at, folder, before, after, cut_at, at_card });
     };
     for (const event of events) {
       const opened = open.get(event.item);

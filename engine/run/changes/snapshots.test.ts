@@ -243,3 +243,12 @@ test("content is stored once, and goes with the last run that holds it", () => {
   one.snapshots.sweep(["two"]);
   expect(stored()).toBe(0);
 });
+
+test("an undo can be taken back when snapshots have filled their room", () => {
+  const limits = { ...LIMITS };
+  const space = open({ a: "one" }, limits);
+  space.agent(() => fs.writeFileSync(space.at("a"), "two"));
+  limits.max_total_mb = 0;
+  expect(space.undo({ redo: space.undo().undo })).toMatchObject({ restored: ["a"], conflicts: [] });
+  expect(fs.readFileSync(space.at("a"), "utf8")).toBe("two");
+});

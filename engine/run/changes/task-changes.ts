@@ -47,6 +47,9 @@ export class TaskChanges {
   readonly #writing = new Set<Writing>();
   #thread: SnapshotThread | null = null;
   #earlier: Promise<unknown> | null = null;
+  #atCard = false;
+  /** Nothing else opens or ends a call's record while it is being split. */
+  #splitting: Promise<unknown> = Promise.resolve();
 
   constructor(run: LiveRun, task: Task, folder: string | null) {
     this.#run = run;
@@ -58,6 +61,7 @@ export class TaskChanges {
   async around<T>(declared: DeclaredTool | undefined, perform: (keeper?: Keeper) => Promise<T>): Promise<T> {
     if (!declared || !(isOutwardTool(declared.facts) || declared.facts.confined)) return perform();
     const { signal } = this.#run;
+    await this.#splitting;
     // A step waits for the calls that its code makes. What changes meanwhile is theirs, or a person's.
     const outer = [...this.#writing].filter(({ tree }) => tree !== null);
     for (const each of outer) await this.#record(each);
@@ -65,13 +69,27 @@ export class TaskChanges {
     try {
       return await perform(this.#keeper(declared, own));
     } finally {
+      await this.#splitting;
       for (const each of signal.aborted ? [] : own) await this.#end(each);
       for (const each of signal.aborted ? [] : outer) await this.#resume(each);
     }
   }
 
+  /** A program runs on while a card about it waits. What changes meanwhile is recorded apart, as it may be a person's. */
+  async atCard<T>(wait: () => Promise<T>): Promise<T> {
+    const split = (atCard: boolean): Promise<unknown> => {
+      this.#atCard = atCard;
+      // A failure has halted the run.
+      if (!this.#run.signal.aborted) this.#splitting = this.#split().catch(() => {});
+      return this.#splitting;
+    };
+    await split(true);
+    return wait().finally(() => split(false));
+  }
+
   /** Call it once the task's programs are gone. */
   async close(): Promise<void> {
+    await this.#splitting;
     // What cannot be recorded now is worked out later, as after a crash.
     for (const each of this.#writing) await this.#end(each).catch(() => {});
     const thread = this.#thread;
@@ -138,27 +156,35 @@ export class TaskChanges {
   #open(writing: Writing, tree: string): void {
     const { item, label, scope } = writing;
     writing.tree = tree;
-    this.#task.record({ kind: "snapshot_taken", folder: scope.folder, only: scope.only, tree, label }, item);
+    const at_card = (this.#atCard && writing.confined) || undefined;
+    this.#task.record({ kind: "snapshot_taken", folder: scope.folder, only: scope.only, tree, label, at_card }, item);
   }
 
-  async #resume(writing: Writing): Promise<void> {
+  async #split(): Promise<void> {
+    for (const each of [...this.#writing].filter(({ confined, tree }) => confined && tree !== null))
+      await this.#resume(each, await this.#record(each));
+  }
+
+  /** `from` leaves no gap after the last record, for a program that has not stood still. */
+  async #resume(writing: Writing, from?: string): Promise<void> {
     if (!this.#writing.has(writing)) return;
     const run = this.#run;
     const { thread } = this.#host;
     await this.#orHalt(async () => {
-      const { tree } = await thread.method("before")(run.id, writing.scope);
+      const tree = from ?? (await thread.method("before")(run.id, writing.scope)).tree;
       await thread.method("begin")(run.id, writing.scope.folder, false);
       if (this.#writing.has(writing)) this.#open(writing, tree);
       await run.written();
     });
   }
 
-  #end(writing: Writing): Promise<void> {
+  async #end(writing: Writing): Promise<void> {
     this.#writing.delete(writing);
-    return this.#record(writing);
+    await this.#record(writing);
   }
 
-  async #record(writing: Writing): Promise<void> {
+  /** Returns the snapshot that it took. */
+  async #record(writing: Writing): Promise<string | undefined> {
     const { tree, scope, item, confined } = writing;
     if (tree === null) return;
     writing.tree = null;
@@ -167,6 +193,7 @@ export class TaskChanges {
     if (confined)
       for (const path of outcome.paths) this.#task.controls.filesChanged.add(`${scope.folder}${sep}${path}`);
     this.#task.record(filesChanged(outcome, confined ? outcome.bytes : 0), item);
+    return outcome.after;
   }
 
   /** No work goes on while its changes cannot be recorded. */

@@ -6,8 +6,8 @@ import type { ChangedFile, ChangeKind, ChangeRecord, Span, Step, StepId, UndoTre
 /** All that a run, and its undoing, did to one path. */
 export interface PathHistory {
   group?: string;
-  /** `order` is its span's. `unsure`: it changed after Holdpoint died. */
-  edits: (Difference & { step: Step; at: number; order: number; unsure: boolean })[];
+  /** `order` is its span's. `unsure`: it changed after Holdpoint died. `atCard`: while a card waited. */
+  edits: (Difference & { step: Step; at: number; order: number; unsure: boolean; atCard: boolean })[];
   /** What undos have put there, or were about to when they died. */
   put: State[];
   /** What the last undo left there, unless a call has changed it since. */
@@ -45,9 +45,10 @@ export function historyOf(store: Store, { spans, undos }: ChangeRecord, folder: 
         at: span.at,
         order,
         unsure: isUnsure(difference, span.cut_at),
+        // An installer asks for one host while it unpacks from another.
+        atCard: span.at_card === true && difference.group === undefined,
       });
     }
-  // A file and a folder change places in two steps, with nothing there between them.
   for (const { trees, finished, failed, at } of undos) {
     const [own, left] = [trees.find((each) => each.folder === folder), new Set(failed)];
     for (const { path, before, after } of own ? movesOf(store, own) : []) {
@@ -67,7 +68,14 @@ export function netChange(store: Store, { edits, left }: PathHistory, step?: Ste
   const [first, last] = [own[0], own.at(-1)];
   if (!first || !last || same(store, first.before, last.after)) return null;
   const undone = left !== undefined && same(store, left, first.before);
-  return { before: first.before, after: last.after, first, last, steps: own.length, undone };
+  return {
+    before: first.before,
+    after: last.after,
+    first,
+    last,
+    steps: new Set(own.map(({ step }) => `${step.run_id} ${step.item}`)).size,
+    undone,
+  };
 }
 
 /** The files that a run changed, by path. With `grouped`, a folder of packages or caches stands for all in it. */

@@ -20,6 +20,8 @@ export interface Span {
   after: string;
   /** Set when Holdpoint died in mid-call: its last sign of life. What changed later may be a person's doing. */
   cut_at?: number;
+  /** Its program ran on while a card waited, so a change may be a person's doing. */
+  at_card?: true;
 }
 
 /** What an undo set out to do in one folder: two flat trees, whose names are whole paths. */

@@ -1,4 +1,4 @@
-import { isAbsolute, posix, relative, sep } from "node:path";
+import { isAbsolute, posix, relative, resolve, sep } from "node:path";
 import { Halt } from "../../core/halt.ts";
 import { realLocation } from "../paths.ts";
 import { flatten, same } from "./compare.ts";
@@ -48,11 +48,12 @@ function wishFor(store: Store, path: string, { edits, put }: PathHistory, from: 
       ),
   );
   if (unbroken && put.length === 0 && same(store, first.before, last.after)) return null;
-  const obstacle = chosen.some(({ unsure }) => unsure)
-    ? "It changed after Holdpoint stopped in mid-call, so the change may be yours."
-    : unbroken
-      ? undefined
-      : "It was changed between two of the agent's calls.";
+  const obstacle = [
+    chosen.some(({ unsure }) => unsure) &&
+      "It changed after Holdpoint stopped in mid-call, so the change may be yours.",
+    chosen.some(({ atCard }) => atCard) && "It changed while a host's card waited, so the change may be yours.",
+    !unbroken && "It was changed between two of the agent's calls.",
+  ].find((words) => words !== false);
   return {
     path,
     to: first.before,
@@ -100,7 +101,9 @@ function planFolder(store: Store, folder: string, wishes: Wish[], limits: Snapsh
     [to, ...replaces].some((each) => each?.kind === "git" && each.hash);
   const ownGits = new Set(wishes.filter(hasOwnGit).map(({ path }) => path));
   const only = wishes.map(({ path }) => path);
-  const present = flatten(store, new Snapshot(store, { folder, only, limits }, (path) => ownGits.has(path)).tree);
+  // A full store must not cost the way back, and most of this is in it already.
+  const scope = { folder, only, limits: { ...limits, max_total_mb: Infinity } };
+  const present = flatten(store, new Snapshot(store, scope, (path) => ownGits.has(path)).tree);
   const steps = new Set<Step>();
   for (const wish of wishes) {
     const { path, to } = wish;
@@ -117,8 +120,12 @@ function planFolder(store: Store, folder: string, wishes: Wish[], limits: Snapsh
   return { ...plan, moves: withFolders(plan, present), steps: [...steps] };
 }
 
+/** A full path may reach the workspace through a link. The links inside it are changes like any other. */
 function pathIn(folder: string, given: string): string {
-  const path = isAbsolute(given) ? relative(folder, given) : given;
+  const full = isAbsolute(given) ? resolve(given) : null;
+  const ways = full ? [...foldersAbove(full), full] : [];
+  const top = ways.find((way) => way !== "" && realLocation(way) === folder) ?? folder;
+  const path = full ? relative(top, full) : given;
   return posix.normalize(path.replaceAll(sep, "/")).replace(/\/$/, "");
 }
 
