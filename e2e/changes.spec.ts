@@ -90,3 +90,25 @@ test("one rule passes what can be undone, and the changes are shown, undone and 
   await expect(file(/^billing.py/)).not.toContainText("undone");
   expect(readFileSync(at("billing.py"), "utf8")).not.toBe(BILLING);
 });
+
+test("in a small window, a double click on Undo and stop is one answer, and no button covers a heading", async ({
+  launch,
+  model,
+}) => {
+  model.replies.push({ calls: [{ name: "write_file", arguments: { path: "a", content: "" } }] }, "Done.");
+  const app = await launch(planFile(`${PLAN}review: true\n`));
+  const { page } = app;
+  await app.resize(900, 600);
+  await app.click("Start run");
+  await expect(app.button("Undo and stop")).toHaveAttribute("aria-disabled", "false");
+  await app.button("Undo and stop").evaluate((button) => {
+    button.click();
+    button.click();
+  });
+  await expect(page.getByText("1 change undone")).toBeVisible();
+  expect(await page.getByText("your answer changed nothing").count()).toBe(0);
+  await page.getByRole("tab", { name: "Changes" }).click();
+  await expect(app.button("Redo")).toBeVisible();
+  const overflows = (heading) => heading.scrollWidth > heading.clientWidth;
+  expect(await page.getByRole("heading", { name: "Files" }).evaluate(overflows)).toBe(false);
+});

@@ -40,10 +40,15 @@ export function ApprovalCard({
     if (wanted) card.current?.focus();
   }, [wanted]);
 
+  const answered = useRef(false);
   const answer = async (given: Answer): Promise<void> => {
     // A rejection has been through a form that the person opened on this very card, and lets nothing through.
     if (given.decision !== "reject" && !now()) return;
+    // The second click of a double click would be told that the answer changed nothing.
+    if (answered.current) return;
+    answered.current = true;
     const reply = await ask("decide", { request_id, answer: given });
+    answered.current = reply.ok;
     // An edit that does not fit leaves the request open, so the form stays, with what was typed and what is wrong.
     if (!reply.ok && given.decision === "edit" && reply.failure.code !== "G6_E_REQUEST_CLOSED")
       setFault(reply.failure.message);

@@ -49,7 +49,9 @@ export function ChangesTab({ view, changes }: { view: RunView; changes: ChangesQ
   );
   const file = files[selected];
   if (!file)
-    return <Empty icon={FileCheck} title={view.finished ? "No file was changed" : "No file has changed yet"} />;
+    return (
+      <Empty icon={FileCheck} title={view.finished ? "No changed file is on record" : "No file has changed yet"} />
+    );
 
   const action = (what: Parameters<typeof undo>[0], done: boolean) => ({
     disabled: busy || done || !view.finished,
@@ -121,7 +123,7 @@ export function ChangesTab({ view, changes }: { view: RunView; changes: ChangesQ
     </div>
   );
   const panes = [
-    { id: "files", size: "36%", min: 250, content: list },
+    { id: "files", size: "36%", min: 300, content: list },
     { id: "file", min: 280, content: detail },
   ];
   return <Panes name="changes" panes={panes} />;
