@@ -76,7 +76,8 @@ const tree: PlanTree = buildPlanTree({ goal: "x" });
 // @ts-expect-error: the types are real.
 buildPlanTree({ goal: 5 });
 const model = scriptedModel([${JSON.stringify(python("final_answer(6)"))}]);
-const { output } = await runAgent({ task: "x", agent: { agent_type: "code" } }, { model, dryRun: false });
+const { output, nodes } = await runAgent({ task: "x", agent: { agent_type: "code" } }, { model, dryRun: false });
+nodes.flatMap(({ checks }) => checks.map(({ check }) => [check.path, check.op, check.value]));
 console.log(String(tree.nodes.length), (await screen("import os"))[0]?.rule, output);
 `;
 

@@ -27,8 +27,8 @@ export interface AnswerCheck {
   value?: z.core.util.JSONType;
 }
 
-/** Judges the workspace. */
-export type WorkCheck = { file: string } | { command: string };
+/** Judges the workspace. The keys of an answer's check can be read on any check. */
+export type WorkCheck = ({ file: string } | { command: string }) & { [Key in keyof AnswerCheck]?: undefined };
 export type Check = AnswerCheck | WorkCheck;
 
 // One shape, and not a union, so that a mistyped key is named as such.

@@ -35,7 +35,7 @@ export function changes(prefix: string, { json }: { json?: boolean }): Promise<n
           ...(undone && { undone }),
         })),
       );
-    else if (files.length === 0) printText("That run changed no file.");
+    else if (files.length === 0) printText("No changed file is on record for that run.");
     else
       for (const folder of folders)
         printText(

@@ -113,6 +113,8 @@ test("a command that only reads takes no snapshot", async () => {
   const { id } = await app.run(PLAN, [runs("cat a"), "Done"]);
   expect(await app.events(id, "tool_finished")).toMatchObject([{ told: "one" }]);
   expect(existsSync(join(app.home, "snapshots"))).toBe(false);
+  // The same is said of an outside agent's run, and of one from before there were snapshots.
+  expect((await cli(app.home, ["changes", id])).stdout).toContain("No changed file is on record");
 });
 
 test("changes are recorded after a time-out and after a kill, and a live run is not undone", async () => {

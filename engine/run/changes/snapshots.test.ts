@@ -252,3 +252,10 @@ test("an undo can be taken back when snapshots have filled their room", () => {
   expect(space.undo({ redo: space.undo().undo })).toMatchObject({ restored: ["a"], conflicts: [] });
   expect(fs.readFileSync(space.at("a"), "utf8")).toBe("two");
 });
+
+test("a step that is recorded in two parts counts as one", () => {
+  const space = open();
+  for (const text of ["one", "two"]) space.agent(() => fs.writeFileSync(space.at("a"), text));
+  space.record.spans[1].step = space.record.spans[0].step;
+  expect(space.snapshots.list(space.record, { grouped: true }).files).toMatchObject([{ path: "a", steps: 1 }]);
+});
