@@ -106,7 +106,7 @@ export function ChangesTab({ view, changes }: { view: RunView; changes: ChangesQ
           <Revealed text={file.path} />
         </strong>
         <Button look="quiet" {...action({ since: { run_id: file.last.run_id, item: file.last.item } }, false)}>
-          Undo its last step and all since
+          Undo from its last step
         </Button>
         <Button icon={Undo2} {...action({ paths: [keyOf(file)] }, file.undone)}>
           Undo this {file.path.endsWith("/") ? "folder" : "file"}
