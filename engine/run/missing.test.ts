@@ -36,7 +36,10 @@ test.each([
   [{ command: "/no/such/office" }, "no program at /no/such/office"],
   [{ command: process.execPath, args: ["/no/such/office.js"] }, "/no/such/office.js, is not there"],
   [{ command: process.execPath, cwd: "/no/such/folder" }, "is not a folder"],
-  [{ command: process.execPath, pass_env: ["OFFICE_HOST"], secret_env: ["OFFICE_PIN"] }, /OFFICE_HOST.*OFFICE_PIN/],
+  [
+    { command: process.execPath, pass_env: ["OFFICE_KEY", "LANG2"], secret_env: ["OFFICE_PIN"] },
+    /names OFFICE_KEY\..*OFFICE_PIN/,
+  ],
   [{ url: "http://127.0.0.1:1/mcp", bearer_token_env: "OFFICE_TOKEN" }, "Set OFFICE_TOKEN"],
 ])("what a later task's server lacks is an obstacle: %j", async (office, words) => {
   const h = await openHarness({ settings: { mcp_servers: { office } } });

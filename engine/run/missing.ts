@@ -16,6 +16,8 @@ interface Wanted {
 /** One thing that is missing, and what to set. */
 type Lack = [code: string, message: string, advice: string];
 
+const KEY_NAME = /key|token|secret|passw|credential/i;
+
 const isUnset = (name: string): boolean => process.env[name] === undefined;
 const setHere = (names: readonly string[]): string => `Set ${names.join(", ")} in this environment.`;
 
@@ -24,8 +26,8 @@ function keyLacks(model: Model | null, isSealed: (slot: string) => boolean, inAp
   const { endpoint } = model.origin;
   const { id, api_key_env: variable } = endpoint;
   const sealed = isSealed(keySlotOf(endpoint));
-  // Flags name a variable whether or not their server wants a key.
-  if (id === FROM_FLAGS || (!variable && !sealed)) return [];
+  // Flags name a variable whether or not their server wants a key, and a local server seldom does.
+  if (id === FROM_FLAGS || endpoint.local || (!variable && !sealed)) return [];
   const set = variable ? setHere([variable]) : "Name a variable for its key in Settings (api_key_env), and set it.";
   if (inApp) return [["G6_E_KEY_MISSING", `The model ${id} has no key.`, "Enter it in Settings, or set its variable."]];
   const where = sealed ? ": its key is in the app's keychain, which only the app can reach" : "";
@@ -47,7 +49,10 @@ async function serverLacks(
       lack(`it has no sign-in or token; ${secrets.advice}`, variable ? setHere([variable]) : "");
     return lacks;
   }
-  const unset = server.pass_env.filter((variable) => isUnset(variable) && server.env?.[variable] === undefined);
+  // Others, such as HTTPS_PROXY, are handed on only where they are set.
+  const unset = server.pass_env.filter(
+    (variable) => KEY_NAME.test(variable) && isUnset(variable) && server.env?.[variable] === undefined,
+  );
   if (unset.length > 0) lack(`its pass_env names ${unset.join(", ")}`, setHere(unset));
   const { requireProgram } = await import("../tools/mcp-launch.ts");
   for (const check of [() => secrets.variables(), () => requireProgram(server, workspaces)]) {

@@ -49,7 +49,9 @@ export function ChangesTab({ view, changes }: { view: RunView; changes: ChangesQ
   );
   const file = files[selected];
   if (!file)
-    return <Empty icon={FileCheck} title={view.finished ? "No file was changed" : "No file has changed yet"} />;
+    return (
+      <Empty icon={FileCheck} title={view.finished ? "No changed file is on record" : "No file has changed yet"} />
+    );
 
   const action = (what: Parameters<typeof undo>[0], done: boolean) => ({
     disabled: busy || done || !view.finished,
@@ -104,7 +106,7 @@ export function ChangesTab({ view, changes }: { view: RunView; changes: ChangesQ
           <Revealed text={file.path} />
         </strong>
         <Button look="quiet" {...action({ since: { run_id: file.last.run_id, item: file.last.item } }, false)}>
-          Undo its last step and all since
+          Undo from its last step
         </Button>
         <Button icon={Undo2} {...action({ paths: [keyOf(file)] }, file.undone)}>
           Undo this {file.path.endsWith("/") ? "folder" : "file"}
@@ -121,7 +123,7 @@ export function ChangesTab({ view, changes }: { view: RunView; changes: ChangesQ
     </div>
   );
   const panes = [
-    { id: "files", size: "36%", min: 250, content: list },
+    { id: "files", size: "36%", min: 300, content: list },
     { id: "file", min: 280, content: detail },
   ];
   return <Panes name="changes" panes={panes} />;

@@ -48,12 +48,12 @@ export async function readRecord(host: ChangeHost, runId: string): Promise<Chang
       opened: EventOf<"snapshot_taken">,
       ended: Pick<Outcome, "after" | "cut_at"> & { before?: string },
     ): void => {
-      const { node_id, label, folder } = opened;
+      const { node_id, label, folder, at_card } = opened;
       const { before = opened.tree, after, cut_at } = ended;
       const item = opened.item ?? 0;
       open.delete(item);
       const step = { run_id, node_id: node_id ?? "root", item, row: rows[item] ?? opened.seq, label };
-      spans.push({ step, at: opened.at, folder, before, after, cut_at });
+      spans.push({ step, at: opened.at, folder, before, after, cut_at, at_card });
     };
     for (const event of events) {
       const opened = open.get(event.item);

@@ -27,11 +27,12 @@ export class SideBySide {
   }
 
   /** A call ends. `compare` is given the tree up to which changes are on record, and must record its outcome. */
-  end(folder: string, compare: (before: string) => Promise<Outcome>): Promise<unknown> {
+  end(folder: string, compare: (before: string) => Promise<Outcome>): Promise<Outcome> {
     const ended = this.#queue.then(async () => {
-      const { after } = await compare(this.#folders.get(folder)?.tree ?? "");
-      this.#folders.set(folder, { atWork: (this.#folders.get(folder)?.atWork ?? 1) - 1, tree: after });
+      const outcome = await compare(this.#folders.get(folder)?.tree ?? "");
+      this.#folders.set(folder, { atWork: (this.#folders.get(folder)?.atWork ?? 1) - 1, tree: outcome.after });
       this.ended += 1;
+      return outcome;
     });
     this.#queue = ended.catch(() => {});
     return ended;

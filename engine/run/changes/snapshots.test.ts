@@ -243,3 +243,19 @@ test("content is stored once, and goes with the last run that holds it", () => {
   one.snapshots.sweep(["two"]);
   expect(stored()).toBe(0);
 });
+
+test("an undo can be taken back when snapshots have filled their room", () => {
+  const limits = { ...LIMITS };
+  const space = open({ a: "one" }, limits);
+  space.agent(() => fs.writeFileSync(space.at("a"), "two"));
+  limits.max_total_mb = 0;
+  expect(space.undo({ redo: space.undo().undo })).toMatchObject({ restored: ["a"], conflicts: [] });
+  expect(fs.readFileSync(space.at("a"), "utf8")).toBe("two");
+});
+
+test("a step that is recorded in two parts counts as one", () => {
+  const space = open();
+  for (const text of ["one", "two"]) space.agent(() => fs.writeFileSync(space.at("a"), text));
+  space.record.spans[1].step = space.record.spans[0].step;
+  expect(space.snapshots.list(space.record, { grouped: true }).files).toMatchObject([{ path: "a", steps: 1 }]);
+});
