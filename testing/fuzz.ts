@@ -12,8 +12,8 @@ export function textOf(...tokens: string[]): fc.Arbitrary<string> {
   return fc.array(piece, { maxLength: 24, size: "max" }).map((pieces) => pieces.join(""));
 }
 
-export function forAll<T>(values: fc.Arbitrary<T>, check: (value: T) => void): void {
-  fc.assert(
+export async function forAll<T>(values: fc.Arbitrary<T>, check: (value: T) => void): Promise<void> {
+  await fc.assert(
     fc.property(values, (value) => void check(value)),
     SEEDED,
   );

@@ -89,8 +89,8 @@ test("a reported figure may be rounded", () => {
   });
 });
 
-test("fuzz: any line is a message with an id, or none", () => {
-  forAll(textOf('"arguments":', "{", "}", "[", "]", '"a":', '"', "1", LONG, nested(601)), (rest) =>
+test("fuzz: any line is a message with an id, or none", async () => {
+  await forAll(textOf('"arguments":', "{", "}", "[", "]", '"a":', '"', "1", LONG, nested(601)), (rest) =>
     expect(readMessage(`{"v":1,"type":"t","id":7,"arguments":${rest}}`)?.message.id ?? 7).toBe(7),
   );
 });

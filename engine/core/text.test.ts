@@ -11,19 +11,19 @@ import { revealHidden } from "./hidden-characters.ts";
 import { readLines } from "./lines.ts";
 import { contains } from "./seek.ts";
 
-test("fuzz: comments and indents are blanked as the plain patterns would", () => {
+test("fuzz: comments and indents are blanked as the plain patterns would", async () => {
   const plainly = (text) =>
     text
       .replace(/"(?:[^"\\\n]|\\[^\n])*"|\/\/[^\n]*|\/\*[\s\S]*?(?:\*\/|$)/g, (found) =>
         found[0] === '"' ? found : found.replace(/[^\n]/g, " "),
       )
       .replace(/(?<=^|\n)[ \t]+/g, (indent) => " ".repeat(indent.length));
-  forAll(textOf('"', "\\", "//", "/*", "*/", "/", "\n", "\t", " ", "a"), (text) =>
+  await forAll(textOf('"', "\\", "//", "/*", "*/", "/", "\n", "\t", " ", "a"), (text) =>
     expect(blankJsonComments(text)).toBe(plainly(text)),
   );
 });
 
-test("fuzz: any document gives a value, or problems with their lines", () => {
+test("fuzz: any document gives a value, or problems with their lines", async () => {
   const tokens = [
     "a",
     "checks",
@@ -47,18 +47,18 @@ test("fuzz: any document gives a value, or problems with their lines", () => {
     "|",
     "? ",
   ];
-  forAll(textOf(...tokens), (text) => {
+  await forAll(textOf(...tokens), (text) => {
     const parsed = parseDocument("a.yaml", text, z.strictObject({ a: z.number() }));
     expect(parsed.ok || (parsed.problems.length > 0 && parsed.problems.every(({ line }) => line >= 1))).toBe(true);
   });
 });
 
-test("fuzz: an edited file holds the new value, and keeps its comment", () => {
+test("fuzz: an edited file holds the new value, and keeps its comment", async () => {
   const value = fc.dictionary(
     fc.constantFrom("a", "b", "c"),
     fc.oneof(fc.nat(2), fc.array(fc.dictionary(fc.constantFrom("a", "b"), fc.nat(2)), { maxLength: 2 })),
   );
-  forAll(fc.tuple(value, value), ([before, after]) => {
+  await forAll(fc.tuple(value, value), ([before, after]) => {
     const edited = editJson(`// mine\n${JSON.stringify(before, null, 2)}\n`, after);
     expect([edited.slice(0, 8), JSON.parse(edited.slice(8))]).toEqual(["// mine\n", after]);
   });
@@ -69,16 +69,16 @@ test("a key that is added deep in a file is indented as its neighbours are", () 
   expect(editJson(written({ c: 1 }), { a: [{ b: { c: [2], d: { e: 3 } } }] })).toBe(written({ c: [2], d: { e: 3 } }));
 });
 
-test("fuzz: searching and composing agree with the built-in ones", () => {
+test("fuzz: searching and composing agree with the built-in ones", async () => {
   const text = textOf("aaaaaaaa", "aaab", "a", "e", "\u0301", "\u0316");
-  forAll(fc.tuple(text, text, fc.nat(20)), ([a, b, from]) => {
+  await forAll(fc.tuple(text, text, fc.nat(20)), ([a, b, from]) => {
     for (const needle of [b, a.slice(from)]) expect(contains(a, needle)).toBe(a.includes(needle));
     expect(composed(a)).toBe(a.normalize());
   });
 });
 
-test("fuzz: no control character is left hidden", () => {
-  forAll(textOf("\u200b", "\u202e", "\x1b", "\u0085", "a", "\n"), (text) =>
+test("fuzz: no control character is left hidden", async () => {
+  await forAll(textOf("\u200b", "\u202e", "\x1b", "\u0085", "a", "\n"), (text) =>
     expect(revealHidden(text)).not.toMatch(/(?![\t\n])\p{Cc}|\u202e/u),
   );
 });

@@ -48,13 +48,13 @@ test("a fence that never closes is read in one pass", () => {
   expect(answerJson(`\`\`\`json${"\n".repeat(1e6)}x`)).toBeUndefined();
 });
 
-test("fuzz: any check judges any answer, and a fence changes nothing", () => {
+test("fuzz: any check judges any answer, and a fence changes nothing", async () => {
   const check = fc.record({
     path: fc.constantFrom(undefined, "a", "0", "a.text", "count"),
     op: fc.constantFrom(...Check.shape.op.options),
     value: fc.jsonValue(),
   });
   const answer = fc.oneof(fc.json(), textOf('{"a":', "}", "[", "]", "1e999", "1", '"', "```json\n", "```"));
-  forAll(fc.tuple(check, answer), ([each, text]) => expect(passes(text, each)).toBeTypeOf("boolean"));
-  forAll(fc.json(), (text) => expect(answerJson(`\`\`\`json \n${text}\n\`\`\``)).toEqual(JSON.parse(text)));
+  await forAll(fc.tuple(check, answer), ([each, text]) => expect(passes(text, each)).toBeTypeOf("boolean"));
+  await forAll(fc.json(), (text) => expect(answerJson(`\`\`\`json \n${text}\n\`\`\``)).toEqual(JSON.parse(text)));
 });

@@ -72,9 +72,9 @@ test("cached tokens and long prompts have their own rates", () => {
   expect(cost(300_000)).toBeCloseTo(0.16 * 6 + 0.1 * 0.6 + 0.04 * 7.5 + 0.001 * 22.5, 9);
 });
 
-test("a reservation is never below what the call can cost", () => {
+test("a reservation is never below what the call can cost", async () => {
   const count = fc.nat(150_000);
-  fc.assert(
+  await fc.assert(
     fc.property(count, count, count, count, count, (plain, cache_read, cache_write, output, spare) => {
       const input = plain + cache_read + cache_write;
       const spent = measuredSpend({ input, output, cache_read, cache_write }, listed).cost_usd;

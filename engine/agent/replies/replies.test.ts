@@ -174,16 +174,16 @@ const anyReply = textOf(
   ...["Action:", "<tool_call>", "{", "}", "[", '{"name":', '"arguments":', "1e999", "\nObservation:", written],
 );
 
-test("fuzz: any reply is read, and nothing is made up", () => {
-  forAll(anyReply, (reply) => {
+test("fuzz: any reply is read, and nothing is made up", async () => {
+  await forAll(anyReply, (reply) => {
     expect(withoutReasoning(reply).length).toBeLessThanOrEqual(reply.length);
     for (const line of readCode(reply).code?.split("\n") ?? []) expect(withoutReasoning(reply)).toContain(line);
     for (const { name } of readToolCalls(reply, TOOLS).calls ?? []) expect(reply).toContain(name);
   });
 });
 
-test("fuzz: any call is read as it was written, and never from within a sentence", () => {
-  forAll(fc.json(), (json) => {
+test("fuzz: any call is read as it was written, and never from within a sentence", async () => {
+  await forAll(fc.json(), (json) => {
     if (json.includes("__proto__")) return;
     const text = `{"name":"t","arguments":{"a":${json}}}`;
     expect(readToolCalls(`Action: ${text}`, TOOLS).calls).toEqual([JSON.parse(text)]);

@@ -53,7 +53,7 @@ test.each([Infinity, Number.NaN, 1n, JSON.parse('{"__proto__":1}')])("a program'
   expect(valueFault({ a })).not.toBeNull();
 });
 
-test("fuzz: it accepts what JSON.parse does, and nothing else", () => {
+test("fuzz: it accepts what JSON.parse does, and nothing else", async () => {
   const outcome = (parse) => {
     try {
       return JSON.stringify(parse(), (_key, part) => (part instanceof LongNumber ? Number(part.text) : part));
@@ -79,21 +79,21 @@ test("fuzz: it accepts what JSON.parse does, and nothing else", () => {
     "1e999",
     "1234567890123456789",
   ];
-  forAll(fc.oneof(textOf(...tokens), fc.json(), fc.constant("{1e999:1}")), (text) =>
+  await forAll(fc.oneof(textOf(...tokens), fc.json(), fc.constant("{1e999:1}")), (text) =>
     expect(outcome(() => parseExact(text))).toBe(outcome(() => JSON.parse(text))),
   );
 });
 
-test("fuzz: what JSON.stringify wrote is exact, and is written the same again", () => {
-  forAll(fc.tuple(fc.json(), fc.nat(60)), ([text, length]) => {
+test("fuzz: what JSON.stringify wrote is exact, and is written the same again", async () => {
+  await forAll(fc.tuple(fc.json(), fc.nat(60)), ([text, length]) => {
     expect([textFault(text), writeExact(parseExact(text))]).toEqual([null, text]);
     expect(startOfJson(JSON.parse(text), length)).toBe(text.slice(0, length).toWellFormed());
   });
 });
 
-test("fuzz: whole numbers keep every digit, and their order", () => {
+test("fuzz: whole numbers keep every digit, and their order", async () => {
   const whole = fc.bigInt(-(10n ** 30n), 10n ** 30n);
-  forAll(fc.tuple(whole, fc.bigInt(-2n, 2n)), ([a, step]) => {
+  await forAll(fc.tuple(whole, fc.bigInt(-2n, 2n)), ([a, step]) => {
     expect(writeExact(parseExact(`[${a}]`))).toBe(`[${a}]`);
     expect(Math.sign(compareDecimals(`${a + step}`, `${a}.00`))).toBe(Math.sign(Number(step)));
   });

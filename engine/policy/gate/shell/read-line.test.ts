@@ -209,18 +209,18 @@ describe("any spelling", () => {
   it.each([
     ["git", ["-C src", "-c a=b --no-pager"], "push"],
     ["rm", ["-f", "-r y --"], "x"],
-  ])("of %s is found", (program, options, operand) => {
+  ])("of %s is found", async (program, options, operand) => {
     const found = (line: string): boolean =>
       read(line).some((command) => mayRun(command, [program, operand]) === "yes");
-    fc.assert(fc.property(spelling(program, options, operand), found), { numRuns: 1000 });
+    await fc.assert(fc.property(spelling(program, options, operand), found), { numRuns: 1000 });
   });
 
-  it("of cat .env names the file", () => {
+  it("of cat .env names the file", async () => {
     const names = (line: string): boolean => paths(line).split(" ").includes("read:.env");
-    fc.assert(fc.property(spelling("cat", ["-n", "--"], ".env"), names), { numRuns: 1000 });
+    await fc.assert(fc.property(spelling("cat", ["-n", "--"], ".env"), names), { numRuns: 1000 });
   });
 
-  it("of anything is answered without throwing", () => {
+  it("of anything is answered without throwing", async () => {
     const piece = fc.constantFrom(
       ..."$( ) ` ' \" { } , [ ] * \\ ; | && < > << E \n $x ${ (( = ~ -c a cd cat git sh eval sudo src".split(" "),
       " ",
@@ -238,6 +238,6 @@ describe("any spelling", () => {
         if (prefix !== null) expect(startsWith(command, ruleWords(prefix) ?? [])).toBe(true);
       }
     };
-    fc.assert(fc.property(line, holds), { numRuns: 5000 });
+    await fc.assert(fc.property(line, holds), { numRuns: 5000 });
   });
 });
