@@ -1,12 +1,14 @@
 import { createInterface } from "node:readline/promises";
 import { checkText } from "../../engine/goal/check-text.ts";
+import { cardTitle } from "../../engine/ledger/folds/cards.ts";
 import { consentSections } from "../../engine/ledger/folds/consent.ts";
-import { codeIn, requestTitle } from "../../engine/ledger/folds/wording.ts";
+import { codeIn } from "../../engine/ledger/folds/wording.ts";
 import type { AskPerson, EditFault } from "../../engine/policy/approvals/desk.ts";
 import { editOf } from "../../engine/policy/approvals/edited-arguments.ts";
 import { personAt } from "../../engine/policy/approvals/person.ts";
 import type { Answer, ApprovalRequest, ToolCall } from "../../engine/policy/approvals/requests.ts";
 import { describeRule } from "../../engine/policy/gate/rule-words.ts";
+import { withTerminal } from "./status-line.ts";
 import { indented, oneLine, printError } from "./terminal.ts";
 
 /** Keys that were pressed before the question appeared must not answer it. */
@@ -106,10 +108,10 @@ async function answerFor(
   return { decision: "reject", reason: ((await question("Reason: ", closed)) ?? "").slice(0, 4000) };
 }
 
-export const askAtTerminal: AskPerson = async (request, closed, editFault) => {
+const ask: AskPerson = async (request, closed, editFault) => {
   const [yes, no] = request.kind === "review" ? ["accept", "send it back"] : ["approve", "reject"];
   printError(
-    `\n${oneLine(requestTitle(request))}, ${request.kind === "review" ? "of" : "before"} "${oneLine(request.node_goal)}"`,
+    `\n${oneLine(cardTitle(request))}, ${request.kind === "review" ? "of" : "before"} "${oneLine(request.node_goal)}"`,
   );
   printError(
     indented(
@@ -124,9 +126,22 @@ export const askAtTerminal: AskPerson = async (request, closed, editFault) => {
     .join("  ")}: `;
   for (;;) {
     const typed = (await question(prompt, closed))?.trim().toLowerCase();
-    if (typed === undefined) return null;
+    if (typed === undefined) {
+      // The next item's question follows at once, and must not be taken for this one.
+      if (closed.aborted && request.item) printError("That request no longer waits.");
+      return null;
+    }
     const key = { yes: "y", approve: "y", accept: "y", no: "n", reject: "n" }[typed] ?? typed;
     const answer = Object.hasOwn(choices, key) ? await answerFor(key, request, closed, editFault) : undefined;
     if (answer) return { answer, ...personAt("terminal") };
   }
+};
+
+let lastInLine: Promise<unknown> = Promise.resolve();
+
+/** Items of a batch ask side by side. They get the terminal one at a time, oldest first. */
+export const askAtTerminal: AskPerson = (request, closed, editFault) => {
+  const answer = lastInLine.then(() => (closed.aborted ? null : withTerminal(() => ask(request, closed, editFault))));
+  lastInLine = answer.catch(() => {});
+  return answer;
 };

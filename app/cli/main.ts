@@ -118,10 +118,9 @@ command("runs", "list runs, newest first", ledger, (module) => module.runs).opti
   whole,
 );
 command("show <run>", "show one run", ledger, (module) => module.show);
-command("export <run>", "print a run's events as JSON Lines", ledger, (module) => module.exportRun).option(
-  "--html",
-  "print one self-contained report instead",
-);
+command("export <run>", "print a run's events as JSON Lines", ledger, (module) => module.exportRun)
+  .option("--html", "print one self-contained report instead")
+  .option("--csv", "print the table of its batches instead");
 command("verify [run]", "check the hash chains", ledger, (module) => module.verify);
 command("changes <run>", "list the files that a run changed", changing, (module) => module.changes);
 command(

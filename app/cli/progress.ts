@@ -5,6 +5,8 @@ import { describeRow, type Row, type Tone } from "../../engine/ledger/folds/desc
 import { LOG_OPENERS } from "../../engine/ledger/folds/log.ts";
 import { listPriceWords } from "../../engine/ledger/folds/wording.ts";
 import type { Preflight } from "../../engine/run/dry-run/types.ts";
+import { BatchPrinter } from "./batch-progress.ts";
+import { printAboveStatus } from "./status-line.ts";
 import { oneLine, printError } from "./terminal.ts";
 
 const MARKS: Record<Tone, string> = { busy: "…", ok: "✓", refused: "⊘", failed: "✕", waiting: "!", neutral: "·" };
@@ -14,11 +16,18 @@ export function rowLine({ tone, label, detail }: Row): string {
   return label === "Task" ? `▸ ${detail}` : `  ${MARKS[tone]} ${oneLine(label)}  ${detail.slice(0, 200)}`;
 }
 
-/** Prints each row of the log to stderr as it is completed. */
+/** Prints each row of the log to stderr as it is completed. A batch has a progress bar in place of its items' rows. */
 export function progressPrinter(): (event: NewEvent) => void {
   const open = new Map<number, RunEvent[]>();
   let spec: GoalSpec | undefined;
+  let batch: BatchPrinter | null = null;
   return (recorded) => {
+    batch?.hear(recorded);
+    if (recorded.batch_item !== undefined) return;
+    if (recorded.kind === "node_finished" || recorded.kind === "run_finished") {
+      batch?.end();
+      batch = null;
+    } else if (recorded.kind === "batch_started") batch = new BatchPrinter(recorded.node_id ?? "root", recorded.count);
     const event = { ...recorded, seq: 0 };
     if (event.kind === "run_started") {
       spec = event.plan.spec;
@@ -29,7 +38,7 @@ export function progressPrinter(): (event: NewEvent) => void {
       event.item === null ? LOG_OPENERS[event.kind] && event.kind !== "run_finished" : ENDINGS.includes(event.kind);
     if (event.item !== null && complete) open.delete(event.item);
     else if (event.item !== null) open.set(event.item, events);
-    if (complete) printError(rowLine(describeRow(events, spec)));
+    if (complete) printAboveStatus(rowLine(describeRow(events, spec)));
   };
 }
 

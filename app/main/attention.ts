@@ -1,6 +1,7 @@
 import { app, Menu, Notification, Tray } from "electron";
 import { revealHidden } from "../../engine/core/hidden-characters.ts";
 import { plural } from "../../engine/core/plural.ts";
+import { groupsOf } from "../../engine/ledger/folds/cards.ts";
 import { requestTitle } from "../../engine/ledger/folds/wording.ts";
 import type { ApprovalRequest } from "../../engine/policy/approvals/requests.ts";
 import { iconPath, type MainWindow } from "./window.ts";
@@ -16,7 +17,7 @@ const plainText = (text: string): string =>
     .slice(0, 200)
     .replace(/[<>&]/g, (mark) => ({ "<": "‹", ">": "›" })[mark] ?? "+");
 
-/** Tells a person who is looking elsewhere: the tray, the badge, the title and a notification for each request. */
+/** Tells a person who is looking elsewhere: the tray, the badge, the title and a notification for each card or group. */
 export class Attention {
   readonly #window: MainWindow;
   readonly #actions: AttentionActions;
@@ -30,11 +31,12 @@ export class Attention {
   }
 
   update(requests: ApprovalRequest[], stopped: boolean): void {
-    for (const [id, notification] of this.#notified) {
-      if (!requests.some(({ request_id }) => request_id === id) && this.#notified.delete(id)) notification?.close();
+    const groups = new Map(groupsOf(requests));
+    for (const [key, notification] of this.#notified) {
+      if (!groups.has(key) && this.#notified.delete(key)) notification?.close();
     }
-    for (const request of requests)
-      if (!this.#notified.has(request.request_id)) this.#notified.set(request.request_id, this.#notify(request));
+    for (const [key, [first]] of groups)
+      if (first && !this.#notified.has(key)) this.#notified.set(key, this.#notify(first));
 
     const status = stopped ? "Stopped" : requests.length > 0 ? `${plural(requests.length, "request")} waiting` : "";
     if (`[${status}]` === this.#shown) return;

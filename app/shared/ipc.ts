@@ -32,6 +32,7 @@ import type { SandboxFacts } from "../../engine/sandbox/describe.ts";
 import type { Violation } from "../../engine/sandbox/types.ts";
 import { McpServerSettings, ModelSettings, type Settings, WebhookSettings } from "../../engine/settings/schema.ts";
 import type { Delivery } from "../../engine/webhooks/deliveries.ts";
+import { BATCH_CALLS } from "./batches.ts";
 import { CHANGE_CALLS } from "./changes.ts";
 import { takes } from "./declare-call.ts";
 import { CallToTry, RuleChange, type RuleCheck, type RulesState, UncheckedRules } from "./rules.ts";
@@ -82,7 +83,12 @@ export const CALLS = {
     z.strictObject({ ...run, node_id: id, up_to: count.optional() }),
   ).returns<EventOf<"controls_read"> | null>(),
   logIndex: takes(
-    z.strictObject({ ...run, node_id: id.optional(), kinds: z.array(z.enum(LOG_KINDS)).optional() }),
+    z.strictObject({
+      ...run,
+      node_id: id.optional(),
+      kinds: z.array(z.enum(LOG_KINDS)).optional(),
+      batch_item: count.nullish(),
+    }),
   ).returns<number[]>(),
   logEntries: takes(z.strictObject({ ...run, seqs: z.array(count).max(500) })).returns<LogEntry[]>(),
   drawnPictures: takes(z.strictObject(run)).returns<Picture[]>(),
@@ -90,12 +96,13 @@ export const CALLS = {
   search: takes(z.strictObject({ text: z.string().min(1).max(500) })).returns<SearchHit[]>(),
   verify: takes(z.strictObject({ run_id: id.optional() })).returns<Verification>(),
   /** Returns the file that was written. */
-  exportRun: takes(z.strictObject({ ...run, format: z.enum(["jsonl", "html"]) })).returns<string | null>(),
+  exportRun: takes(z.strictObject({ ...run, format: z.enum(["jsonl", "html", "csv"]) })).returns<string | null>(),
   deleteRuns: takes(
     z.union([z.strictObject({ run_ids: z.array(id).max(10_000) }), z.strictObject({ before: count })]),
   ).returns<string[]>(),
 
   ...CHANGE_CALLS,
+  ...BATCH_CALLS,
 
   startRun: takes(
     z.strictObject({

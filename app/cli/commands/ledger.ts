@@ -2,8 +2,10 @@ import { Halt } from "../../../engine/core/halt.ts";
 import { escapeInJson } from "../../../engine/core/hidden-characters.ts";
 import { plural } from "../../../engine/core/plural.ts";
 import { goalAt } from "../../../engine/goal/subtree.ts";
-import { htmlReport } from "../../../engine/ledger/export/html.ts";
-import { jsonLines, logOf } from "../../../engine/ledger/export/index.ts";
+import { FORMATS } from "../../../engine/ledger/export/formats.ts";
+import { logOf } from "../../../engine/ledger/export/index.ts";
+import { progressWords } from "../../../engine/ledger/folds/batch.ts";
+import { batchesOf, currentBatch } from "../../../engine/ledger/folds/batch-view.ts";
 import { troubleWords } from "../../../engine/ledger/folds/calls.ts";
 import { describeRow } from "../../../engine/ledger/folds/describe.ts";
 import { receiptLines, statusWords, usageWords } from "../../../engine/ledger/folds/wording.ts";
@@ -14,9 +16,10 @@ import { settleCall } from "../../../engine/ledger/reviews.ts";
 import { personAt } from "../../../engine/policy/approvals/person.ts";
 import { dataFolder } from "../../../engine/settings/data-folder.ts";
 import { atTerminal, question } from "../ask-at-terminal.ts";
+import { batchLines } from "../batch-lines.ts";
 import { outputLost, writeOutput } from "../output.ts";
 import { rowLine } from "../progress.ts";
-import { indented, oneLine, printError, printJson, printQuotedAnswer, printText } from "../terminal.ts";
+import { indented, oneLine, printError, printJson, printQuotedAnswer, printText, terminalText } from "../terminal.ts";
 
 type Flags = { json?: boolean };
 
@@ -46,10 +49,10 @@ export async function resolveRun(ledger: Ledger, prefix: string): Promise<RunSum
   );
 }
 
-function runLine({ run_id, started_at, status, source, title, scripted, calls }: RunSummary): string {
+function runLine({ run_id, started_at, status, source, title, scripted, calls, batch }: RunSummary): string {
   const trouble = troubleWords(calls);
   const started = new Date(started_at).toLocaleString("sv-SE").slice(0, 16);
-  return `${run_id.slice(0, 8)}  ${started}  ${statusWords(status, source).padEnd(15)}  ${oneLine(title)}${scripted ? " (scripted)" : ""}${trouble && ` · ${trouble}`}`;
+  return `${run_id.slice(0, 8)}  ${started}  ${statusWords(status, source).padEnd(15)}  ${oneLine(title)}${scripted ? " (scripted)" : ""}${batch ? ` · ${progressWords(batch)}` : ""}${trouble && ` · ${trouble}`}`;
 }
 
 export async function runs({ json, limit = -1 }: Flags & { limit?: number }): Promise<number> {
@@ -92,6 +95,9 @@ export function show(prefix: string, { json }: Flags): Promise<number> {
           review: node.review ?? null,
         };
       });
+      const pages = await Promise.all(
+        batchesOf(view).map((node_id) => ledger.batchItems({ run_id: run.run_id, node_id, limit: -1 })),
+      );
       const { message = "", output = "", receipt = null } = finished ?? {};
       printJson({
         ...run,
@@ -101,29 +107,38 @@ export function show(prefix: string, { json }: Flags): Promise<number> {
         spec_digest: started.plan.spec_digest,
         digest: frozen?.digest ?? null,
         nodes,
+        ...(pages.length > 0 && { items: pages.flatMap(({ items }) => items) }),
         requests,
         unsettled,
       });
       return 0;
     }
     printText(`${runLine(run)}\n${usageWords(run.usage)}\n`);
-    for await (const { events } of logOf(ledger, run.run_id))
+    for await (const { events } of logOf(ledger, run.run_id, { batch_item: null })) {
       printText(rowLine(describeRow(events, started.plan.spec)));
+      if (events[0]?.kind === "batch_started")
+        printText((await batchLines(ledger, run, view, events[0].node_id ?? "root")).join("\n"));
+    }
     for (const line of finished?.receipt ? receiptLines(finished.receipt) : []) printText(line);
     if (unsettled.length > 0)
       printText(
         `\n${plural(unsettled.length, "call")} of unknown outcome. Run: holdpoint settle ${run.run_id.slice(0, 8)}`,
       );
-    if (finished?.output) printQuotedAnswer("\nAnswer (a draft):", finished.output);
+    if (finished?.output && !currentBatch(view)) printQuotedAnswer("\nAnswer (a draft):", finished.output);
     return 0;
   });
 }
 
-export function exportRun(prefix: string, { html }: { html?: boolean }): Promise<number> {
+export function exportRun(prefix: string, { html, csv }: { html?: boolean; csv?: boolean }): Promise<number> {
+  if (html && csv) throw new Halt("G6_E_INPUT_VALIDATION", "Give --html or --csv, not both.");
   return readLedger(async (ledger) => {
-    for await (const part of (html ? htmlReport : jsonLines)(ledger, (await resolveRun(ledger, prefix)).run_id)) {
+    for await (const part of FORMATS[csv ? "csv" : html ? "html" : "jsonl"](
+      ledger,
+      (await resolveRun(ledger, prefix)).run_id,
+    )) {
       // Elsewhere, a line must stay the very text that was hashed.
-      await writeOutput(process.stdout.isTTY && !html ? escapeInJson(part) : part);
+      const shown = csv ? (text: string) => terminalText(text.replace(/^\uFEFF/, "")) : escapeInJson;
+      await writeOutput(process.stdout.isTTY && !html ? shown(part) : part);
       if (outputLost()) break;
     }
     return 0;

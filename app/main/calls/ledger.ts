@@ -1,10 +1,11 @@
 import { createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import { dialog } from "electron";
-import { htmlReport } from "../../../engine/ledger/export/html.ts";
-import { jsonLines } from "../../../engine/ledger/export/index.ts";
+import { FORMATS } from "../../../engine/ledger/export/formats.ts";
 import { deleteRuns } from "../../../engine/run/changes/record.ts";
 import type { CallContext, Calls } from "./context.ts";
+
+const CELL_CHARS = 200;
 
 export function ledgerCalls({ engine, person, browser }: CallContext) {
   return {
@@ -13,6 +14,12 @@ export function ledgerCalls({ engine, person, browser }: CallContext) {
     controlsAt: ({ run_id, node_id, up_to }) => engine.ledger.controlsAt(run_id, node_id, up_to),
     logIndex: ({ run_id, ...filter }) => engine.ledger.logIndex(run_id, filter),
     logEntries: ({ run_id, seqs }) => engine.ledger.logEntries(run_id, seqs),
+    batchPage: async (query) => ({
+      ...(await engine.ledger.batchItems({ ...query, chars: CELL_CHARS })),
+      offset: query.offset,
+    }),
+    batchItem: async ({ batch_item, ...batch }) =>
+      (await engine.ledger.batchItems({ ...batch, after: batch_item - 1, limit: 1 })).items[0] ?? null,
     drawnPictures: ({ run_id }) => engine.ledger.drawnPictures(run_id),
     timeline: ({ run_id }) => engine.ledger.timeline(run_id),
     search: ({ text }) => engine.ledger.search(text),
@@ -29,7 +36,7 @@ export function ledgerCalls({ engine, person, browser }: CallContext) {
         properties: ["showOverwriteConfirmation"],
       });
       if (canceled) return null;
-      await pipeline((format === "html" ? htmlReport : jsonLines)(engine.ledger, run_id), createWriteStream(filePath));
+      await pipeline(FORMATS[format](engine.ledger, run_id), createWriteStream(filePath));
       return filePath;
     },
   } satisfies Partial<Calls>;

@@ -1,5 +1,5 @@
 import { type ReactElement, type ReactNode, useEffect, useRef, useState } from "react";
-import { requestTitle } from "../../../engine/ledger/folds/wording.ts";
+import { cardTitle } from "../../../engine/ledger/folds/cards.ts";
 import type { Answer, ApprovalRequest } from "../../../engine/policy/approvals/requests.ts";
 import { request as ask, orToast } from "../bridge.ts";
 import { Button } from "../kit/controls.tsx";
@@ -65,11 +65,11 @@ export function ApprovalCard({
   );
   const Form = form && FORMS[form];
   return (
-    <article ref={card} className="approval" tabIndex={-1} aria-label={requestTitle(request)}>
+    <article ref={card} className="approval" tabIndex={-1} aria-label={cardTitle(request)}>
       <div className="row">
         <Mark tone="waiting" />
         <h2 className="grow clip">
-          <Revealed text={requestTitle(request)} />
+          <Revealed text={cardTitle(request)} />
         </h2>
         <Waited since={request.opened_at} />
       </div>

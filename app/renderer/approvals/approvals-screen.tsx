@@ -1,8 +1,9 @@
 import { Inbox } from "lucide-react";
 import { type ReactElement, useState } from "react";
 import { plural } from "../../../engine/core/plural.ts";
+import { cardTitle, groupsOf } from "../../../engine/ledger/folds/cards.ts";
 import { describeRow } from "../../../engine/ledger/folds/describe.ts";
-import { requestTitle, resolutionWords } from "../../../engine/ledger/folds/wording.ts";
+import { resolutionWords } from "../../../engine/ledger/folds/wording.ts";
 import type { ApprovalRequest } from "../../../engine/policy/approvals/requests.ts";
 import { call, useQuery } from "../bridge.ts";
 import { Button } from "../kit/controls.tsx";
@@ -13,7 +14,7 @@ import { stopwatch, useNow, when } from "../kit/time.ts";
 import { goToRun } from "../run/run-store.ts";
 import { useRuns } from "../runs/runs-store.ts";
 import { useApp, useRequests } from "../shell/app-store.ts";
-import { ApprovalCard } from "./approval-card.tsx";
+import { CardGroup } from "./card-group.tsx";
 
 const HISTORY_PAGE = 50;
 
@@ -27,7 +28,11 @@ function RunLink({ request, row }: { request: ApprovalRequest; row?: number }): 
 
 function LeadUp({ request }: { request: ApprovalRequest }): ReactElement {
   const { run_id } = request;
-  const index = useQuery("logIndex", { run_id, kinds: ["model", "code", "tool", "answer"] }).value;
+  const index = useQuery("logIndex", {
+    run_id,
+    kinds: ["model", "code", "tool", "answer"],
+    batch_item: request.item?.batch_item ?? null,
+  }).value;
   const entries = useQuery("logEntries", index ? { run_id, seqs: index.slice(-3) } : null).value ?? [];
   return (
     <div className="lead-up stack small">
@@ -96,7 +101,7 @@ function History(): ReactElement | null {
             <tr key={request.request_id}>
               <td className="muted numeric">{when(closed_at)}</td>
               <td className="prose">
-                <Revealed text={requestTitle(request)} />
+                <Revealed text={cardTitle(request)} />
               </td>
               <td className="prose">{resolutionWords(resolution, request.kind)}</td>
               <td>
@@ -127,10 +132,20 @@ export default function ApprovalsScreen(): ReactElement {
             <p>Breakpoints and held tool calls from every run wait here, and nothing passes until you answer.</p>
           </Empty>
         )}
-        {requests.map((request) => (
-          <ApprovalCard key={request.request_id} request={request}>
-            <LeadUp request={request} />
-          </ApprovalCard>
+        {groupsOf(requests).map(([key, similar]) => (
+          <CardGroup
+            key={key}
+            requests={similar}
+            lead={(request, alone) =>
+              alone ? (
+                <LeadUp request={request} />
+              ) : (
+                <div className="lead-up stack small">
+                  <RunLink request={request} />
+                </div>
+              )
+            }
+          />
         ))}
         <Grants />
         <History />

@@ -1,7 +1,7 @@
 import { type RefObject, useEffect, useLayoutEffect, useRef, useState } from "react";
 
 /** Longer than the gap in a double click. */
-const SETTLE_MS = 500;
+export const SETTLE_MS = 500;
 const LOOK_MS = 100;
 
 /** Where an element lies in the layout. Scrolling, which is the person's own doing, does not change it. */

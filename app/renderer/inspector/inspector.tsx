@@ -60,7 +60,7 @@ export function Inspector({
   steerable: boolean;
 }): ReactElement {
   const store = useRun();
-  const { selection, stream } = store;
+  const { selection, streams } = store;
   // While a card waits, the step that led to it is what the person needs to see.
   const before = store.index.at(-2);
   const isCard =
@@ -91,7 +91,7 @@ export function Inspector({
       return ["Inspector", <Empty key="empty" icon={MousePointerClick} title="Select a node or a step" />];
     return [
       describeRow(events).label,
-      <StepDetail key="step" events={events} streamed={stream?.item === opener.item ? stream.text : ""} />,
+      <StepDetail key="step" events={events} streamed={streams.get(opener.item ?? -1) ?? ""} />,
     ];
   };
   const [title, content] = shown();

@@ -11,16 +11,20 @@ import {
 } from "react";
 
 interface Props {
-  role: "listbox" | "tree" | "log";
+  role: "listbox" | "tree" | "log" | "grid";
   label: string;
   count: number;
   rowHeight: number;
+  /** A grid's column headings, which stay at the top. */
+  header?: ReactNode;
   /** -1 for none. */
   selected: number;
   onSelect(index: number): void;
   row(index: number): { attributes?: HTMLAttributes<HTMLDivElement>; content: ReactNode };
   /** A row to keep in view while none is selected. */
   reveal?: number;
+  /** False where a selected row comes and goes, and must not pull the view after it. */
+  revealsSelected?: boolean;
   /** While true, the list stays at its end. */
   following?: boolean;
   onFollowingChange?(following: boolean): void;
@@ -28,7 +32,8 @@ interface Props {
   onKeyDown?(event: KeyboardEvent): void;
 }
 
-const ROW_ROLES = { listbox: "option", tree: "treeitem", log: undefined };
+const ROW_ROLES = { listbox: "option", tree: "treeitem", log: undefined, grid: "row" };
+const HEADER_ROW = { role: "row", "aria-rowindex": 1 };
 
 /** Draws only the rows in view. It is one tab stop, and the arrow keys move its selection. */
 export function VirtualList({
@@ -36,10 +41,12 @@ export function VirtualList({
   label,
   count,
   rowHeight,
+  header,
   selected,
   onSelect,
   row,
   reveal = -1,
+  revealsSelected = true,
   following,
   onFollowingChange,
   onRange,
@@ -53,12 +60,14 @@ export function VirtualList({
     getScrollElement: () => element.current,
     estimateSize: () => rowHeight,
     overscan: 8,
+    paddingStart: header ? rowHeight : 0,
+    scrollPaddingStart: header ? rowHeight : 0,
     useFlushSync: false,
   });
   const items = virtualizer.getVirtualItems();
   const [first, last] = [items[0]?.index ?? 0, items.at(-1)?.index ?? -1];
   const height = virtualizer.scrollRect?.height;
-  const inView = selected >= 0 ? selected : reveal;
+  const inView = selected >= 0 && revealsSelected ? selected : reveal;
 
   useEffect(() => onRange?.(first, last), [first, last, onRange]);
   useEffect(() => {
@@ -95,6 +104,7 @@ export function VirtualList({
     role,
     "aria-label": label,
     "aria-activedescendant": active,
+    "aria-rowcount": role === "grid" ? count + 1 : undefined,
     tabIndex: 0,
     onKeyDown: move,
     onScroll,
@@ -102,13 +112,20 @@ export function VirtualList({
   return (
     <div ref={element} className="scroll" {...container}>
       <div style={{ height: virtualizer.getTotalSize(), position: "relative" }}>
+        {header && (
+          <div {...HEADER_ROW} className="list-row list-header" style={{ height: rowHeight }}>
+            {header}
+          </div>
+        )}
         {items.map(({ index, start }) => {
           const { attributes, content } = row(index);
           const isSelected = index === selected;
           const aria =
             role === "log"
               ? { "aria-current": isSelected }
-              : { "aria-selected": isSelected, "aria-setsize": count, "aria-posinset": index + 1 };
+              : role === "grid"
+                ? { "aria-selected": isSelected, "aria-rowindex": index + 2 }
+                : { "aria-selected": isSelected, "aria-setsize": count, "aria-posinset": index + 1 };
           const props = { role: ROW_ROLES[role], ...aria, onClick: () => onSelect(index), ...attributes };
           return (
             <div

@@ -1,6 +1,8 @@
 import { Ban, ChevronDown, ChevronRight, Circle, type LucideIcon } from "lucide-react";
 import { type KeyboardEvent, type MouseEvent, type ReactElement, useMemo, useState } from "react";
 import { isWithin, lineageOf, pathTo } from "../../../engine/goal/subtree.ts";
+import type { BatchProgress } from "../../../engine/ledger/folds/batch.ts";
+import { batchWords } from "../../../engine/ledger/folds/batch-view.ts";
 import { troubleWords } from "../../../engine/ledger/folds/calls.ts";
 import type { Tone } from "../../../engine/ledger/folds/describe.ts";
 import { type RunView, statusOf } from "../../../engine/ledger/folds/run-view.ts";
@@ -51,12 +53,15 @@ const NODE_WORDS = {
 };
 
 function lookOf(
-  { node_id, isParent, dropped }: TreeNode,
+  { node_id, isParent, dropped }: Pick<TreeNode, "node_id" | "isParent" | "dropped">,
   view: RunView | undefined,
   reached: ReadonlySet<string>,
   troubled: ReadonlySet<string>,
 ): NodeLook {
   if (dropped) return { tone: "refused", icon: Ban, words: `dropped, as ${dropped}` };
+  // The tasks under a batch run once for each item, and stand as it does.
+  const batch = pathTo(node_id).find((id) => id !== node_id && view?.nodes[id]?.batch);
+  if (batch) return lookOf({ node_id: batch, isParent: true, dropped }, view, reached, troubled);
   if (!view || !(reached.has(node_id) || node_id === "root"))
     return { tone: "neutral", icon: Circle, words: view?.finished ? "not reached" : "not started" };
   const isCurrent = node_id === "root" || isWithin(view.current_node ?? "", node_id);
@@ -79,13 +84,14 @@ function troubledIn(nodes: RunView["nodes"] = {}): Set<string> {
 interface Props {
   plan: FrozenPlan;
   view?: RunView;
+  progress?: BatchProgress;
   selected: string | null;
   onSelect(nodeId: string): void;
   /** Given for a run that can still be steered. */
   onAddBreakpoint?(nodeId: string): void;
 }
 
-export function PlanTree({ plan, view, selected, onSelect, onAddBreakpoint }: Props): ReactElement {
+export function PlanTree({ plan, view, progress, selected, onSelect, onAddBreakpoint }: Props): ReactElement {
   const [collapsed, setCollapsed] = useState<ReadonlySet<string>>(new Set());
   const all = useMemo(() => inOrder(plan), [plan]);
   const nodes = useMemo(
@@ -128,6 +134,7 @@ export function PlanTree({ plan, view, selected, onSelect, onAddBreakpoint }: Pr
       ?.spec.breakpoints.some(({ active }) => active);
     const hasBreakpoint = declared || view?.added_breakpoints.some((added) => added.node_id === node_id);
     const canAdd = onAddBreakpoint && !hasBreakpoint && !dropped && !view?.nodes[node_id]?.finished;
+    const items = view ? batchWords(view, node_id, progress) : "";
     const Chevron = collapsed.has(node_id) ? ChevronRight : ChevronDown;
     // The keyboard has its own way to both of these, on the tree itself.
     const pointerOnly = (act: () => void) => ({
@@ -162,6 +169,11 @@ export function PlanTree({ plan, view, selected, onSelect, onAddBreakpoint }: Pr
         <span className={dropped ? "clip dropped" : "clip"}>
           <Revealed text={goal.trim().slice(0, 300) || "(blank goal)"} />
         </span>
+        {items && (
+          <span className="muted small clip tree-progress" title={items}>
+            {items}
+          </span>
+        )}
         <span className="offscreen">
           , {words}
           {hasBreakpoint && ", breakpoint"}

@@ -1,8 +1,10 @@
 import "./run.css";
 import { type ReactElement, useMemo } from "react";
 import { plural } from "../../../engine/core/plural.ts";
+import { gaugesOf } from "../../../engine/ledger/folds/batch-view.ts";
+import { groupKey } from "../../../engine/ledger/folds/cards.ts";
 import { type RunView, statusOf } from "../../../engine/ledger/folds/run-view.ts";
-import { ApprovalCard } from "../approvals/approval-card.tsx";
+import { CardGroup } from "../approvals/card-group.tsx";
 import { call, useQuery } from "../bridge.ts";
 import { Inspector } from "../inspector/inspector.tsx";
 import { Button } from "../kit/controls.tsx";
@@ -19,11 +21,16 @@ import { StepLog } from "./step-log.tsx";
 import { Timeline } from "./timeline.tsx";
 
 function Dock({ view, unsettled }: { view: RunView; unsettled: number }): ReactElement | null {
-  const request = useRequests().find(({ run_id }) => run_id === view.started.run_id);
+  const requests = useRequests().filter(({ run_id }) => run_id === view.started.run_id);
+  const chosen = useRun((store) => store.item);
+  const request = requests.find(({ item }) => chosen && item?.batch_item === chosen.batch_item) ?? requests[0];
   if (request) {
+    const key = groupKey(request);
+    // The Step button takes one step, so steps come one by one here.
+    const similar = request.kind === "step" ? [request] : requests.filter((each) => groupKey(each) === key);
     return (
       <div className="dock">
-        <ApprovalCard key={request.request_id} request={request} brief />
+        <CardGroup key={key} requests={similar} brief={!request.item} />
       </div>
     );
   }
@@ -64,6 +71,7 @@ function Run({ present }: { present: RunView }): ReactElement {
       <PlanTree
         plan={plan}
         view={view}
+        progress={upTo === null ? summary?.batch : undefined}
         selected={selection && "node" in selection ? selection.node : null}
         onSelect={(node) => select({ node })}
         onAddBreakpoint={steerable ? addBreakpoint : undefined}
@@ -84,9 +92,9 @@ function Run({ present }: { present: RunView }): ReactElement {
     <div className="fill">
       <RunHeader view={{ ...present, usage }} summary={summary} steerable={steerable} />
       {present.controls && statusOf(present) === "running" && source !== "hook" && source !== "proxy" ? (
-        <TickingGauges gauges={present.controls.gauges} readAt={present.controls.at} />
+        <TickingGauges gauges={gaugesOf(present)} readAt={present.controls.at} />
       ) : (
-        <Gauges gauges={headline(view.controls?.gauges ?? [])} />
+        <Gauges gauges={headline(gaugesOf(view))} />
       )}
       <RunTabs view={present} steps={<Panes name="run" panes={panes} />} />
       <Dock view={present} unsettled={summary?.unsettled_calls ?? 0} />

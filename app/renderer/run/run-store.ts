@@ -1,5 +1,6 @@
 import { create } from "zustand";
 import type { RunEvent, StreamChunk } from "../../../engine/ledger/events.ts";
+import type { BatchItem } from "../../../engine/ledger/folds/batch.ts";
 import { type LogFilter, opensRow } from "../../../engine/ledger/folds/log.ts";
 import { foldRun, type RunView } from "../../../engine/ledger/folds/run-view.ts";
 import { call } from "../bridge.ts";
@@ -7,24 +8,30 @@ import { show } from "../shell/app-store.ts";
 
 const KEPT_ROWS = 1500;
 const KEPT_STREAM_CHARS = 100_000;
+/** Twice the items that can be at work at once. */
+const KEPT_STREAMS = 128;
 
 export type Selection = { node: string } | { row: number } | null;
-export type RunTab = "steps" | "changes" | "result";
+export type RunTab = "batch" | "steps" | "changes" | "result";
+export type ChosenItem = Pick<BatchItem, "node_id" | "batch_item" | "label">;
 
 /** The run on screen, as a projection of the ledger. Only the rows near the viewport are held. */
 interface RunStore {
   runId: string | null;
   view: RunView | null;
-  filter: LogFilter;
+  filter: Omit<LogFilter, "batch_item">;
+  /** The item of a batch whose steps the log shows. */
+  item: ChosenItem | null;
   /** The `seq` of every row that passes the filter. */
   index: number[];
   /** Changed in place, with `revision` raised, since a copy for every frame would cost more than the frame. */
   rows: Map<number, RunEvent[]>;
   revision: number;
-  /** Text that is still arriving, for the one item that is at work. */
-  stream: { item: number; text: string } | null;
+  /** Text that is still arriving, by the `item` of its row. Changed in place, as `rows` is. */
+  streams: Map<number, string>;
   selection: Selection;
-  tab: RunTab;
+  /** Null until one is chosen. The run's work decides until then. */
+  tab: RunTab | null;
   /** The full path of the file that Changes shows. */
   file: string | null;
   /** When scrubbing: the last event that is shown. */
@@ -35,12 +42,13 @@ const blank = (runId: string | null): RunStore => ({
   runId,
   view: null,
   filter: {},
+  item: null,
   index: [],
   rows: new Map(),
   revision: 0,
-  stream: null,
+  streams: new Map(),
   selection: null,
-  tab: "steps",
+  tab: null,
   file: null,
   upTo: null,
 });
@@ -51,6 +59,12 @@ export const useRun = create<RunStore>(() => blank(null));
 let arriving: RunEvent[] | null = null;
 const requested = new Set<number>();
 const rowOfItem = new Map<number, number>();
+
+/** A batch may have a million steps. The log has them only for a chosen item, or when asked for one kind of step. */
+function logFilter(): LogFilter {
+  const { filter, item } = useRun.getState();
+  return { ...filter, batch_item: item?.batch_item ?? (filter.kinds ? undefined : null) };
+}
 
 function keep(rows: RunStore["rows"], events: RunEvent[]): void {
   const [opener] = events;
@@ -65,12 +79,13 @@ function keep(rows: RunStore["rows"], events: RunEvent[]): void {
 }
 
 function fold(events: RunEvent[]): void {
-  const { view, index, rows, filter, revision } = useRun.getState();
+  const { view, index, rows, revision } = useRun.getState();
+  const filter = logFilter();
   const added: number[] = [];
   for (const event of events) {
     const row = rows.get(rowOfItem.get(event.item ?? -1) ?? -1);
     if (row && event.seq > (row.at(-1)?.seq ?? 0)) keep(rows, [...row, event]);
-    if (opensRow(event) && !rows.has(event.seq)) keep(rows, [event]);
+    if (opensRow(event, event.batch_item === undefined ? {} : filter) && !rows.has(event.seq)) keep(rows, [event]);
     if (opensRow(event, filter) && event.seq > (index.at(-1) ?? 0)) added.push(event.seq);
   }
   useRun.setState({
@@ -83,10 +98,10 @@ function fold(events: RunEvent[]): void {
 async function load(run_id: string): Promise<void> {
   const waiting = [...(arriving ?? [])];
   arriving = waiting;
-  const { view: known, filter } = useRun.getState();
+  const { view: known } = useRun.getState();
   const [view, index = []] = await Promise.all([
     known ?? call("runView", { run_id }),
-    call("logIndex", { run_id, ...filter }),
+    call("logIndex", { run_id, ...logFilter() }),
   ]);
   if (arriving !== waiting) return;
   arriving = null;
@@ -107,6 +122,13 @@ export function setFilter(filter: LogFilter): void {
   const { runId } = useRun.getState();
   useRun.setState({ filter });
   if (runId) void load(runId);
+}
+
+export function chooseItem(chosen: ChosenItem | null): void {
+  const item = chosen && { node_id: chosen.node_id, batch_item: chosen.batch_item, label: chosen.label };
+  // The tab is fixed, so that it stays while the person reads, also when the run goes on to its next task.
+  useRun.setState(({ tab }) => ({ item, index: [], selection: null, tab: tab ?? "batch" }));
+  setFilter({});
 }
 
 export function select(selection: Selection): void {
@@ -141,15 +163,19 @@ export async function needRows(seqs: number[]): Promise<void> {
 }
 
 export function applyEvents(all: RunEvent[], chunks: StreamChunk[]): void {
-  const { runId } = useRun.getState();
+  const { runId, streams } = useRun.getState();
   const events = all.filter(({ run_id }) => run_id === runId);
   if (arriving) arriving.push(...events);
   else if (events.length > 0) fold(events);
-  for (const { item, text } of chunks.filter(({ run_id }) => run_id === runId)) {
-    useRun.setState(({ stream }) => ({
-      stream: { item, text: ((stream?.item === item ? stream.text : "") + text).slice(-KEPT_STREAM_CHARS) },
-    }));
+  const ours = chunks.filter(({ run_id }) => run_id === runId);
+  for (const { item, text } of ours) {
+    const soFar = streams.get(item) ?? "";
+    // Put last again, so that the one that has been silent longest goes first.
+    streams.delete(item);
+    streams.set(item, (soFar + text).slice(-KEPT_STREAM_CHARS));
   }
+  for (const item of [...streams.keys()].slice(0, -KEPT_STREAMS)) streams.delete(item);
+  if (ours.length > 0) useRun.setState(({ revision }) => ({ revision: revision + 1 }));
 }
 
 /** A row's events as they stood at the scrubber. */

@@ -5,11 +5,11 @@ import type { LogKind } from "../../../engine/ledger/folds/log.ts";
 import type { RunView } from "../../../engine/ledger/folds/run-view.ts";
 import { Button, Select } from "../kit/controls.tsx";
 import { Empty, Mark } from "../kit/marks.tsx";
-import { TwoLines } from "../kit/text.tsx";
+import { Revealed, TwoLines } from "../kit/text.tsx";
 import { stopwatch } from "../kit/time.ts";
 import { VirtualList } from "../kit/virtual-list.tsx";
 import { NoteBox } from "./note-box.tsx";
-import { eventsOfRow, needRows, select, setFilter, useRun } from "./run-store.ts";
+import { chooseItem, eventsOfRow, needRows, select, setFilter, useRun } from "./run-store.ts";
 
 const KINDS: [LogKind | "all", string][] = [
   ["all", "All"],
@@ -20,32 +20,30 @@ const KINDS: [LogKind | "all", string][] = [
   ["answer", "Answers"],
 ];
 
-/** `index` is the run's, cut at the scrubber. */
-export function StepLog({
-  view,
-  index,
-  takesNotes,
-}: {
+interface RowsProps {
   view: RunView;
   index: number[];
-  takesNotes: boolean;
-}): ReactElement {
+  following?: boolean;
+  onFollowingChange?(following: boolean): void;
+}
+
+export function StepRows({ view, index, following, onFollowingChange }: RowsProps): ReactElement {
   const store = useRun();
-  const { filter, selection, stream } = store;
-  const [atEnd, setAtEnd] = useState(true);
+  const { selection } = store;
   const selected = selection && "row" in selection ? index.indexOf(selection.row) : -1;
   const onRange = useCallback((first: number, last: number) => void needRows(index.slice(first, last + 1)), [index]);
-  const following = atEnd && selected < 0;
-  const follow = (): void => {
-    select(null);
-    setAtEnd(true);
-  };
   const row = (position: number) => {
     const events = eventsOfRow(store, index[position] ?? 0);
     const opener = events?.[0];
     if (!events || !opener) return { content: null };
     const { tone, label, detail } = describeRow(events, view.started.plan.spec);
-    const live = tone === "busy" && stream?.item === opener.item ? stream.text.slice(-60).replace(/\s+/g, " ") : "";
+    const live =
+      tone === "busy"
+        ? store.streams
+            .get(opener.item ?? -1)
+            ?.slice(-60)
+            .replace(/\s+/g, " ")
+        : "";
     const isTask = opener.kind === "node_started";
     const icon = isTask
       ? CornerDownRight
@@ -66,9 +64,47 @@ export function StepLog({
     return { attributes: { className: isTask ? "task-row" : "" }, content };
   };
   return (
+    <VirtualList
+      role="log"
+      label="Steps"
+      count={index.length}
+      rowHeight={42}
+      selected={selected}
+      onSelect={(position) => select({ row: index[position] ?? 0 })}
+      following={following}
+      onFollowingChange={onFollowingChange}
+      onRange={onRange}
+      row={row}
+    />
+  );
+}
+
+/** `index` is the run's, cut at the scrubber. */
+export function StepLog({
+  view,
+  index,
+  takesNotes,
+}: {
+  view: RunView;
+  index: number[];
+  takesNotes: boolean;
+}): ReactElement {
+  const { filter, selection, item } = useRun();
+  const [atEnd, setAtEnd] = useState(true);
+  const following = atEnd && !(selection && "row" in selection && index.includes(selection.row));
+  const follow = (): void => {
+    select(null);
+    setAtEnd(true);
+  };
+  return (
     <div className="fill">
       <div className="bar">
         <h3 className="grow">Steps</h3>
+        {item && (
+          <Button look="quiet" icon={X} aria-label={`Stop showing only ${item.label}`} onClick={() => chooseItem(null)}>
+            <Revealed text={item.label.slice(-12)} />
+          </Button>
+        )}
         {filter.node_id && (
           <Button
             look="quiet"
@@ -92,18 +128,7 @@ export function StepLog({
       {index.length === 0 && (filter.kinds || filter.node_id) ? (
         <Empty icon={ListFilter} title="No steps match" />
       ) : (
-        <VirtualList
-          role="log"
-          label="Steps"
-          count={index.length}
-          rowHeight={42}
-          selected={selected}
-          onSelect={(position) => select({ row: index[position] ?? 0 })}
-          following={following}
-          onFollowingChange={setAtEnd}
-          onRange={onRange}
-          row={row}
-        />
+        <StepRows view={view} index={index} following={following} onFollowingChange={setAtEnd} />
       )}
       {takesNotes && <NoteBox run_id={view.started.run_id} />}
     </div>

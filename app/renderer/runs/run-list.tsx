@@ -1,5 +1,6 @@
 import { Plus, Search, SearchX } from "lucide-react";
 import { type ReactElement, useCallback, useState } from "react";
+import { progressWords } from "../../../engine/ledger/folds/batch.ts";
 import { troubleWords } from "../../../engine/ledger/folds/calls.ts";
 import { statusWords } from "../../../engine/ledger/folds/wording.ts";
 import { useQuery } from "../bridge.ts";
@@ -53,6 +54,8 @@ function AllRuns(): ReactElement {
     // The list is narrow. "Draft ready" must not push what went wrong out of sight, nor that push out "Waiting for you".
     const warning = run?.status === "draft" ? trouble : "";
     const facts = run && [
+      // The mark shows the status too, and nothing else shows this.
+      ...(run.batch ? [progressWords(run.batch)] : []),
       statusWords(run.status, run.source),
       ...(trouble && !warning ? [trouble] : []),
       when(run.started_at),

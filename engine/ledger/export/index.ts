@@ -1,4 +1,4 @@
-import type { LogEntry } from "../folds/log.ts";
+import type { LogEntry, LogFilter } from "../folds/log.ts";
 import type { Ledger } from "../ledger.ts";
 
 const PAGE = 200;
@@ -14,8 +14,8 @@ export async function* jsonLines(ledger: Ledger, runId: string): AsyncGenerator<
   }
 }
 
-export async function* logOf(ledger: Ledger, runId: string): AsyncGenerator<LogEntry> {
-  const seqs = await ledger.logIndex(runId);
+export async function* logOf(ledger: Ledger, runId: string, filter?: LogFilter): AsyncGenerator<LogEntry> {
+  const seqs = await ledger.logIndex(runId, filter);
   for (let start = 0; start < seqs.length; start += PAGE)
     yield* await ledger.logEntries(runId, seqs.slice(start, start + PAGE));
 }

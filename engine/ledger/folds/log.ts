@@ -38,7 +38,8 @@ export interface LogFilter {
   /** Keeps this node and everything under it. */
   node_id?: string;
   kinds?: LogKind[];
-  batch_item?: number;
+  /** Keeps one item's rows. Null keeps those that belong to no item. */
+  batch_item?: number | null;
 }
 
 /** One row: its opening event first, then the rest of its item in order. */
@@ -50,6 +51,6 @@ export interface LogEntry {
 export function opensRow(event: RunEvent, { node_id, kinds, batch_item }: LogFilter = {}): boolean {
   const kind = LOG_OPENERS[event.kind];
   if (kind === undefined || (kinds !== undefined && !kinds.includes(kind))) return false;
-  if (batch_item !== undefined && event.batch_item !== batch_item) return false;
+  if (batch_item !== undefined && (event.batch_item ?? null) !== batch_item) return false;
   return node_id === undefined || isWithin(event.node_id ?? "", node_id);
 }

@@ -130,6 +130,14 @@ export function takenItems(db: Db, place: BatchPlace, continues: readonly string
     .map(({ batch_item }) => batch_item);
 }
 
+/** The run's own events. While items are at work every step is an item's, which saves reading most bodies. */
+export const EVENTS_OF_NO_ITEM = `NOT EXISTS (
+  WITH spans AS MATERIALIZED (
+    SELECT min(first_seq) first, max(last_seq) last FROM batch_items WHERE run_id = @run_id GROUP BY node_id)
+  SELECT 1 FROM spans WHERE seq >= first AND (
+    seq <= last AND kind IN ('item_started', 'item_finished', 'model_called', 'code_started', 'tool_called')
+    OR body -> '$.batch_item' IS NOT NULL))`;
+
 /** The condition that finds one item's events, which lie among those of the items that worked beside it. */
 export const EVENTS_OF_ITEM = `run_id = @run_id AND body ->> '$.batch_item' = @batch_item
   AND seq BETWEEN (SELECT first_seq FROM batch_items WHERE ${OF_ITEM})

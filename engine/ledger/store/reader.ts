@@ -9,6 +9,7 @@ import {
   type BatchPlace,
   batchItems,
   EVENTS_OF_ITEM,
+  EVENTS_OF_NO_ITEM,
   earlierItems,
   type ItemQuery,
   itemEvents,
@@ -106,7 +107,7 @@ export class Reader {
       this.db.get<{ seqs: string }>(
         `SELECT json_group_array(seq) seqs FROM events
          WHERE run_id = @run_id AND kind IN (SELECT value FROM json_each(@kinds)) AND (@node_id IS NULL OR ${UNDER_NODE})
-           ${batch_item === undefined ? "" : `AND ${EVENTS_OF_ITEM}`}`,
+           ${batch_item === undefined ? "" : `AND ${batch_item === null ? EVENTS_OF_NO_ITEM : EVENTS_OF_ITEM}`}`,
         { run_id, node_id: node_id ?? null, kinds: JSON.stringify(openers), batch_item },
       ) ?? {};
     return Array.from(Uint32Array.from(JSON.parse(seqs)).sort());
