@@ -17,6 +17,7 @@ const BENCHMARKS = [
   "stalls",
   "workspace",
   "window",
+  "batches",
 ];
 
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { corpora: { type: "string" } } });
