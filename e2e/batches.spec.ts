@@ -98,7 +98,7 @@ test("the back office pays an inbox, with grouped approvals, a failure, a restar
   await app.click(/^Stop showing only/);
   await expect(app.page.getByRole("tree")).toContainText("7 of 8, 1 failed");
   await expect(app.log).toContainText("8 items from");
-  await expect(app.log).not.toContainText("Model turn");
+  await expect(app.log).not.toContainText("Turn 1");
   await shoot(app, "steps");
 
   const asked = model.requests.length;
@@ -152,6 +152,13 @@ agent: { tools: [{ name: delete_file, effect: delete }], permissions: { workspac
   await expect(card).toContainText("for 30 items");
   await app.click(`Approve ${selected}`);
   await expect(app.page.getByRole("tabpanel")).toContainText(`${selected} of 30, ${30 - selected} need you`);
+
+  await card.getByRole("checkbox").first().check();
+  await card.getByRole("checkbox").last().check();
+  await app.click("Reject 2…");
+  await card.getByLabel("Reason").fill("Keep these");
+  await app.click("Reject");
+  await expect(app.page.getByRole("tabpanel")).toContainText(`${selected} of 30, 2 failed, ${28 - selected} need you`);
 });
 
 test("a table of 100,000 items holds few rows, and reaches any of them", async ({ launch, model }) => {
@@ -161,6 +168,8 @@ test("a table of 100,000 items holds few rows, and reaches any of them", async (
   await app.click("Start run");
   const table = app.page.getByRole("grid");
   await expect(table).toHaveAttribute("aria-rowcount", "100001", { timeout: 60_000 });
+  await table.getByText(/row-0$/).click();
+  await expect(app.log).toContainText("Thinking about the first");
   await table.press("End");
   await expect(app.page.getByRole("region", { name: "Item", exact: true })).toContainText("row-99999");
   expect(await table.getByRole("row").count()).toBeLessThan(60);
