@@ -280,3 +280,10 @@ test("doctor says what is wrong and how to mend it", async () => {
   ]);
   expect(failed.filter(({ suggested_action }) => suggested_action === "")).toEqual([]);
 });
+
+test("check names the higher limits that a run will ask for", async () => {
+  const file = fileWith("goal: x\nneeds: { max_working_seconds: 3600 }\nagent: { max_steps: 200 }");
+  expect((await cli(tempDir(), ["check", file])).stdout).toMatch(
+    /25 steps.*asks for higher limits: 200 model turns, in place of 25; 60 minutes of work, in place of 15/s,
+  );
+});

@@ -33,11 +33,13 @@ export function progressPrinter(): (event: NewEvent) => void {
   };
 }
 
-export function preflightLines({ findings, approvals, held_tools, leaves, list_price }: Preflight): string[] {
+export function preflightLines(preflight: Preflight): string[] {
+  const { findings, approvals, held_tools, leaves, list_price, asked_limits } = preflight;
   const words = { stops: "Will stop", warns: "Warning", notes: "Note" };
   const held = held_tools.length > 0 ? `, and one for each call of ${held_tools.join(", ")} that no rule passes` : "";
   return [
     `${plural(leaves, "task")}. Expect ${plural(approvals, "approval")}${held}.`,
+    ...(asked_limits ? [`It first asks for higher limits: ${asked_limits.join("; ")}.`] : []),
     ...(list_price ? [`${listPriceWords(list_price)}.`] : []),
     ...findings.map(
       ({ severity, node_id, message, suggested_action }) =>

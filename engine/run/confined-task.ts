@@ -38,13 +38,15 @@ export class ConfinedTask {
 
   workspace(): Promise<ConfinedWorkspace> {
     const run = this.#run;
+    const { permissions } = this.#task.leaf.agent;
     this.#workspace ??= ConfinedWorkspace.open({
       ...this.#place,
-      ...reachOf(this.#task.leaf.agent.permissions),
+      ...reachOf(permissions),
       dataFolder: run.dataFolder,
       pythonEnv: pythonEnvOf(run.settings, run.dataFolder),
       read: [...this.#place.read, ...run.allowed.read],
       variables: run.allowed.variables,
+      hosts: permissions.network ? Object.values(run.start.plan.extras).flatMap(({ needs }) => needs?.hosts ?? []) : [],
       signal: run.signal,
       askHost: (host, port) => this.hosts.ask(host, port),
       onChild: (child, what) => run.children.track(child, what),
@@ -112,7 +114,7 @@ export class ConfinedTask {
     if (exit_status === null)
       throw new Error(`The command took longer than ${seconds} s, and was killed. timeout_s gives it more.\n${text}`);
     return {
-      text: exit_status === 0 ? text : `${text}\n[exit status ${exit_status}]`.trimStart(),
+      text: exit_status === 0 ? text : `${text && `${text}\n`}[exit status ${exit_status}]`,
       exit_status,
       isolation: CONFINED_BY,
     };

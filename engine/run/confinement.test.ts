@@ -15,6 +15,12 @@ afterEach(() => void vi.unstubAllEnvs());
 const REJECT = { decision: "reject", reason: "Not that one" };
 const git = (cwd, ...args) => execFileSync("git", args, { cwd, encoding: "utf8" });
 
+function commitAll(folder) {
+  git(folder, "init", "-q");
+  git(folder, "add", ".");
+  git(folder, "-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "-qm", "The first commit");
+}
+
 describe.each(CONFINED_WAYS)("$tool", (way) => {
   async function open(files = {}, rules = []) {
     const settings = { rules: [{ tool: way.tool, action: "pass" }, ...rules] };
@@ -98,6 +104,46 @@ describe.each(CONFINED_WAYS)("$tool", (way) => {
     expect(git(app.out, "status", "--porcelain", "--ignored")).toBe(before);
     expect(existsSync(join(app.out, ".git/hooks/pre-commit"))).toBe(false);
     expect(git(join(app.out, "inner"), "config", "core.bare")).toBe("false\n");
+  });
+
+  test("git status and git diff work where git tracks a secret, which stays closed", async () => {
+    const app = await open({ "out/.npmrc": "CANARY", "out/sub/secrets/[a].txt": "CANARY", "out/b.txt": "b" });
+    commitAll(app.out);
+    writeFileSync(join(app.out, ".npmrc"), "CANARY, changed");
+    const [said] = await app.scripts([
+      "echo more >>a.txt; rm b.txt; git status --short; cd sub; git -C .. diff --exit-code; echo $?; cat ../.npmrc; git grep CAN",
+    ]);
+    expect(said.match(/^ [MD] .*/gm)).toEqual([" M a.txt", " D b.txt"]);
+    expect(said).toMatch(/^\+more$.*^1$/ms);
+    expect(said).not.toContain("CANARY");
+    expect(git(app.out, "status", "--short")).toContain(".npmrc");
+  });
+
+  test.each(["worktree", "submodule"])("git reads a %s's history, and nothing else of its repository", async (kind) => {
+    const [main, library] = [tempDir({ "beside.txt": "b" }), tempDir({ "c.txt": "c" })];
+    for (const folder of [main, library]) commitAll(folder);
+    writeFileSync(join(main, "beside.txt"), "CANARY");
+    const workspace = join(main, "part");
+    if (kind === "worktree") git(main, "worktree", "add", "-q", workspace);
+    else git(main, "-c", "protocol.file.allow=always", "submodule", "-q", "add", library, "part");
+    const app = await open();
+    const line = "touch new; git log --format=%s; git status --short; git tag made; cat ../beside.txt";
+    const run = await app.startLines([unseen(line)], { permissions: { workspace } });
+    await app.answer();
+    const [said] = await app.told(run);
+    expect(said).toContain("The first commit\n?? new");
+    expect(said).not.toContain("CANARY");
+    expect(git(workspace, "tag")).toBe("");
+  });
+
+  test("a .git file does not open a repository that knows nothing of it", async () => {
+    const other = tempDir({ "c.txt": "c" });
+    commitAll(other);
+    git(other, "worktree", "add", "-q", join(other, "part"));
+    for (const folder of [".git", ".git/worktrees/part"]) {
+      const app = await open({ "out/.git": `gitdir: ${join(other, folder)}\n` });
+      expect((await app.scripts(["git log"]))[0]).toContain("not a git repository");
+    }
   });
 
   test("files that other programs run unasked stay as they are, and new ones are set aside", async () => {
@@ -198,6 +244,22 @@ describe.each(CONFINED_WAYS)("$tool", (way) => {
     expect((await app.told(denied))[0]).not.toMatch(/the-shop|the-prices|the-settings|visit/);
   });
 
+  test.runIf(process.platform === "linux")("it reaches a local port that the plan needs, with no proxy", async () => {
+    const [site, other, app] = [await startSite(), await startSite(), await open()];
+    const line = `${site.fetchDirectly}\n${other.fetchDirectly}\necho "[$no_proxy]"`;
+    const plan = { needs: { hosts: [`127.0.0.1:${site.port}`] }, permissions: { network: true } };
+    const allowed = await app.startLines([unseen(line)], plan);
+    await app.answer();
+    // A private address can be reached only through the proxy.
+    expect((await app.told(allowed))[0]).toMatch(/visit 1.*\[localhost,127.0.0.1,::1\]/s);
+
+    const denied = await app.startLines([unseen(line)], plan);
+    await app.answer(REJECT);
+    expect((await app.answer(REJECT)).call.arguments).toEqual({ host: "127.0.0.1", port: site.port });
+    await app.told(denied);
+    expect([site.hits(), other.hits()]).toEqual([1, 0]);
+  });
+
   test("a time-out ends the whole process tree, and the agent goes on", async () => {
     const [{ line, running }, app] = [lingering(), await open()];
     const { agent, reply } = way.limited(line, 3);
@@ -219,9 +281,10 @@ describe.each(CONFINED_WAYS)("$tool", (way) => {
     expect(existsSync(join(app.out, ".mcp.json"))).toBe(false);
   });
 
-  test("the death of the host ends the whole process tree", async () => {
+  test("the death of the host ends the whole process tree, and leaves no temporary folder", async () => {
     const [{ line, running }, app] = [lingering(), await open()];
-    writeFileSync(join(app.dir, "replies.json"), JSON.stringify([way.runs(line)]));
+    const readOnly = unseen("mkdir -p ~/go/mod; chmod -R a-w ~/go");
+    writeFileSync(join(app.dir, "replies.json"), JSON.stringify([way.runs(`${readOnly}; ${line}`)]));
     const plan = app.planOf({ goal: "Wait", agent: way.agent() }).path;
     const temp = tempDir();
     const { child } = startCli(app.home, ["run", plan, "--live", "--replies", join(app.dir, "replies.json")], {
@@ -232,6 +295,7 @@ describe.each(CONFINED_WAYS)("$tool", (way) => {
     expect(countRunning(temp)).toBeGreaterThan(0);
     child.kill("SIGKILL");
     await until(() => running() + countRunning(temp) === 0);
+    expect(readdirSync(temp)).toEqual([]);
   });
 
   test("its output streams, and the model gets the start and the end of a flood", async () => {

@@ -57,6 +57,12 @@ test("pandas, openpyxl and matplotlib clean an input and chart it", async () => 
   expect(readdirSync(app.out)).toEqual(["chart.png", "totals.xlsx"]);
 });
 
+test("a table of a dozen columns is printed whole", async () => {
+  const app = await open();
+  const { steps } = await app.steps(["import pandas as pd\npd.DataFrame({f'column_{n}': [n] for n in range(12)})"]);
+  expect(steps[0].stdout.match(/column_\d+/g)).toHaveLength(12);
+});
+
 test("a model that can see is given what its step drew", async () => {
   const model = {
     ...listeningModel([python("import matplotlib.pyplot as plt\nplt.plot([1, 2]);"), answers]),

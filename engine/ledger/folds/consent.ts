@@ -8,6 +8,9 @@ const LIMIT_WORDS: Record<Consent["limits"][number]["name"], (figure: number) =>
   max_files_changed: (figure) => plural(figure, "changed file"),
 };
 
+export const limitWords = ({ name, from, to }: Consent["limits"][number]): string =>
+  `${LIMIT_WORDS[name](to)}, in place of ${LIMIT_WORDS[name](from).split(" ")[0]}`;
+
 /** What a job asks for besides rules, under headings. */
 export function consentSections({
   paths = [],
@@ -24,9 +27,7 @@ export function consentSections({
     { title: "Its programs get these variables, which the model may then see", lines: variables },
     {
       title: "Higher limits for each task",
-      lines: limits.map(
-        ({ name, from, to }) => `${LIMIT_WORDS[name](to)}, in place of ${LIMIT_WORDS[name](from).split(" ")[0]}`,
-      ),
+      lines: limits.map(limitWords),
     },
   ].filter(({ lines }) => lines.length > 0);
 }

@@ -1,6 +1,7 @@
 import { reachOf, toolsOf } from "../../agent/spec.ts";
 import { type ControlResult, evaluateMeasured } from "../../goal/index.ts";
 import { lineageOf } from "../../goal/subtree.ts";
+import { limitWords } from "../../ledger/folds/consent.ts";
 import { type Leaf, titleOf } from "../../plan/leaves.ts";
 import { PERIODS, planCeilings, sharedCeilings } from "../../policy/budget/ceilings.ts";
 import { NO_USAGE } from "../../policy/budget/gauge.ts";
@@ -134,7 +135,9 @@ export function preflight(preparation: Preparation): Preflight {
   // Leaves under the same controls and agent have the same findings, and a plan may have thousands.
   const known = new Map<string, Found[]>();
   const heldTools = new Set<string>();
-  let approvals = files && consentCard(frozen, leaves, files, settings) ? 1 : 0;
+  const question = files && consentCard(frozen, leaves, files, settings)?.question;
+  const asked_limits = question?.kind === "consent" ? question.limits.map(limitWords) : [];
+  let approvals = question ? 1 : 0;
   for (const leaf of leaves) {
     const controlled = leaf.lineage.findLast(
       ({ spec, max_cost_usd }) => spec.guardrails.length > 0 || max_cost_usd !== null,
@@ -171,6 +174,7 @@ export function preflight(preparation: Preparation): Preflight {
   return {
     findings: findings.slice(0, 200),
     approvals,
+    ...(asked_limits.length > 0 && { asked_limits }),
     held_tools: [...heldTools],
     leaves: leaves.length,
     ...(price?.list && { list_price: price }),

@@ -17,6 +17,8 @@ export interface Preflight {
   findings: Finding[];
   /** Approvals that the run is sure to ask for: breakpoints, and access outside the plan's folder. */
   approvals: number;
+  /** The higher limits that the card at the start asks for, in words. A task's own `limits` are those without it. */
+  asked_limits?: string[];
   /** Tools whose calls may each be held as well. */
   held_tools: string[];
   leaves: number;

@@ -1,5 +1,4 @@
-import { mkdir, mkdtemp, realpath, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { mkdir } from "node:fs/promises";
 import { delimiter, extname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type Deferred, deferred } from "../../core/deferred.ts";
@@ -9,19 +8,20 @@ import { nodeProgram, unpacked } from "../../core/newer-node.ts";
 import { type Spawned, spawnTracked } from "../process.ts";
 import { belongsToProject } from "../project-folders.ts";
 import type { TrackedChild } from "../types.ts";
+import { INSIDE, relaysFor } from "./inside.ts";
 import { FromHelper, type ToHelper, type View } from "./messages.ts";
+import { type PrivateFolder, privateFolder } from "./private-folder.ts";
 
 const HELPER = unpacked(fileURLToPath(new URL(`./helper${extname(import.meta.url)}`, import.meta.url)));
 const PROXY_VARIABLES = /^((https?|no)_proxy|NODE_EXTRA_CA_CERTS)$/i;
-/** Given by the environment, and so neither quoted into a line nor shown in a list of processes. */
-const INSIDE = `cd "$HOLDPOINT_FOLDER" && export PATH="$HOLDPOINT_PATH" && set -- "$HOLDPOINT_COMMAND" &&
-unset HOLDPOINT_FOLDER HOLDPOINT_PATH HOLDPOINT_COMMAND OLDPWD && exec "$BASH" -c "$1"`;
 
 export interface ConfinementOptions {
   /** Where the sandbox's own programs are looked up. No agent may be able to write there. */
   trustedPath: string;
   /** Resolves to null if a connection may be made, or to why it may not. */
   askHost(host: string, port: number): Promise<string | null>;
+  /** The hosts that the plan names. Naming one allows nothing. */
+  hosts?: readonly string[];
   signal?: AbortSignal;
   onChild?(child: TrackedChild, what: string): void;
 }
@@ -57,7 +57,9 @@ export class Confinement {
   /** Private, and writable for all of the task's programs. They go with it. */
   readonly home: string;
   readonly temp: string;
-  readonly #root: string;
+  /** Not made yet, and not theirs to write: a place for programs of our own. */
+  readonly bin: string;
+  readonly #folder: PrivateFolder;
   readonly #options: ConfinementOptions;
   readonly #helper: Spawned;
   readonly #wrapping = new Map<number, Deferred<string>>();
@@ -68,14 +70,17 @@ export class Confinement {
   static async open(options: ConfinementOptions): Promise<Confinement> {
     if (process.platform === "win32") throw cannotConfine("the sandbox library's support for Windows is an alpha.");
     const node = nodeProgram();
-    const root = await realpath(await mkdtemp(join(tmpdir(), "holdpoint-")));
-    await Promise.all(["home", "tmp", "h"].map((name) => mkdir(join(root, name))));
     const entries = options.trustedPath.split(delimiter).filter((entry) => !belongsToProject(entry));
-    return new Confinement(root, node, { ...options, trustedPath: entries.join(delimiter) });
+    const trustedPath = entries.join(delimiter);
+    const folder = await privateFolder(trustedPath);
+    await Promise.all(["home", "tmp", "h"].map((name) => mkdir(join(folder.path, name))));
+    return new Confinement(folder, node, { ...options, trustedPath });
   }
 
-  private constructor(root: string, node: string, options: ConfinementOptions) {
-    this.#root = root;
+  private constructor(folder: PrivateFolder, node: string, options: ConfinementOptions) {
+    const root = folder.path;
+    this.#folder = folder;
+    this.bin = join(root, "bin");
     this.#options = options;
     this.home = join(root, "home");
     this.temp = join(root, "tmp");
@@ -102,11 +107,16 @@ export class Confinement {
 
   /** Everything that the program starts dies with it. */
   async spawn({ command, what, cwd, env, view, merged, piped }: Launch): Promise<Spawned> {
-    const { signal, trustedPath } = this.#options;
+    const { signal, trustedPath, hosts = [] } = this.#options;
     const line = await this.#wrap({ ...view, write: [...view.write, this.home, this.temp] }).finally(() =>
       signal?.throwIfAborted(),
     );
-    const inside = { HOLDPOINT_FOLDER: cwd, HOLDPOINT_PATH: env.PATH ?? trustedPath, HOLDPOINT_COMMAND: command };
+    const inside = {
+      HOLDPOINT_FOLDER: cwd,
+      HOLDPOINT_PATH: env.PATH ?? trustedPath,
+      HOLDPOINT_COMMAND: command,
+      HOLDPOINT_RELAYS: relaysFor(hosts),
+    };
     // Node's own pipes are sockets, which a program cannot open as /dev/stdout.
     const script = merged
       ? `set -o pipefail; ${line} 2>&1 </dev/null | cat`
@@ -127,8 +137,7 @@ export class Confinement {
     const children = [...this.#children];
     for (const child of children) child.kill();
     await Promise.all(children.flatMap(({ exited, strays }) => [exited, strays]));
-    // A program may have left a folder that cannot be entered. The system's own cleaning gets it in the end.
-    await rm(this.#root, { recursive: true, force: true }).catch(() => {});
+    await this.#folder.remove();
   }
 
   #track(child: Spawned, what: string): void {

@@ -100,13 +100,23 @@ export class ConfinedWorkspace {
     const shared = [...toolchains.read, ...certificates].filter((path) => !isInside(dataFolder, path));
     this.#linked ??= this.#linkIntoHome([...shared, ...read]);
     await this.#linked;
-    const PATH = [...environments.map((folder) => join(folder, "bin")), ...this.#path].join(delimiter);
+    const history = await this.#disk.method("gitFolderOf")(this.cwd);
+    const ours = hide.length > 0 ? [this.#confinement.bin] : [];
+    for (const folder of ours) await this.#disk.method("placeGit")(folder, hide);
+    const PATH = [...environments.map((folder) => join(folder, "bin")), ...ours, ...this.#path].join(delimiter);
     return this.#confinement.spawn({
       ...program,
       cwd: this.cwd,
       env: { ...env, ...this.#options.env, PATH, ...own },
       view: {
-        read: [...shared, ...read, ...(pythonEnv ? [pythonEnv] : []), this.cwd],
+        read: [
+          ...shared,
+          ...read,
+          ...ours,
+          ...history.filter((path) => !isInside(dataFolder, path)),
+          ...(pythonEnv ? [pythonEnv] : []),
+          this.cwd,
+        ],
         write: (writable || this.cwd !== root) && !readOnly ? [this.cwd] : [],
         hide: [dataFolder, ...toolchains.hide, ...hide],
         freeze,

@@ -67,7 +67,8 @@ export class PythonChild {
   static async start(workspace: ConfinedWorkspace, guards: Guards, setup: PythonSetup): Promise<PythonChild> {
     const { environment, variables, tools } = setup;
     const executable = environment ? join(environment, "bin", "python") : (await findPython()).executable;
-    const env = { HOLDPOINT_EXE: executable, HOLDPOINT_BOOTSTRAP: pythonSource("bootstrap") };
+    // pandas leaves out the columns of a table that do not fit.
+    const env = { COLUMNS: "250", HOLDPOINT_EXE: executable, HOLDPOINT_BOOTSTRAP: pythonSource("bootstrap") };
     const program = { command: COMMAND, what: "Python", piped: true, env };
     const toolchain = environment ? undefined : dirname(executable);
     const child = new PythonChild(await workspace.spawn({ ...program, toolchain }, guards), guards);

@@ -1,5 +1,6 @@
 import { serve } from "../../core/threads/serve.ts";
 import { resumeBelow, suspendBelow } from "../../sandbox/suspend.ts";
+import { gitFolderOf, placeGit } from "./git.ts";
 import { GuardedFiles } from "./guarded.ts";
 import { toolchainsOf } from "./toolchains.ts";
 
@@ -8,6 +9,8 @@ const api = {
   guards: files.guards.bind(files),
   setAside: files.setAside.bind(files),
   toolchainsOf,
+  gitFolderOf,
+  placeGit,
   suspendBelow,
   resumeBelow,
 };
