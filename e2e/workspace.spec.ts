@@ -4,7 +4,7 @@ import { devPython } from "../testing/dev-python.ts";
 import { ROOT } from "../testing/launch-app.ts";
 import { python } from "../testing/model-server.ts";
 import { tempDir } from "../testing/temp-dir.ts";
-import { changeSettings, expect, test } from "./fixtures.ts";
+import { changeSettings, expect, planFile, test } from "./fixtures.ts";
 
 const calls = (name, args, text) => ({ text, calls: [{ name, arguments: args }] });
 
@@ -53,6 +53,21 @@ test("a failing test is mended on one consent, sent back once, and accepted", as
   await app.log.getByText("FAILED (failures=1)").click();
   await expect(app.inspector).toContainText(/8100 != 9000.*Confined by bubblewrap/s);
   await shoot(app, "command");
+});
+
+test("the card at the start shows its files and variables in the smallest window", async ({ launch }) => {
+  const app = await launch(
+    planFile(`goal: Work
+rules: [{ when: undoable, folder: out, action: pass }]
+needs: { hosts: [packages.example.com], read: [out/.env], variables: [DATABASE_URL], max_files_changed: 200 }
+agent: { tools: [{ name: shell, effect: shell }], permissions: { workspace: out, shell: true, network: true } }`),
+  );
+  await app.page.setViewportSize({ width: 900, height: 570 });
+  await app.click("Start run");
+  for (const text of ["out/.env", "DATABASE_URL", "Reach packages.example.com"])
+    await expect(app.page.getByRole("article").getByText(text)).toBeInViewport({ ratio: 0.9 });
+  await expect(app.button("Approve")).toBeInViewport({ ratio: 1 });
+  await shoot(app, "small-card");
 });
 
 const CLEAN = `import pandas as pd

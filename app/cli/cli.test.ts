@@ -287,3 +287,19 @@ test("check names the higher limits that a run will ask for", async () => {
     /25 steps.*asks for higher limits: 200 model turns, in place of 25; 60 minutes of work, in place of 15/s,
   );
 });
+
+test("check warns of what a plan needs and cannot get", async () => {
+  const warnings = async (needs, network) => {
+    const agent = {
+      tools: [{ name: "shell", effect: "shell" }],
+      permissions: { workspace: "out", shell: true, network },
+    };
+    const { body } = await json(tempDir(), ["check", fileWith(JSON.stringify({ goal: "x", needs, agent }))]);
+    return body.preflight.findings.flatMap(({ code, message }) => (code === "G6_E_PLAN_NEEDS" ? message : []));
+  };
+  const hosts = ["packages.example.com"];
+  expect(await warnings({ hosts, variables: ["PATH"], read: ["."] }, true)).toEqual([]);
+  expect((await warnings({ hosts, variables: ["PATH", "NOT_SET"], read: ["gone.csv"] }, false)).join()).toMatch(
+    /needs NOT_SET, which.*gone\.csv, and nothing is there.*may use the network/,
+  );
+});

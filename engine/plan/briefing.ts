@@ -2,6 +2,7 @@ import type { Leaf } from "./leaves.ts";
 
 export const EARLIER_ANSWERS_CHARS = 12_000;
 const REJECTED_DRAFT_CHARS = 4000;
+const PYTHON_IS_NEW = "That attempt's variables and imports are gone, so load again what you need.";
 
 export interface EarlierAnswer {
   goal: string;
@@ -77,6 +78,7 @@ export function briefing(
     ...background(leaf),
     ...shown,
     ...bulleted(title, attempts.calls),
+    ...(leaf.agent.syntax === "full" && attempts.calls.length > 0 ? [PYTHON_IS_NEW] : []),
     ...rejection(attempts),
     `Task: ${leaf.goal}`,
   ];

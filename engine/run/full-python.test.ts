@@ -11,6 +11,7 @@ import { cli, startCli } from "../../testing/processes.ts";
 import { tempDir } from "../../testing/temp-dir.ts";
 import { describeRow } from "../ledger/folds/describe.ts";
 import { LOG_OPENERS } from "../ledger/folds/log.ts";
+import { briefing } from "../plan/briefing.ts";
 
 const { agent, answers, told } = PYTHON_WAY;
 const PASS = [{ tool: "python", action: "pass" }];
@@ -327,4 +328,11 @@ test("holdpoint sandbox runs full Python in a folder, and no other syntax there"
     { steps: [{ status: "error", error: expect.stringContaining("FileNotFoundError") }] },
   ]);
   expect(await cli(tempDir(), args)).toMatchObject({ status: 2 });
+});
+
+test("a task that is tried again is told that the earlier attempt's variables are gone", () => {
+  const told = (syntax, calls) =>
+    briefing({ goal: "Work", lineage: [], agent: { syntax } }, [], { calls, rejected: null }).task;
+  expect(told("full", ["python: completed"])).toMatch(/Do not repeat.*variables and imports are gone/s);
+  expect(told("full", []) + told("restricted", ["write_file: completed"])).not.toContain("gone");
 });

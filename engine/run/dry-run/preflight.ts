@@ -11,6 +11,7 @@ import { consentCard } from "../consent.ts";
 import { redoneWords } from "../forecast.ts";
 import type { Preparation } from "../preparation.ts";
 import { checkTool } from "./agent-check.ts";
+import { needsFindings } from "./needs.ts";
 import type { Finding, PlanPreview, Preflight } from "./types.ts";
 
 const SEVERITIES: Finding["severity"][] = ["stops", "warns", "notes"];
@@ -164,6 +165,7 @@ export function preflight(preparation: Preparation): Preflight {
       ...found("warns", "G6_E_AGENT_TASK_REDONE", message),
       node_id: null,
     })),
+    ...needsFindings(preparation),
     ...(gaps && leaves.length > 0 ? [{ ...gaps, severity: "warns" as const, node_id: null }] : []),
     ...[...byMessage.values()].map(({ leaves: count, ...finding }) =>
       count > 1 ? { ...finding, message: `${finding.message} The same goes for ${count - 1} more.` } : finding,

@@ -1,4 +1,4 @@
-# Finds and mends a fault in a repository, and runs its tests. Point workspace and folder at your own.
+# Finds and mends a fault in a repository, and runs its tests. For your own, change workspace, folder, context and checks.
 goal: Make the failing tests pass
 constraints: [Mend the code. Do not change or skip a test.]
 success_criteria: [The answer says what was wrong and what you changed.]
