@@ -67,6 +67,7 @@ agent: { tools: [{ name: shell, effect: shell }], permissions: { workspace: out,
   for (const text of ["out/.env", "DATABASE_URL", "Reach packages.example.com"])
     await expect(app.page.getByRole("article").getByText(text)).toBeInViewport({ ratio: 0.9 });
   await expect(app.button("Approve")).toBeInViewport({ ratio: 1 });
+  await expect(app.page.getByText("Timeline")).toBeInViewport({ ratio: 1 });
   await shoot(app, "small-card");
 });
 
