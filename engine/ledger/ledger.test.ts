@@ -68,7 +68,7 @@ test("a tool call's row holds its own events, whatever came between them", async
   const rows = await ledger.logEntries(id, await ledger.logIndex(id, { kinds: ["model", "tool", "approval"] }));
   expect(rows.map(({ events }) => events.map(({ kind }) => kind))).toEqual([
     ["model_called", "model_replied"],
-    ["tool_called", "tool_decided", "tool_started", "tool_finished"],
+    ["tool_called", "tool_decided", "snapshot_taken", "tool_started", "tool_finished", "files_changed"],
     ["request_opened", "request_closed"],
     ["model_called", "model_replied"],
   ]);

@@ -104,11 +104,12 @@ describe.each(Object.entries(HOSTS))("%s", (_name, host) => {
 
   test("pictures of the task and of parallel results go as pictures, each once and in order", async () => {
     const { server, ask } = await endpoint([{ ...thought, calls: ["a", "b"].map((id) => ({ ...READ, id })) }, "42"]);
-    const { text, tool_calls, carried } = await ask();
     const pictures = ["task", "first", "second"].map((mark) => {
       const base64 = Buffer.concat([sample("red.png"), Buffer.from(mark)]).toString("base64");
       return { mime_type: "image/png", base64, width: 40, height: 20 };
     });
+    const task = { ...ASKED, pictures: [pictures[0]] };
+    const { text, tool_calls, carried } = await ask({ messages: [task] });
     const results = tool_calls.map(({ id, name }, at) => ({
       role: "tool",
       call_id: id,
@@ -116,11 +117,7 @@ describe.each(Object.entries(HOSTS))("%s", (_name, host) => {
       text: "A picture",
       pictures: [pictures[at + 1]],
     }));
-    const messages = [
-      { ...ASKED, pictures: [pictures[0]] },
-      { role: "assistant", text, tool_calls, carried },
-      ...results,
-    ];
+    const messages = [task, { role: "assistant", text, tool_calls, carried }, ...results];
     expect(await ask({ messages })).toMatchObject({ ok: true, text: "42" });
     const sent = JSON.stringify(server.requests[1].body);
     const places = pictures.map(({ base64 }) => sent.indexOf(words.picture(base64)));

@@ -96,7 +96,9 @@ describe.each(WAYS)("through %s", (way) => {
     writeFileSync(shop.at("dos.txt"), "a\r\nb\r\nc\r\n");
     const diffOf = async (content) => (await files.judge(write("dos.txt", content))).card.diff;
     expect(changedLines(await diffOf("a\r\nB\r\nc\r\n"))).toEqual(["-b", "+B"]);
-    expect(await diffOf("a\nb\nc\n")).toContain("CRLF to LF");
+    // Our own write_file keeps a file's line ends.
+    if (way === "own agent") expect(changedLines(await diffOf("a\nB\nc\n"))).toEqual(["-b", "+B"]);
+    else expect(await diffOf("a\nb\nc\n")).toContain("CRLF to LF");
   });
 });
 

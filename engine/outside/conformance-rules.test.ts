@@ -53,7 +53,8 @@ describe.each([...WAYS, "holdpoint gate"])("rules, through %s", (way) => {
         { path: "README.md", action: "hold" },
         { path: "notes.txt", folder: shop.project, action: "pass" },
         { path: "src/**", folder: `${shop.project}-other`, action: "pass" },
-        { when: "undoable", action: "pass" },
+        // No outside agent's call is undoable.
+        { when: 'undoable && source != "plan"', action: "pass" },
       ],
     });
     const table = [
