@@ -146,6 +146,8 @@ export async function runAgentOn(
   const workspace = files.workspaceOf(leaf);
   const tools = await toolbox.open(toolsOf(agent), run, workspace?.root);
   const declared = agent.tools.flatMap(({ name }) => tools.get(name)?.tool ?? []);
+  // The confinement starts while the model thinks. Its first program reports a failure.
+  if ([...tools.values()].some(({ facts }) => facts.confined)) confined.workspace().catch(() => {});
   const inputs = files.inputsOf(leaf, agent.syntax === "full" ? "path" : "text");
   // Python reads every name in this normal form.
   const variables = Object.fromEntries(Object.entries(inputs).map(([name, text]) => [name.normalize("NFKC"), text]));
@@ -159,11 +161,7 @@ export async function runAgentOn(
   const judgeWork = workJudge({ ...context, gate: checkGate }, workspace);
   if (agent.agent_type === "toolcalling")
     return runToolAgent({ ...context, pictures: files.picturesOf(leaf) }, declared);
-  if (agent.syntax === "full") {
-    // The confinement starts while the model thinks. The first step reports a failure.
-    confined.workspace().catch(() => {});
-    return runCodeAgent(context, null, calls);
-  }
+  if (agent.syntax === "full") return runCodeAgent(context, null, calls);
 
   const sandbox = await Sandbox.open({
     syntax: agent.syntax,

@@ -65,6 +65,10 @@ export class ConfinedWorkspace {
     this.cwd = (options.readable && options.root) || confinement.temp;
     const thread = { script: "workspace/confined/worker", name: "The workspace's guard", code: "G6_E_AGENT_FAILED" };
     this.#disk = new Thread({ ...thread, argv: [this.cwd] });
+    // Starts the thread while the sandbox's helper starts, and not after it.
+    this.#disk
+      .method("gitFolderOf")(this.cwd)
+      .catch(() => {});
   }
 
   /**
