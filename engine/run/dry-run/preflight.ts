@@ -1,6 +1,7 @@
 import { reachOf, toolsOf } from "../../agent/spec.ts";
 import { type ControlResult, evaluateMeasured } from "../../goal/index.ts";
 import { lineageOf } from "../../goal/subtree.ts";
+import { limitWords } from "../../ledger/folds/consent.ts";
 import { batchesOf, type Leaf, titleOf } from "../../plan/leaves.ts";
 import { PERIODS, planCeilings, sharedCeilings } from "../../policy/budget/ceilings.ts";
 import { NO_USAGE } from "../../policy/budget/gauge.ts";
@@ -11,6 +12,7 @@ import { redoneWords } from "../forecast.ts";
 import type { Preparation } from "../preparation.ts";
 import { checkTool } from "./agent-check.ts";
 import { batchFindings } from "./batches.ts";
+import { needsFindings } from "./needs.ts";
 import type { Finding, PlanPreview, Preflight } from "./types.ts";
 
 const SEVERITIES: Finding["severity"][] = ["stops", "warns", "notes"];
@@ -135,7 +137,9 @@ export function preflight(preparation: Preparation): Preflight {
   // Leaves under the same controls and agent have the same findings, and a plan may have thousands.
   const known = new Map<string, Found[]>();
   const heldTools = new Set<string>();
-  let approvals = files && consentCard(frozen, leaves, files, settings) ? 1 : 0;
+  const question = files && consentCard(frozen, leaves, files, settings)?.question;
+  const asked_limits = question?.kind === "consent" ? question.limits.map(limitWords) : [];
+  let approvals = question ? 1 : 0;
   for (const leaf of leaves) {
     const controlled = leaf.lineage.findLast(
       ({ spec, max_cost_usd }) => spec.guardrails.length > 0 || max_cost_usd !== null,
@@ -164,6 +168,7 @@ export function preflight(preparation: Preparation): Preflight {
       node_id: null,
     })),
     ...batchesOf(leaves).flatMap((batch) => batchFindings(preparation, batch)),
+    ...needsFindings(preparation),
     ...(gaps && leaves.length > 0 ? [{ ...gaps, severity: "warns" as const, node_id: null }] : []),
     ...[...byMessage.values()].map(({ leaves: count, ...finding }) =>
       count > 1 ? { ...finding, message: `${finding.message} The same goes for ${count - 1} more.` } : finding,
@@ -174,6 +179,7 @@ export function preflight(preparation: Preparation): Preflight {
   return {
     findings: findings.slice(0, 200),
     approvals,
+    ...(asked_limits.length > 0 && { asked_limits }),
     held_tools: [...heldTools],
     leaves: leaves.length,
     ...(price?.list && { list_price: price }),
