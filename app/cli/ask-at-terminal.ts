@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline/promises";
 import { checkText } from "../../engine/goal/check-text.ts";
 import { consentSections } from "../../engine/ledger/folds/consent.ts";
-import { codeIn, requestTitle } from "../../engine/ledger/folds/wording.ts";
+import { ceilingWords, codeIn, requestTitle } from "../../engine/ledger/folds/wording.ts";
 import type { AskPerson, EditFault } from "../../engine/policy/approvals/desk.ts";
 import { editOf } from "../../engine/policy/approvals/edited-arguments.ts";
 import { personAt } from "../../engine/policy/approvals/person.ts";
@@ -58,6 +58,8 @@ function particulars(request: ApprovalRequest): string[] {
         ),
         request.can_undo ? `To see its files: holdpoint changes ${request.run_id.slice(0, 8)}` : "",
       ];
+    case "ceiling":
+      return [ceilingWords(request)];
     case "access":
       return request.paths.map(({ path, use, why }) => `${use} ${path}: ${why}`);
     case "step":

@@ -86,6 +86,7 @@ withModel(command("run [file]", "run a plan; a dry run unless --live", running, 
     "--continue <run>",
     "continue a blocked or interrupted run, on its own plan and model unless others are given",
   )
+  .option("--follow-up <request>", "with --continue: a further request, on that run's draft")
   .addOption(
     new Option("--drop <what...>", "what a continuation leaves behind").choices(["pause", "breakpoints", "notes"]),
   );

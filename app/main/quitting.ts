@@ -22,7 +22,11 @@ export function guardQuitting(window: MainWindow, stake: AtStake): void {
   const agreed = async (): Promise<boolean> => {
     const runs = stake.liveRuns();
     const costs = [
-      ...(runs > 0 ? [`${plural(runs, "live run")} will be interrupted. You can continue a plan's run later.`] : []),
+      ...(runs > 0
+        ? [
+            `${plural(runs, "live run")} will be interrupted. A plan's run that waits for you is parked, and any other can be continued later.`,
+          ]
+        : []),
       ...(stake.unsavedPlan() ? ["The plan in the editor has changes that are not saved."] : []),
     ];
     if (costs.length === 0 || !window.browser) return true;

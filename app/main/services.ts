@@ -6,9 +6,11 @@ import type { Ledger } from "../../engine/ledger/ledger.ts";
 import { OutsideAgents } from "../../engine/outside/outside-agents.ts";
 import { PlanReader } from "../../engine/plan/reader.ts";
 import { personAt } from "../../engine/policy/approvals/person.ts";
+import type { ApprovalRequest } from "../../engine/policy/approvals/requests.ts";
 import { EnvKeeper } from "../../engine/python-env/keeper.ts";
 import { previewThread } from "../../engine/run/dry-run/previews.ts";
 import { Engine } from "../../engine/run/engine.ts";
+import { ParkedRuns } from "../../engine/run/parked-runs.ts";
 import { Screener } from "../../engine/sandbox/screen.ts";
 import { type AppState, CALLS, type CallName } from "../shared/ipc.ts";
 import { ApiKeys } from "./api-keys.ts";
@@ -58,7 +60,7 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
   if (!browser) throw new Error("The window is gone.");
   const keys = new ApiKeys(home, systemKeychain);
   const [engine] = await Promise.all([
-    Engine.open({ host: "app", home, ledger, keyOf: (model) => keys.keyOf(model), vault: keys }),
+    Engine.open({ host: "app", home, ledger, keyOf: (model) => keys.keyOf(model), vault: keys, asksAtCeilings: true }),
     keys.load(),
   ]);
   const outside = new OutsideAgents(engine);
@@ -67,6 +69,9 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
     (error: unknown) => ({ close: () => {}, problem: messageOf(error) }),
   );
   const { remoteRuns } = outside;
+  const parked = new ParkedRuns(engine);
+  const requests = (): ApprovalRequest[] =>
+    [...parked.requests(), ...engine.desk.requests()].sort((a, b) => a.opened_at - b.opened_at);
   const keeper = new EnvKeeper(engine);
   const person = personAt("window");
   const [documents, plans, previews, screener] = [
@@ -75,7 +80,18 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
     previewThread(),
     new Screener(),
   ];
-  const context: CallContext = { engine, remoteRuns, person, keys, documents, plans, previews, screener, browser };
+  const context: CallContext = {
+    engine,
+    parked,
+    remoteRuns,
+    person,
+    keys,
+    documents,
+    plans,
+    previews,
+    screener,
+    browser,
+  };
 
   const kill = (how: string): Promise<string[]> => engine.stop.engage(`${person.by} pressed the kill switch${how}`);
   const kill_shortcut = {
@@ -91,7 +107,7 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
       kill_shortcut,
       socket_problem: socket.problem,
       stop: engine.stop.state,
-      requests: engine.desk.requests().sort((a, b) => a.opened_at - b.opened_at),
+      requests: requests(),
       grants: [...engine.grants.list(), ...remoteRuns.grants],
       steerable: [...engine.runs.keys(), ...remoteRuns.runIds],
       ledger_problem: problem && {
@@ -116,7 +132,7 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
   const onChange = (): void => {
     pushes.soon();
     // Deferred, so that updating the tray never delays the kill switch.
-    setImmediate(() => attention.update(engine.desk.requests(), engine.stop.state.standing));
+    setImmediate(() => attention.update(requests(), engine.stop.state.standing));
   };
   engine.on("change", onChange).on("stream", (chunk) => pushes.chunk(chunk));
   setTimeout(onChange, TRAY_DELAY_MS);
@@ -126,6 +142,7 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
       pushes.events(events, runs);
       engine.webhooks.hearOfCrashes(events, runs);
     });
+    void parked.watch();
     // Errors are ignored here, because the next write to the ledger reports them.
     setInterval(() => engine.ledger.recover().catch(() => {}), RECOVERY_MS);
   }

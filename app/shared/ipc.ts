@@ -117,6 +117,7 @@ export const CALLS = {
       model_id: id.nullable(),
     }),
   ).returns<{ run_id: string }>(),
+  followUp: takes(z.strictObject({ ...run, text: z.string().trim().min(1).max(20_000) })).returns<{ run_id: string }>(),
   killRun: takes(z.strictObject(run)).returns<null>(),
   steerRun: takes(z.strictObject({ ...run, command: SteeringCommand })).returns<null>(),
   reviewDraft: takes(
@@ -124,7 +125,7 @@ export const CALLS = {
   ).returns<null>(),
   settleCall: takes(z.strictObject({ ...run, item: count, happened: z.boolean() })).returns<null>(),
 
-  decide: takes(z.strictObject({ request_id: id, answer: Answer })).returns<null>(),
+  decide: takes(z.strictObject({ request_id: id, answer: Answer })).returns<{ continued_as: string } | null>(),
   revokeGrant: takes(z.strictObject({ grant_id: id })).returns<null>(),
   listDecisions: takes(page).returns<PastDecision[]>(),
 

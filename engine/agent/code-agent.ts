@@ -5,8 +5,9 @@ import { CodeCalls } from "./code-calls.ts";
 import { Conversation } from "./conversation.ts";
 import type { LoopContext } from "./gate.ts";
 import { withPictures } from "./pictures.ts";
-import { codeObservation, codeSystemPrompt, codeTask } from "./prompts.ts";
+import { codeObservation, codeSystemPrompt, codeTask, VARIABLES_GONE } from "./prompts.ts";
 import { replies } from "./replies/reader.ts";
+import { finishCutStep, replayStep } from "./resume-step.ts";
 import { performCall } from "./tool-call.ts";
 
 export interface CodeRunner {
@@ -23,6 +24,8 @@ async function runStep(
   code: string,
 ): Promise<string | null> {
   const { agent, gate, sink, signal } = context;
+  const done = gate.replay.turn?.code;
+  if (done) return replayStep(context, sandbox, calls, talk, code, done);
   const admission = await gate.admitCode(code);
   const item = sink.newItem();
   const started = { kind: "code_started", step: talk.step, code } as const;
@@ -69,12 +72,15 @@ async function runFullStep(
   code: string,
 ): Promise<string | null> {
   const requested = { call_id: calls.nextId(), tool: PYTHON.name, arguments: { code } };
-  const { told, output, error } = await performCall(context, talk.step, requested, PYTHON);
+  const { replay } = context.gate;
+  if (replay.turn?.calls.some(({ started }) => started)) talk.remark(VARIABLES_GONE);
+  const { status, told, output, error } = await performCall(context, talk.step, requested, PYTHON);
   // Python could not be started, or a call from the step ended the task.
   if (error instanceof Halt) throw error;
   const answer = output?.step?.answer ?? null;
   if (answer !== null) return answer;
-  const text = told + (output?.step?.status === "ok" ? "" : talk.failed(code));
+  const cut = status === "unknown" ? await finishCutStep(context, calls, talk.step) : null;
+  const text = cut ?? told + (output?.step?.status === "ok" ? "" : talk.failed(code));
   talk.add({
     role: "user",
     ...(await withPictures(context, text, context.model.seesPictures ? output?.pictures : [])),

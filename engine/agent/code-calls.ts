@@ -76,6 +76,10 @@ export class CodeCalls {
     if (typeof args === "string") return raise("TypeError", "G6_E_INPUT_VALIDATION", args);
 
     const { context } = step;
+    const { replay } = context.gate;
+    // A step that is run again and strays could make a completed call once more, with other arguments.
+    if (replay.strays(signature.tool.name, args))
+      return { end: "made another call than it had before its run was parked" };
     const opened: Admission[] = [];
     const gate: Gate = {
       ...context.gate,
@@ -87,18 +91,20 @@ export class CodeCalls {
       toolContext: (running) => context.gate.toolContext({ ...running, room: LIMITS.result_chars }),
     };
     const requested = { call_id: this.nextId(), tool: signature.tool.name, arguments: args };
-    const { status, code, told, output } = await performCall(
-      { ...context, gate },
+    const { status, code, told, output, reply, edited } = await performCall(
+      { ...context, gate, replyWith: context.agent.syntax === "full" ? undefined : replyWith },
       step.number,
       requested,
       signature.tool,
     );
-    const sent = opened[0]?.call.arguments ?? args;
+    const sent = (opened[0]?.call ?? edited)?.arguments ?? args;
     const shown = `${call.name}(${brief(JSON.stringify(sent))})`;
     if (sent !== args) step.edits.push(`[A person changed a call's arguments, to ${shown}.]`);
     if (status !== "ok" && RAISES[status] === "ToolRefused") step.refused += 1;
     else
       step.made.push(`- ${shown}: ${status === "ok" ? brief(JSON.stringify(brief(output?.text ?? ""))) : brief(told)}`);
+    if (reply === null) return { end: "needs a result from before its run was parked, which was too long to keep" };
+    if (reply) return reply;
     return status === "ok" ? replyWith(output ?? { text: told }) : raise(RAISES[status], code, told);
   }
 

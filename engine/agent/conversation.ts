@@ -2,12 +2,14 @@ import { Halt } from "../core/halt.ts";
 import { plural } from "../core/plural.ts";
 import type { Message, ModelFailure, ModelPicture, ModelReply, ModelTool } from "../models/types.ts";
 import { noteForAgent } from "../policy/approvals/note.ts";
+import type { Spend } from "../policy/budget/spend.ts";
 import { estimateTokens } from "../policy/budget/spend.ts";
 import { PairingIds } from "./call-ids.ts";
 import type { LoopContext } from "./gate.ts";
 import { cutTo, History, messageTokens } from "./history.ts";
 import { type AdmittedCall, callModel, haltFor } from "./model-call.ts";
-import { summaryRequest } from "./prompts.ts";
+import { sentBackWords, summaryRequest } from "./prompts.ts";
+import type { PastTurn } from "./replay.ts";
 import { replies } from "./replies/reader.ts";
 import { ReplyRoom } from "./reply-room.ts";
 import { SUMMARY_PROMPT, shorten } from "./shorten.ts";
@@ -39,6 +41,8 @@ export class Conversation {
   #lastInput: number | null = 0;
   /** The room at which the last reply was cut off, and how many in a row were lost with no more to be had. */
   #cutOff: { at: number | null; inVain: number } = { at: null, inVain: 0 };
+  /** Our own notes, for the next turn that the model really takes. */
+  readonly #remarks: string[] = [];
   step = 0;
 
   constructor(
@@ -49,12 +53,13 @@ export class Conversation {
     pictures?: ModelPicture[],
   ) {
     this.#context = context;
-    this.#system = `${system}\n\nToday's date is ${context.date}.`;
+    const { opening } = context.gate.replay;
+    this.#system = opening?.system ?? `${system}\n\nToday's date is ${context.date}.`;
     this.#tools = tools;
     this.#room = new ReplyRoom(context.model);
     const forTools = tools.length > 0 ? OVERHEAD.tools + estimateTokens(JSON.stringify(tools)) : 0;
     this.#fixedTokens = OVERHEAD.conversation + estimateTokens(this.#system) + forTools;
-    this.#history.add({ role: "user", text: task, ...(pictures && { pictures }) }, "kept");
+    this.#history.add({ role: "user", text: opening?.task ?? task, ...(pictures && { pictures }) }, "kept");
   }
 
   /** Adds what came of the last reply. */
@@ -62,18 +67,23 @@ export class Conversation {
     this.#history.add(message, "result");
   }
 
+  remark(text: string): void {
+    if (!this.#remarks.includes(text)) this.#remarks.push(text);
+  }
+
   /** Spends the step on a reply that could not be read. */
   unread(reason: string): void {
     const told = reason + this.#adviceOnLength();
-    this.#context.sink.record({ kind: "reply_unread", step: this.step, told });
+    if (!this.#context.gate.replay.turn) this.#context.sink.record({ kind: "reply_unread", step: this.step, told });
     this.#history.add({ role: "user", text: told }, "other");
   }
 
   /** Hands an answer in. False if a person sends the work back, whose reason the model then reads. */
   async handIn(answer: string): Promise<boolean> {
-    const reason = await this.#context.gate.handIn(answer);
+    const { gate } = this.#context;
+    const reason = gate.replay.isOver ? "None is on record." : await gate.handIn(answer);
     if (reason === null) return true;
-    const text = `The person overseeing you has sent your work back. Mend it, then answer again.\nTheir reason: ${reason}`;
+    const text = gate.replay.turn?.sentBack ?? sentBackWords(reason);
     this.#history.add({ role: "user", text }, "kept");
     return false;
   }
@@ -88,21 +98,23 @@ export class Conversation {
   }
 
   async nextReply(): Promise<ModelReply> {
+    const past = this.#context.gate.replay.nextTurn();
     await this.#fit();
+    if (past) return this.#recall(past);
+    const remarks = this.#remarks.splice(0);
     for (;;) {
-      const { notes, ...admitted } = await this.#admit((added) => this.#inputTokens() + added);
+      const { notes, ...admitted } = await this.#admit((added) => this.#inputTokens() + added, remarks.splice(0));
       for (const text of notes) this.#history.add({ role: "user", text }, "kept");
       const reply = await callModel(this.#context, {
         ...admitted,
         prompt: { system: this.#system, messages: this.#history.messages(), tools: this.#tools },
-        recorded: { system: this.step === 1 ? this.#system : null, messages: this.#history.takeUnrecorded() },
+        recorded: {
+          system: this.step === 1 ? this.#system : null,
+          messages: this.#history.takeUnrecorded(),
+          ...(notes.length > 0 && { notes }),
+        },
       });
-      if (reply.ok) {
-        this.#remember(reply, admitted.room);
-        this.#correction +=
-          reply.spend.input_tokens + reply.spend.output_tokens + messageTokens("") - this.#inputTokens();
-        return reply;
-      }
+      if (reply.ok) return this.#remember(reply, admitted.room);
       if (aboutLength(reply) && this.#room.shrink()) continue;
       const refused = this.#history.tokens;
       this.#size.most = Math.min(refused * FULL, Math.max(this.#size.accepted, refused / 2));
@@ -111,22 +123,33 @@ export class Conversation {
     }
   }
 
+  #recall({ step, notes, reply, room }: PastTurn): ModelReply {
+    // The recorded opening holds the first turn's notes.
+    if (this.step > 0 || !this.#context.gate.replay.opening)
+      for (const text of notes) this.#history.add({ role: "user", text }, "kept");
+    this.#history.takeUnrecorded();
+    this.step = step;
+    for (const call of reply.tool_calls) this.#ids.distinct(call);
+    return this.#remember(reply, room);
+  }
+
   #inputTokens(): number {
     return this.#fixedTokens + this.#history.tokens + this.#correction;
   }
 
   #notice(level: "info" | "warning", message: string): void {
-    this.#context.sink.record({ kind: "notice", level, message });
+    if (!this.#context.gate.replay.turn) this.#context.sink.record({ kind: "notice", level, message });
   }
 
   /** Takes the next turn past a pause and the ceilings. `input` gives the prompt's size, from that of the new notes. */
   async #admit(
     input: (noteTokens: number) => number,
+    remarks: string[] = [],
   ): Promise<Omit<AdmittedCall, "prompt" | "recorded"> & { notes: string[] }> {
     const { gate, sink } = this.#context;
     const item = sink.newItem();
     for (const step = this.step + 1; ; ) {
-      const notes = (await gate.beginTurn(step)).map(noteForAgent);
+      const notes = [...remarks, ...(await gate.beginTurn(step)).map(noteForAgent)];
       const tokens = input(notes.reduce((sum, text) => sum + messageTokens(text), 0));
       const room = await gate.admitModelCall(item, tokens, this.#room.after(tokens));
       if (room === null) continue;
@@ -135,7 +158,7 @@ export class Conversation {
     }
   }
 
-  #remember(reply: ModelReply, room: number): void {
+  #remember(reply: ModelReply & { spend: Spend }, room: number): ModelReply {
     const { tool_calls, carried, usage } = reply;
     const hasReasoning = Boolean(carried) || tool_calls.some((call) => call.extra_content);
     if (usage) this.#watchForForgetting(usage.input);
@@ -147,6 +170,8 @@ export class Conversation {
     // Providers refuse an assistant message with nothing in it.
     const text = reply.text.trim() === "" && tool_calls.length === 0 ? "(no reply)" : reply.text;
     this.#history.addReply({ role: "assistant", text, tool_calls, carried }, hasReasoning ? (usage?.output ?? 0) : 0);
+    this.#correction += reply.spend.input_tokens + reply.spend.output_tokens + messageTokens("") - this.#inputTokens();
+    return reply;
   }
 
   /** Gives the next reply more room if the last was cut off. Throws if that keeps happening with none to give. */
@@ -192,6 +217,9 @@ export class Conversation {
 
   /** A turn like any other, but for the person's notes, which wait for the agent. */
   async #summarise(turns: string, tokens: number): Promise<string> {
+    const { gate, signal } = this.#context;
+    const paidFor = gate.replay.summaryAfter(this.step) ?? (gate.replay.turn ? "" : undefined);
+    if (paidFor !== undefined) return (await replies.read(signal, "withoutReasoning", paidFor)).trim();
     const text = summaryRequest(this.#context.task, turns, tokens);
     const admitted = await this.#admit(() => OVERHEAD.conversation + messageTokens(SUMMARY_PROMPT + text));
     const prompt = { system: SUMMARY_PROMPT, messages: [{ role: "user", text } as const] };
@@ -203,7 +231,7 @@ export class Conversation {
     // Reasoning can take all the room, and leave no summary.
     if (reply.ok ? reply.cut_off && this.#room.grow(admitted.room) : aboutLength(reply) && this.#room.shrink())
       return this.#summarise(turns, tokens);
-    if (reply.ok) return (await replies.read(this.#context.signal, "withoutReasoning", reply.text)).trim();
+    if (reply.ok) return (await replies.read(signal, "withoutReasoning", reply.text)).trim();
     const half = cutTo(turns, estimateTokens(turns) / 2);
     if (reply.cause === "too_long" && half !== turns) return this.#summarise(half, tokens);
     throw haltFor(reply);

@@ -13,6 +13,8 @@ export type AgentEvent =
       system: string | null;
       /** What was added to the conversation since the last reply. */
       messages: Message[];
+      /** The notes among `messages`, each on its own. */
+      notes?: string[];
       /** Set on a call that sums up older turns. It stands outside the conversation, with its own prompt. */
       purpose?: "summary";
       reserved: Spend;

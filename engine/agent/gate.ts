@@ -5,6 +5,7 @@ import type { Keeper, Passed } from "../policy/gate/call-request.ts";
 import type { LimitTime } from "../sandbox/types.ts";
 import type { ToolContext } from "../tools/types.ts";
 import type { EventSink } from "./events.ts";
+import type { Replay } from "./replay.ts";
 import type { AgentSpec } from "./spec.ts";
 
 /** A call that the gate has let through. */
@@ -12,6 +13,8 @@ export type RunningCall = Passed & { item: number; step: number } & Pick<ToolCon
 
 /** Every action passes here first. A method that throws ends the leaf; one that waits may wait for a person. */
 export interface Gate {
+  /** What the task did in earlier runs, which is not done or admitted again. */
+  replay: Replay;
   /** Holds while the run is paused, and returns the notes that a person left for this turn. */
   beginTurn(step: number): Promise<readonly string[]>;
   /** Reserves the call, and returns how long the reply may be. Null: a pause or a note came first, so begin the turn again. */

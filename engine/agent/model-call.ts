@@ -14,7 +14,7 @@ export interface AdmittedCall {
   room: number;
   prompt: Pick<ModelRequest, "system" | "messages" | "tools">;
   /** The part of the prompt that is not on record yet. */
-  recorded: { system: string | null; messages: Message[]; purpose?: "summary" };
+  recorded: { system: string | null; messages: Message[]; notes?: string[]; purpose?: "summary" };
   ids: PairingIds;
 }
 

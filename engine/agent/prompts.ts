@@ -167,3 +167,14 @@ export function summaryRequest(task: string, turns: string, tokens: number): str
     `Write the summary, in at most ${Math.min(SUMMARY.words, Math.ceil(tokens / 3))} words.`,
   );
 }
+
+export const sentBackWords = (reason: string): string =>
+  `The person overseeing you has sent your work back. Mend it, then answer again.\nTheir reason: ${reason}`;
+
+export function followUpWords(request: string, date: string, undone: boolean): string {
+  const files = undone ? " They have since undone changes that you made to files." : "";
+  return `The person overseeing you has read your answer.${files} Today's date is ${date}. Their further request:\n${request}`;
+}
+
+export const VARIABLES_GONE =
+  "[Python was restarted. Your variables and imports are gone; the inputs' variables are set afresh. Files and completed calls stand: do not make those calls again.]";

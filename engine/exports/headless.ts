@@ -54,8 +54,9 @@ export async function runHeadless(
   const passOnAbort = (): void => {
     if (!signal?.aborted) return;
     for (const run of engine.runs.values()) {
-      if (signal.reason instanceof Halt) run.halt(signal.reason);
-      else run.kill("its caller aborted it");
+      if (!(signal.reason instanceof Halt)) run.kill("its caller aborted it");
+      else if (options.park) run.interrupt(signal.reason);
+      else run.halt(signal.reason);
     }
   };
   desktop.attach(engine.on("change", passOnAbort));

@@ -140,6 +140,7 @@ export function evaluateMeasured(
   node_id: string,
   observe: (declaredBy: string) => Omit<Observation, "node">,
   ids: Ids = {},
+  boundsOf = (_declaredBy: string, declared: GoalSpec["resource_bounds"]) => declared,
 ): ControlReport {
   const spec_digest = specDigest(spec);
   const lineage = lineageOf(spec, node_id);
@@ -147,7 +148,11 @@ export function evaluateMeasured(
     return unreadable("G6_E_GOAL_NODE_UNKNOWN", `The spec has no node ${node_id}.`, { node_id, spec_digest }, ids);
 
   const results = lineage.flatMap((above) =>
-    resultsAt(above.node_id, above.spec, { ...observe(above.node_id), node: node_id }),
+    resultsAt(
+      above.node_id,
+      { ...above.spec, resource_bounds: boundsOf(above.node_id, above.spec.resource_bounds) },
+      { ...observe(above.node_id), node: node_id },
+    ),
   );
   const pauses = lineage.flatMap(({ node_id: declared_by, spec: above }) =>
     above.breakpoints

@@ -22,6 +22,8 @@ export type RunSource = Source;
 
 export type FinalStatus = "draft" | "blocked" | "killed" | "interrupted";
 
+export type FollowUp = { text: string } & Person;
+
 type OwnEvent =
   | AgentEvent
   | PolicyEvent
@@ -41,6 +43,8 @@ type OwnEvent =
       model_origin?: ModelOrigin;
       policy: TrustedPolicy;
       continues: string | null;
+      /** A person's further request, on the draft of the run that it continues. */
+      follow_up?: FollowUp;
     }
   | {
       kind: "run_frozen";
@@ -50,7 +54,15 @@ type OwnEvent =
       inputs: FrozenInput[];
     }
   /** `seed` is that of a code agent's random numbers. */
-  | { kind: "node_started"; agent_type: "code" | "toolcalling" | "outside"; fingerprint: string; seed: number | null }
+  | {
+      kind: "node_started";
+      agent_type: "code" | "toolcalling" | "outside";
+      fingerprint: string;
+      seed: number | null;
+      workspace?: string | null;
+      /** Set when it goes on inside an earlier run's task, with that one's `turns` and `calls`. `follow_up` is what the model reads next. */
+      resumes?: { run_id: string; turns: number; calls: CallCounts; follow_up?: string };
+    }
   | ({
       kind: "node_finished";
       status: "draft" | "blocked" | "killed";

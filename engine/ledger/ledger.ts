@@ -176,6 +176,12 @@ export interface Ledger extends UsageStore, StopStore, CallStore {
   earlierItems(place: BatchPlace, after: number, limit: number): Promise<EarlierItem[]>;
   takenItems(place: BatchPlace, continues: readonly string[]): Promise<number[]>;
   itemEvents(place: BatchPlace, name: string, kinds: readonly EventKind[]): Promise<RunEvent[]>;
+  /** A page of one task's events of these kinds, without those of a batch's items. */
+  taskEvents(place: BatchPlace, kinds: readonly EventKind[], after: number, limit: number): Promise<RunEvent[]>;
+  /** The cards of every parked run, oldest first. */
+  parkedRequests(): Promise<ApprovalRequest[]>;
+  /** False if the run is not parked. */
+  killParked(runId: string, reason: string): Promise<boolean>;
   /** A run's snapshots, changes and undos, with the log row of each call's item. */
   changeEvents(runId: string): Promise<{ events: RunEvent[]; rows: Record<number, number> }>;
   /** `text` is matched as it is, ignoring case. Newest first. */

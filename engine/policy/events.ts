@@ -1,6 +1,14 @@
 import type { ControlResult } from "../goal/index.ts";
-import type { Isolation, StepResult } from "../sandbox/types.ts";
-import type { ApprovalRequest, Consent, Grant, Person, Resolution, ToolCall } from "./approvals/requests.ts";
+import type { CodeReply, Isolation, StepResult } from "../sandbox/types.ts";
+import type {
+  ApprovalRequest,
+  CeilingRaise,
+  Consent,
+  Grant,
+  Person,
+  Resolution,
+  ToolCall,
+} from "./approvals/requests.ts";
 import type { Gauge, Usage } from "./budget/gauge.ts";
 import type { Decision, LimitCharge } from "./gate/decision.ts";
 import type { CallFacts } from "./gate/facts.ts";
@@ -51,6 +59,8 @@ export type CallEvent =
       isolation?: Isolation;
       /** How a step of full Python ended. Its call is `ok` even if it raised, unless Python was lost. */
       step?: StepResult;
+      /** What restricted code was given, where that is not `told`. Null if it was too long to keep. */
+      reply?: CodeReply | null;
     };
 
 /** From a tool's result, for a person to see. */
@@ -76,6 +86,7 @@ export type PolicyEvent =
   | { kind: "rules_accepted"; remembered: boolean }
   /** What a person allowed for this run alone. */
   | ({ kind: "consent_given" } & Pick<Consent, "read" | "variables" | "limits"> & Person)
+  | ({ kind: "ceiling_raised" } & CeilingRaise & Person)
   | ({ kind: "grant_issued"; grant: Grant } & Person)
   | ({ kind: "grant_revoked"; grant: Grant } & Person)
   | ({ kind: "mode_changed"; mode: "run" | "step" } & Person)

@@ -1,3 +1,4 @@
+import type { Halt } from "../core/halt.ts";
 import type { WorkingClock } from "./budget/working-clock.ts";
 import type { PolicyEvent } from "./events.ts";
 
@@ -13,6 +14,8 @@ export interface RunHandle {
   whileAsking<T>(wait: () => Promise<T>, keepsPlace: boolean): Promise<T>;
   /** A number that joins the events of one model turn, code step, tool call or request. */
   newItem(): number;
+  /** Ends the work at once: a run's, or that of one item. */
+  halt(why: Halt): void;
   /** Queues an event, in order. */
   record(nodeId: string | null, body: PolicyEvent, item?: number | null): void;
   /** Resolves once everything recorded so far is on disk. */

@@ -1,4 +1,5 @@
 import { digestOf } from "../core/digest.ts";
+import { Halt } from "../core/halt.ts";
 import { background } from "../plan/briefing.ts";
 import type { PlanFiles, TaskFiles } from "../plan/files.ts";
 import { type Leaf, tasksOf } from "../plan/leaves.ts";
@@ -80,6 +81,30 @@ export class Continuation {
     };
   }
 
+  /** The runs that had this task since it last started afresh, oldest first. */
+  attemptsAt(nodeId: string): Earlier["attempts"] {
+    const attempts = this.earlier?.attempts.filter((place) => this.#nodeOf(place) === nodeId) ?? [];
+    return attempts.slice(attempts.findLastIndex(({ resumes }) => !resumes));
+  }
+
+  /** The further requests that this task was given, for when it has to start again. */
+  followUpsAt(nodeId: string): { text: string; person: Person }[] {
+    const given = this.earlier?.followed_up.filter((place) => this.#nodeOf(place) === nodeId) ?? [];
+    return given.map(({ text, by, via }) => ({ text, person: { by, via } }));
+  }
+
+  /** Throws unless a further request can go to the last task's agent, with no task before it done again. */
+  requireConversation(leaves: readonly Leaf[], files: PlanFiles): void {
+    const last = leaves.at(-1);
+    const refuse = (message: string): never => {
+      throw new Halt("G6_E_CANNOT_CONTINUE", message, "Start a new run.");
+    };
+    if (!last || last.batch || this.attemptsAt(last.node_id).length === 0)
+      refuse("A follow-up goes on from the conversation of a run's last task, and this run has no single one.");
+    const [first] = this.forecast(leaves, files)?.redone ?? [];
+    if (first) refuse(`The task "${first.goal}" would be done again, as ${first.why}.`);
+  }
+
   /** Where earlier runs had the batch that is now at this node, oldest first. */
   batchesAt(nodeId: string): Earlier["batches"] {
     return this.earlier?.batches.filter((place) => this.#nodeOf(place) === nodeId) ?? [];
@@ -94,6 +119,7 @@ export class Continuation {
     const redone: Forecast["redone"] = [];
     const keptNodes = new Set<string>();
     for (const [index, leaf] of tasksOf(leaves).entries()) {
+      if (this.earlier.follow_up && leaf === leaves.at(-1)) break;
       const { node_id, goal } = leaf;
       const fingerprint = kept.length === index ? fingerprintOf(leaf, files, kept.at(-1)) : null;
       const draft = this.keptDraft(fingerprint ?? "", files.workspaceRoot(leaf));

@@ -1,7 +1,7 @@
 import { dirname, resolve } from "node:path";
 import { Halt } from "../core/halt.ts";
 import { goalAt, pathTo } from "../goal/subtree.ts";
-import type { EventOf } from "../ledger/events.ts";
+import type { EventOf, FollowUp } from "../ledger/events.ts";
 import type { RunView } from "../ledger/folds/run-view.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Person, ToolCall } from "../policy/approvals/requests.ts";
@@ -31,7 +31,7 @@ function beyond(total: Usage, counted: Usage): Usage {
   return { ...total, ...Object.fromEntries(rest) };
 }
 
-async function refuseUnlessContinuable(ledger: Ledger, runId: string): Promise<void> {
+async function refuseUnlessContinuable(ledger: Ledger, runId: string, followUp?: FollowUp): Promise<void> {
   const [run] = await ledger.findRuns(runId);
   if (run?.run_id !== runId) throw new Halt("G6_E_RUN_UNKNOWN", `There is no run ${runId}.`);
   const refuse = (message: string, advice: string): never => {
@@ -40,6 +40,8 @@ async function refuseUnlessContinuable(ledger: Ledger, runId: string): Promise<v
   if (run.status === "killed") refuse("A killed run cannot be continued.", "Start a new run.");
   if (run.source !== "plan") refuse("That run belongs to an outside agent.", "Start the agent again.");
   if (run.finished_at === null) refuse("That run is still going.", "Wait for it to end.");
+  if (followUp && run.status !== "draft")
+    refuse("Only a run that ended with a draft can be followed up.", "Continue it.");
   if (run.continued_by)
     refuse("That run has been continued already.", `Continue ${run.continued_by.slice(0, 8)} instead.`);
 }
@@ -63,6 +65,11 @@ export interface Earlier extends Pick<EventOf<"run_started">, "model" | "model_o
   plan: { path: string | null; text: string };
   drafts: EarlierDraft[];
   batches: (Place & { run_id: string; source: string; count: number })[];
+  /** Each run's go at each task. */
+  attempts: (Place & { run_id: string; resumes: boolean; parked: boolean; undone: boolean })[];
+  /** A further request that no task has been given yet, and those that one has. */
+  follow_up: FollowUp | null;
+  followed_up: (Place & FollowUp)[];
   spent: (Place & { usage: Usage })[];
   /** In words, for the prompt of a task that starts again. */
   calls: (Place & { words: string })[];
@@ -92,7 +99,7 @@ function workspaceOf({ started: { plan } }: RunView, finished: EventOf<"node_fin
 }
 
 function absorbDrafts(earlier: Earlier, view: RunView): void {
-  for (const { finished, review, undos } of Object.values(view.nodes)) {
+  for (const { started, finished, review, undos } of Object.values(view.nodes)) {
     if (finished?.status !== "draft") continue;
     const { fingerprint, output, run_id, calls, usage, kept_from } = finished;
     const place = placeIn(view, finished.node_id);
@@ -104,10 +111,26 @@ function absorbDrafts(earlier: Earlier, view: RunView): void {
       const made = {
         workspace: workspaceOf(view, finished),
         scripted: view.started.model?.scripted ?? false,
-        turns: usage.steps,
+        turns: usage.steps + (started?.resumes?.turns ?? 0),
       };
       earlier.drafts.push({ ...place, ...made, fingerprint, output, run_id, calls, rejected });
     }
+  }
+}
+
+function absorbAttempts(earlier: Earlier, view: RunView): void {
+  earlier.follow_up = view.started.follow_up ?? earlier.follow_up;
+  for (const { started, finished, undos = [] } of Object.values(view.nodes)) {
+    if (!started) continue;
+    const place = placeIn(view, started.node_id);
+    const parked = (finished ?? view.finished)?.code === "G6_E_PARKED";
+    const { run_id, resumes } = started;
+    earlier.attempts.push({ ...place, run_id, resumes: resumes !== undefined, parked, undone: undos.length > 0 });
+    if (resumes?.follow_up === undefined || !earlier.follow_up) continue;
+    // The draft that it answers no longer stands for the task.
+    earlier.drafts = earlier.drafts.filter(({ node_id }) => node_id !== place.node_id);
+    earlier.followed_up.push({ ...place, ...earlier.follow_up });
+    earlier.follow_up = null;
   }
 }
 
@@ -140,9 +163,9 @@ function absorbNotes(earlier: Earlier, view: RunView): void {
 }
 
 /** Throws unless the run can be continued. */
-export async function readEarlier(ledger: Ledger, runId: string): Promise<Earlier> {
+export async function readEarlier(ledger: Ledger, runId: string, followUp?: FollowUp): Promise<Earlier> {
   await ledger.recover();
-  await refuseUnlessContinuable(ledger, runId);
+  await refuseUnlessContinuable(ledger, runId, followUp);
   const views: RunView[] = [];
   for (let view = await ledger.view(runId); view; view = await ledger.view(view.started.continues ?? ""))
     views.unshift(view);
@@ -161,11 +184,15 @@ export async function readEarlier(ledger: Ledger, runId: string): Promise<Earlie
     })),
     drafts: [],
     batches: [],
+    attempts: [],
+    follow_up: null,
+    followed_up: [],
     spent: [],
     calls: [],
     notes: [],
   };
   for (const view of views) {
+    absorbAttempts(earlier, view);
     absorbDrafts(earlier, view);
     absorbUsage(earlier, view);
     for (const { batch } of Object.values(view.nodes))
@@ -186,5 +213,5 @@ export async function readEarlier(ledger: Ledger, runId: string): Promise<Earlie
         });
     }
   }
-  return earlier;
+  return { ...earlier, follow_up: followUp ?? earlier.follow_up };
 }

@@ -1,7 +1,7 @@
 import { EventEmitter } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Halt, refusalOf } from "../core/halt.ts";
-import type { NewEvent, StreamChunk } from "../ledger/events.ts";
+import type { FollowUp, NewEvent, StreamChunk } from "../ledger/events.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { openLedger } from "../ledger/open.ts";
 import { titleOf } from "../plan/leaves.ts";
@@ -36,11 +36,17 @@ export interface EngineOptions {
   vault?: Vault;
   /** The app answers at its own desk. Any other host has nobody to ask without this. */
   askPerson?: AskPerson;
+  /** Whether a plan's run that reaches a ceiling asks for a higher one. Otherwise it ends, blocked. */
+  asksAtCeilings?: boolean;
 }
 
 export interface StartOptions extends RunChoices {
   acceptGaps?: boolean;
   continues?: string | null;
+  /** Parks the run at a request or a ceiling that nobody is there for. */
+  park?: boolean;
+  /** A further request, on the draft of the run that it continues. */
+  followUp?: FollowUp;
   /** Starts in step mode, at this person's wish. */
   pausedBy?: Person;
   /** Hears each event as it is recorded, which is before it is durable. */
@@ -104,8 +110,8 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
     return this.#ledger;
   }
 
-  async prepare(plan: Plan, { continues, model, tools, drop }: StartOptions = {}): Promise<Preparation> {
-    const earlier = continues ? await readEarlier(this.ledger, continues) : null;
+  async prepare(plan: Plan, { continues, model, tools, drop, followUp }: StartOptions = {}): Promise<Preparation> {
+    const earlier = continues ? await readEarlier(this.ledger, continues, followUp) : null;
     return prepare(plan, this.home, { model, tools, drop, earlier }, this.#options.keyOf, this.#options.vault);
   }
 
@@ -115,16 +121,17 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
     options: StartOptions = {},
   ): Promise<{ run: LiveRun; finished: Promise<Finished> }> {
     const { frozen: plan, leaves, settings, model, files, toolbox, gaps, obstacles } = preparation;
-    const { pausedBy, onEvent } = options;
+    const { pausedBy, onEvent, park = false, followUp } = options;
     const refusal = (await this.stop.refusal()) ?? obstacles[0] ?? (gaps && !options.acceptGaps ? Halt.of(gaps) : null);
     if (refusal || !model || !files) throw refusal;
     const resumesScript = preparation.sameModel;
     // A caller may name the earlier run only here, and not when it prepared.
     const continuation =
       options.continues && !preparation.continuation.earlier
-        ? new Continuation(await readEarlier(this.ledger, options.continues), plan.nodes, options.drop)
+        ? new Continuation(await readEarlier(this.ledger, options.continues, followUp), plan.nodes, options.drop)
         : preparation.continuation;
     const continues = continuation.earlier?.run_ids ?? [];
+    if (followUp) continuation.requireConversation(leaves, files);
     const run = await this.begin(
       {
         title: titleOf(plan.spec),
@@ -134,8 +141,9 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
         model: model.info,
         model_origin: model.origin,
         continues: continues.at(-1) ?? null,
+        ...(followUp && { follow_up: followUp }),
       },
-      { leaves, settings, continues },
+      { leaves, settings, continues, parks: park, asksAtCeilings: park || this.#options.asksAtCeilings },
       {
         onEvent,
         open(opened) {
@@ -198,12 +206,12 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
     }
   }
 
-  /** Ends every live run as interrupted, so that it can be continued. */
+  /** Ends every live run as interrupted or parked, so that it can be continued. */
   async close(): Promise<void> {
     this.#closing = true;
     const runs = [...this.runs.values()];
     for (const run of runs)
-      run.halt(new Halt("G6_E_INTERRUPTED", "Holdpoint was closed during the run.", "Continue the run."));
+      run.interrupt(new Halt("G6_E_INTERRUPTED", "Holdpoint was closed during the run.", "Continue the run."));
     await Promise.all(runs.map((run) => run.ended));
     await this.stop.close();
     if (!(this.#ledger instanceof Halt)) await this.#ledger.close();

@@ -4,8 +4,18 @@ import type { SideBySide } from "./changes/side-by-side.ts";
 import type { LiveRun } from "./live-run.ts";
 
 type OfRun =
-  "start" | "policy" | "allowed" | "began" | "settings" | "ledger" | "dataFolder" | "continues" | "rules" | "children";
-type Own = "meter" | "approvals" | "breakpoints" | "steering" | "task" | "record" | "readStop" | "stream" | "halt";
+  | "start"
+  | "policy"
+  | "allowed"
+  | "began"
+  | "settings"
+  | "ledger"
+  | "dataFolder"
+  | "continues"
+  | "rules"
+  | "children"
+  | "raises";
+type Own = "meter" | "approvals" | "breakpoints" | "steering" | "task" | "record" | "readStop" | "stream";
 
 /** Where tasks are done one after another: a run itself, or one item of a batch. */
 export interface Lane extends Omit<RunHandle, "record">, Pick<LiveRun, OfRun | Own> {

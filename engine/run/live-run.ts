@@ -12,9 +12,10 @@ import { Breakpoints } from "../policy/approvals/breakpoints.ts";
 import type { ApprovalDesk } from "../policy/approvals/desk.ts";
 import type { Grants } from "../policy/approvals/grants.ts";
 import type { Consent, KillReceipt } from "../policy/approvals/requests.ts";
-import { RunApprovals } from "../policy/approvals/run-approvals.ts";
+import { parked, RunApprovals } from "../policy/approvals/run-approvals.ts";
 import { Steering } from "../policy/approvals/steering.ts";
 import { Meter } from "../policy/budget/meter.ts";
+import { Raises } from "../policy/budget/raises.ts";
 import type { TrustedPolicy } from "../policy/budget/trusted-policy.ts";
 import { WorkingClock } from "../policy/budget/working-clock.ts";
 import type { RunHandle } from "../policy/run-handle.ts";
@@ -53,6 +54,10 @@ export interface RunSetup {
   settings: Settings;
   /** The ids of the runs that this one continues. */
   continues?: readonly string[];
+  /** Whether a request that nobody answers parks the run. */
+  parks?: boolean;
+  /** Whether a ceiling that is reached asks for a higher one. */
+  asksAtCeilings?: boolean;
 }
 
 export type Finished = Omit<EventOf<"run_finished">, "kind" | "seq" | "at" | "node_id" | "item">;
@@ -69,6 +74,7 @@ export class LiveRun implements RunHandle {
   readonly breakpoints: Breakpoints;
   readonly steering: Steering;
   readonly rules: RunRules;
+  readonly raises: Raises;
   readonly ledger: Ledger;
   readonly dataFolder: string;
   readonly continues: readonly string[];
@@ -90,8 +96,13 @@ export class LiveRun implements RunHandle {
   #receipt: Promise<KillReceipt> | null = null;
   #phase: "working" | "finishing" | "finished" = "working";
   #items = 0;
+  #interrupted = false;
+  /** The requests that are open or parked. */
+  readonly #unanswered = new Set<string>();
 
-  constructor(start: RunStart, { leaves, settings, continues = [] }: RunSetup, host: RunHost) {
+  constructor(start: RunStart, setup: RunSetup, host: RunHost) {
+    const { leaves, settings, continues = [], parks = false, asksAtCeilings = false } = setup;
+    this.raises = new Raises(asksAtCeilings);
     this.start = start;
     this.#host = host;
     this.settings = settings;
@@ -101,7 +112,7 @@ export class LiveRun implements RunHandle {
     this.rules = new RunRules(this, host.settings);
     const { desk, grants } = host;
     const expiryMinutes = start.policy.request_expiry_minutes;
-    this.approvals = new RunApprovals(this, { desk, grants, title: start.title, expiryMinutes });
+    this.approvals = new RunApprovals(this, { desk, grants, title: start.title, expiryMinutes, parks });
     this.breakpoints = new Breakpoints(this, this.approvals, { ...start.plan, leaves });
     this.steering = new Steering(this, this.approvals, this.breakpoints);
     setMaxListeners(0, this.signal);
@@ -125,6 +136,9 @@ export class LiveRun implements RunHandle {
   record(nodeId: string | null, body: EventBody, item: number | null = null, batch_item?: number): void {
     if (this.#phase === "finished") return;
     if (item !== null && !CHANGE_KINDS.includes(body.kind)) this.#trackFlight(body, item);
+    if (body.kind === "request_opened") this.#unanswered.add(body.request.request_id);
+    if (body.kind === "request_closed" && body.resolution.outcome !== "parked")
+      this.#unanswered.delete(body.request_id);
     const event = {
       ...body,
       run_id: this.id,
@@ -192,6 +206,12 @@ export class LiveRun implements RunHandle {
     this.#abort.abort(why);
   }
 
+  /** For a host that is going away. A plan's run that waits for a person is parked. */
+  interrupt(why: Halt): void {
+    this.#interrupted ||= !this.signal.aborted;
+    this.halt(this.start.source === "plan" && this.#unanswered.size > 0 ? parked(why.message) : why);
+  }
+
   /** Records the end. A kill, or a record that cannot be written, outranks whatever the work itself came to. */
   async finish(ending: Ending): Promise<Finished> {
     // A stop that came during the last stretch of work must not be lost. If the ledger fails, so does the write below.
@@ -202,7 +222,8 @@ export class LiveRun implements RunHandle {
       ? { ...refusalOf(stopped((await this.#receipt).reason)), status: "killed", output: "" }
       : {};
     const { code, message, suggested_action, output } = ending;
-    const status = code === "G6_E_INTERRUPTED" ? "interrupted" : ending.status;
+    const status =
+      code === "G6_E_INTERRUPTED" || (code === "G6_E_PARKED" && this.#interrupted) ? "interrupted" : ending.status;
     const finished = {
       status,
       code,

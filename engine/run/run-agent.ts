@@ -90,6 +90,7 @@ function gateFor(
   const place: ToolContext = { workspace: workspace?.root ?? null, signal, approved: false, resolve };
   return {
     ...turns,
+    replay: task.replay,
     limitTime: (seconds, onReached) => confined.limitTime(seconds, onReached),
     async admitCode(code) {
       const ifRejected = "It does not run, and the model reads your note.";
@@ -148,7 +149,7 @@ export async function runAgentOn(
   const sink = sinkFor(run, task);
   const turns = turnsFor(run, task);
   // A paused run starts no server and no Python either.
-  await turns.beginTurn(1);
+  if (!task.replay.hasTurns) await turns.beginTurn(1);
   // Before any server starts, since one may be given this folder as its root.
   const workspace = files.workspaceOf(leaf);
   const tools = await toolbox.open(toolsOf(agent), run, workspace?.root);

@@ -2,16 +2,18 @@ import { randomInt } from "node:crypto";
 import { toolsOf } from "../agent/spec.ts";
 import { briefing, EARLIER_ANSWERS_CHARS, type EarlierAnswer } from "../plan/briefing.ts";
 import type { Leaf } from "../plan/leaves.ts";
+import { noteForAgent } from "../policy/approvals/note.ts";
 import { leafCeilings, planCeilings, sharedCeilings } from "../policy/budget/ceilings.ts";
 import type { Conclusion } from "./conclusion.ts";
 import { ConfinedTask } from "./confined-task.ts";
 import type { Continuation } from "./continuation.ts";
+import type { Past } from "./past.ts";
 import { concludeWork } from "./review.ts";
 import { type PlanRun, runAgentOn } from "./run-agent.ts";
 import { Task } from "./task.ts";
 
-/** What a task that starts again is told of its earlier attempts. */
-export type Recalled = ReturnType<Continuation["recall"]>;
+/** What a task that starts again is told of its earlier attempts. With `past` it goes on from there instead. */
+export type Recalled = ReturnType<Continuation["recall"]> & { past?: Past; follow_up?: string };
 
 /** Takes one leaf from its start to its conclusion, in a run or in an item. */
 export async function runLeaf(
@@ -19,7 +21,7 @@ export async function runLeaf(
   leaf: Leaf,
   earlier: readonly EarlierAnswer[],
   fingerprint: string,
-  { notes, ...attempts }: Recalled,
+  { notes, past, follow_up, ...attempts }: Recalled,
 ): Promise<Conclusion> {
   const { run, files } = planRun;
   const { agent, lineage } = leaf;
@@ -28,16 +30,19 @@ export async function runLeaf(
     ...sharedCeilings(run.policy),
     ...leafCeilings(run.policy, agent, toolsOf(agent).length > 0 ? "calls and files" : "nothing"),
   ];
-  const seed = randomInt(2 ** 32);
+  const seed = past?.seed ?? randomInt(2 ** 32);
   const task = new Task(run, leaf, {
     ceilings,
     agent_type: agent.agent_type,
     fingerprint,
     seed,
+    past,
+    follow_up,
     workspace: files.workspaceRoot(leaf),
   });
-  for (const { text, person } of notes) run.steering.carryNote(text, person);
-  const { task: prompt, cut } = briefing(leaf, earlier, attempts);
+  const read = new Set(past?.turns.flatMap((turn) => turn.notes));
+  for (const { text, person } of notes) if (!read.has(noteForAgent(text))) run.steering.carryNote(text, person);
+  const { task: prompt, cut } = briefing(leaf, earlier, past ? { ...attempts, calls: [] } : attempts);
   if (cut)
     task.warn(
       `Earlier answers pass the cap of ${EARLIER_ANSWERS_CHARS} characters, so this agent sees only the latest.`,

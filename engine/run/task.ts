@@ -1,3 +1,4 @@
+import { Replay } from "../agent/replay.ts";
 import { type Refusal, refusalOf } from "../core/halt.ts";
 import type { CheckResult } from "../goal/checks.ts";
 import type { EventBody, EventOf } from "../ledger/events.ts";
@@ -17,17 +18,23 @@ import { reportMetrics } from "./answers/reader.ts";
 import { priceIn } from "./choose-model.ts";
 import { type Conclusion, concludeFromAnswer, concludeFromRefusal, judgeAnswer, type WorkJudge } from "./conclusion.ts";
 import type { Lane } from "./lane.ts";
+import type { Past } from "./past.ts";
 
 export interface TaskOptions extends Partial<Pick<EventOf<"node_started">, "agent_type" | "fingerprint" | "seed">> {
   ceilings: readonly Ceiling[];
   /** The real folder that it works in. */
   workspace?: string | null;
+  /** Where it goes on from, if it does not start afresh. */
+  past?: Past;
+  /** What the model reads next, when that is a further request. */
+  follow_up?: string;
 }
 
 function controlsFor(run: Lane, leaf: Leaf, ceilings: readonly Ceiling[]): LeafControls {
   const { plan, plan_key, model, source } = run.start;
   const context = {
     run,
+    raises: run.raises,
     meter: run.meter,
     breakpoints: run.breakpoints,
     store: run.ledger,
@@ -43,6 +50,7 @@ function controlsFor(run: Lane, leaf: Leaf, ceilings: readonly Ceiling[]): LeafC
 export class Task {
   readonly leaf: Leaf;
   readonly controls: LeafControls;
+  readonly replay: Replay;
   readonly #run: Lane;
   readonly #identity: { fingerprint: string; workspace?: string | null };
   readonly #gate: GateContext;
@@ -51,7 +59,7 @@ export class Task {
   #stopTimer = (): void => {};
 
   constructor(run: Lane, leaf: Leaf, options: TaskOptions) {
-    const { ceilings, agent_type = "outside", fingerprint = "", seed = null, workspace } = options;
+    const { ceilings, agent_type = "outside", fingerprint = "", seed = null, workspace, past, follow_up } = options;
     this.leaf = leaf;
     this.controls = controlsFor(run, leaf, ceilings);
     this.#run = run;
@@ -68,18 +76,24 @@ export class Task {
     };
     run.task = this;
     run.steering.beginTask(leaf.node_id);
-    this.record({ kind: "node_started", agent_type, fingerprint, seed });
+    this.replay = new Replay(past, run.start.model?.name);
+    this.controls.before = past?.usage ?? this.controls.before;
+    for (const path of past?.files ?? []) this.controls.filesChanged.add(path);
+    run.breakpoints.leaveBehind(past?.passed ?? []);
+    const resumes = past && { run_id: past.run_id, turns: past.turns.length, calls: past.calls, follow_up };
+    this.record({ kind: "node_started", agent_type, fingerprint, seed, workspace, resumes });
   }
 
   /** Returns once the leaf's guardrails and breakpoints let it start. From then on, a time ceiling ends the run. */
   async begin(): Promise<void> {
-    this.watchTime();
+    await this.watchTime();
     await this.controls.admit("llm_call");
   }
 
   /** For a batch, which has no `begin` as each of its items does. */
-  watchTime(): void {
-    this.#stopTimer = this.controls.watchTime((halt) => this.#run.halt(halt));
+  async watchTime(): Promise<void> {
+    await this.controls.askForTime();
+    this.#stopTimer = this.controls.watchTime();
   }
 
   /** Records an event under this leaf, and charges what it used. */

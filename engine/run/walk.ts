@@ -1,3 +1,4 @@
+import { followUpWords } from "../agent/prompts.ts";
 import { digestOf } from "../core/digest.ts";
 import { refusalOf } from "../core/halt.ts";
 import type { EarlierAnswer } from "../plan/briefing.ts";
@@ -20,8 +21,9 @@ import { type Continuation, fingerprintOf } from "./continuation.ts";
 import type { EarlierDraft } from "./earlier.ts";
 import { copiesFolder, removeCopies } from "./input-copies.ts";
 import type { Finished, LiveRun } from "./live-run.ts";
+import { canResume, followedUp, readPast } from "./past.ts";
 import type { PlanRun } from "./run-agent.ts";
-import { runLeaf } from "./run-leaf.ts";
+import { type Recalled, runLeaf } from "./run-leaf.ts";
 
 /** A run of a whole plan. */
 export interface Walk extends PlanRun {
@@ -60,6 +62,22 @@ async function keepDraft({ run, model, resumesScript }: Walk, leaf: Leaf, draft:
   return conclusion;
 }
 
+/** A task goes on from where it was parked, or from its draft with a further request. Any other starts again. */
+async function recall(walk: Walk, leaf: Leaf, fingerprint: string, followUp: string | undefined): Promise<Recalled> {
+  const { run, files, model, continuation } = walk;
+  const recalled = continuation.recall(leaf);
+  const attempts = continuation.attemptsAt(leaf.node_id);
+  const { parked = false, undone = false } = attempts.at(-1) ?? {};
+  const past = followUp !== undefined || (parked && !undone) ? await readPast(run.ledger, attempts) : null;
+  const date = run.began.toLocaleDateString("en-GB", { dateStyle: "full" });
+  const follow_up = followUp && followUpWords(followUp, date, undone);
+  if (past && (follow_up || canResume(past, fingerprint, files.workspaceRoot(leaf)))) {
+    if (walk.resumesScript) model.skip?.(past.turns.length + past.summaries.length);
+    return { ...recalled, past: follow_up ? followedUp(past, follow_up) : past, follow_up };
+  }
+  return { ...recalled, notes: [...recalled.notes, ...continuation.followUpsAt(leaf.node_id)] };
+}
+
 async function runLeaves(planRun: Walk, leaves: readonly Leaf[]): Promise<Conclusion> {
   const { run, files, continuation } = planRun;
   const batches = new Map(batchesOf(leaves).map((batch) => [batch.whole, batch]));
@@ -70,7 +88,8 @@ async function runLeaves(planRun: Walk, leaves: readonly Leaf[]): Promise<Conclu
     run.signal.throwIfAborted();
     const fingerprint = fingerprintOf(leaf, files, earlier.at(-1));
     const batch = batches.get(leaf);
-    const kept = continuation.keptDraft(fingerprint, files.workspaceRoot(leaf));
+    const followUp = leaf === leaves.at(-1) ? continuation.earlier?.follow_up?.text : undefined;
+    const kept = !followUp && continuation.keptDraft(fingerprint, files.workspaceRoot(leaf));
     let conclusion: Conclusion & { answers?: string };
     if (batch)
       conclusion = await runBatch(planRun, batch, {
@@ -86,7 +105,7 @@ async function runLeaves(planRun: Walk, leaves: readonly Leaf[]): Promise<Conclu
         leaf,
         given.earlier,
         fingerprint,
-        continuation.recall(leaf),
+        await recall(planRun, leaf, fingerprint, followUp),
       );
     }
     if (conclusion.status !== "draft") return conclusion;

@@ -7,6 +7,9 @@ import type { Isolation, SandboxOptions, StepOptions, StepResult, Syntax, Violat
 
 const UNDONE = "Nothing that it assigned was kept; variables from earlier steps remain.";
 
+/** Whether what a step assigned is still there. */
+export const leftVariables = ({ ran, error }: StepResult): boolean => ran && !error?.endsWith(UNDONE);
+
 export function violationsOf({ offences }: Done): Violation[] {
   return offences.map((offence) => ({ ...offence, alternative: ruleById(offence.rule).alternative }));
 }

@@ -46,10 +46,11 @@ export async function resolveRun(ledger: Ledger, prefix: string): Promise<RunSum
   );
 }
 
-function runLine({ run_id, started_at, status, source, title, scripted, calls }: RunSummary): string {
+function runLine(run: RunSummary): string {
+  const { run_id, started_at, status, source, title, scripted, calls } = run;
   const trouble = troubleWords(calls);
   const started = new Date(started_at).toLocaleString("sv-SE").slice(0, 16);
-  return `${run_id.slice(0, 8)}  ${started}  ${statusWords(status, source).padEnd(15)}  ${oneLine(title)}${scripted ? " (scripted)" : ""}${trouble && ` · ${trouble}`}`;
+  return `${run_id.slice(0, 8)}  ${started}  ${statusWords(status, source, run).padEnd(15)}  ${oneLine(title)}${scripted ? " (scripted)" : ""}${trouble && ` · ${trouble}`}`;
 }
 
 export async function runs({ json, limit = -1 }: Flags & { limit?: number }): Promise<number> {

@@ -5,6 +5,7 @@ import { troubleWords } from "../../../engine/ledger/folds/calls.ts";
 import { receiptLines, usageWords } from "../../../engine/ledger/folds/wording.ts";
 import { guidedExample } from "../../../engine/plan/examples.ts";
 import { loadPlan, type Plan, parsePlan } from "../../../engine/plan/load.ts";
+import { personAt } from "../../../engine/policy/approvals/person.ts";
 import type { Carried } from "../../../engine/run/forecast.ts";
 import { prepare, type RunChoices } from "../../../engine/run/preparation.ts";
 import { CurrentSettings } from "../../../engine/settings/current.ts";
@@ -21,6 +22,8 @@ import { resolveRun, withLedger } from "./ledger.ts";
 export interface RunFlags extends ModelFlags {
   live?: boolean;
   strict?: boolean;
+  park?: boolean;
+  followUp?: string;
   acceptGaps?: boolean;
   continue?: string;
   drop?: Carried[];
@@ -57,6 +60,8 @@ async function execute(plan: Plan, model: RunChoices["model"], flags: RunFlags):
     acceptGaps: flags.acceptGaps,
     continues: flags.continue,
     drop: flags.drop,
+    park: flags.park,
+    followUp: flags.followUp ? { text: flags.followUp, ...personAt("terminal") } : undefined,
     signal: interruption.signal,
     onEvent,
   };
@@ -68,7 +73,7 @@ async function execute(plan: Plan, model: RunChoices["model"], flags: RunFlags):
     printCard(result);
   } else {
     const { message, suggested_action, code } = result.warning_card;
-    const label = `${result.status === "draft" ? "Draft" : "Not finished"}${result.scripted ? ", from scripted replies" : ""}${trouble && ` (${trouble})`}`;
+    const label = `${result.status === "draft" ? "Draft" : code === "G6_E_PARKED" ? "Parked" : "Not finished"}${result.scripted ? ", from scripted replies" : ""}${trouble && ` (${trouble})`}`;
     printError(
       [
         "",
@@ -89,6 +94,8 @@ async function whatToRun(file: string | undefined, flags: RunFlags): Promise<Par
   const model = modelFromFlags(flags);
   const prefix = flags.continue;
   if (flags.drop && prefix === undefined) throw new Halt("G6_E_INPUT_VALIDATION", "--drop needs --continue RUN.");
+  if (flags.followUp !== undefined && (prefix === undefined || flags.followUp.trim() === ""))
+    throw new Halt("G6_E_INPUT_VALIDATION", "--follow-up needs a request, and --continue RUN.");
   const started =
     prefix === undefined
       ? undefined

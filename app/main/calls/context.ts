@@ -5,6 +5,7 @@ import type { PlanReader } from "../../../engine/plan/reader.ts";
 import type { Person } from "../../../engine/policy/approvals/requests.ts";
 import type { previewThread } from "../../../engine/run/dry-run/previews.ts";
 import type { Engine } from "../../../engine/run/engine.ts";
+import type { ParkedRuns } from "../../../engine/run/parked-runs.ts";
 import type { Screener } from "../../../engine/sandbox/screen.ts";
 import type { CALLS, CallName, CallResults } from "../../shared/ipc.ts";
 import type { ApiKeys } from "../api-keys.ts";
@@ -12,6 +13,7 @@ import type { Documents } from "../documents.ts";
 
 export interface CallContext {
   engine: Engine;
+  parked: ParkedRuns;
   remoteRuns: RemoteRuns;
   person: Person;
   keys: ApiKeys;

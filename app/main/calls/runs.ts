@@ -5,6 +5,7 @@ import { titleOf } from "../../../engine/plan/leaves.ts";
 import type { Plan } from "../../../engine/plan/load.ts";
 import { quickTask } from "../../../engine/plan/quick-task.ts";
 import type { StartOptions } from "../../../engine/run/engine.ts";
+import { goOnFrom } from "../../../engine/run/parked-runs.ts";
 import type { CallContext, Calls } from "./context.ts";
 
 /** Slows the guided example's scripted model, so that a person can read along. */
@@ -13,7 +14,7 @@ const GUIDED_PACE_MS = 30;
 const notLive = (): Halt =>
   new Halt("G6_E_RUN_ENDED", "That run is not live in this window.", "The kill switch reaches every process.");
 
-export function runCalls({ engine, remoteRuns, person, documents, plans }: CallContext) {
+export function runCalls({ engine, parked, remoteRuns, person, documents, plans }: CallContext) {
   const start = async (plan: Plan, options: StartOptions): Promise<{ run_id: string }> => {
     try {
       const { run } = await engine.start(await engine.prepare(plan, options), options);
@@ -36,11 +37,19 @@ export function runCalls({ engine, remoteRuns, person, documents, plans }: CallC
     },
     startQuickTask: ({ task, agent_type, folder, model_id }) =>
       start(quickTask(task, agent_type, folder), { model: model_id }),
-    killRun({ run_id }) {
+    async followUp({ run_id, text }) {
+      const { run } = await goOnFrom(engine, run_id, { followUp: { text, ...person } });
+      return { run_id: run.id };
+    },
+    async killRun({ run_id }) {
       const reason = `${person.by} killed this run`;
       const run = engine.runs.get(run_id);
       if (run) run.kill(reason);
-      else if (!remoteRuns.notify(run_id, { event: "kill", run_id, reason })) throw notLive();
+      else if (
+        !remoteRuns.notify(run_id, { event: "kill", run_id, reason }) &&
+        !(await engine.ledger.killParked(run_id, reason))
+      )
+        throw notLive();
       return null;
     },
     steerRun({ run_id, command }) {
@@ -50,6 +59,7 @@ export function runCalls({ engine, remoteRuns, person, documents, plans }: CallC
       return null;
     },
     async decide({ request_id, answer }) {
+      if (parked.has(request_id)) return { continued_as: await parked.answer(request_id, answer, person) };
       const fault = answer.decision === "edit" ? await remoteRuns.editFault(request_id, answer.arguments) : null;
       if (fault) throw new Halt("G6_E_INPUT_VALIDATION", fault);
       // Checks for a stop now: another process may have pressed the kill switch too recently for us to have noticed.

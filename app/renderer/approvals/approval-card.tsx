@@ -5,7 +5,8 @@ import { request as ask, orToast } from "../bridge.ts";
 import { Button } from "../kit/controls.tsx";
 import { Mark } from "../kit/marks.tsx";
 import { Revealed } from "../kit/text.tsx";
-import { stopwatch, useNow } from "../kit/time.ts";
+import { stopwatch, useNow, when } from "../kit/time.ts";
+import { selectRun, useRun } from "../run/run-store.ts";
 import { useApp } from "../shell/app-store.ts";
 import { AlwaysAllow } from "./always-allow.tsx";
 import { EditForm, GrantForm, RejectForm } from "./answer-forms.tsx";
@@ -49,6 +50,7 @@ export function ApprovalCard({
     answered.current = true;
     const reply = await ask("decide", { request_id, answer: given });
     answered.current = reply.ok;
+    if (reply.ok && reply.value && useRun.getState().runId === request.run_id) void selectRun(reply.value.continued_as);
     // An edit that does not fit leaves the request open, so the form stays, with what was typed and what is wrong.
     if (!reply.ok && given.decision === "edit" && reply.failure.code !== "G6_E_REQUEST_CLOSED")
       setFault(reply.failure.message);
@@ -71,7 +73,11 @@ export function ApprovalCard({
         <h2 className="grow clip">
           <Revealed text={requestTitle(request)} />
         </h2>
-        <Waited since={request.opened_at} />
+        {request.parked ? (
+          <span className="muted small">parked, asked {when(request.opened_at)}</span>
+        ) : (
+          <Waited since={request.opened_at} />
+        )}
       </div>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls. */}
       <div className="scroll stack" style={{ flex: "0 1 auto" }} tabIndex={0}>
@@ -101,7 +107,7 @@ export function ApprovalCard({
               })}
             {/* No agent reads a reason for turning down what a job asks for. */}
             {button("Reject", () =>
-              kind === "consent" ? answer({ decision: "reject", reason: "" }) : setForm("reject"),
+              kind === "consent" || kind === "ceiling" ? answer({ decision: "reject", reason: "" }) : setForm("reject"),
             )}
             {kind === "tool_call" &&
               Boolean(request.proposals?.length) &&

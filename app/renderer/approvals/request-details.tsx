@@ -1,6 +1,6 @@
 import type { ReactElement } from "react";
 import { consentSections } from "../../../engine/ledger/folds/consent.ts";
-import { codeIn } from "../../../engine/ledger/folds/wording.ts";
+import { ceilingWords, codeIn } from "../../../engine/ledger/folds/wording.ts";
 import type { ApprovalRequest } from "../../../engine/policy/approvals/requests.ts";
 import { AnswerText } from "../inspector/answer.tsx";
 import { CheckResults } from "../inspector/check-results.tsx";
@@ -50,6 +50,8 @@ function Particulars({ request }: { request: ApprovalRequest }): ReactElement | 
       );
     case "review":
       return <WorkUnderReview request={request} />;
+    case "ceiling":
+      return <p className="prose">{ceilingWords(request)}</p>;
     case "access":
       return (
         <TextBlock
@@ -82,6 +84,11 @@ export function RequestDetails({ request, brief }: { request: ApprovalRequest; b
         </p>
       )}
       {!(brief && request.kind === "review") && <Particulars request={request} />}
+      {request.parked && (
+        <p className="muted small">
+          This run is parked. Your answer continues it, and counts only if it then asks the very same question.
+        </p>
+      )}
       <p className="muted small">
         <strong>If you {yes}:</strong> {request.if_approved} <strong>If you {no}:</strong> {request.if_rejected}
       </p>

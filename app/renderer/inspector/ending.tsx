@@ -16,7 +16,10 @@ export function Ending({ view: { finished, nodes } }: { view: RunView }): ReactE
       {showsAnswer ? (
         <Answer node={last} />
       ) : (
-        <Explained why={finished} tone={finished.status === "draft" ? "neutral" : "failed"} />
+        <Explained
+          why={finished}
+          tone={finished.status === "draft" ? "neutral" : finished.code === "G6_E_PARKED" ? "waiting" : "failed"}
+        />
       )}
       {showsAnswer && finished.status === "draft" && <p className="muted small">{finished.message}</p>}
       {finished.receipt && (

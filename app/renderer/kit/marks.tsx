@@ -15,6 +15,7 @@ import type { ReactElement, ReactNode } from "react";
 import type { Refusal } from "../../../engine/core/halt.ts";
 import type { Tone } from "../../../engine/ledger/folds/describe.ts";
 import type { RunStatus } from "../../../engine/ledger/folds/run-view.ts";
+import type { RunSummary } from "../../../engine/ledger/ledger.ts";
 import { CopyButton } from "./controls.tsx";
 import { Revealed } from "./text.tsx";
 
@@ -38,7 +39,12 @@ const STATUS_LOOKS: Record<RunStatus, { tone: Tone; icon: LucideIcon }> = {
 };
 
 /** A draft on the way to which a call went wrong must not look like a clean one. */
-export function lookOfStatus(status: RunStatus, troubled: boolean): { tone: Tone; icon: LucideIcon } {
+export function lookOfStatus(
+  status: RunStatus,
+  troubled: boolean,
+  end?: Pick<RunSummary, "code" | "continued_by">,
+): { tone: Tone; icon: LucideIcon } {
+  if (end?.code === "G6_E_PARKED") return { ...STATUS_LOOKS.waiting, ...(end.continued_by && { tone: "neutral" }) };
   return status === "draft" && troubled ? { tone: "refused", icon: TriangleAlert } : STATUS_LOOKS[status];
 }
 

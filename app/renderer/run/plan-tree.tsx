@@ -62,6 +62,8 @@ function lookOf(
   const isCurrent = node_id === "root" || isWithin(view.current_node ?? "", node_id);
   const own = view.nodes[node_id]?.finished?.status;
   const status = own === "draft" || (isParent && !isCurrent) ? "draft" : statusOf(view);
+  if (status !== "draft" && view.finished?.code === "G6_E_PARKED")
+    return { ...lookOfStatus("waiting", false), words: "parked" };
   const closed = status === "draft" && (view.started.source === "hook" || view.started.source === "proxy");
   const trouble = troubled.has(node_id) ? ", and not every call went well" : "";
   return { ...lookOfStatus(status, trouble !== ""), words: `${closed ? "closed" : NODE_WORDS[status]}${trouble}` };

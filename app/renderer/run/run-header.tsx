@@ -3,7 +3,7 @@ import { DropdownMenu } from "radix-ui";
 import { type ReactElement, useState } from "react";
 import { troubleWords } from "../../../engine/ledger/folds/calls.ts";
 import { isScripted, type RunView, statusOf } from "../../../engine/ledger/folds/run-view.ts";
-import { REACH, statusWords, usageWords } from "../../../engine/ledger/folds/wording.ts";
+import { isParked, REACH, statusWords, usageWords } from "../../../engine/ledger/folds/wording.ts";
 import type { RunSummary } from "../../../engine/ledger/ledger.ts";
 import { call } from "../bridge.ts";
 import { Button } from "../kit/controls.tsx";
@@ -103,6 +103,7 @@ export function RunHeader({
   const { run_id, title, source, host, model, continues } = view.started;
   const status = statusOf(view);
   const trouble = summary ? troubleWords(summary.calls) : "";
+  const parked = summary !== undefined && isParked(summary);
   const stopped = useStopped();
   const rejected = Object.values(view.nodes).some(({ review }) => review?.accepted === false);
   const continuable =
@@ -119,8 +120,8 @@ export function RunHeader({
         <h1 className="clip" title={title}>
           <Revealed text={title} />
         </h1>
-        <Pill {...lookOfStatus(status, trouble !== "")}>
-          {view.mode === "step" && status === "running" ? "Pausing" : statusWords(status, source)}
+        <Pill {...lookOfStatus(status, trouble !== "", summary)}>
+          {view.mode === "step" && status === "running" ? "Pausing" : statusWords(status, source, summary)}
         </Pill>
         {trouble && (
           <span className="toned tone-refused small clip trouble" title={`Of this run's tool calls: ${trouble}`}>
@@ -129,8 +130,23 @@ export function RunHeader({
         )}
         <span className="grow" />
         {steerable && <Steering view={view} />}
+        {parked && (
+          <Button
+            look="danger"
+            icon={OctagonX}
+            title="This cannot be undone"
+            onClick={() => call("killRun", { run_id })}
+          >
+            Kill run
+          </Button>
+        )}
         {continuable && (
-          <Button look="primary" icon={RotateCw} disabled={stopped} onClick={() => openPlanOf(run_id, run_id)}>
+          <Button
+            look={parked ? undefined : "primary"}
+            icon={RotateCw}
+            disabled={stopped}
+            onClick={() => openPlanOf(run_id, run_id)}
+          >
             Continue…
           </Button>
         )}
@@ -145,7 +161,7 @@ export function RunHeader({
         <span>{[!model?.scripted && model?.name, where, usageWords(view.usage)].filter(Boolean).join(" · ")}</span>
         {continues && (
           <button type="button" className="link" onClick={() => goToRun(continues)}>
-            Continues an earlier run
+            {view.started.follow_up ? "Follows up an earlier run" : "Continues an earlier run"}
           </button>
         )}
         {summary?.continued_by && (

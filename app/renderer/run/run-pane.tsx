@@ -1,3 +1,4 @@
+import { FollowUpBox } from "./follow-up-box.tsx";
 import "./run.css";
 import { type ReactElement, useMemo } from "react";
 import { plural } from "../../../engine/core/plural.ts";
@@ -90,6 +91,7 @@ function Run({ present }: { present: RunView }): ReactElement {
       )}
       <RunTabs view={present} steps={<Panes name="run" panes={panes} />} />
       <Dock view={present} unsettled={summary?.unsettled_calls ?? 0} />
+      <FollowUpBox view={present} continued={Boolean(summary?.continued_by)} />
       <Timeline view={present} lastRow={index.at(-1)} />
     </div>
   );

@@ -53,7 +53,7 @@ function AllRuns(): ReactElement {
     // The list is narrow. "Draft ready" must not push what went wrong out of sight, nor that push out "Waiting for you".
     const warning = run?.status === "draft" ? trouble : "";
     const facts = run && [
-      statusWords(run.status, run.source),
+      statusWords(run.status, run.source, run),
       ...(trouble && !warning ? [trouble] : []),
       when(run.started_at),
       ...(run.scripted ? ["scripted"] : []),
@@ -61,7 +61,7 @@ function AllRuns(): ReactElement {
     return {
       content: run && (
         <>
-          <Mark {...lookOfStatus(run.status, trouble !== "")} />
+          <Mark {...lookOfStatus(run.status, trouble !== "", run)} />
           <TwoLines first={run.title} warning={warning} second={facts?.join(" · ") ?? ""} />
         </>
       ),

@@ -9,6 +9,9 @@ export const NO_CALLS: CallCounts = { ok: 0, failed: 0, refused: 0, rejected: 0,
 
 /** What one event adds to the counts. A call that was cancelled before it ran counts as refused. */
 export function callsIn(event: EventBody): Partial<CallCounts> | null {
+  // A call that is parked has not ended yet: the run that goes on asks it again.
+  if (event.kind === "tool_finished" && event.status === "cancelled" && event.code === "G6_E_PARKED") return null;
+  if (event.kind === "node_started") return event.resumes?.calls ?? null;
   if (event.kind === "tool_finished") return { [event.status === "cancelled" ? "refused" : event.status]: 1 };
   if (event.kind === "call_settled") return { unknown: -1, [event.happened ? "ok" : "failed"]: 1 };
   // An answer that is kept from an earlier run keeps what went wrong on the way to it.

@@ -6,7 +6,7 @@ import type { EventKind, EventOf, RunEvent } from "../events.ts";
 import { NO_CALLS, troubleWords } from "./calls.ts";
 import { changeWords } from "./changes.ts";
 import { consentSections } from "./consent.ts";
-import { codeIn, lastLineOf, requestTitle, resolutionWords } from "./wording.ts";
+import { codeIn, lastLineOf, raiseWords, requestTitle, resolutionWords } from "./wording.ts";
 
 export type Tone = "busy" | "ok" | "refused" | "failed" | "waiting" | "neutral";
 
@@ -106,6 +106,7 @@ function toolRow(called: EventOf<"tool_called">, events: readonly RunEvent[]): R
     return decision?.verdict === "hold" && !eventOf(events, "tool_started")
       ? describe("waiting", `held: ${decision.reason}`)
       : describe("busy", args);
+  if (finished.code === "G6_E_PARKED") return describe("waiting", `parked: ${args}`);
   if (finished.status === "unknown") return describe("waiting", "outcome unknown");
   if (finished.exit_status !== undefined) {
     const status = finished.exit_status === 0 ? "" : `exit status ${finished.exit_status}: `;
@@ -134,6 +135,7 @@ function answerRow({
 }: EventOf<"node_finished">): Row {
   const passed =
     checks.length > 0 ? ` (${checks.filter((check) => check.passed).length}/${plural(checks.length, "check")})` : "";
+  if (code === "G6_E_PARKED") return row("waiting", "Task parked", message, message);
   if (status !== "draft")
     return row("failed", status === "killed" ? "Task killed" : "Task blocked", message, message, output);
   const trouble = troubleWords(calls);
@@ -161,10 +163,12 @@ export function describeRow(events: readonly RunEvent[], spec?: GoalSpec): Row {
     case "request_opened": {
       const resolution = eventOf(events, "request_closed")?.resolution;
       if (!resolution) return row("waiting", requestTitle(event.request), "waiting for a person");
+      if (resolution.outcome === "parked") return row("waiting", requestTitle(event.request), "Parked");
       const yes = resolution.outcome === "answered" && !["reject", "undo"].includes(resolution.answer.decision);
       return row(yes ? "ok" : "refused", requestTitle(event.request), resolutionWords(resolution, event.request.kind));
     }
     case "run_finished":
+      if (event.code === "G6_E_PARKED") return row("waiting", "Run parked", event.message, event.suggested_action);
       return row(
         event.status === "draft" ? "neutral" : "failed",
         event.status === "draft" ? "Run finished" : event.status === "killed" ? "Run stopped" : `Run ${event.status}`,
@@ -172,6 +176,12 @@ export function describeRow(events: readonly RunEvent[], spec?: GoalSpec): Row {
         event.suggested_action,
       );
     case "node_started":
+      if (event.resumes?.follow_up) {
+        const request = event.resumes.follow_up.replace(/^.*\n/, "");
+        return row("neutral", "Follow-up", request, request);
+      }
+      if (event.resumes)
+        return row("neutral", "Task goes on", `after ${plural(event.resumes.turns, "turn")} in earlier runs`);
       return row("neutral", "Task", goalAt(spec, event.node_id ?? "root"));
     case "batch_started":
       return row(
@@ -219,6 +229,8 @@ export function describeRow(events: readonly RunEvent[], spec?: GoalSpec): Row {
       const sections = consentSections(event).map(({ title, lines }) => `${title}: ${lines.join("; ")}.`);
       return row("ok", "Allowed for this run", sections.join(" "), ...sections);
     }
+    case "ceiling_raised":
+      return row("ok", "Ceiling raised", `${event.label}, ${raiseWords(event)}, by ${event.by} for this run`);
     case "grant_issued":
       return row(
         "ok",

@@ -16,6 +16,7 @@ export const LOG_OPENERS: Partial<Record<EventKind, LogKind>> = {
   approval_used: "approval",
   rules_accepted: "approval",
   consent_given: "approval",
+  ceiling_raised: "approval",
   grant_issued: "approval",
   grant_revoked: "approval",
   draft_reviewed: "approval",

@@ -1,5 +1,11 @@
 import { plural } from "../../core/plural.ts";
-import type { ApprovalRequest, KillReceipt, Resolution, ToolCall } from "../../policy/approvals/requests.ts";
+import type {
+  ApprovalRequest,
+  CeilingRaise,
+  KillReceipt,
+  Resolution,
+  ToolCall,
+} from "../../policy/approvals/requests.ts";
 import type { Gauge, Usage } from "../../policy/budget/gauge.ts";
 import type { Price, Rates, Spend } from "../../policy/budget/spend.ts";
 import type { Verdict } from "../../policy/gate/decision.ts";
@@ -17,7 +23,12 @@ const STATUS_WORDS: Record<RunStatus, string> = {
   interrupted: "Interrupted",
 };
 
-export function statusWords(status: RunStatus, source: RunSource): string {
+/** Whether a run waits for a person with no process to host it. */
+export const isParked = ({ code, continued_by }: { code: string; continued_by: string | null }): boolean =>
+  code === "G6_E_PARKED" && continued_by === null;
+
+export function statusWords(status: RunStatus, source: RunSource, end?: Parameters<typeof isParked>[0]): string {
+  if (end?.code === "G6_E_PARKED") return isParked(end) ? "Parked for you" : "Continued";
   if (source !== "plan" && status === "killed") return "Blocked from further calls";
   return status === "draft" && (source === "hook" || source === "proxy") ? "Closed" : STATUS_WORDS[status];
 }
@@ -57,6 +68,16 @@ export function declarer(declaredBy: string): string {
     { policy: "your settings", agent: "the agent", holdpoint: "Holdpoint", settings: "your settings" }[declaredBy] ??
     declaredBy
   );
+}
+
+/** Such as "from $2.00 to $4.00". */
+export function raiseWords({ limit, to, unit }: CeilingRaise): string {
+  return `from ${figure(limit, unit)} to ${figure(to, unit)}`;
+}
+
+export function ceilingWords(request: ApprovalRequest & { kind: "ceiling" }): string {
+  const { name, declared_by, spent, unit } = request;
+  return `The work has no room left under ${name}, set by ${declarer(declared_by)}, with ${figure(spent, unit)} used. Raise it ${raiseWords(request)}?`;
 }
 
 export function costWords({ cost_usd, list_price }: Pick<Spend, "cost_usd" | "list_price">): string {
@@ -104,6 +125,8 @@ export function requestTitle(request: ApprovalRequest): string {
       return "What this job asks for";
     case "review":
       return "Review the work";
+    case "ceiling":
+      return `Raise a ceiling: ${request.label}`;
     case "access":
       return "Access to files";
     case "step":
@@ -122,6 +145,7 @@ export function resolutionWords(resolution: Resolution, kind?: ApprovalRequest["
       voided: "Voided by a kill",
       withdrawn: "Withdrawn",
       unattended: "Nobody to ask",
+      parked: "Parked",
     }[resolution.outcome];
   }
   const { answer, by, via } = resolution;

@@ -30,7 +30,7 @@ function foldItem(db: Db, event: RunEvent, batch_item: number): void {
     db.run(`UPDATE batch_items SET ${set} WHERE ${OF_ITEM}`, { ...place, ...values });
   if (event.kind === "item_started") update("state = 'running', first_seq = @seq", { seq: event.seq });
   else if (event.kind === "request_opened") update("state = 'waiting', requests = requests + 1");
-  else if (event.kind === "request_closed")
+  else if (event.kind === "request_closed" && event.resolution.outcome !== "parked")
     update("state = iif(requests > 1, 'waiting', 'running'), requests = requests - 1");
   else if (event.kind === "item_finished") {
     const { state, output, seq } = event;
@@ -67,6 +67,8 @@ export function foldBatches(db: Db, event: RunEvent): void {
   } else if (event.kind === "run_finished") {
     const ended = "iif(state = 'waiting' AND @parked, 'parked', 'unfinished')";
     const parked = Number(event.code === "G6_E_PARKED");
+    if (event.status === "killed")
+      db.run("UPDATE batch_items SET state = 'unfinished' WHERE run_id = ? AND state = 'parked'", run_id);
     db.run(`UPDATE batch_items SET state = ${ended} WHERE run_id = @run_id AND state IN ('running', 'waiting')`, {
       run_id,
       parked,

@@ -1,4 +1,5 @@
 import { refusalOf } from "../../core/halt.ts";
+import { parked } from "../../policy/approvals/run-approvals.ts";
 import { combine } from "../../policy/budget/gauge.ts";
 import { stopped } from "../../policy/stop/kill-switch.ts";
 import type { EventBody, EventOf, NewEvent, RunSource } from "../events.ts";
@@ -8,7 +9,7 @@ import { HOST_GONE as GONE, inFlightOf, requestTitle } from "../folds/wording.ts
 import type { Db } from "./database.ts";
 import { stopSince } from "./stops.ts";
 
-function endOf(db: Db, runId: string, { kind, seq }: RunState["open"][number]): EventBody {
+function endOf(db: Db, runId: string, { kind, seq }: RunState["open"][number], why: string): EventBody {
   if (kind === "code") return { kind: "code_cancelled", why: "killed", stdout: "", told: GONE };
   if (kind === "model") {
     const [called] = db.events<EventOf<"model_called">>("WHERE run_id = ? AND seq = ?", runId, seq);
@@ -17,7 +18,7 @@ function endOf(db: Db, runId: string, { kind, seq }: RunState["open"][number]): 
     return { kind: "model_failed", message: GONE, suggested_action: "", text: "", spend, ms: 0 };
   }
   const [status, code] =
-    kind === "effect" ? (["unknown", "G6_E_OUTCOME_UNKNOWN"] as const) : (["cancelled", "G6_E_INTERRUPTED"] as const);
+    kind === "effect" ? (["unknown", "G6_E_OUTCOME_UNKNOWN"] as const) : (["cancelled", why] as const);
   return { kind: "tool_finished", status, code, told: GONE, bytes_written: 0, ms: 0 };
 }
 
@@ -58,12 +59,18 @@ export function interruption(db: Db, { summary, open, requests }: RunState): New
     run_id,
     JSON.stringify(requests),
   );
+  const stop = stopSince(db, run_id);
+  const hasParkedItems = db.get("SELECT 1 FROM batch_items WHERE run_id = ? AND state = 'parked'", run_id);
+  const parks = !stop && summary.source === "plan" && (asked.length > 0 || hasParkedItems !== undefined);
+  const advice = "Settle any call whose outcome is unknown, then continue the run.";
+  const why = parks ? refusalOf(parked(GONE)) : { code: "G6_E_INTERRUPTED", message: GONE, suggested_action: advice };
   const closing: NewEvent[] = [
-    ...asked.map(({ request: { request_id }, node_id, item }) => {
+    ...asked.map(({ request: { request_id }, node_id, item, batch_item }) => {
       return {
         kind: "request_closed",
         request_id,
-        resolution: { outcome: "withdrawn" },
+        resolution: { outcome: parks ? "parked" : "withdrawn" },
+        batch_item,
         run_id,
         at,
         node_id,
@@ -71,7 +78,7 @@ export function interruption(db: Db, { summary, open, requests }: RunState): New
       } as const;
     }),
     ...Object.entries(open).map(([item, step]) => ({
-      ...endOf(db, run_id, step),
+      ...endOf(db, run_id, step, why.code),
       run_id,
       at,
       node_id: step.node_id,
@@ -83,12 +90,7 @@ export function interruption(db: Db, { summary, open, requests }: RunState): New
   ];
   const usage = closing.reduce((sum, event) => combine(sum, usageIn(event) ?? {}), summary.usage);
   const ending = { kind: "run_finished", output: "", usage, run_id, at, node_id: null, item: null } as const;
-  const stop = stopSince(db, run_id);
-  if (!stop) {
-    const advice = "Settle any call whose outcome is unknown, then continue the run.";
-    const why = { code: "G6_E_INTERRUPTED", message: GONE, suggested_action: advice };
-    return [...closing, { ...ending, ...why, status: "interrupted", receipt: null }];
-  }
+  if (!stop) return [...closing, { ...ending, ...why, status: "interrupted", receipt: null }];
   // Its process died without hearing of the stop, which kills it all the same.
   const receipt = {
     reason: stop.reason,

@@ -18,6 +18,7 @@ import { ruleUse } from "./calls.ts";
 import { FIRST_HASH, verify } from "./chain.ts";
 import { Db } from "./database.ts";
 import { ofCallOrRequest, rowOf } from "./items.ts";
+import { parkedRequests, parkedRuns } from "./parked.ts";
 import { refusal, refusals } from "./refusals.ts";
 import { search } from "./search.ts";
 import { stopReceipt } from "./stops.ts";
@@ -182,6 +183,16 @@ export class Reader {
 
   itemEvents(place: BatchPlace, name: string, kinds: readonly EventKind[]): RunEvent[] {
     return itemEvents(this.db, place, name, kinds);
+  }
+
+  taskEvents({ run_id, node_id }: BatchPlace, kinds: readonly EventKind[], after: number, limit: number): RunEvent[] {
+    const rest = `INDEXED BY events_in_order WHERE run_id = ? AND seq > ? AND node_id = ? AND kind ${IN_LIST}
+      AND body -> '$.batch_item' IS NULL ORDER BY seq LIMIT ?`;
+    return this.db.events(rest, run_id, after, node_id, JSON.stringify(kinds), limit);
+  }
+
+  parkedRequests(): Answer<"parkedRequests"> {
+    return parkedRuns(this.db).flatMap(({ run_id }) => parkedRequests(this.db, run_id));
   }
 
   decisions({ limit = 100, offset = 0 }: Page = {}): PastDecision[] {

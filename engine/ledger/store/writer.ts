@@ -14,6 +14,7 @@ import { chainHash, FIRST_HASH } from "./chain.ts";
 import { Db } from "./database.ts";
 import { becomeHost, hostIsGone } from "./hosts.ts";
 import { interruption } from "./interruption.ts";
+import { killing, parkedRuns } from "./parked.ts";
 import { Payers } from "./payers.ts";
 import { foldRefusals } from "./refusals.ts";
 import { latestStop } from "./stops.ts";
@@ -52,6 +53,9 @@ export class Writer {
       try {
         return this.#db.transaction("IMMEDIATE", () => {
           this.#append(events);
+          for (const event of events)
+            if (event.kind === "stop_engaged")
+              this.#append(parkedRuns(this.#db).map((run) => killing(this.#db, run, event.reason, true)));
           return this.readStop();
         });
       } catch (error) {
@@ -124,6 +128,14 @@ export class Writer {
           }),
       ),
     );
+  }
+
+  killParked(runId: string, reason: string): boolean {
+    return this.#db.transaction("IMMEDIATE", () => {
+      const run = parkedRuns(this.#db).find(({ run_id }) => run_id === runId);
+      if (run) this.#append([killing(this.#db, run, reason, false)]);
+      return run !== undefined;
+    });
   }
 
   deleteRuns(which: Parameters<Ledger["deleteRuns"]>[0], person: Person): string[] {
@@ -210,7 +222,9 @@ export class Writer {
       return;
     }
     const isAnswer = event.kind === "call_settled" || event.kind === "draft_reviewed";
-    const mayFollowEnd = isAnswer || ["files_changed", "undo_started", "undo_finished"].includes(event.kind);
+    const killsParked = event.kind === "run_finished" && event.receipt && head.state?.summary.code === "G6_E_PARKED";
+    const mayFollowEnd =
+      isAnswer || killsParked || ["files_changed", "undo_started", "undo_finished"].includes(event.kind);
     if (head.state === null || (head.live_host === null && !mayFollowEnd)) throw hasEnded(event.run_id);
     if (isAnswer) this.#refuseSecondAnswer(event);
     foldUsage(this.#db, this.#payers, event);
@@ -230,6 +244,8 @@ export class Writer {
 
   /** In the transaction that starts the new run, so that two processes cannot both continue one run. */
   #claim(earlier: string, runId: string): void {
+    if (this.#headOf(earlier).state?.summary.status === "killed")
+      throw new Halt("G6_E_CANNOT_CONTINUE", "A killed run cannot be continued.", "Start a new run.");
     const claimed = this.#db.run(
       `UPDATE runs SET state = json_set(state, '$.summary.continued_by', ?)
        WHERE run_id = ? AND NOT EXISTS (SELECT 1 FROM runs later WHERE later.run_id = runs.state ->> '$.summary.continued_by')`,

@@ -59,6 +59,11 @@ export class Breakpoints {
     this.#run.record(nodeId, { kind: "breakpoint_added", name: ADDED, ...person });
   }
 
+  /** For a task that goes on from inside, and so from behind these. */
+  leaveBehind(scopes: readonly string[]): void {
+    for (const scope of scopes) this.#released.add(scope);
+  }
+
   /** Whether any of the plan's pauses, or a breakpoint added since, still holds this node. */
   holds(nodeId: string, declared: readonly PauseRequest[] = []): boolean {
     return this.#holding(nodeId, declared).length > 0;

@@ -13,7 +13,7 @@ export interface Settlement {
 export type EditFault = (edited: ToolCall["arguments"]) => string | null;
 
 export interface WaitOptions {
-  /** Aborting with G6_E_STOPPED voids the request; with any other reason it withdraws it. */
+  /** Aborting with G6_E_STOPPED voids the request, and with G6_E_PARKED parks it; with any other reason it withdraws it. */
   signal: AbortSignal;
   /** For a breakpoint: its scope at each later leaf that approving the subtree covers. */
   laterScopes?: () => string[];
@@ -33,7 +33,7 @@ interface Pending extends WaitOptions {
   settle(resolution: Resolution, approvals?: Map<string, string>): void;
 }
 
-function misfit({ request, editFault }: Pending, answer: Answer): string | null {
+export function misfit({ request, editFault }: Pick<Pending, "request" | "editFault">, answer: Answer): string | null {
   if (answer.decision === "approve" && answer.subtree && request.kind !== "breakpoint") {
     return "Only a breakpoint can be approved for a subtree.";
   }
@@ -83,8 +83,10 @@ export class ApprovalDesk {
       resolve({ resolution, approvals });
       this.#onChange();
     };
-    const abandon = (): void =>
-      settle({ outcome: options.signal.reason?.code === "G6_E_STOPPED" ? "voided" : "withdrawn" });
+    const abandon = (): void => {
+      const code = options.signal.reason?.code;
+      settle({ outcome: code === "G6_E_STOPPED" ? "voided" : code === "G6_E_PARKED" ? "parked" : "withdrawn" });
+    };
 
     this.#pending.set(request.request_id, { ...options, request, settle });
     options.signal.addEventListener("abort", abandon, { signal: closed.signal });

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { CheckResult } from "../../goal/checks.ts";
+import type { Gauge } from "../budget/gauge.ts";
 import type { Effect } from "../gate/effects.ts";
 import type { Source } from "../gate/facts.ts";
 import type { Proposal } from "../gate/propose.ts";
@@ -33,6 +34,8 @@ export type Question =
       rule: { code: string; reason: string; declared_by: string; name?: string | null };
       /** For a write: a unified diff. */
       diff: string | null;
+      /** Stands for the call and for the files that it would destroy. Absent from older records. */
+      state?: string;
       /** What an MCP server says of its own tool. */
       claims: Record<string, unknown> | null;
       editable: boolean;
@@ -45,8 +48,17 @@ export type Question =
   | ({ kind: "consent" } & Consent)
   /** A task's answer and work, before the run goes on. `can_undo` is false when none of its calls could write. */
   | { kind: "review"; output: string; checks: CheckResult[]; can_undo: boolean }
+  | ({ kind: "ceiling" } & CeilingRaise & Pick<Gauge, "spent">)
   | { kind: "step"; action: NextAction }
   | { kind: "access"; paths: Access[] };
+
+export interface CeilingRaise extends Pick<Gauge, "name" | "label" | "unit" | "declared_by" | "limit"> {
+  to: number;
+}
+
+/** Names one ceiling at one height, whichever task or item meets it. */
+export const ceilingScope = ({ declared_by, name, limit }: Pick<Gauge, "name" | "declared_by" | "limit">): string =>
+  `ceiling:${declared_by}:${name}:${limit}`;
 
 export interface Access {
   path: string;
@@ -87,6 +99,8 @@ export type ApprovalRequest = Question & {
   expires_at: number;
   if_approved: string;
   if_rejected: string;
+  /** Set on the card of a parked run, which does not expire. Never on record. */
+  parked?: true;
 };
 
 export const Answer = z.discriminatedUnion("decision", [
@@ -115,7 +129,8 @@ export interface Person {
 
 /** How a request ended. Without a person's answer it is always a no. */
 export type Resolution =
-  ({ outcome: "answered"; answer: Answer } & Person) | { outcome: "expired" | "voided" | "withdrawn" | "unattended" };
+  | ({ outcome: "answered"; answer: Answer } & Person)
+  | { outcome: "expired" | "voided" | "withdrawn" | "unattended" | "parked" };
 
 export interface Grant {
   grant_id: string;

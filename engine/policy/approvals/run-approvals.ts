@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { Halt } from "../../core/halt.ts";
 import { type PauseRequest, releasePause } from "../../goal/index.ts";
 import type { RunHandle, TaskName } from "../run-handle.ts";
 import type { ApprovalDesk, Settlement, WaitOptions } from "./desk.ts";
@@ -18,7 +19,12 @@ interface Terms {
   grants: Grants;
   title: string;
   expiryMinutes: number;
+  /** Whether a request that nobody answers parks the work. Otherwise that is a no. */
+  parks: boolean;
 }
+
+export const parked = (message: string): Halt =>
+  new Halt("G6_E_PARKED", message, "Answer its card in Holdpoint, or continue the run at a terminal.");
 
 /** One run's requests, approvals and grants. None of them is good in another run. */
 export class RunApprovals {
@@ -32,10 +38,39 @@ export class RunApprovals {
 
   /** Waits for a person, off the clock. The request, and then its answer, are on disk before anything follows. */
   async ask(asking: Asking): Promise<Settlement & { request_id: string }> {
-    const { node, question, scope, if_approved, if_rejected, signal, ...options } = asking;
+    const { node, question, signal, laterScopes, editFault } = asking;
     const run = this.#run;
     await run.showFigures();
     run.signal.throwIfAborted();
+    const { request, item } = this.#open(asking);
+    const { request_id } = request;
+    const wait = async (): Promise<Settlement> => {
+      await run.written();
+      const until = signal ? AbortSignal.any([run.signal, signal]) : run.signal;
+      return this.#terms.desk.wait(request, { laterScopes, editFault, signal: until }).then((settled) => {
+        const parks = this.#terms.parks && ["unattended", "expired"].includes(settled.resolution.outcome);
+        const resolution = parks ? ({ outcome: "parked" } as const) : settled.resolution;
+        run.record(node.node_id, { kind: "request_closed", request_id, resolution }, item);
+        if (parks) run.halt(parked("It needs a person, and nobody was there to ask."));
+        return settled;
+      });
+    };
+    // If each paused item made room for the next, a pause would start them all.
+    const settlement = await run.whileAsking(wait, question.kind === "step");
+    await run.flush();
+    return { ...settlement, request_id };
+  }
+
+  /** Parks the work at a question that it cannot wait at. */
+  park(asking: Asking): void {
+    const { request, item } = this.#open(asking);
+    const { node_id, request_id } = request;
+    this.#run.record(node_id, { kind: "request_closed", request_id, resolution: { outcome: "parked" } }, item);
+    this.#run.halt(parked("It reached a ceiling, which only a person can raise."));
+  }
+
+  #open({ node, question, scope, if_approved, if_rejected }: Asking): { request: ApprovalRequest; item: number } {
+    const run = this.#run;
     const [request_id, opened_at, item] = [randomBytes(8).toString("hex"), Date.now(), run.newItem()];
     const request: ApprovalRequest = {
       ...question,
@@ -52,18 +87,7 @@ export class RunApprovals {
       expires_at: opened_at + Math.round(this.#terms.expiryMinutes * 60_000),
     };
     run.record(node.node_id, { kind: "request_opened", request }, item);
-    const wait = async (): Promise<Settlement> => {
-      await run.written();
-      const until = signal ? AbortSignal.any([run.signal, signal]) : run.signal;
-      return this.#terms.desk.wait(request, { ...options, signal: until }).then((settled) => {
-        run.record(node.node_id, { kind: "request_closed", request_id, resolution: settled.resolution }, item);
-        return settled;
-      });
-    };
-    // If each paused item made room for the next, a pause would start them all.
-    const settlement = await run.whileAsking(wait, question.kind === "step");
-    await run.flush();
-    return { ...settlement, request_id };
+    return { request, item };
   }
 
   forItem(item: RunHandle): RunApprovals {

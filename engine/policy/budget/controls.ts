@@ -3,13 +3,16 @@ import { Halt } from "../../core/halt.ts";
 import { untilAborted } from "../../core/until-aborted.ts";
 import { type ControlReport, evaluateMeasured, type Observation } from "../../goal/index.ts";
 import type { GoalSpec } from "../../goal/spec.ts";
+import { BOUNDS_CONTROL } from "../../goal/spec.ts";
 import type { Breakpoints } from "../approvals/breakpoints.ts";
+import type { RunApprovals } from "../approvals/run-approvals.ts";
 import type { RunHandle, TaskName } from "../run-handle.ts";
 import type { Ancestor } from "./ceilings.ts";
 import { type Ceiling, ledgerWindow, PERIODS, type RollingWindow, subtreeFigure, windowFigure } from "./ceilings.ts";
 import { combine, type Gauge, NO_USAGE, type Usage } from "./gauge.ts";
 import type { Meter, Reserved } from "./meter.ts";
-import { type Demand, describeCeiling, outOfTime, roomFor } from "./room.ts";
+import type { Raises } from "./raises.ts";
+import { type Demand, describeCeiling, outOfTime, type Room, roomFor } from "./room.ts";
 import type { Price } from "./spend.ts";
 import { highestCost, highestRates, spendOf } from "./spend.ts";
 import type { UsageStore, WindowTotal } from "./windows.ts";
@@ -18,7 +21,8 @@ const WAIT_MS = { first: 20, longest: 1000 };
 const WITHOUT_WINDOWS = ["metric_above", "metric_below", "csf_hazard"];
 
 export interface ControlsContext {
-  run: RunHandle;
+  run: RunHandle & { approvals: RunApprovals };
+  raises: Raises;
   meter: Meter;
   breakpoints: Breakpoints;
   store: UsageStore;
@@ -60,6 +64,8 @@ export class LeafControls {
   /** A session's follow the settings as they change. Rolling windows among them are fixed at the start. */
   ceilings: readonly Ceiling[];
   readonly #windows: RollingWindow[];
+  /** What the task used in the runs that it goes on from. Its own ceilings count that too. */
+  before = NO_USAGE;
   #usage = NO_USAGE;
   /** Whether anything but time was used since the last recorded reading. */
   #stale = false;
@@ -89,14 +95,33 @@ export class LeafControls {
     this.#context.meter.charge(this.#leaf.node_id, usage);
   }
 
-  /** Calls back when the first time ceiling is reached, also in mid-action. Returns the way to cancel. */
-  watchTime(onReached: (halt: Halt) => void): () => void {
+  /** Ends the work when the first time ceiling is reached, also in mid-action. Returns the way to cancel. */
+  watchTime(): () => void {
+    const { run, raises } = this.#context;
     const left = (gauge: Gauge): number => gauge.limit - (gauge.spent ?? 0);
-    const [first] = this.#gauges([])
-      .filter(({ unit }) => unit === "seconds")
-      .sort((a, b) => left(a) - left(b));
-    if (!first) return () => {};
-    return this.#context.run.clock.alarm(this.#clockReading + left(first), () => onReached(Halt.of(outOfTime(first))));
+    let cancel = (): void => {};
+    const arm = (): void => {
+      const [first] = this.#timeGauges().sort((a, b) => left(a) - left(b));
+      if (!first) return;
+      cancel = run.clock.alarm(this.#clockReading + left(first), () => {
+        if (run.signal.aborted) return;
+        if (raises.limitOf(first) > first.limit) arm();
+        else if (raises.mayAsk(first)) raises.park(run, this.#leaf, { ...first, spent: first.limit });
+        else run.halt(Halt.of(outOfTime(first)));
+      });
+    };
+    arm();
+    return () => cancel();
+  }
+
+  /** Asks for more time, if an earlier run has used it all. */
+  async askForTime(): Promise<void> {
+    while (await this.#askForMore(roomFor({}, this.#timeGauges())));
+  }
+
+  /** Asks for the room that `toolLimit` finds missing. False if there is nobody to ask, or they have said no. */
+  askForCall(files: readonly string[], unnamed: boolean): Promise<boolean> {
+    return this.#askForMore(this.#roomForCall(files, unnamed));
   }
 
   /**
@@ -104,11 +129,29 @@ export class LeafControls {
    * files are `unnamed`, and are counted afterwards, so it is refused only once the limit has been passed.
    */
   toolLimit(files: readonly string[], unnamed = false): string | null {
+    const room = this.#roomForCall(files, unnamed);
+    return room.verdict === "refused" ? room.message : null;
+  }
+
+  #timeGauges(): Gauge[] {
+    return this.#gauges([]).filter(({ unit }) => unit === "seconds");
+  }
+
+  /** Whether a person was asked, so that the ceilings must be read again. */
+  async #askForMore(room: Room): Promise<boolean> {
+    const { run, raises } = this.#context;
+    const { gauge, need = 0 } = (room.verdict === "refused" && room.full) || {};
+    if (!gauge || !raises.mayAsk(gauge)) return false;
+    const isOwn = this.ceilings.some(({ name, over }) => name === gauge.name && "leaf" in over);
+    await raises.ask(run, this.#leaf, gauge, need, !isOwn);
+    return true;
+  }
+
+  #roomForCall(files: readonly string[], unnamed: boolean): Room {
     const own = this.#gauges([]).filter(({ unit, name }) => unit === "count" || name === "max_seconds");
     const passed = own.some(({ name, limit }) => name === "max_files_changed" && this.filesChanged.size > limit);
     const filesChanged = unnamed && passed ? 1 : files.filter((path) => !this.filesChanged.has(path)).length;
-    const room = roomFor({ toolCalls: 1, filesChanged }, own);
-    return room.verdict === "refused" ? room.message : null;
+    return roomFor({ toolCalls: 1, filesChanged }, own);
   }
 
   /** Returns once the action may start, with the room for a model call's reply; throws if it may not. */
@@ -137,7 +180,13 @@ export class LeafControls {
 
       if (waitMs === 0 || room.verdict !== "hold") this.#record(action, reading);
       if (model && this.#windows.length > 0) await this.#context.store.release(run.id, model.item);
+      const failing = reading.results.filter(({ kind, verdict }) => kind === "guardrail" && verdict !== "pass");
+      const forbidden = failing.some(({ name }) => name !== BOUNDS_CONTROL);
+      // A bound that has been passed blocks even an action that adds nothing to it.
+      const overBounds =
+        blocked && room.verdict === "run" ? roomFor({ unsizedCall: true, diskBytes: 1 }, reading.gauges) : null;
       if (room.verdict === "hold") waitMs = await this.#wait(room.gauge, waitMs);
+      else if (!forbidden && (await this.#askForMore(overBounds ?? room))) waitMs = 0;
       else if (blocked) throw Halt.of(warning_card);
       else if (room.verdict === "refused") throw Halt.of(room);
       else await breakpoints.pass(this.#leaf, pauses);
@@ -206,16 +255,21 @@ export class LeafControls {
       const usage = { execution_seconds: under.elapsed_s, disk_bytes: under.disk_bytes, ...Object.fromEntries(tokens) };
       return { action, usage, metrics: meter.metrics(under) };
     };
-    const report = evaluateMeasured(this.#context.plan.spec, this.#leaf.node_id, observe, { runId: run.id });
+    const boundsOf = (declared_by: string, declared: GoalSpec["resource_bounds"]): GoalSpec["resource_bounds"] => {
+      const own = gauges.filter((gauge) => gauge.declared_by === declared_by && gauge.name in (declared ?? {}));
+      return declared && { ...declared, ...Object.fromEntries(own.map(({ name, limit }) => [name, limit])) };
+    };
+    const report = evaluateMeasured(this.#context.plan.spec, this.#leaf.node_id, observe, { runId: run.id }, boundsOf);
     this.#last = { results: report.results, totals };
     return { ...report, gauges };
   }
 
   /** A window that is missing from `totals` reads as unknown. */
   #gauges(totals: readonly WindowTotal[]): Gauge[] {
-    const { meter, priceOf } = this.#context;
-    const own = { ...this.usage(), files_changed: this.filesChanged.size };
-    return this.ceilings.map(({ over, ...ceiling }): Gauge => {
+    const { meter, priceOf, raises } = this.#context;
+    const own = { ...combine(this.before, this.usage()), files_changed: this.filesChanged.size };
+    return this.ceilings.map(({ over, ...declared }): Gauge => {
+      const ceiling = { ...declared, limit: raises.limitOf(declared) };
       if ("leaf" in over) return { ...ceiling, spent: own[over.leaf], reserved: 0, basis: "measured" };
       if ("subtree" in over)
         return {

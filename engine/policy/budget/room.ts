@@ -23,8 +23,7 @@ export interface Demand {
 }
 
 /** A held action waits for a ceiling to free up, and not for a person. */
-export type Room =
-  { verdict: "run"; maxOutputTokens: number } | { verdict: "hold"; gauge: Gauge } | ({ verdict: "refused" } & Refusal);
+export type Room = { verdict: "run"; maxOutputTokens: number } | { verdict: "hold"; gauge: Gauge } | NoRoom;
 
 export interface LeafLimits {
   max_steps: number;
@@ -42,12 +41,14 @@ export function describeCeiling({ name, limit, unit, declared_by }: Gauge): stri
   return `${name} (${amount(limit, unit)}, set by ${where})`;
 }
 
-type NoRoom = { verdict: "refused" } & Refusal;
+/** `full` is set where a higher ceiling would help, with what the action would add. */
+export type NoRoom = { verdict: "refused"; full?: { gauge: Gauge; need: number } } & Refusal;
 
-function refuse(code: string, gauge: Gauge, message: string): NoRoom {
+function refuse(code: string, gauge: Gauge, message: string, need = 0): NoRoom {
   const place = gauge.declared_by === "policy" ? "in Settings" : "in the plan";
   return {
     verdict: "refused",
+    full: { gauge, need },
     code,
     message,
     suggested_action: `Raise ${gauge.name} ${place}, then continue the run.`,
@@ -56,7 +57,7 @@ function refuse(code: string, gauge: Gauge, message: string): NoRoom {
 
 function noRoom(code: string, gauge: Gauge, need: number): Room {
   const used = `${amount(gauge.spent ?? 0, gauge.unit)} used, and the next action needs ${amount(need, gauge.unit)}`;
-  return refuse(code, gauge, `No room is left under ${describeCeiling(gauge)}: ${used}.`);
+  return refuse(code, gauge, `No room is left under ${describeCeiling(gauge)}: ${used}.`, need);
 }
 
 export function outOfTime(gauge: Gauge): NoRoom {
@@ -106,7 +107,7 @@ function judge(gauge: Gauge, demand: Demand): Room | null {
     case "count": {
       if (gauge.name === "max_steps") {
         return (demand.model || demand.unsizedCall) && exceeds(1)
-          ? refuse("G6_E_AGENT_STEP_LIMIT", gauge, `The agent gave no answer within ${describeCeiling(gauge)}.`)
+          ? refuse("G6_E_AGENT_STEP_LIMIT", gauge, `The agent gave no answer within ${describeCeiling(gauge)}.`, 1)
           : null;
       }
       const need = (gauge.name === "max_files_changed" ? demand.filesChanged : demand.toolCalls) ?? 0;

@@ -102,6 +102,7 @@ export class Admission {
     exit_status,
     isolation,
     step,
+    reply,
   }: CallResult): CallResult {
     const edited =
       this.call === this.#request.call
@@ -115,7 +116,17 @@ export class Admission {
     };
     if (!this.#finished)
       this.#context.record(
-        { kind: "tool_finished", status, code, told, bytes_written, ms, ...shown, ...(step && { step }) },
+        {
+          kind: "tool_finished",
+          status,
+          code,
+          told,
+          bytes_written,
+          ms,
+          ...shown,
+          ...(step && { step }),
+          ...(reply !== undefined && { reply }),
+        },
         this.item,
       );
     this.#finished = true;
@@ -139,6 +150,9 @@ export class Admission {
     const { tool, action, signal, ifRejected, handOver } = this.#request;
     const judged = await this.#judge();
     const { judgement } = judged;
+    const { facts } = judged;
+    if (facts && judgement.code === "G6_E_AGENT_TOOL_LIMIT" && (await controls.askForCall(...demandOf(facts))))
+      return null;
     this.#recordDecision(judged);
     if (!tool || !judged.facts || judgement.verdict === "refused")
       return this.#refuse("refused", judgement.code, judgement.reason);
@@ -195,7 +209,7 @@ export class Admission {
 
   #ceiling(facts: CallFacts): string | null {
     if (this.#request.check) return null;
-    return this.#context.controls.toolLimit(filesChangedBy(facts), facts.tool?.confined && isOutwardCall(facts));
+    return this.#context.controls.toolLimit(...demandOf(facts));
   }
 
   #recordDecision({ judgement, facts, digest }: Judged | Unjudged): void {
@@ -340,4 +354,8 @@ function groundOf({ code, rule_ids }: Judgement): string {
 /** The files that count against a task's `max_files_changed`. */
 function filesChangedBy({ paths }: CallFacts): string[] {
   return [...new Set(paths.filter(({ use, possible }) => use !== "read" && !possible).map(({ real }) => real))];
+}
+
+function demandOf(facts: CallFacts): [files: string[], unnamed: boolean] {
+  return [filesChangedBy(facts), facts.tool?.confined === true && isOutwardCall(facts)];
 }

@@ -1,4 +1,4 @@
-import type { Isolation, StepResult } from "../../sandbox/types.ts";
+import type { CodeReply, Isolation, StepResult } from "../../sandbox/types.ts";
 import type { Breakpoints } from "../approvals/breakpoints.ts";
 import type { ToolCall } from "../approvals/requests.ts";
 import type { RunApprovals } from "../approvals/run-approvals.ts";
@@ -71,6 +71,7 @@ export interface CallResult {
   isolation?: Isolation;
   pictures?: Picture[];
   step?: StepResult;
+  reply?: CodeReply | null;
 }
 
 /** `at_pause`: a person turned it down as the next step of a paused run. */

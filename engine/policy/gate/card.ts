@@ -36,6 +36,7 @@ export async function cardFor(
 ): Promise<Question> {
   const { judgement, facts } = judged;
   const { verdict, code, reason, rule } = judgement;
+  const state = stateOf(judged);
   // A card is recorded, and a secret's content must not enter the ledger by way of a diff.
   const diff = facts.paths.some(({ secret }) => secret)
     ? null
@@ -54,6 +55,7 @@ export async function cardFor(
       name: rule,
     },
     diff: diff || null,
+    state,
     claims: tool.claims ?? null,
     editable: tool.editFault !== undefined,
     grantable: routine,

@@ -45,6 +45,7 @@ export class ItemLane implements Lane {
   readonly continues: Lane["continues"];
   readonly rules: Lane["rules"];
   readonly children: Lane["children"];
+  readonly raises: Lane["raises"];
   readonly item: NonNullable<Lane["item"]>;
   readonly clock = new WorkingClock();
   readonly meter: ItemMeter;
@@ -80,6 +81,7 @@ export class ItemLane implements Lane {
     this.continues = run.continues;
     this.rules = run.rules;
     this.children = run.children;
+    this.raises = run.raises;
     this.meter = new ItemMeter(run.meter, { node_id: task.leaf.node_id, controls: task.controls });
     this.approvals = run.approvals.forItem(this);
     this.breakpoints = run.breakpoints.forItem(this, this.approvals, shared.itemsLeft);

@@ -83,7 +83,7 @@ export async function runBatch(
   const confined = new ConfinedTask(run, task, { root: workspace, ...files.copiesOf(whole) });
   const [items, snapshots] = [itemThread(), snapshotThread(run.dataFolder)];
   try {
-    task.watchTime();
+    await task.watchTime();
     const toDo = await listItems(walk, batch, task, items, last);
     if (toDo.count === 0) task.warn(`There are no items in ${sourceWords(batch.for_each)}.`);
     // A call that died with an earlier run is settled before an item changes the same files.
