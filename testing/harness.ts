@@ -65,16 +65,18 @@ export async function openHarness({
   home = tempDir(),
   dir = tempDir(files),
   atEnd = onTestFinished,
+  asksAtCeilings,
 }: {
   settings?: object;
   files?: Record<string, string>;
   home?: string;
   dir?: string;
+  asksAtCeilings?: boolean;
   /** Takes what must be closed, for a harness that outlives its test. */
   atEnd?: (close: () => void | Promise<void>) => void;
 } = {}) {
   if (settings) writeFileSync(join(home, "settings.json"), JSON.stringify(settings));
-  const engine = await Engine.open({ host: "app", home });
+  const engine = await Engine.open({ host: "app", home, asksAtCeilings });
   atEnd(() => engine.close());
   const planOf = (value: object) => {
     writeFileSync(join(dir, "plan.yaml"), stringify(value));

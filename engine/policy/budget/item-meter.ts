@@ -27,6 +27,11 @@ export class ItemMeter extends Meter {
     else this.#batch.controls.usage();
   }
 
+  /** What the item used in earlier runs. The batch's own figures have that already. */
+  carry(nodeId: string, usage: Usage): void {
+    super.charge(nodeId, usage);
+  }
+
   override under(nodeId: string): Usage {
     return this.#isShared(nodeId) ? this.#shared.under(nodeId) : super.under(nodeId);
   }

@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { isDeepStrictEqual } from "node:util";
 import type { Halt } from "../../core/halt.ts";
-import type { EventBody } from "../../ledger/events.ts";
+import type { EventBody, RunEvent } from "../../ledger/events.ts";
 import type { Breakpoints } from "../../policy/approvals/breakpoints.ts";
 import type { ToolCall } from "../../policy/approvals/requests.ts";
 import type { RunApprovals } from "../../policy/approvals/run-approvals.ts";
@@ -57,6 +57,8 @@ export class ItemLane implements Lane {
   completed: { call: ToolCall; told: string }[] = [];
   /** The first outward call that did not go well, in words. It fails the item, whatever the model says. */
   trouble: string | null = null;
+  /** Whether it was parked at a request of its own. Others are only cut short when their run is parked. */
+  parked = false;
   readonly #shared: Shared;
   readonly #run: LiveRun;
   readonly #abort = new AbortController();
@@ -101,6 +103,7 @@ export class ItemLane implements Lane {
 
   record(nodeId: string | null, body: EventBody, item: number | null = null): void {
     if (item !== null) this.#watchCalls(body, item);
+    this.parked ||= body.kind === "request_closed" && body.resolution.outcome === "parked";
     const own: EventBody =
       body.kind === "node_started"
         ? { ...body, kind: "item_task_started" }
@@ -108,6 +111,20 @@ export class ItemLane implements Lane {
           ? { ...body, kind: "item_task_finished" }
           : body;
     this.#run.record(nodeId, own, item, this.item.batch_item);
+  }
+
+  /** For a task that goes on from these events: what went wrong before it was parked still fails the item. */
+  recall(events: readonly RunEvent[]): void {
+    const from = events.findLastIndex((event) => event.kind === "item_task_started" && !event.resumes);
+    for (const event of events.slice(from)) {
+      // Parking itself cancels the call that waits, and cuts short the step that made it.
+      const call = this.#calls.get(event.item ?? 0);
+      const byParking =
+        event.kind === "tool_finished" &&
+        (event.status === "cancelled" || (event.status === "unknown" && call?.tool === "python"));
+      if (!byParking) this.#watchCalls(event, event.item ?? 0);
+    }
+    this.#calls.clear();
   }
 
   written(): Promise<void> {

@@ -5,7 +5,9 @@ import type { EarlierAnswer } from "../../plan/briefing.ts";
 import type { ItemList } from "../../plan/items/list.ts";
 import type { Batch } from "../../plan/leaves.ts";
 import { type Conclusion, concludeFromRefusal } from "../conclusion.ts";
+import { fingerprintOf } from "../continuation.ts";
 import { callWords } from "../earlier.ts";
+import { canResume, PAST_KINDS, pastOf } from "../past.ts";
 import { runLeaf } from "../run-leaf.ts";
 import type { Walk } from "../walk.ts";
 import { withItem } from "./given.ts";
@@ -24,13 +26,16 @@ export interface BatchRun {
   earlier: readonly EarlierAnswer[];
 }
 
-/** The calls that earlier runs started for this item, with how each ended. */
-async function earlierCalls({ walk, batch }: BatchRun, name: string) {
+/** What each earlier run recorded of this item. */
+function earlierEvents({ walk, batch }: BatchRun, name: string): Promise<RunEvent[][]> {
   const places = walk.continuation.batchesAt(batch.whole.node_id);
-  const kinds = ["tool_started", "tool_finished"] as const;
-  const runs = await Promise.all(
-    places.map(({ run_id, node_id }) => walk.run.ledger.itemEvents({ run_id, node_id }, name, kinds)),
+  return Promise.all(
+    places.map(({ run_id, node_id }) => walk.run.ledger.itemEvents({ run_id, node_id }, name, PAST_KINDS)),
   );
+}
+
+/** The calls that earlier runs started for this item, with how each ended. */
+function earlierCalls(runs: RunEvent[][]) {
   const endOf = (events: RunEvent[], item: number | null): EventOf<"tool_finished"> | undefined =>
     events.find((event): event is EventOf<"tool_finished"> => event.kind === "tool_finished" && event.item === item);
   return runs.flatMap((events) =>
@@ -46,16 +51,37 @@ async function earlierCalls({ walk, batch }: BatchRun, name: string) {
 
 async function work(batchRun: BatchRun, lane: ItemLane, item: Item, wasBegun: boolean): Promise<Conclusion> {
   const { walk, batch, pace } = batchRun;
-  const before = wasBegun ? await earlierCalls(batchRun, item.name) : [];
+  const runs = wasBegun ? await earlierEvents(batchRun, item.name) : [];
+  const before = earlierCalls(runs);
+  const eventsAt = (nodeId: string): RunEvent[] => runs.flat().filter(({ node_id }) => node_id === nodeId);
+  const pasts = batch.leaves.map(({ node_id }) => pastOf(eventsAt(node_id)));
+  const parkedAt = pasts.findIndex((past) => past?.parked);
+  let fingerprint = item.digest;
   lane.completed = before.filter(({ happened }) => happened);
   const recalled = { calls: before.map(({ call, happened }) => callWords(call, happened)), rejected: null, notes: [] };
   const model = pace.paced(walk.model, lane.clock);
   const earlier = [...batchRun.earlier];
   let conclusion = concludeFromRefusal(refusalOf("The batch has no task."));
-  for (const leaf of batch.leaves) {
+  for (const [index, leaf] of batch.leaves.entries()) {
     lane.signal.throwIfAborted();
+    fingerprint = fingerprintOf(leaf, walk.files, { fingerprint, output: earlier.at(-1)?.output ?? "" });
+    const past = pasts[index] ?? undefined;
+    // A parked item keeps the answers of the tasks before the one that waited.
+    if (index < parkedAt && past?.fingerprint === fingerprint && past.draft !== null) {
+      lane.meter.carry(leaf.node_id, past.usage);
+      earlier.push({ goal: leaf.goal, output: past.draft });
+      continue;
+    }
+    const resumes = past && canResume(past, fingerprint, walk.files.workspaceRoot(leaf));
+    if (resumes) {
+      lane.meter.carry(leaf.node_id, past.usage);
+      lane.recall(eventsAt(leaf.node_id));
+    }
     const files = await withItem(walk.files, leaf, item, lane.signal);
-    conclusion = await runLeaf({ ...walk, run: lane, model, files }, leaf, earlier, "", recalled);
+    conclusion = await runLeaf({ ...walk, run: lane, model, files }, leaf, earlier, fingerprint, {
+      ...recalled,
+      ...(resumes && { past }),
+    });
     if (conclusion.status !== "draft" || lane.trouble !== null) break;
     earlier.push({ goal: leaf.goal, output: conclusion.output });
   }
@@ -64,7 +90,7 @@ async function work(batchRun: BatchRun, lane: ItemLane, item: Item, wasBegun: bo
 
 function endOf({ status, code, message, suggested_action }: Conclusion, lane: ItemLane, cutShort: boolean): ItemEnd {
   const why = { code, message, suggested_action };
-  if (code === "G6_E_PARKED") return { ...why, state: "parked" };
+  if (code === "G6_E_PARKED" && lane.parked) return { ...why, state: "parked" };
   if (status !== "draft") return { ...why, state: cutShort ? "unfinished" : "failed" };
   if (lane.trouble === null) return { ...why, state: "done" };
   return {

@@ -62,6 +62,7 @@ export async function schedule(
   const note = (end: ItemEnd, label: string): void => {
     modelFailures = end.code === "G6_E_AGENT_SMOLAGENTS_AGENT_FAILED" ? modelFailures + 1 : 0;
     if (end.state === "parked") tally.parked += 1;
+    stopped ||= run.raises.parkedAll;
     if (end.state !== "failed") return;
     tally.failed += 1;
     const stops = batch.on_failure === "stop" || FOR_ALL.includes(end.code) || modelFailures >= MOST_MODEL_FAILURES;
