@@ -12,9 +12,10 @@ import { OutsideAgents } from "../outside/outside-agents.ts";
 const PAYER = { tools: [{ name: "office.pay", effect: "pay" }], permissions: { network: true } };
 const PAYING = { goal: "Pay", agent: PAYER };
 const SMALL = { tool: "office.pay", when: "args.amount < 50", action: "pass" };
+const withIds = (...calls) => calls.map((call) => ({ ...call, id: `call-${call.arguments.invoice}` }));
 const TWO_PAYMENTS = [
-  { thinking: "First the small one", calls: [pay("A", 1)] },
-  { thinking: "Now the rest", calls: [pay("B", 2), pay("C", 500)] },
+  { thinking: "First the small one", calls: withIds(pay("A", 1)) },
+  { thinking: "Now the rest", calls: withIds(pay("B", 2), pay("C", 500)) },
   "All paid",
 ];
 
@@ -44,8 +45,7 @@ test("quitting parks a waiting run, and its card goes on with the very conversat
   const next = await app.click();
   expect(await app.ended(next)).toMatchObject({ status: "draft", output: "All paid", usage: { steps: 3 } });
   expect(first.paid()).toEqual(["A", "B", "C"]);
-  const withoutIds = (sent) => JSON.stringify(sent).replace(/"(id|tool_call_id)":"[^"]*"/g, "");
-  expect(withoutIds(first.sent())).toEqual(withoutIds(straight.sent()));
+  expect(first.sent()).toEqual(straight.sent());
   expect(JSON.stringify(first.sent().at(-1))).toContain("Now the rest");
   expect((await app.engine.ledger.runs())[0].calls).toMatchObject({ ok: 3, refused: 0 });
   await until(() => app.parked.requests().length === 0);
@@ -161,7 +161,8 @@ test("consent, a breakpoint, an edited call and a review can each be what it wai
   await parkAt("tool_call", { decision: "edit", arguments: { invoice: "Z", amount: 400 } });
   await parkAt("tool_call");
   await parkAt("review", { decision: "reject", reason: "Name it" });
-  expect(await app.ended(await parkAt("review"))).toMatchObject({ status: "draft", output: "Paid A" });
+  const last = await parkAt("review");
+  expect(await app.ended(last)).toMatchObject({ status: "draft", output: "Paid A" });
   expect([first.server.requests.length, first.paid()]).toEqual([3, ["Z"]]);
   expect(first.sent().at(-1).at(-1).content).toContain("Name it");
 });

@@ -67,10 +67,10 @@ test("items that reach one ceiling share one card", async () => {
 });
 
 test("under --park a batch stops starting items at a shared ceiling, and leaves one card", async () => {
-  const server = await startModelServer(Array(12).fill({ text: "Done", usage: { input: 50, output: 50 } }));
+  const server = await startModelServer(Array(15).fill({ text: "Done", usage: { input: 50, output: 50 } }));
   onTestFinished(() => server.close());
   const settings = JSON.parse(settingsFor(server, { policy: { max_tokens_per_run: 1000 } }));
-  const first = await openHarness({ files: inbox(12), settings });
+  const first = await openHarness({ files: inbox(15), settings });
   const { stdout } = await cli(first.home, [
     "run",
     first.planOf({ ...BATCH, parallel: 2 }).path,
@@ -83,5 +83,5 @@ test("under --park a batch stops starting items at a shared ceiling, and leaves 
   const app = await reopen(first);
   expect(app.parked.requests()).toMatchObject([{ kind: "ceiling", to: 2000 }]);
   expect((await app.ended(await app.click())).status).toBe("draft");
-  expect(server.requests).toHaveLength(12);
+  expect(server.requests).toHaveLength(15);
 });

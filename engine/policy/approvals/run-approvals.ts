@@ -12,6 +12,8 @@ export interface Asking extends Partial<WaitOptions> {
   scope: string;
   if_approved: string;
   if_rejected: string;
+  /** For an item whose question the next one would only ask again. */
+  keepsPlace?: boolean;
 }
 
 interface Terms {
@@ -38,7 +40,7 @@ export class RunApprovals {
 
   /** Waits for a person, off the clock. The request, and then its answer, are on disk before anything follows. */
   async ask(asking: Asking): Promise<Settlement & { request_id: string }> {
-    const { node, question, signal, laterScopes, editFault } = asking;
+    const { node, question, signal, laterScopes, editFault, keepsPlace = false } = asking;
     const run = this.#run;
     await run.showFigures();
     run.signal.throwIfAborted();
@@ -56,7 +58,7 @@ export class RunApprovals {
       });
     };
     // If each paused item made room for the next, a pause would start them all.
-    const settlement = await run.whileAsking(wait, question.kind === "step");
+    const settlement = await run.whileAsking(wait, keepsPlace || question.kind === "step");
     await run.flush();
     return { ...settlement, request_id };
   }

@@ -50,10 +50,10 @@ export class Raises {
   /** Returns once a person has answered. Read the ceilings again then. `shared`: other items count under it too. */
   async ask(run: Asker, node: TaskName, gauge: Gauge, need: number, shared: boolean): Promise<void> {
     const key = ceilingScope(gauge);
-    const asking = askingFor(node, gauge, need);
+    const asking = { ...askingFor(node, gauge, need), keepsPlace: shared };
     const open = this.#open.get(key);
     try {
-      if (open) return await this.#waitBehind(run, open, asking, shared);
+      if (open) return await this.#waitBehind(run, open, asking);
       const asked = this.#ask(run, key, asking).finally(() => this.#open.delete(key));
       this.#open.set(
         key,
@@ -70,13 +70,13 @@ export class Raises {
     run.approvals.park(askingFor(node, gauge, 0));
   }
 
-  async #waitBehind(run: Asker, open: Promise<unknown>, asking: Asking, keepsPlace: boolean): Promise<void> {
+  async #waitBehind(run: Asker, open: Promise<unknown>, asking: Asking): Promise<void> {
     const leaveCard = (): void => {
       if (run.signal.reason?.code === "G6_E_PARKED") run.approvals.park(asking);
     };
     run.signal.addEventListener("abort", leaveCard);
     await run
-      .whileAsking(() => untilAborted(open, run.signal), keepsPlace)
+      .whileAsking(() => untilAborted(open, run.signal), asking.keepsPlace === true)
       .finally(() => run.signal.removeEventListener("abort", leaveCard));
   }
 
