@@ -14,6 +14,7 @@ const run = (command, args, options) => execFileSync(command, args, { encoding: 
 test("the unpacked Linux package has its fuses set, and confines a command and the guided example", async ({
   home,
   model,
+  planFile,
 }) => {
   test.skip(process.platform !== "linux", "This builds the Linux package.");
   test.slow();

@@ -56,7 +56,7 @@ function AllRuns(): ReactElement {
     const facts = run && [
       // The mark shows the status too, and nothing else shows this.
       ...(run.batch ? [progressWords(run.batch)] : []),
-      statusWords(run.status, run.source),
+      statusWords(run.status, run.source, run),
       ...(trouble && !warning ? [trouble] : []),
       when(run.started_at),
       ...(run.scripted ? ["scripted"] : []),
@@ -64,7 +64,7 @@ function AllRuns(): ReactElement {
     return {
       content: run && (
         <>
-          <Mark {...lookOfStatus(run.status, trouble !== "")} />
+          <Mark {...lookOfStatus(run.status, trouble !== "", run)} />
           <TwoLines first={run.title} warning={warning} second={facts?.join(" · ") ?? ""} />
         </>
       ),
