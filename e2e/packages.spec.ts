@@ -7,14 +7,13 @@ import { appEnvironment, ROOT } from "../testing/launch-app.ts";
 import { python } from "../testing/model-server.ts";
 import { startProgram } from "../testing/processes.ts";
 import { tempDir } from "../testing/temp-dir.ts";
-import { expect, test } from "./fixtures.ts";
+import { expect, planFile, test } from "./fixtures.ts";
 
 const run = (command, args, options) => execFileSync(command, args, { encoding: "utf8", stdio: "pipe", ...options });
 
 test("the unpacked Linux package has its fuses set, and confines a command and the guided example", async ({
   home,
   model,
-  planFile,
 }) => {
   test.skip(process.platform !== "linux", "This builds the Linux package.");
   test.slow();
