@@ -7,6 +7,7 @@ import type { EventKind, EventOf, RunEvent } from "../engine/ledger/events.ts";
 import { scriptedModel } from "../engine/models/scripted.ts";
 import type { Model, ModelRequest, ScriptedReplyInput } from "../engine/models/types.ts";
 import { OutsideAgents } from "../engine/outside/outside-agents.ts";
+import { runProgram } from "../engine/outside/program/index.ts";
 import { loadPlan } from "../engine/plan/load.ts";
 import type { Answer, ApprovalRequest } from "../engine/policy/approvals/requests.ts";
 import { Engine, type StartOptions } from "../engine/run/engine.ts";
@@ -76,7 +77,7 @@ export async function openHarness({
   atEnd?: (close: () => void | Promise<void>) => void;
 } = {}) {
   if (settings) writeFileSync(join(home, "settings.json"), JSON.stringify(settings));
-  const engine = await Engine.open({ host: "app", home, asksAtCeilings });
+  const engine = await Engine.open({ host: "app", home, asksAtCeilings, runProgram });
   atEnd(() => engine.close());
   const planOf = (value: object) => {
     writeFileSync(join(dir, "plan.yaml"), stringify(value));

@@ -16,6 +16,14 @@ function seconds(text: string): number {
   return Number(text);
 }
 
+function dollars(text: string): number {
+  if (!/^\$?(\d+\.?\d*|\.\d+)(e-?\d)?$/.test(text))
+    throw new InvalidArgumentError("It must be an amount, such as 2.50.");
+  return Number(text.replace("$", ""));
+}
+
+const repeated = (value: string, before: string[] = []): string[] => [...before, value];
+
 const program = new Command("holdpoint").description("Human oversight of AI agents.").version(VERSION).exitOverride();
 program.configureOutput({ writeOut: writeOutput });
 program.hook("preAction", (_program, chosen) => {
@@ -167,6 +175,16 @@ command(
 )
   .option("--name <name>", "the server's name in the window and in rules")
   .option("--hold <seconds>", "how long a call waits before the client is told to try again", seconds, 50);
+withModel(program.command("wrap <command...>"))
+  .description("run any agent behind the gateway: holdpoint wrap -- COMMAND")
+  .option("--plan <file>", "a plan of one task, for its controls and rules")
+  .option("--max-cost <usd>", "end the program rather than let it spend more", dollars)
+  .option("--workspace <dir>", "confine the program to this folder, and record its changes")
+  .option("--read <path>", "with --workspace: something more that it may read", repeated)
+  .option("--env <name>", "with --workspace: a variable that it gets", repeated)
+  .action(async (words, flags) => {
+    process.exitCode = await (await import("./commands/wrap.ts")).wrap(words, flags);
+  });
 // Listed for its help. bin/holdpoint.js starts the hook itself.
 program
   .command("hook")
@@ -191,5 +209,5 @@ try {
       ? error.exitCode === 0
         ? 0
         : 2
-      : reportFailure(error, process.argv.includes("--json"));
+      : reportFailure(error, process.argv[2] !== "wrap" && process.argv.includes("--json"));
 }

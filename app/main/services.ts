@@ -4,6 +4,7 @@ import { Halt, messageOf } from "../../engine/core/halt.ts";
 import { VERSION } from "../../engine/core/version.ts";
 import type { Ledger } from "../../engine/ledger/ledger.ts";
 import { OutsideAgents } from "../../engine/outside/outside-agents.ts";
+import { runProgram } from "../../engine/outside/program/index.ts";
 import { PlanReader } from "../../engine/plan/reader.ts";
 import { personAt } from "../../engine/policy/approvals/person.ts";
 import type { ApprovalRequest } from "../../engine/policy/approvals/requests.ts";
@@ -60,7 +61,15 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
   if (!browser) throw new Error("The window is gone.");
   const keys = new ApiKeys(home, systemKeychain);
   const [engine] = await Promise.all([
-    Engine.open({ host: "app", home, ledger, keyOf: (model) => keys.keyOf(model), vault: keys, asksAtCeilings: true }),
+    Engine.open({
+      host: "app",
+      home,
+      ledger,
+      keyOf: (model) => keys.keyOf(model),
+      vault: keys,
+      asksAtCeilings: true,
+      runProgram,
+    }),
     keys.load(),
   ]);
   const outside = new OutsideAgents(engine);

@@ -17,7 +17,7 @@ export const RuleChange = z.strictObject({
 export type RuleChange = z.infer<typeof RuleChange>;
 
 export const CallToTry = z.strictObject({
-  source: z.enum(["plan", "library", "hook", "proxy"]),
+  source: z.enum(["plan", "library", "hook", "proxy", "gateway"]),
   tool: z.string().trim().min(1).max(200),
   arguments: z.record(z.string(), z.json()),
   /** Empty for the home folder. */

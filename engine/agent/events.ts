@@ -15,8 +15,8 @@ export type AgentEvent =
       messages: Message[];
       /** The notes among `messages`, each on its own. */
       notes?: string[];
-      /** Set on a call that sums up older turns. It stands outside the conversation, with its own prompt. */
-      purpose?: "summary";
+      /** Set on a call that sums up older turns. It stands outside the conversation, as do a program's embeddings. */
+      purpose?: "summary" | "embeddings";
       reserved: Spend;
     }
   | {

@@ -21,6 +21,12 @@ export type Permissions = z.infer<typeof Permissions>;
 export const AgentSpec = z
   .strictObject({
     agent_type: z.enum(["toolcalling", "code"]).default("toolcalling").describe("Calls tools, or writes Python."),
+    program: z
+      .string()
+      .min(1)
+      .max(40)
+      .optional()
+      .describe("The name of a program in settings, which does the work behind the gateway."),
     tools: z.array(ToolSpec).max(30).default([]),
     max_steps: z.int().min(1).max(1000).default(8).describe("Model turns; the trusted policy may allow fewer."),
     max_tool_calls: z.int().min(0).max(5000).default(20),
@@ -35,6 +41,12 @@ export const AgentSpec = z
       ),
   })
   .superRefine((agent, context) => {
+    if (agent.program && (agent.agent_type === "code" || agent.instructions !== ""))
+      context.addIssue({
+        code: "custom",
+        path: ["program"],
+        message: "has its own loop, so agent_type and instructions do not apply",
+      });
     if (agent.syntax === "full" && agent.agent_type !== "code")
       context.addIssue({ code: "custom", path: ["syntax"], message: "full needs agent_type: code" });
     agent.tools.forEach(({ name }, index) => {
@@ -52,8 +64,9 @@ export const AgentSpec = z
 export type AgentSpec = z.infer<typeof AgentSpec>;
 export type AgentSpecInput = z.input<typeof AgentSpec>;
 
-/** All that the gate may see it call. */
-export function toolsOf({ syntax, tools }: AgentSpec): ToolSpec[] {
+/** The tools that Holdpoint runs for it. A program runs its own, and declares one only to give its effect. */
+export function toolsOf({ syntax, tools, program }: AgentSpec): ToolSpec[] {
+  if (program) return [];
   return syntax === "full" ? [PYTHON_SPEC, ...tools] : tools;
 }
 

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { AgentSpec, type AgentSpecInput } from "../agent/spec.ts";
 import { Halt } from "../core/halt.ts";
 import { DesktopLink } from "../outside/desktop-link.ts";
+import { runProgram } from "../outside/program/index.ts";
 import { planFromValue } from "../plan/from-value.ts";
 import type { Plan } from "../plan/load.ts";
 import type { AskPerson } from "../policy/approvals/desk.ts";
@@ -49,6 +50,7 @@ export async function runHeadless(
   const engine = await Engine.open({
     host,
     home,
+    runProgram,
     askPerson: terminal ? atBoth(desktop.attend, terminal) : desktop.attend,
   });
   const passOnAbort = (): void => {

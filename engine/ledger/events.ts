@@ -10,6 +10,7 @@ import type { Spend } from "../policy/budget/spend.ts";
 import type { TrustedPolicy } from "../policy/budget/trusted-policy.ts";
 import type { PolicyEvent, StopEvent } from "../policy/events.ts";
 import type { Source } from "../policy/gate/facts.ts";
+import type { Isolation } from "../sandbox/types.ts";
 import type { UndoTrees } from "../workspace/snapshots/types.ts";
 import type { BatchEvent } from "./folds/batch.ts";
 import type { CallCounts } from "./folds/calls.ts";
@@ -42,6 +43,8 @@ type OwnEvent =
       /** Absent for a model of the caller's own, and from older records. */
       model_origin?: ModelOrigin;
       policy: TrustedPolicy;
+      /** Set for a wrapped program: whether the operating system confines it. */
+      confined?: boolean;
       continues: string | null;
       /** A person's further request, on the draft of the run that it continues. */
       follow_up?: FollowUp;
@@ -85,6 +88,9 @@ type OwnEvent =
   | { kind: "usage_reported"; model: string; spend: Spend; disk_bytes: number }
   /** An outside agent was told that it may take this action. */
   | { kind: "turn_given"; action: string; note: string }
+  /** An agent that is a program starts behind the gateway. These two share an `item`. `errors` is the ends of its stderr. */
+  | { kind: "program_started"; command: string; isolation: Isolation }
+  | { kind: "program_finished"; exit_status: number; ended_by: string; errors: string; ms: number }
   /** What a person typed to an outside agent. */
   | { kind: "prompt_given"; text: string }
   | ({

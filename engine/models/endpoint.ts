@@ -44,7 +44,7 @@ const GeminiPage = z
     }),
   );
 
-function keyHeaders({ provider }: ModelSettings, key: string | null): Record<string, string> {
+export function keyHeaders({ provider }: ModelSettings, key: string | null): Record<string, string> {
   if (provider === "anthropic") return { "x-api-key": key ?? "", "anthropic-version": "2023-06-01" };
   if (!key) return {};
   if (provider === "gemini") return { "x-goog-api-key": key };

@@ -21,7 +21,10 @@ export interface FrozenInput {
 }
 
 /** What a task is given of them. */
-export type TaskFiles = Pick<PlanFiles, "inputsOf" | "picturesOf" | "copiesOf" | "workspaceOf" | "workspaceRoot">;
+export type TaskFiles = Pick<
+  PlanFiles,
+  "inputsOf" | "picturesOf" | "copiesOf" | "workspaceOf" | "workspaceRoot" | "workspaceRoots"
+>;
 
 /** The inputs and workspaces that a plan names: where they really are, and which of them need a person's approval. */
 export class PlanFiles {

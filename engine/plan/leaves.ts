@@ -3,8 +3,9 @@ import type { Refusal } from "../core/halt.ts";
 import type { Check } from "../goal/checks.ts";
 import { buildPlanTree, type DroppedNode, type GoalSpec, type PlanNode, specDigest } from "../goal/index.ts";
 import type { Ancestor } from "../policy/budget/ceilings.ts";
+import { TrustedPolicy } from "../policy/budget/trusted-policy.ts";
 import type { ForEach } from "./items/for-each.ts";
-import type { Plan } from "./load.ts";
+import type { Plan, WrittenLimits } from "./load.ts";
 import type { NodeExtras } from "./node-extras.ts";
 
 const PLAIN_AGENT = AgentSpec.parse({});
@@ -57,7 +58,14 @@ export interface Layout {
   gaps: Refusal | null;
 }
 
-function leavesOf({ spec, extras, nodes }: FrozenPlan): Leaf[] {
+/** An AgentSpec's defaults suit our own small loops. A program that is given no limits gets the policy's usual ones. */
+function agentAt(agent: AgentSpec, written: WrittenLimits | undefined): AgentSpec {
+  if (!agent.program) return agent;
+  const { max_steps, max_tool_calls } = TrustedPolicy.parse({});
+  return { ...agent, max_steps, max_tool_calls, ...written };
+}
+
+function leavesOf({ spec, extras, nodes }: FrozenPlan, limits: Plan["written_limits"]): Leaf[] {
   const kept = new Set(nodes.map((node) => node.node_id));
   const leaves: Leaf[] = [];
   const visit = (node_id: string, node: GoalSpec, above: Omit<Leaf, "node_id" | "goal" | "checks">): void => {
@@ -65,7 +73,7 @@ function leavesOf({ spec, extras, nodes }: FrozenPlan): Leaf[] {
     const own = extras[node_id] ?? {};
     const inherited = {
       lineage: [...above.lineage, { node_id, spec: node, max_cost_usd: own.budget?.max_cost_usd ?? null }],
-      agent: own.agent ?? above.agent,
+      agent: own.agent ? agentAt(own.agent, limits?.[node_id]) : above.agent,
       agent_declared_by: own.agent ? node_id : above.agent_declared_by,
       inputs: own.inputs ? { ...above.inputs, ...own.inputs } : above.inputs,
     };
@@ -88,11 +96,11 @@ function leavesOf({ spec, extras, nodes }: FrozenPlan): Leaf[] {
   return leaves;
 }
 
-export function layOut({ path, text, spec, extras }: Plan): Layout {
+export function layOut({ path, text, spec, extras, written_limits }: Plan): Layout {
   const tree = buildPlanTree(spec);
   const dropped = [...tree.rejected, ...tree.truncated];
   const frozen = { path, text, spec, spec_digest: specDigest(spec), extras, nodes: [...tree.nodes], dropped };
-  const leaves = leavesOf(frozen);
+  const leaves = leavesOf(frozen, written_limits);
   const { code, message, suggested_action } = tree.warning_card;
   const listed = dropped.slice(0, 5).map((node) => `${node.node_id}: ${node.reason}`);
   const gaps = {
@@ -116,7 +124,8 @@ export function titleOf({ goal }: Pick<GoalSpec, "goal">): string {
 }
 
 /** Whether an agent runs programs of its own choosing, which the operating system must confine. */
-export function isConfined({ tools, syntax }: AgentSpec): boolean {
+export function isConfined({ tools, syntax, program, permissions }: AgentSpec): boolean {
+  if (program) return permissions.workspace !== null;
   return syntax === "full" || tools.some(({ name }) => name === "shell");
 }
 

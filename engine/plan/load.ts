@@ -13,6 +13,9 @@ import { PlanFile, type PlanFileNode } from "./schema.ts";
 
 export const MAX_NODES = 20_000;
 
+const LIMITS = ["max_steps", "max_tool_calls"] as const;
+export type WrittenLimits = Partial<Record<(typeof LIMITS)[number], number>>;
+
 export interface Plan {
   /** The file's real path; null for a plan that has no file. */
   path: string | null;
@@ -21,7 +24,11 @@ export interface Plan {
   text: string;
   spec: GoalSpec;
   extras: Record<string, NodeExtras>;
+  /** By node: those of its agent's limits that are no defaults. */
+  written_limits?: Record<string, WrittenLimits>;
 }
+
+type Lifted = Required<Pick<Plan, "extras" | "written_limits">>;
 
 function markFloats(value: unknown, written: Placed): void {
   if (typeof value !== "object" || value === null) return;
@@ -32,7 +39,7 @@ function markFloats(value: unknown, written: Placed): void {
   }
 }
 
-function liftExtras(node: PlanFileNode, nodeId: string, written: Placed | undefined, extras: Plan["extras"]): GoalSpec {
+function liftExtras(node: PlanFileNode, nodeId: string, written: Placed | undefined, lifted: Lifted): GoalSpec {
   const { agent, budget, inputs, checks, rules, needs, review, for_each, parallel, on_failure, subtasks, ...goal } =
     node;
   // Keys that came after the first release are left out when absent, so that an older plan keeps its digest.
@@ -40,7 +47,9 @@ function liftExtras(node: PlanFileNode, nodeId: string, written: Placed | undefi
     ([, value]) => value !== undefined,
   );
   if (agent || budget || inputs || checks || later.length > 0)
-    extras[nodeId] = { agent, budget, inputs, checks, ...Object.fromEntries(later) };
+    lifted.extras[nodeId] = { agent, budget, inputs, checks, ...Object.fromEntries(later) };
+  const given = LIMITS.filter((name) => written?.parts?.get("agent")?.parts?.has(name));
+  if (agent) lifted.written_limits[nodeId] = Object.fromEntries(given.map((name) => [name, agent[name]]));
   for (const kind of ["guardrails", "checkpoints"] as const) {
     const controls = written?.parts?.get(kind);
     if (controls) markFloats(goal[kind], controls);
@@ -49,7 +58,7 @@ function liftExtras(node: PlanFileNode, nodeId: string, written: Placed | undefi
   return {
     ...goal,
     subtasks: subtasks.map((subtask, index) =>
-      liftExtras(subtask, `${nodeId}.${index}`, below?.get(String(index)), extras),
+      liftExtras(subtask, `${nodeId}.${index}`, below?.get(String(index)), lifted),
     ),
   };
 }
@@ -64,10 +73,10 @@ export function parsePlan(text: string, file: string | null = null): Parsed<Plan
   const { $schema: _forEditors, ...root } = parsed.value.data;
   if (nestsTooDeeply(root)) return failure(name, `subtasks may nest at most ${MAX_NESTING} levels deep`);
   if (countNodes(root) > MAX_NODES) return tooMany;
-  const extras: Plan["extras"] = {};
-  const spec = seal(liftExtras(root, "root", parsed.value.written, extras));
+  const lifted: Lifted = { extras: {}, written_limits: {} };
+  const spec = seal(liftExtras(root, "root", parsed.value.written, lifted));
   const path = file && (existsSync(file) ? realpathSync(file) : resolve(file));
-  return { ok: true, value: { path, dir: path && dirname(path), text, spec, extras } };
+  return { ok: true, value: { path, dir: path && dirname(path), text, spec, ...lifted } };
 }
 
 export function loadPlan(file: string): Parsed<Plan> {

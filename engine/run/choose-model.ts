@@ -30,12 +30,21 @@ export function priceOfEarlierCalls({ models }: Settings, modelName: string): Pr
 }
 
 /** Settings are the one place where a person enters prices, also for a model that was named on the command line. */
-function priceOfChosen(settings: Settings, { info: { name, price }, origin }: Model): Price | null {
+function priceOfChosen(
+  settings: Settings,
+  { info: { name, price }, origin }: Pick<Model, "origin"> & { info: Pick<Model["info"], "name" | "price"> },
+): Price | null {
   if (price && !price.list) return price;
   const entry = settings.models.find(({ model }) => model === name);
   if (entry?.price && !entry.local && origin && "endpoint" in origin)
     return priceOf({ ...origin.endpoint, price: entry.price });
   return price ?? priceIn(settings, name);
+}
+
+/** What calls to an endpoint cost. The person's own price for that name outranks the list's. */
+export function priceOfEndpoint(settings: Settings, endpoint: ModelSettings): Price | null {
+  const info = { name: endpoint.model, price: priceOf(endpoint) };
+  return priceOfChosen(settings, { info, origin: { endpoint } });
 }
 
 /** The model with this id, else the default one, else the first. */

@@ -27,6 +27,8 @@ export class ConfinedTask {
   readonly #working = new Set<Promise<unknown>>();
   readonly #told = new Set<string>();
   #workspace: Promise<ConfinedWorkspace> | null = null;
+  /** The address of the gateway that a program is behind. */
+  #gateway: string | null = null;
 
   constructor(run: Lane, task: Task, place: Pick<ConfinedOptions, "root" | "read" | "env">) {
     this.#run = run;
@@ -39,6 +41,7 @@ export class ConfinedTask {
   workspace(): Promise<ConfinedWorkspace> {
     const run = this.#run;
     const { permissions } = this.#task.leaf.agent;
+    const named = Object.values(run.start.plan.extras).flatMap(({ needs }) => needs?.hosts ?? []);
     this.#workspace ??= ConfinedWorkspace.open({
       ...this.#place,
       ...reachOf(permissions),
@@ -46,9 +49,9 @@ export class ConfinedTask {
       pythonEnv: pythonEnvOf(run.settings, run.dataFolder),
       read: [...this.#place.read, ...run.allowed.read],
       variables: run.allowed.variables,
-      hosts: permissions.network ? Object.values(run.start.plan.extras).flatMap(({ needs }) => needs?.hosts ?? []) : [],
+      hosts: [...(permissions.network ? named : []), ...(this.#gateway ? [this.#gateway] : [])],
       signal: run.signal,
-      askHost: (host, port) => this.hosts.ask(host, port),
+      askHost: async (host, port) => (`${host}:${port}` === this.#gateway ? null : this.hosts.ask(host, port)),
       onChild: (child, what) => run.children.track(child, what),
     });
     return this.#workspace;
@@ -81,6 +84,32 @@ export class ConfinedTask {
   /** Runs the command of a `shell` call. Throws, with the output so far, if it runs out of time. */
   command(call: RunningCall, command: string, timeoutS?: number): Promise<ToolOutput> {
     return this.finishing(this.#command(call, command, timeoutS));
+  }
+
+  /**
+   * Readies the workspace for a program behind the gateway at this port. `onGap` hears first if not all that it may change
+   * can be kept. Call `start` with the event that starts it, and `end` once it is gone.
+   */
+  async forProgram(
+    port: number,
+    onGap: (why: string) => Promise<void>,
+  ): Promise<{ start(label: string, item: number): void; end(): Promise<void> }> {
+    // A confinement is told its relays when it opens.
+    await this.close();
+    this.#gateway = `127.0.0.1:${port}`;
+    const { writable } = reachOf(this.#task.leaf.agent.permissions);
+    const [workspace, keep] = await Promise.all([this.workspace(), writable && this.changes.keepAll(onGap)]);
+    const ended = new AbortController();
+    return {
+      start: (label, item) => {
+        if (keep) keep(label, item);
+        this.hosts.openUntil(ended.signal, item);
+      },
+      end: async () => {
+        ended.abort();
+        this.guardWords([], await workspace.setAside());
+      },
+    };
   }
 
   async close(): Promise<void> {

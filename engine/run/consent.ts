@@ -15,7 +15,9 @@ const largest = (figures: (number | undefined)[]): number => figures.reduce((a: 
 function limitsAsked(plan: FrozenPlan, leaves: readonly Leaf[], { policy }: Settings): Consent["limits"] {
   const needs = Object.values(plan.extras).flatMap((extras) => extras.needs ?? []);
   // Any other plan's agents are capped without a question.
-  const agents = leaves.map(({ agent }) => agent).filter((agent) => needs.length > 0 || isConfined(agent));
+  const agents = leaves
+    .map(({ agent }) => agent)
+    .filter((agent) => needs.length > 0 || isConfined(agent) || agent.program);
   return [
     ...(["max_steps", "max_tool_calls"] as const).map((name) => ({
       name,

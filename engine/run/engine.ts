@@ -14,7 +14,7 @@ import { CurrentSettings } from "../settings/current.ts";
 import { dataFolder } from "../settings/data-folder.ts";
 import type { Vault } from "../tools/mcp-secrets.ts";
 import { Webhooks } from "../webhooks/webhooks.ts";
-import type { KeyLookup } from "./choose-model.ts";
+import { type KeyLookup, keyFromEnvironment } from "./choose-model.ts";
 import { concludeFromRefusal } from "./conclusion.ts";
 import { Continuation } from "./continuation.ts";
 import { readEarlier } from "./earlier.ts";
@@ -22,6 +22,7 @@ import { redoneWords } from "./forecast.ts";
 import { removeLeftCopies } from "./input-copies.ts";
 import { type Finished, LiveRun, type RunSetup, type RunStart } from "./live-run.ts";
 import { type Preparation, prepare, type RunChoices } from "./preparation.ts";
+import type { RunProgram } from "./program.ts";
 import { walk } from "./walk.ts";
 
 const REWRITE_MS = 1000;
@@ -38,6 +39,8 @@ export interface EngineOptions {
   askPerson?: AskPerson;
   /** Whether a plan's run that reaches a ceiling asks for a higher one. Otherwise it ends, blocked. */
   asksAtCeilings?: boolean;
+  /** For leaves whose agent is a program. */
+  runProgram?: RunProgram;
 }
 
 export interface StartOptions extends RunChoices {
@@ -154,7 +157,12 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
     );
     for (const message of redoneWords(continuation.forecast(leaves, files)))
       run.record(null, { kind: "notice", level: "warning", message });
-    return { run, finished: walk({ run, model, resumesScript, settings, files, toolbox, continuation }, leaves) };
+    const { runProgram, keyOf = keyFromEnvironment } = this.#options;
+    const programs = runProgram && { run: runProgram, keyOf };
+    return {
+      run,
+      finished: walk({ run, model, resumesScript, settings, files, toolbox, continuation, programs }, leaves),
+    };
   }
 
   /** Puts a run on record, under the kill switch. Whoever calls this must finish it. */

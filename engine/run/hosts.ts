@@ -13,7 +13,8 @@ export class Hosts {
   readonly #changes: TaskChanges;
   readonly #allowed = new Set<string>();
   /** The command or step at work, and its questions so far. Each gives null, or why the host was refused. */
-  #asking: { step: number; answers: Map<string, Promise<string | null>>; refused: number } | null = null;
+  #asking: { step: number; answers: Map<string, Promise<string | null>>; refused: number; until?: AbortSignal } | null =
+    null;
   #queue: Promise<unknown> = Promise.resolve();
   #calls = 0;
 
@@ -46,18 +47,25 @@ export class Hosts {
     }
   }
 
+  /** Lets a program ask for hosts until it ends, which withdraws its cards. */
+  openUntil(until: AbortSignal, step: number): void {
+    this.#asking = { step, answers: new Map(), refused: 0, until };
+  }
+
   /** Resolves to null if the connection may be made, or to why it may not. */
   async ask(host: string, port: number): Promise<string | null> {
     const asking = this.#asking;
     const name = host.toLowerCase();
     const address = `${name}:${port}`;
-    if (!asking) return "Nothing that may use the network is running.";
+    if (!asking || asking.until?.aborted) return "Nothing that may use the network is running.";
     if (this.#allowed.has(address)) return null;
     const known = asking.answers.get(address);
     if (known) return known;
     const answer = this.#queue.then(async () => {
       const refusal =
-        asking.refused < MOST_REFUSED ? await this.#call(name, port, asking.step) : "Too many hosts were refused.";
+        asking.refused < MOST_REFUSED
+          ? await this.#call(name, port, asking.step, asking.until)
+          : "Too many hosts were refused.";
       if (refusal === null) this.#allowed.add(address);
       else asking.refused += 1;
       return refusal;
@@ -67,10 +75,10 @@ export class Hosts {
     return answer;
   }
 
-  async #call(host: string, port: number, step: number): Promise<string | null> {
+  async #call(host: string, port: number, step: number, signal?: AbortSignal): Promise<string | null> {
     const call = { call_id: `network-${++this.#calls}`, tool: "network", arguments: { host, port } };
     const { permissions } = this.#task.leaf.agent;
-    const admission = this.#task.openCall({ call, tool: NETWORK, step }, { folder: this.#folder, permissions });
+    const admission = this.#task.openCall({ call, tool: NETWORK, step, signal }, { folder: this.#folder, permissions });
     const unasked = await admission.proceed(Promise.resolve());
     const admitted = unasked ?? (await this.#changes.atCard(() => admission.proceed()));
     if (admitted.verdict === "refused") return admitted.reason;

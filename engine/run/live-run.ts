@@ -93,7 +93,9 @@ export class LiveRun implements RunHandle {
   readonly ended = this.#ended.promise;
   readonly #recorder: Recorder;
   readonly #inFlight = new Map<number, KillReceipt["in_flight"][number]>();
-  #receipt: Promise<KillReceipt> | null = null;
+  /** What was seen to end, and why it was ended. */
+  #seen: Promise<Omit<KillReceipt, "reason" | "by_switch">> | null = null;
+  #killed: Pick<KillReceipt, "reason" | "by_switch"> | null = null;
   #phase: "working" | "finishing" | "finished" = "working";
   #items = 0;
   #interrupted = false;
@@ -182,27 +184,15 @@ export class LiveRun implements RunHandle {
 
   /** One-way. Every child is signalled and every call aborted before this returns. */
   kill(reason: string, by_switch = false): void {
-    if (this.#receipt || this.#phase !== "working") return;
-    const children = this.children.kill();
-    const voided_requests = this.approvals.pending().map((request) => ({
-      request_id: request.request_id,
-      summary: requestTitle(request),
-    }));
-    const in_flight = [...this.#inFlight.values()];
-    const voided_grants = this.approvals.revokeAll();
-    this.#receipt = children.then((seen) => ({
-      reason,
-      by_switch,
-      children: seen,
-      voided_requests,
-      voided_grants,
-      in_flight,
-    }));
+    if (this.#killed || this.#phase !== "working") return;
+    this.#killed = { reason, by_switch };
+    this.#endAll();
     this.#abort.abort(stopped(reason));
   }
 
-  /** Ends the work at once, in a way that a continuation can pick up. */
+  /** Ends the work at once, in a way that a continuation can pick up. A program that is ended so gets a receipt. */
   halt(why: Halt): void {
+    if (this.task?.leaf.agent.program && !this.signal.aborted && why.code !== "G6_E_PARKED") this.#endAll();
     this.#abort.abort(why);
   }
 
@@ -218,9 +208,10 @@ export class LiveRun implements RunHandle {
     await this.#host.stop.refusal().catch(() => this.#host.stop.refusalNow());
     this.steering.close();
     this.#phase = "finishing";
-    const outranked: Partial<Ending> = this.#receipt
-      ? { ...refusalOf(stopped((await this.#receipt).reason)), status: "killed", output: "" }
+    const outranked: Partial<Ending> = this.#killed
+      ? { ...refusalOf(stopped(this.#killed.reason)), status: "killed", output: "" }
       : {};
+    const seen = await this.#seen;
     const { code, message, suggested_action, output } = ending;
     const status =
       code === "G6_E_INTERRUPTED" || (code === "G6_E_PARKED" && this.#interrupted) ? "interrupted" : ending.status;
@@ -232,7 +223,7 @@ export class LiveRun implements RunHandle {
       output,
       usage: this.meter.under("root"),
       ...outranked,
-      receipt: await this.#receipt,
+      receipt: seen && { reason: message, by_switch: false, ...this.#killed, ...seen },
     };
     this.record(null, { kind: "run_finished", ...finished });
     this.#phase = "finished";
@@ -243,12 +234,24 @@ export class LiveRun implements RunHandle {
       await Promise.all([this.children.kill(), this.#recorder.flush()]);
       return { ...finished, run_id: this.id };
     } catch (error) {
-      const unrecorded = finished.receipt ? {} : ({ ...refusalOf(error), status: "blocked", output: "" } as const);
+      const unrecorded = this.#killed ? {} : ({ ...refusalOf(error), status: "blocked", output: "" } as const);
       return { ...finished, ...unrecorded, run_id: this.id };
     } finally {
       this.#host.onEnded(this);
       this.#ended.resolve();
     }
+  }
+
+  #endAll(): void {
+    if (this.#seen) return;
+    const children = this.children.kill();
+    const voided_requests = this.approvals.pending().map((request) => ({
+      request_id: request.request_id,
+      summary: requestTitle(request),
+    }));
+    const in_flight = [...this.#inFlight.values()];
+    const voided_grants = this.approvals.revokeAll();
+    this.#seen = children.then((seen) => ({ children: seen, voided_requests, voided_grants, in_flight }));
   }
 
   #trackFlight(body: EventBody, item: number): void {

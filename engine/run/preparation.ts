@@ -32,6 +32,7 @@ import { Continuation } from "./continuation.ts";
 import type { Earlier } from "./earlier.ts";
 import type { Carried } from "./forecast.ts";
 import { whatIsMissing } from "./missing.ts";
+import { launchFor } from "./program.ts";
 
 export interface RunChoices {
   /** A model, or the id of one in settings. Without it, that of the run which is continued, or else the default. */
@@ -100,8 +101,13 @@ export async function prepare(
   if (!model) note(sameModel ? earlierModelGone(earlier) : noModel(choices.model));
   if (process.env.G6_DISABLE_LLM)
     note(new Halt("G6_E_LLM_DISABLED", "G6_DISABLE_LLM is set.", "Unset it to let agents ask a model."));
-  for (const tool of agents.flatMap(({ tools }) => tools)) attempt(() => toolbox.describe(tool));
-  const servers = toolbox.serversOf(agents.flatMap(({ tools }) => tools));
+  const declared = agents.flatMap(({ tools, program }) => (program ? [] : tools));
+  for (const tool of declared) attempt(() => toolbox.describe(tool));
+  const servers = toolbox.serversOf(declared);
+  for (const leaf of layout.leaves.filter(({ agent }) => files && agent.program)) {
+    const place = { workspace: files?.workspaceRoot(leaf) ?? null, written: files?.workspaceRoots ?? [] };
+    await launchFor(leaf, settings, model, place).catch(note);
+  }
   const variables = Object.values(plan.extras).flatMap(({ needs }) => needs?.variables ?? []);
   const missing = await whatIsMissing(
     { model, servers, variables, workspaces: files?.workspaceRoots ?? [] },

@@ -8,18 +8,20 @@ import { runToolAgent } from "../agent/tool-agent.ts";
 import { Halt } from "../core/halt.ts";
 import type { Model } from "../models/types.ts";
 import type { TaskFiles } from "../plan/files.ts";
-import type { Pause } from "../policy/approvals/steering.ts";
 import { Sandbox } from "../sandbox/sandbox.ts";
 import type { Settings } from "../settings/schema.ts";
 import { profileOf } from "../tools/profile.ts";
 import type { DeclaredTool, Toolbox } from "../tools/toolbox.ts";
 import type { ToolContext } from "../tools/types.ts";
+import type { KeyLookup } from "./choose-model.ts";
 import type { WorkJudge } from "./conclusion.ts";
 import type { ConfinedTask } from "./confined-task.ts";
 import type { Lane } from "./lane.ts";
+import type { RunProgram } from "./program.ts";
 import { PythonTask } from "./python-task.ts";
 import type { HandIn } from "./review.ts";
 import type { Task } from "./task.ts";
+import { type Turns, turnsFor } from "./turns.ts";
 import { CHECK_TOOLS, workJudge } from "./work-checks.ts";
 
 /** A run that our own agents execute, with what they need. */
@@ -29,46 +31,7 @@ export interface PlanRun {
   settings: Settings;
   files: TaskFiles;
   toolbox: Toolbox;
-}
-
-type Turns = Pick<Gate, "beginTurn" | "admitModelCall" | "turnSent" | "admitRetry">;
-
-/** While the run is paused, each request to the model takes one Step, and no Step lets two through. */
-function turnsFor(run: Lane, { leaf, controls }: Task): Turns {
-  const { steering } = run;
-  let steppedIn: Pause | null = null;
-  let notesSeen = 0;
-  const step = async (turn: number): Promise<void> => {
-    const why = await steering.step(
-      leaf,
-      { type: "model", step: turn },
-      run.item ? "This item fails." : "The run ends, blocked.",
-    );
-    if (why !== null)
-      throw new Halt("G6_E_APPROVAL_REJECTED", `The next turn was ${why}`, "Continue the run to go on.");
-  };
-  return {
-    async beginTurn(turn) {
-      if (steering.holds(steppedIn)) {
-        await step(turn);
-        steppedIn = steering.pause;
-      }
-      notesSeen = steering.notes.length;
-      return [...steering.notes];
-    },
-    async admitModelCall(item, inputTokens, maxOutputTokens) {
-      const room = await controls.admit("llm_call", { model: { item, inputTokens, maxOutputTokens } });
-      if (steering.holds(steppedIn) || steering.notes.length !== notesSeen)
-        return controls.release(item).then(() => null);
-      steppedIn = null;
-      return room;
-    },
-    turnSent: () => void steering.takeNotes(notesSeen),
-    async admitRetry(turn) {
-      await run.readStop();
-      await step(turn);
-    },
-  };
+  programs?: { run: RunProgram; keyOf: KeyLookup };
 }
 
 function gateFor(

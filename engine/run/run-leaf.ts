@@ -8,6 +8,7 @@ import type { Conclusion } from "./conclusion.ts";
 import { ConfinedTask } from "./confined-task.ts";
 import type { Continuation } from "./continuation.ts";
 import type { Past } from "./past.ts";
+import { runProgramOn } from "./program.ts";
 import { concludeWork } from "./review.ts";
 import { type PlanRun, runAgentOn } from "./run-agent.ts";
 import { Task } from "./task.ts";
@@ -28,12 +29,16 @@ export async function runLeaf(
   const ceilings = [
     ...planCeilings(lineage),
     ...sharedCeilings(run.policy),
-    ...leafCeilings(run.policy, agent, toolsOf(agent).length > 0 ? "calls and files" : "nothing"),
+    ...leafCeilings(
+      run.policy,
+      agent,
+      agent.program ? "calls" : toolsOf(agent).length > 0 ? "calls and files" : "nothing",
+    ),
   ];
   const seed = past?.seed ?? randomInt(2 ** 32);
   const task = new Task(run, leaf, {
     ceilings,
-    agent_type: agent.agent_type,
+    agent_type: agent.program ? "outside" : agent.agent_type,
     fingerprint,
     seed,
     past,
@@ -50,7 +55,11 @@ export async function runLeaf(
   const confined = new ConfinedTask(run, task, { root: files.workspaceRoot(leaf), ...files.copiesOf(leaf) });
   try {
     await task.begin();
-    return await concludeWork(run, task, (handIn) => runAgentOn(planRun, task, confined, prompt, seed, handIn));
+    return await concludeWork(run, task, (handIn) =>
+      agent.program
+        ? runProgramOn(planRun, task, confined, prompt, handIn)
+        : runAgentOn(planRun, task, confined, prompt, seed, handIn),
+    );
   } catch (error) {
     await confined.close();
     return await task.abandon(error);

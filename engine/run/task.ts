@@ -40,7 +40,7 @@ function controlsFor(run: Lane, leaf: Leaf, ceilings: readonly Ceiling[]): LeafC
     store: run.ledger,
     plan: { ...plan, key: plan_key },
     model,
-    reported: source !== "plan",
+    reported: source !== "plan" && source !== "gateway",
     priceOf: (name: string) => priceIn(run.settings, name),
   };
   return new LeafControls(context, leaf, ceilings);

@@ -68,7 +68,9 @@ async function recall(walk: Walk, leaf: Leaf, fingerprint: string, followUp: str
   const recalled = continuation.recall(leaf);
   const attempts = continuation.attemptsAt(leaf.node_id);
   const { parked = false, undone = false } = attempts.at(-1) ?? {};
-  const past = followUp !== undefined || (parked && !undone) ? await readPast(run.ledger, attempts) : null;
+  // A program keeps its own conversation, and that has ended with it.
+  const goesOn = !leaf.agent.program && (followUp !== undefined || (parked && !undone));
+  const past = goesOn ? await readPast(run.ledger, attempts) : null;
   const date = run.began.toLocaleDateString("en-GB", { dateStyle: "full" });
   const follow_up = followUp && followUpWords(followUp, date, undone);
   if (past && (follow_up || canResume(past, fingerprint, files.workspaceRoot(leaf)))) {
@@ -121,7 +123,7 @@ export async function walk(planRun: Walk, leaves: readonly Leaf[]): Promise<Fini
   const ending = await freeze(planRun, leaves)
     .then(() =>
       toolbox.reachAhead(
-        leaves.map(({ agent }) => agent.tools),
+        leaves.map(({ agent }) => (agent.program ? [] : agent.tools)),
         run,
       ),
     )

@@ -6,7 +6,10 @@ import type { ChildExit, TrackedChild } from "./types.ts";
 const TETHER = "(read -r _ <&3; kill -9 0) </dev/null >/dev/null 2>&1 &";
 
 export interface Spawned extends TrackedChild {
+  /** With `terminal`, it has no streams. */
   process: ChildProcessWithoutNullStreams;
+  /** Whether it shares our process group, and so gets the terminal's signals. */
+  inForeground: boolean;
 }
 
 export interface SpawnOptions {
@@ -14,23 +17,27 @@ export interface SpawnOptions {
   cwd?: string;
   /** False for a child that can start no others and sees to its own death with the host. */
   tether: boolean;
+  /** Gives it our own input and outputs. With `foreground`, also /dev/tty and Ctrl-C, where a sweeper can end it all. */
+  terminal?: "streams" | "foreground";
 }
 
-export function spawnTracked(command: string, args: string[], { env, cwd, tether }: SpawnOptions): Spawned {
-  const grouped = tether && process.platform !== "win32";
-  const sweeper = grouped && process.platform === "linux" ? new Sweeper() : undefined;
-  const script = [TETHER, sweeper?.marking, 'exec "$@" 3<&-'].join("\n");
+export function spawnTracked(command: string, args: string[], { env, cwd, tether, terminal }: SpawnOptions): Spawned {
+  const tethered = tether && process.platform !== "win32";
+  const sweeper = tethered && process.platform === "linux" ? new Sweeper() : undefined;
+  const grouped = tethered && !(sweeper && terminal === "foreground");
+  const script = [grouped ? TETHER : "", sweeper?.marking, 'exec "$@" 3<&-'].join("\n");
+  const stdio = Array(3).fill(terminal ? "inherit" : "pipe");
   let child: ChildProcessWithoutNullStreams;
   try {
     child = (
-      grouped
+      tethered
         ? spawn("/bin/sh", ["-c", script, "holdpoint", command, ...args], {
             env,
             cwd,
-            detached: true,
-            stdio: Array(4).fill("pipe"),
+            detached: grouped,
+            stdio: [...stdio, "pipe"],
           })
-        : spawn(command, args, { env, cwd, windowsHide: true })
+        : spawn(command, args, { env, cwd, windowsHide: true, stdio })
     ) as ChildProcessWithoutNullStreams;
   } catch (error) {
     sweeper?.sweep(0);
@@ -38,7 +45,7 @@ export function spawnTracked(command: string, args: string[], { env, cwd, tether
   }
   const pid = child.pid ?? 0;
   // A write to a child that has died fails; its exit reports that.
-  child.stdin.on("error", () => {});
+  child.stdin?.on("error", () => {});
   const exited = new Promise<ChildExit>((resolve) => {
     child.on("error", (error) => resolve({ pid, ended_by: error.message }));
     child.once("exit", (status, signal) => {
@@ -54,5 +61,5 @@ export function spawnTracked(command: string, args: string[], { env, cwd, tether
     // Not before every other child has had its signal, since the search competes for the processor.
     if (sweeper) setImmediate(() => sweeper.sweep(pid));
   };
-  return { process: child, pid, kill, exited, strays: sweeper?.strays };
+  return { process: child, pid, kill, exited, strays: sweeper?.strays, inForeground: !grouped };
 }

@@ -50,22 +50,29 @@ export const ModelSettings = z.strictObject({
 });
 export type ModelSettings = z.infer<typeof ModelSettings>;
 
+/** How a program of the person's is started. */
+export const ProgramSettings = z.strictObject({
+  command: z.string().min(1),
+  args: z.array(z.string()).default([]),
+  /** Without it, Holdpoint's own working folder. */
+  cwd: z
+    .string()
+    .regex(
+      /^([\\/]|[A-Za-z]:[\\/]|(~|\$\{workspace\})([\\/]|$))/,
+      `must be a full path, or start with ~ or \${workspace}`,
+    )
+    .optional(),
+  /** Variables that are not secret. */
+  env: z.record(VariableName, z.string()).optional(),
+  /** Names of variables handed on from Holdpoint's environment, so that no secret is stored here. */
+  pass_env: z.array(VariableName).default([]),
+});
+export type ProgramSettings = z.infer<typeof ProgramSettings>;
+
 export const McpServerSettings = z
   .strictObject({
-    command: z.string().min(1).optional(),
-    args: z.array(z.string()).default([]),
-    /** Without it, Holdpoint's own working folder. */
-    cwd: z
-      .string()
-      .regex(
-        /^([\\/]|[A-Za-z]:[\\/]|(~|\$\{workspace\})([\\/]|$))/,
-        `must be a full path, or start with ~ or \${workspace}`,
-      )
-      .optional(),
-    /** Variables that are not secret. */
-    env: z.record(VariableName, z.string()).optional(),
-    /** Names of variables handed on from Holdpoint's environment, so that no secret is stored here. */
-    pass_env: z.array(VariableName).default([]),
+    ...ProgramSettings.shape,
+    command: ProgramSettings.shape.command.optional(),
     /** Names of variables whose values the app keeps as it does keys. Failing that, they come from the environment. */
     secret_env: z.array(VariableName).optional(),
     url: HttpUrl.optional(),
@@ -119,6 +126,8 @@ export const Settings = z
       .optional(),
     terminal_approvals: z.boolean().default(true),
     mcp_servers: z.record(Name, McpServerSettings).default({}),
+    /** Agents that a plan can name. */
+    programs: z.record(Name, ProgramSettings).optional(),
     rules: SavedRules.default([]),
     /** By a plan's file: the digest of its `pass` rules, as a person accepted them. */
     accepted_plan_rules: z.record(z.string(), z.string()).default({}),

@@ -105,6 +105,7 @@ export function show(prefix: string, { json }: Flags): Promise<number> {
         message,
         output,
         receipt,
+        confined: started.confined,
         spec_digest: started.plan.spec_digest,
         digest: frozen?.digest ?? null,
         nodes,

@@ -40,7 +40,8 @@ export function ChangesTab({ view, changes }: { view: RunView; changes: ChangesQ
   const { undo, busy, outcome } = useUndo(run_id);
   const chosen = useRun((store) => store.file);
   if (changes.failure) return <Explained why={changes.failure} />;
-  if (source !== "plan") return <Empty icon={FileCheck} title="An outside agent's changes are not recorded" />;
+  if (source !== "plan" && !view.started.confined)
+    return <Empty icon={FileCheck} title="An outside agent's changes are not recorded" />;
   if (!changes.value) return null;
   const { files, total, last_undo } = changes.value;
   const selected = Math.max(

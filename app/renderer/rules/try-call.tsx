@@ -16,6 +16,7 @@ const WAYS_IN = [
   ["hook", "The hook"],
   ["plan", "A plan"],
   ["proxy", "The proxy"],
+  ["gateway", "A wrapped program"],
   ["library", "The client"],
 ] as const;
 

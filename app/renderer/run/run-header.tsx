@@ -3,7 +3,7 @@ import { DropdownMenu } from "radix-ui";
 import { type ReactElement, useState } from "react";
 import { troubleWords } from "../../../engine/ledger/folds/calls.ts";
 import { isScripted, type RunView, statusOf } from "../../../engine/ledger/folds/run-view.ts";
-import { isParked, REACH, statusWords, usageWords } from "../../../engine/ledger/folds/wording.ts";
+import { isOurProcess, isParked, reachWords, statusWords, usageWords } from "../../../engine/ledger/folds/wording.ts";
 import type { RunSummary } from "../../../engine/ledger/ledger.ts";
 import { call } from "../bridge.ts";
 import { Button } from "../kit/controls.tsx";
@@ -85,7 +85,7 @@ function Steering({ view }: { view: RunView }): ReactElement {
         style={{ marginLeft: 8 }}
         onClick={() => call("killRun", { run_id })}
       >
-        {source === "plan" ? "Kill run" : "Block further calls"}
+        {isOurProcess(source) ? "Kill run" : "Block further calls"}
       </Button>
     </>
   );
@@ -170,7 +170,7 @@ export function RunHeader({
           </button>
         )}
       </div>
-      <p className="muted small">{REACH[source]}</p>
+      <p className="muted small">{reachWords(view.started)}</p>
     </header>
   );
 }

@@ -1,22 +1,24 @@
 import { parentPort } from "node:worker_threads";
-import { type Failure, failureOf } from "../halt.ts";
+import { type Call, type Calls, callsOver } from "./calls.ts";
 
-export interface Call {
-  method: string;
-  args: unknown[];
+/** The far end of a `Thread`, whose calls may overlap. Returns the way to call that one's `host`. */
+export function serveAtOnce(perform: (call: Call) => unknown): Calls {
+  return callsOver(
+    {
+      post: (message) => (parentPort ? parentPort.postMessage(message) : process.send?.(message)),
+      on: (hear) => (parentPort ? parentPort.on("message", hear) : process.on("message", hear)),
+    },
+    perform,
+  );
 }
-
-export type Outcome = { value: unknown } | { failure: Failure };
 
 /** The far end of a `Thread`. One call is finished before the next is begun. */
 export function serve(perform: (call: Call) => unknown): void {
-  const reply = (outcome: Outcome): unknown => (parentPort ? parentPort.postMessage(outcome) : process.send?.(outcome));
   let last: Promise<unknown> = Promise.resolve();
-  const answer = (call: Call): void => {
-    last = last
-      .then(async () => reply({ value: await perform(call) }))
-      .catch((error) => reply({ failure: failureOf(error) }));
-  };
-  if (parentPort) parentPort.on("message", answer);
-  else process.on("message", answer);
+  serveAtOnce((call) => {
+    const result = last.then(() => perform(call));
+    // Its answer must leave before the next call, which may be slow, takes the thread.
+    last = result.catch(() => {}).then(() => new Promise((resolve) => process.nextTick(resolve)));
+    return result;
+  });
 }

@@ -5,7 +5,7 @@ import { checkText } from "../../goal/check-text.ts";
 import { NO_CALLS, troubleWords } from "../folds/calls.ts";
 import { describeRow } from "../folds/describe.ts";
 import { isScripted, type RunView, statusOf } from "../folds/run-view.ts";
-import { REACH, statusWords, usageWords } from "../folds/wording.ts";
+import { reachWords, statusWords, usageWords } from "../folds/wording.ts";
 import type { Ledger } from "../ledger.ts";
 import { logOf } from "./index.ts";
 
@@ -60,7 +60,7 @@ export async function* htmlReport(ledger: Ledger, runId: string): AsyncGenerator
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>${text(title)}</title><style>${STYLE}</style>
 <h1>${text(title)}</h1><p>${text(facts)}</p><p>${text(view.finished?.message ?? "")}</p>
-<p><small>Run ${text(runId)}, started ${new Date(at).toISOString()}. ${text(REACH[source])} ${text(chain)}</small></p>
+<p><small>Run ${text(runId)}, started ${new Date(at).toISOString()}. ${text(reachWords(view.started))} ${text(chain)}</small></p>
 <h2>Answers</h2>${answers(view)}
 <h2>Plan</h2><pre>${text(plan.text)}</pre>${plan.dropped.map((node) => `<p>Not run: ${text(`${node.node_id}, as ${node.reason}`)}</p>`).join("")}
 <h2>Steps</h2>\n`;

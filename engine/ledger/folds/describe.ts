@@ -36,7 +36,7 @@ function row(tone: Tone, label: string, detail: string, ...body: string[]): Row 
 function modelRow({ step, purpose }: EventOf<"model_called">, events: readonly RunEvent[]): Row {
   const failed = eventOf(events, "model_failed");
   const reply = eventOf(events, "model_replied");
-  const label = `Turn ${step}${purpose ? ", a summary" : ""}`;
+  const label = `Turn ${step}${purpose ? { summary: ", a summary", embeddings: ", embeddings" }[purpose] : ""}`;
   if (failed) return row("failed", label, failed.message, failed.text, failed.suggested_action);
   if (!reply) return row("busy", label, "");
   const asked =
@@ -124,6 +124,20 @@ function toolRow(called: EventOf<"tool_called">, events: readonly RunEvent[]): R
   return describe(tone, finished.told.replace(/^\[G6_E_\w+\] /, ""));
 }
 
+function programRow({ command, isolation }: EventOf<"program_started">, events: readonly RunEvent[]): Row {
+  const end = eventOf(events, "program_finished");
+  const label = isolation.backend ? "Program" : "Program (unconfined)";
+  const body = [command, isolation.backend ? `Confined by ${isolation.backend}.` : isolation.why, changeWords(events)];
+  if (!end) return row("busy", label, command, ...body);
+  return row(
+    end.exit_status === 0 ? "ok" : "failed",
+    label,
+    `${command.slice(0, 200)} → ${end.ended_by}`,
+    ...body,
+    end.errors,
+  );
+}
+
 function answerRow({
   status,
   output,
@@ -158,6 +172,8 @@ export function describeRow(events: readonly RunEvent[], spec?: GoalSpec): Row {
       return codeRow(event, events);
     case "tool_called":
       return toolRow(event, events);
+    case "program_started":
+      return programRow(event, events);
     case "node_finished":
       return answerRow(event);
     case "request_opened": {

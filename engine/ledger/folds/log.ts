@@ -11,6 +11,7 @@ export const LOG_OPENERS: Partial<Record<EventKind, LogKind>> = {
   usage_reported: "model",
   turn_given: "tool",
   code_started: "code",
+  program_started: "code",
   tool_called: "tool",
   request_opened: "approval",
   approval_used: "approval",

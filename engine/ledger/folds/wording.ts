@@ -27,9 +27,12 @@ const STATUS_WORDS: Record<RunStatus, string> = {
 export const isParked = ({ code, continued_by }: { code: string; continued_by: string | null }): boolean =>
   code === "G6_E_PARKED" && continued_by === null;
 
+/** Whether Holdpoint has started the agent, and so can end it. */
+export const isOurProcess = (source: RunSource): boolean => source === "plan" || source === "gateway";
+
 export function statusWords(status: RunStatus, source: RunSource, end?: Parameters<typeof isParked>[0]): string {
   if (end?.code === "G6_E_PARKED") return isParked(end) ? "Parked for you" : "Continued";
-  if (source !== "plan" && status === "killed") return "Blocked from further calls";
+  if (!isOurProcess(source) && status === "killed") return "Blocked from further calls";
   return status === "draft" && (source === "hook" || source === "proxy") ? "Closed" : STATUS_WORDS[status];
 }
 
@@ -37,14 +40,23 @@ export const HOST_GONE = "The program that ran this stopped without finishing it
 
 export const VERDICT_WORDS: Record<Verdict, string> = { run: "Passes", hold: "Held", refused: "Refused" };
 
-export const REACH: Record<RunSource, string> = {
+const REACH: Record<RunSource, string> = {
   plan: "Holdpoint runs this agent: it sees every step, gates every action, and can kill it in mid-step.",
   library:
     "An outside agent that asks first. Holdpoint sees what it reports and can refuse it further turns, but cannot end its process.",
   hook: "Seen through a hook. Holdpoint sees and can block its tool calls. It sees no tokens or cost, and cannot stop a tool that is running.",
   proxy:
     "Seen through the proxy. Holdpoint sees and can block calls to this one MCP server, and sees nothing else that the agent does.",
+  gateway:
+    "Unconfined. Holdpoint meters this program's model calls, gates its tool calls and can kill it. It does not see what else the program does.",
 };
+
+/** What Holdpoint sees of a run, and can do to it. */
+export function reachWords({ source, confined }: { source: RunSource; confined?: boolean }): string {
+  return confined
+    ? "Confined to its workspace. Holdpoint meters this program's model calls, gates its tool calls, records its changes and can kill it."
+    : REACH[source];
+}
 
 export function duration(ms: number): string {
   if (ms < 1000) return `${ms < 10 ? Number(ms.toFixed(1)) : Math.round(ms)} ms`;
@@ -65,8 +77,13 @@ export function figure(value: number | null, unit: Gauge["unit"]): string {
 
 export function declarer(declaredBy: string): string {
   return (
-    { policy: "your settings", agent: "the agent", holdpoint: "Holdpoint", settings: "your settings" }[declaredBy] ??
-    declaredBy
+    {
+      policy: "your settings",
+      agent: "the agent",
+      command: "the command line",
+      holdpoint: "Holdpoint",
+      settings: "your settings",
+    }[declaredBy] ?? declaredBy
   );
 }
 

@@ -94,7 +94,8 @@ function repeatOf(db: Db, { run_id, item, continues, identity }: HistoryQuery): 
     db.all<{ state: string; near: number }>(
       `SELECT DISTINCT state, run_id = @run_id OR ${IN_CONTINUED} near FROM outward_calls this
        WHERE key = @first AND ${NOT_THIS_CALL}
-         AND (@once OR state = 'unknown' AND (shared OR run_id = @run_id) OR state = 'done' AND ${IN_CONTINUED})
+         AND (@once OR ${IN_CONTINUED} AND (state = 'done' OR shared)
+           OR state = 'unknown' AND NOT @optional AND (shared OR run_id = @run_id))
          AND NOT EXISTS (SELECT 1 FROM json_each(@keys) wanted WHERE NOT EXISTS (
            SELECT 1 FROM outward_calls WHERE key = wanted.value AND run_id = this.run_id AND item = this.item))`,
       {
@@ -102,6 +103,7 @@ function repeatOf(db: Db, { run_id, item, continues, identity }: HistoryQuery): 
         item,
         continues: JSON.stringify(continues),
         once: Number(identity.once),
+        optional: Number(identity.resultOptional ?? false),
         first: keys[0],
         keys: JSON.stringify(keys),
       },

@@ -30,6 +30,7 @@ const READS_NOTES: Record<RunSource, string> = {
   library: "kind IN ('turn_given', 'tool_started')",
   hook: SESSION_READS,
   proxy: SESSION_READS,
+  gateway: "kind = 'model_called'",
 };
 
 function unreadNotes(db: Db, { run_id, source }: RunState["summary"]): EventOf<"note_sent">[] {

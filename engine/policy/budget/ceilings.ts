@@ -99,6 +99,20 @@ export function leafCeilings(
   ];
 }
 
+/** A wrapped program has no limits of a leaf's but those that a person wrote. */
+export function wrapCeilings(
+  maxCost: number | undefined,
+  written: { max_steps?: number; max_tool_calls?: number } = {},
+): Ceiling[] {
+  return [
+    ...declare("command", [["max_cost_usd", "Cost", "usd", maxCost, { subtree: "root" }]]),
+    ...declare("agent", [
+      ["max_steps", "Steps", "count", written.max_steps, { leaf: "steps" }],
+      ["max_tool_calls", "Tool calls", "count", written.max_tool_calls, { leaf: "tool_calls" }],
+    ]),
+  ];
+}
+
 /** All that can be limited of an agent that is seen only through its tool calls. */
 export function sessionCeilings(limits: { max_calls: number | null; max_seconds: number | null }): Ceiling[] {
   return declare("policy", [

@@ -39,6 +39,9 @@ export interface ModelCall {
   item: number;
   inputTokens: number;
   maxOutputTokens: number;
+  leastOutputTokens?: number;
+  /** In place of the run's. */
+  model?: ControlsContext["model"];
 }
 
 interface Reading extends Pick<ControlReport, "results"> {
@@ -54,6 +57,10 @@ function windowsRead(node: Ancestor): RollingWindow[] {
     const limited = typeof resource_bounds?.[name] === "number";
     return limited || controls.some(({ predicate, params }) => predicate !== "resource_limit" || name in params);
   }).map((period) => ({ period, node }));
+}
+
+function amountsOf(input: number, output: number, price: Price | null): Reserved {
+  return { tokens: input + output, usd: highestCost(input, output, price) ?? 0 };
 }
 
 /** Measures one leaf, and reads the plan's controls and every ceiling against those figures before each action. */
@@ -157,7 +164,7 @@ export class LeafControls {
   /** Returns once the action may start, with the room for a model call's reply; throws if it may not. */
   async admit(action: string, { model, ...adds }: Omit<Demand, "model"> & { model?: ModelCall } = {}): Promise<number> {
     const { run, breakpoints } = this.#context;
-    const known = this.#context.model?.price ?? null;
+    const known = (model?.model ?? this.#context.model)?.price ?? null;
     const price = known && highestRates(known, model?.inputTokens ?? 0);
     const rate = price && { input: price.input_usd_per_million / 1e6, output: price.output_usd_per_million / 1e6 };
     const demand: Demand = { ...adds, model: model && { ...model, price: rate } };
@@ -172,7 +179,7 @@ export class LeafControls {
       const { blocked, pauses, warning_card } = reading;
       const allowed = room.verdict === "run" && !blocked;
       if (allowed && !breakpoints.holds(this.#leaf.node_id, pauses)) {
-        const reserving = model && this.#amounts(model.inputTokens, room.maxOutputTokens);
+        const reserving = model && amountsOf(model.inputTokens, room.maxOutputTokens, known);
         this.#record(action, reading, reserving);
         if (model && reserving) this.#context.meter.reserve(model.item, reserving);
         return room.maxOutputTokens;
@@ -233,12 +240,13 @@ export class LeafControls {
     await run.written();
     const windows = this.#windows.map((window) => ledgerWindow(window, this.#context.plan));
     if (!model) return this.#context.store.totals(windows);
+    const { name = "", price = null } = model.model ?? this.#context.model ?? {};
     const charge = {
       run_id: run.id,
       item: model.item,
       node_id: this.#leaf.node_id,
-      model: this.#context.model?.name ?? "",
-      spend: spendOf(model.inputTokens, model.maxOutputTokens, "estimated", this.#context.model?.price ?? null),
+      model: name,
+      spend: spendOf(model.inputTokens, model.maxOutputTokens, "estimated", price),
     };
     return this.#context.store.reserve(charge, windows);
   }
@@ -281,10 +289,6 @@ export class LeafControls {
       if (!total) return { ...ceiling, spent: null, reserved: 0, basis: "unknown" };
       return { ...ceiling, ...windowFigure(ceiling.unit, total, priceOf) };
     });
-  }
-
-  #amounts(input: number, output: number): Reserved {
-    return { tokens: input + output, usd: highestCost(input, output, this.#context.model?.price ?? null) ?? 0 };
   }
 
   #record(action: string, { results, gauges }: Reading, adds: Partial<Record<Gauge["unit"], number>> = {}): void {

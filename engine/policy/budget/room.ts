@@ -8,6 +8,8 @@ const SHORTEST_REPLY_TOKENS = 16;
 export interface ModelDemand {
   inputTokens: number;
   maxOutputTokens: number;
+  /** For a request that cannot be made with less. */
+  leastOutputTokens?: number;
   /** US dollars for one token; null when unknown. */
   price: { input: number; output: number } | null;
 }
@@ -37,7 +39,9 @@ function amount(value: number, unit: Gauge["unit"]): string {
 }
 
 export function describeCeiling({ name, limit, unit, declared_by }: Gauge): string {
-  const where = { policy: "the trusted policy", agent: "the agent" }[declared_by] ?? `node ${declared_by}`;
+  const where =
+    { policy: "the trusted policy", agent: "the agent", command: "the command line" }[declared_by] ??
+    `node ${declared_by}`;
   return `${name} (${amount(limit, unit)}, set by ${where})`;
 }
 
@@ -45,7 +49,7 @@ export function describeCeiling({ name, limit, unit, declared_by }: Gauge): stri
 export type NoRoom = { verdict: "refused"; full?: { gauge: Gauge; need: number } } & Refusal;
 
 function refuse(code: string, gauge: Gauge, message: string, need = 0): NoRoom {
-  const place = gauge.declared_by === "policy" ? "in Settings" : "in the plan";
+  const place = { policy: "in Settings", command: "with --max-cost" }[gauge.declared_by] ?? "in the plan";
   return {
     verdict: "refused",
     full: { gauge, need },
@@ -65,7 +69,8 @@ export function outOfTime(gauge: Gauge): NoRoom {
 }
 
 /** The longest reply that a token or money ceiling has room for. */
-function fitReply(gauge: Gauge, { inputTokens, maxOutputTokens, price }: ModelDemand): Room {
+function fitReply(gauge: Gauge, demand: ModelDemand): Room {
+  const { inputTokens, maxOutputTokens, leastOutputTokens = SHORTEST_REPLY_TOKENS, price } = demand;
   const rate = gauge.unit === "usd" ? price : { input: 1, output: 1 };
   if (rate === null || gauge.spent === null) {
     return {
@@ -77,9 +82,9 @@ function fitReply(gauge: Gauge, { inputTokens, maxOutputTokens, price }: ModelDe
   }
   const room = (taken: number): number => {
     const left = gauge.limit - taken - inputTokens * rate.input;
-    return left < 0 ? 0 : Math.min(maxOutputTokens, rate.output === 0 ? Infinity : Math.floor(left / rate.output));
+    return left < 0 ? -1 : Math.min(maxOutputTokens, rate.output === 0 ? Infinity : Math.floor(left / rate.output));
   };
-  const shortest = Math.min(SHORTEST_REPLY_TOKENS, maxOutputTokens);
+  const shortest = Math.min(leastOutputTokens, maxOutputTokens);
   // A minute empties by itself, and other runs' reservations settle, so both are worth waiting for.
   const refills = gauge.name === "max_tokens_per_minute";
   const best = room(refills ? 0 : gauge.spent);

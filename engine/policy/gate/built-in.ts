@@ -26,6 +26,8 @@ const HELD_BECAUSE: Partial<Record<Effect, string>> = {
   pay: "This call spends money.",
 };
 
+const BY_PROVIDER = "The provider runs this tool by itself, so Holdpoint cannot hold its calls one by one.";
+
 export function missingPermission(facts: ToolFacts, permissions: Permissions): string | null {
   if (facts.step) return null;
   const needed = [
@@ -100,7 +102,9 @@ export function defaultHold({ tool, source, paths, is_shell }: CallFacts, { comm
   if (!tool || command?.reads) return null;
   if (source !== "plan") {
     // An outside agent has no workspace that would make a new file harmless.
-    if (!isOutwardTool(tool)) return null;
+    if (tool.by_provider) return held("G6_E_AGENT_HELD_EFFECT", BY_PROVIDER);
+    // A program's tool may do anything, whatever it is called.
+    if (!isOutwardTool(tool) && source !== "gateway") return null;
     const what = is_shell && command ? `“${command.text.slice(0, 200).toWellFormed()}”` : "This call";
     const because = is_shell || tool.known === null ? undefined : HELD_BECAUSE[gravestEffect(tool)];
     return held("G6_E_AGENT_HELD_EFFECT", because ?? `${what} may change something, and no rule lets it pass.`);

@@ -65,7 +65,13 @@ export async function cardFor(
 }
 
 /** What a card says will follow each answer. */
-export function outcomesOf({ site, check }: CallRequest): { if_approved: string; if_rejected: string } {
+export function outcomesOf({ site, check, tool }: CallRequest): { if_approved: string; if_rejected: string } {
+  if (tool?.facts.by_provider)
+    return {
+      if_approved:
+        "The provider may use it as often as the model likes, for the rest of this task. Its fees are not counted.",
+      if_rejected: "The request is not sent, and the program gets an error.",
+    };
   if (check) return { if_approved: "It runs once, as a check of the task's work.", if_rejected: "The check fails." };
   return {
     if_approved:

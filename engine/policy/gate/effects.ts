@@ -15,6 +15,8 @@ export interface ToolFacts {
   confined?: true;
   /** A step of full Python. It needs no permission: the agent's permissions shape its confinement. */
   step?: true;
+  /** A model's provider runs it, where no call of it can be held. */
+  by_provider?: true;
 }
 
 export function effectsOf({ known, declared }: ToolFacts): Effect[] {

@@ -15,8 +15,8 @@ const HOME_VARIABLE = /\$\{?HOLDPOINT_HOME\b/;
 
 type Arguments = ToolCall["arguments"];
 
-/** The way in: `plan` for Holdpoint's own agents, `library` for the client. */
-export type Source = "plan" | "library" | "hook" | "proxy";
+/** The way in: `plan` for Holdpoint's own agents, `library` for the client, `gateway` for a wrapped program. */
+export type Source = "plan" | "library" | "hook" | "proxy" | "gateway";
 
 export interface Permissions {
   workspace: string | null;

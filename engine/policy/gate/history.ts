@@ -28,8 +28,8 @@ export interface HistoryQuery {
   item: number;
   /** The runs that this one continues. */
   continues: readonly string[];
-  /** Null for a call that is not outward. */
-  identity: (CallIdentity & { onceBy?: readonly string[] }) | null;
+  /** Null for a call that is not outward. `resultOptional`: many such calls never get one, as when they carry an answer. */
+  identity: (CallIdentity & { onceBy?: readonly string[]; resultOptional?: boolean }) | null;
   charges: readonly LimitCharge[];
 }
 

@@ -40,6 +40,7 @@ export async function judge(
           digest,
           once: isOnceOnly(tool.facts),
           onceBy: tool.onceBy,
+          resultOptional: gathered.source === "gateway" && gathered.tool?.declared === "none",
         }
       : null;
 

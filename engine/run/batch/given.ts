@@ -14,6 +14,7 @@ const VARIABLE = "INPUT_item";
 function withInput(files: TaskFiles, name: string, { text, picture }: Content, copy?: string): TaskFiles {
   return {
     workspaceOf: (leaf) => files.workspaceOf(leaf),
+    workspaceRoots: files.workspaceRoots,
     workspaceRoot: (leaf) => files.workspaceRoot(leaf),
     inputsOf: (leaf, part) => ({ ...files.inputsOf(leaf, part), [name]: part === "path" ? (copy ?? text) : text }),
     picturesOf: (leaf) => [...files.picturesOf(leaf), ...(picture ? [picture] : [])],

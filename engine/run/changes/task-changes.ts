@@ -26,6 +26,14 @@ interface Writing {
   tree: string | null;
 }
 
+/** What was there before a call. `gap` says what of it could not be kept. */
+interface Taken {
+  scope: Scope;
+  tree: string;
+  gap: string | null;
+  endedThen?: number;
+}
+
 /** A write goes through a link and a deletion takes the link itself, so both are kept. */
 function namedIn(folder: string, { paths }: CallFacts): string[] {
   return paths
@@ -52,7 +60,8 @@ export class TaskChanges {
   readonly #writing = new Set<Writing>();
   #thread: SnapshotThread | null = null;
   #earlier: Promise<unknown> | null = null;
-  #atCard = false;
+  /** How many cards about its programs are open. */
+  #cards = 0;
   /** Nothing else opens or ends a call's record while it is being split. */
   #splitting: Promise<unknown> = Promise.resolve();
 
@@ -82,14 +91,30 @@ export class TaskChanges {
 
   /** A program runs on while a card about it waits. What changes meanwhile is recorded apart, as it may be a person's. */
   async atCard<T>(wait: () => Promise<T>): Promise<T> {
-    const split = (atCard: boolean): Promise<unknown> => {
-      this.#atCard = atCard;
+    const split = (change: 1 | -1): Promise<unknown> => {
+      const before = this.#cards;
+      this.#cards += change;
       // A failure has halted the run.
-      if (!this.#run.signal.aborted) this.#splitting = this.#split().catch(() => {});
+      if (before * this.#cards === 0 && !this.#run.signal.aborted)
+        this.#splitting = this.#splitting.then(() => this.#split()).catch(() => {});
       return this.#splitting;
     };
-    await split(true);
-    return wait().finally(() => split(false));
+    await split(1);
+    return wait().finally(() => split(-1));
+  }
+
+  /**
+   * Keeps the whole workspace, for a program that writes as it likes until `close`. `onGap` hears first of what could
+   * not be undone, and throws to prevent it. Returns the way to open the record.
+   */
+  async keepAll(onGap: (why: string) => Promise<void>): Promise<(label: string, item: number) => void> {
+    const folder = this.#folder ?? "";
+    const look = (): Promise<Taken> => untilAborted(this.#take(folder), this.#run.signal);
+    let taken = await look();
+    const why = taken.gap || (await this.#otherWriter(folder));
+    if (why) taken = await onGap(why.toWellFormed()).then(look);
+    await this.#host.thread.method("begin")(this.#run.id, folder, false);
+    return (label, item) => this.#begin({ item, label, confined: true }, taken);
   }
 
   /** Call it once the task's programs are gone. */
@@ -118,7 +143,7 @@ export class TaskChanges {
     const confined = known.confined === true;
     const reachesOut = known.online || effects.some((effect) => ["network", "send", "pay"].includes(effect));
     const covered = (isFileTool || confined) && !reachesOut;
-    let taken: { scope: Scope; tree: string; endedThen?: number } | null = null;
+    let taken: Taken | null = null;
 
     const look = async (facts: CallFacts): ReturnType<Keeper["look"]> => {
       taken = null;
@@ -128,42 +153,52 @@ export class TaskChanges {
         ? (write_files || shell) && (!facts.is_shell || isOutwardCall(facts))
         : mayWrite(known) && tool.pathless !== "elsewhere";
       if (folder === null || !writes) return { undoable: covered };
-      const host = this.#host;
-      // A call that died with an earlier run is settled before this run changes the same files.
-      this.#earlier ??= readRecord(host, (!run.item && run.continues.at(-1)) || "");
-      await this.#earlier;
       const named = isFileTool ? namedIn(folder, facts) : undefined;
-      const scope = { folder, only: run.snapshots?.whole ? undefined : named, limits: host.limits };
-      const endedThen = run.snapshots?.ended;
-      const { tree, gap } = await host.thread.method("before")(run.id, scope);
-      taken = { scope, tree, endedThen };
+      taken = await this.#take(folder, named);
       if (!covered) return { undoable: false, not_undoable: "only what it changes in the workspace is kept" };
-      const other = await otherWriter(host, run.id, folder);
       const inGit = named?.find((path) => path.split("/").some(isGitName));
       const why =
-        (inGit && `${inGit} lies in .git, of which nothing is kept`) ||
-        gap ||
-        (other && `the run ${other.run_id.slice(0, 8)} is writing the same workspace`);
+        (inGit && `${inGit} lies in .git, of which nothing is kept`) || taken.gap || (await this.#otherWriter(folder));
       return why ? { undoable: false, not_undoable: why.toWellFormed() } : { undoable: true };
     };
     return {
       look: (facts) => untilAborted(look(facts), run.signal),
       claim: async (alone) => !taken || this.#host.thread.method("begin")(run.id, taken.scope.folder, alone),
       start: (call, item) => {
-        if (!taken) return;
-        const writing = { item, label: labelOf(call), confined, ...taken };
-        own.push(writing);
-        this.#writing.add(writing);
-        this.#open(writing, taken.tree, taken.endedThen);
+        if (taken) this.#begin({ item, label: labelOf(call), confined }, taken, own);
       },
     };
+  }
+
+  async #take(folder: string, named?: string[]): Promise<Taken> {
+    const run = this.#run;
+    const host = this.#host;
+    // A call that died with an earlier run is settled before this run changes the same files.
+    this.#earlier ??= readRecord(host, (!run.item && run.continues.at(-1)) || "");
+    await this.#earlier;
+    const scope = { folder, only: run.snapshots?.whole ? undefined : named, limits: host.limits };
+    const endedThen = run.snapshots?.ended;
+    const { tree, gap } = await host.thread.method("before")(run.id, scope);
+    return { scope, tree, gap, endedThen };
+  }
+
+  async #otherWriter(folder: string): Promise<string | null> {
+    const other = await otherWriter(this.#host, this.#run.id, folder);
+    return other ? `the run ${other.run_id.slice(0, 8)} is writing the same workspace` : null;
+  }
+
+  #begin(call: Omit<Writing, "scope" | "tree">, { scope, tree, endedThen }: Taken, own: Writing[] = []): void {
+    const writing = { ...call, scope, tree };
+    own.push(writing);
+    this.#writing.add(writing);
+    this.#open(writing, tree, endedThen);
   }
 
   #open(writing: Writing, tree: string, endedThen = 0): void {
     const { item, label, scope } = writing;
     if (this.#run.snapshots?.whole) this.#run.snapshots.start(scope.folder, tree, endedThen);
     writing.tree = tree;
-    const at_card = (this.#atCard && writing.confined) || undefined;
+    const at_card = (this.#cards > 0 && writing.confined) || undefined;
     this.#task.record({ kind: "snapshot_taken", folder: scope.folder, only: scope.only, tree, label, at_card }, item);
   }
 

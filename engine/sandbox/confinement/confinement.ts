@@ -38,6 +38,8 @@ export interface Launch {
   merged?: boolean;
   /** Gives it a real pipe for its errors, and leaves it its input and its output. */
   piped?: boolean;
+  /** Gives it our own input and outputs. */
+  terminal?: boolean;
 }
 
 export function cannotConfine(why: string): Halt {
@@ -106,7 +108,7 @@ export class Confinement {
   }
 
   /** Everything that the program starts dies with it. */
-  async spawn({ command, what, cwd, env, view, merged, piped }: Launch): Promise<Spawned> {
+  async spawn({ command, what, cwd, env, view, merged, piped, terminal }: Launch): Promise<Spawned> {
     const { signal, trustedPath, hosts = [] } = this.#options;
     const line = await this.#wrap({ ...view, write: [...view.write, this.home, this.temp] }).finally(() =>
       signal?.throwIfAborted(),
@@ -127,6 +129,7 @@ export class Confinement {
       env: { ...env, ...inside, PATH: trustedPath, HOME: this.home, TMPDIR: this.temp },
       cwd: "/",
       tether: true,
+      terminal: terminal ? "streams" : undefined,
     });
     void child.exited.then(() => this.#send({ type: "ended" }));
     this.#track(child, what);

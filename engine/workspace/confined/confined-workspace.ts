@@ -36,6 +36,9 @@ export interface Program {
   what: string;
   merged?: boolean;
   piped?: boolean;
+  terminal?: boolean;
+  /** Further files for it alone to read. */
+  read?: string[];
   /** The folder of a program that it needs, and that may not be on the PATH. */
   toolchain?: string;
   readOnly?: boolean;
@@ -90,7 +93,10 @@ export class ConfinedWorkspace {
     return this.#disk.method("setAside")(lifted);
   }
 
-  async spawn({ env: own, readOnly, toolchain, ...program }: Program, { hide, freeze }: Guards): Promise<Spawned> {
+  async spawn(
+    { env: own, readOnly, toolchain, read: named = [], ...program }: Program,
+    { hide, freeze }: Guards,
+  ): Promise<Spawned> {
     const { writable, read, variables, pythonEnv, root } = this.#options;
     const dataFolder = realLocation(this.#options.dataFolder);
     const environments = [
@@ -116,6 +122,7 @@ export class ConfinedWorkspace {
         read: [
           ...shared,
           ...read,
+          ...named,
           ...ours,
           ...history.filter((path) => !isInside(dataFolder, path)),
           ...(pythonEnv ? [pythonEnv] : []),
