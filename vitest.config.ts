@@ -2,7 +2,7 @@ import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   test: {
-    include: ["{engine,app,eval,docs,scripts}/**/*.test.ts"],
+    include: [process.env.AGENTS_PYTHON ? "testing/agents/*.test.ts" : "{engine,app,eval,docs,scripts}/**/*.test.ts"],
     reporters: ["dot"],
     maxWorkers: 2,
     setupFiles: ["testing/setup.ts"],

@@ -13,6 +13,7 @@ const BENCHMARKS = [
   "ledger",
   "crashes",
   "outside",
+  "gateway",
   "caching",
   "stalls",
   "workspace",

@@ -7,7 +7,7 @@ import { parsePlan } from "../engine/plan/load.ts";
 import { allowedImports, REFUSED_NAMES, RULES, WITHHELD } from "../engine/sandbox/rules.ts";
 import { Settings } from "../engine/settings/schema.ts";
 import { openWithSocket } from "../testing/harness.ts";
-import { startModelServer } from "../testing/model-server.ts";
+import { settingsFor, startModelServer } from "../testing/model-server.ts";
 import { BIN, FILESYSTEM_SERVER, startProgram } from "../testing/processes.ts";
 import { tempDir } from "../testing/temp-dir.ts";
 
@@ -64,18 +64,21 @@ const COMMANDS = examples("sh").flatMap((block) => block.split("\n").filter((lin
 test.each(COMMANDS)("%s runs", async (line) => {
   const server = await startModelServer(["```python\nfinal_answer({'mean': 1})\n```"]);
   onTestFinished(() => server.close());
-  // The model and the MCP server that a reader would have are replaced by the test's own.
+  // The model, the agent and the MCP server that a reader would have are replaced by the test's own.
   const words = line
     .split(" ")
     .slice(1)
     .flatMap((word) =>
       word.startsWith("http:")
         ? server.url
-        : word === "mcp-server-filesystem"
-          ? [process.execPath, FILESYSTEM_SERVER]
-          : word,
+        : word === "agent.py"
+          ? "testing/small-agent.py"
+          : word === "mcp-server-filesystem"
+            ? [process.execPath, FILESYSTEM_SERVER]
+            : word,
     );
-  const { child, exited } = startProgram(process.execPath, [BIN, ...words], { HOLDPOINT_HOME: tempDir() }, ROOT);
+  const home = tempDir(line.includes(" wrap ") ? { "settings.json": settingsFor(server) } : {});
+  const { child, exited } = startProgram(process.execPath, [BIN, ...words], { HOLDPOINT_HOME: home }, ROOT);
   child.stdin.end();
   expect(await exited).toMatchObject(
     line.includes("--live") ? { stderr: expect.stringContaining("G6_E_GOAL_APPROVAL_REQUIRED") } : { status: 0 },

@@ -54,17 +54,20 @@ const responses =
     }
   };
 
-const messages = (streams) => async (env, perform) => {
+const messages = (streams, keeps = "itself") => async (env, perform) => {
   const api = new Anthropic({ baseURL: env.ANTHROPIC_BASE_URL, apiKey: env.ANTHROPIC_API_KEY, maxRetries: 0 }).messages;
   const tools = NAMES.map((name) => ({ name, input_schema: SCHEMA }));
-  for (const said = [{ role: "user", content: TASK }]; ; ) {
-    const request = { model: "test-model", max_tokens: 2000, messages: said, tools };
-    const { content } = await (streams ? api.stream(request).finalMessage() : api.create(request));
+  let state = { messages: [{ role: "user", content: TASK }], ...(keeps === "id" && { thread: { type: "create" } }) };
+  for (;;) {
+    const request = { model: "test-model", max_tokens: 2000, tools, ...state };
+    const { id, content } = await (streams ? api.stream(request).finalMessage() : api.create(request));
     const results = content
       .filter(({ type }) => type === "tool_use")
       .map(({ id, name, input }) => ({ type: "tool_result", tool_use_id: id, content: perform(name, input) }));
     if (results.length === 0) return content.map(({ text = "" }) => text).join("");
-    said.push({ role: "assistant", content }, { role: "user", content: results });
+    const next = { role: "user", content: results };
+    if (keeps === "id") state = { messages: [next], thread: { type: "continue", previous_message_id: id } };
+    else state.messages.push({ role: "assistant", content }, next);
   }
 };
 
@@ -92,6 +95,7 @@ export const SDK_AGENTS = [false, true].flatMap((streams) =>
     "openai, responses by id": responses(streams, "id"),
     "openai, responses in a conversation": responses(streams, "conversation"),
     anthropic: messages(streams),
+    "anthropic, in a thread": messages(streams, "id"),
     "AI SDK, chat": aiSdk(streams, (env) => aiOpenAi(env).chat("test-model")),
     "AI SDK, responses": aiSdk(streams, (env) => aiOpenAi(env).responses("test-model")),
     "AI SDK, anthropic": aiSdk(streams, (env) => aiAnthropic(env)("test-model")),

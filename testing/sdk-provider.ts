@@ -1,5 +1,6 @@
 import { once } from "node:events";
-import { createServer, type ServerResponse } from "node:http";
+import { createServer, type IncomingHttpHeaders, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
 import { text as textOf } from "node:stream/consumers";
 import { anthropicFault, chatFault } from "./provider-rules.ts";
 import { chatReply, messagesReply, type Rendered, responsesReply, type SdkReply } from "./sdk-replies.ts";
@@ -14,11 +15,25 @@ export interface Scripted extends SdkReply {
   /** The stream stops before its last events. */
   breaks?: boolean;
   /** In place of all else. */
-  events?: object[];
+  events?: Record<string, unknown>[];
 }
 
+type Item = { type?: string; id?: string; call_id?: string };
+
+export interface SeenRequest {
+  url: string;
+  headers: IncomingHttpHeaders;
+  raw: string;
+  body: Record<string, unknown>;
+  /** All that the model reads, with what the provider has stored. */
+  conversation: unknown[];
+  closed: Promise<unknown>;
+}
+
+type Script = (Scripted | string)[] | ((seen: SeenRequest) => Scripted | string | Promise<Scripted>);
+
 /** Each call must have its result, in what is sent and what is stored together. */
-function pairingFault(items): string | null {
+function pairingFault(items: Item[]): string | null {
   const open = new Set();
   for (const { type, call_id } of items) {
     if (type === "function_call") open.add(call_id);
@@ -40,10 +55,8 @@ async function stream(response: ServerResponse, { events }: Rendered, reply: Scr
 }
 
 /** A scripted provider for real SDKs. It wants the real key, stores responses, and refuses a broken conversation. */
-export async function startSdkProvider(
-  script: (Scripted | string)[] | ((seen) => Scripted | string | Promise<Scripted>) = [],
-) {
-  const requests = [];
+export async function startSdkProvider(script: Script = []) {
+  const requests: SeenRequest[] = [];
   const stored = new Map();
   const server = createServer(async (incoming, response) => {
     const { url = "", headers } = incoming;
@@ -57,9 +70,10 @@ export async function startSdkProvider(
     const given = typeof body.input === "string" ? [{ role: "user", content: body.input }] : (body.input ?? []);
     const items = [
       ...(stored.get(body.previous_response_id ?? body.conversation) ?? []),
-      ...given.map((item) => (item.type === "item_reference" ? stored.get(item.id) : item)),
+      ...given.map((item: Item) => (item.type === "item_reference" ? stored.get(item.id) : item)),
     ];
-    const seen = { url, headers, raw, body, conversation: body.messages ?? items, closed: once(response, "close") };
+    const messages = body.messages && [...(stored.get(body.thread?.previous_message_id) ?? []), ...body.messages];
+    const seen = { url, headers, raw, body, conversation: messages ?? items, closed: once(response, "close") };
     const n = requests.push(seen);
     if (headers.authorization !== `Bearer ${REAL_KEY}` && headers["x-api-key"] !== REAL_KEY)
       return send(401, { error: { message: "wrong key" } });
@@ -69,22 +83,23 @@ export async function startSdkProvider(
       return send(200, { data: [{ embedding: [0.5] }], usage: { prompt_tokens: 1000 } });
     const isChat = path.endsWith("/completions");
     const isMessages = path.endsWith("/messages");
-    const fault = isChat ? chatFault(body) : isMessages ? anthropicFault(body) : pairingFault(items);
+    const fault = isChat ? chatFault(body) : isMessages ? anthropicFault({ ...body, messages }) : pairingFault(items);
     const next = fault ? undefined : Array.isArray(script) ? script.shift() : await script(seen);
     if (next === undefined) return send(400, { error: { message: fault ?? "the script has run out" } });
     const reply = typeof next === "string" ? { text: next } : next;
     if (reply.error) return send(reply.error.status, reply.error.body);
     const render = isChat ? chatReply : isMessages ? messagesReply : responsesReply;
     const rendered = render(reply, n, body.stream_options?.include_usage);
-    const { id, output = [] } = rendered.whole;
+    const { id, output = [] } = rendered.whole as { id: string; output?: Item[] };
     for (const key of [id, body.conversation]) if (key) stored.set(key, [...items, ...output]);
+    if (body.thread) stored.set(id, [...messages, { role: "assistant", content: rendered.whole.content }]);
     for (const item of output) stored.set(item.id, item);
     if (body.stream) return stream(response, rendered, reply, isChat);
     await reply.pause;
     return send(200, rendered.whole);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  const url = `http://127.0.0.1:${server.address().port}/v1`;
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
   const price = { input_usd_per_million: 10, output_usd_per_million: 100 };
   const entry = { base_url: url, model: "test-model", api_key_env: "PROVIDER_KEY", price };
   return {

@@ -20,70 +20,79 @@ export interface ExchangeContext extends TurnContext {
 
 type Refused = { call: WireCall; told: string };
 
+/** A reply whose calls have been decided. Its `body` has only those that may be made. */
+interface Decided extends Answered {
+  refused: Refused[];
+  /** The items that tell the model of those, and of a person's edits. */
+  owed: Json[];
+  edits: Json[];
+}
+
 /** One request of the program's: as many model calls as it takes to get a reply that the program may have. */
 export class Exchange {
   readonly #context: ExchangeContext;
-  readonly #request: Json;
-  /** What came after the program's own items. */
+  /** As the provider is to get it next. */
+  #request: Json;
+  /** What the provider holds of the conversation already. */
+  #storedTokens = 0;
+  /** The program's last message, and all that has come after it. */
+  #last: Seen | undefined;
   readonly #added: Json[] = [];
-  readonly #refused: Refused[] = [];
-  readonly #replies: Json[] = [];
   #noted = false;
+  readonly #replies: Decided[] = [];
 
   constructor(context: ExchangeContext, request: Json) {
     this.#context = context;
-    this.#request = request;
+    const { model } = context.upstream;
+    this.#request = model ? { ...request, model } : request;
   }
 
   async run(): Promise<void> {
-    const { wire, overseer, history, transcript } = this.#context;
-    const own = wire.items(this.#request);
-    const seen = own.map(wire.see);
-    const last = seen.at(-1)?.at(-1);
-    let news: Omit<News, "results"> & Partial<News> = transcript.read(wire.system(this.#request), seen.flat());
-    if (news.results?.length) void overseer.results(news.results);
+    const { wire, overseer } = this.#context;
+    let news = this.#takeUp();
     await this.#askForProviderTools();
-    const stored = history.storedBefore(this.#request);
-    const restored = history.restore(wire, own, seen);
-    let before = stored?.owed.length ? [...stored.owed, ...restored] : restored;
-    let known = stored?.tokens ?? 0;
-    for (let from = 0; ; ) {
-      const requestWith = (): Json =>
-        before === own && this.#added.length === 0
-          ? this.#request
-          : wire.withItems(this.#request, [...before, ...this.#added.slice(from)]);
-      const { answered, step } = await this.#ask(requestWith, known, news, last, stored?.id);
-      const { body } = answered;
-      const calls = wire.callsOf(body);
-      const verdicts = await this.#decide(step, calls);
-      const refused = calls.flatMap((call, at) =>
-        verdicts[at]?.run === false ? { call, told: verdicts[at].told } : [],
-      );
-      const given = calls.map((call, at) => argumentsOf(call, verdicts[at]));
-      // Providers refuse a conversation that holds arguments which are not JSON.
-      const made = calls.map((call, at) => given[at] ?? (readCall(call).fault ? "{}" : call.arguments));
-      const owed = wire.refusals(refused);
-      this.#added.push(...wire.said(wire.withCalls(body, made), this.#request), ...owed);
-      this.#refused.push(...refused);
-      if (refused.length < calls.length || calls.length === 0 || wire.isCutOff(body))
-        return this.#hand({ ...answered, body: wire.withCalls(body, given) }, last, owed);
+    for (;;) {
+      const decided = await this.#decide(await this.#ask(news));
+      const { body, refused } = decided;
+      this.#replies.push(decided);
+      if (refused.length === 0 || wire.callsOf(body).length > 0 || wire.isCutOff(body)) return this.#hand(decided);
       if (this.#replies.length > MOST_ASKED_AGAIN) {
         const message = `The model kept to calls that were refused, ${this.#replies.length} times in a row.`;
         void overseer.warn(`${message} The program was given an error.`);
         throw new Halt("G6_E_AGENT_GATE_BLOCKED", message, `The last was told: ${refused[0]?.told}`);
       }
-      const messages = refused.map(
-        ({ call, told }) => ({ role: "tool", call_id: call.id, name: call.name, text: told }) as const,
-      );
-      news = { system: null, messages };
-      // A stored conversation has taken in all but the refusals.
-      if (this.#request.conversation) [before, from, known] = [[], this.#added.length - owed.length, this.#size(body)];
+      const told = refused.map(({ call, told: text }) => ({ role: "tool", call_id: call.id, name: call.name, text }) as const);
+      news = { system: null, messages: told };
     }
   }
 
+  /** Reports the results that the request brings, and gives the model back what the program never saw. */
+  #takeUp(): Omit<News, "results"> {
+    const { wire, overseer, history, transcript } = this.#context;
+    const own = wire.items(this.#request);
+    const seen = own.map(wire.see);
+    this.#last = seen.at(-1)?.at(-1);
+    const { results, ...news } = transcript.read(wire.system(this.#request), seen.flat());
+    if (results.length > 0) void overseer.results(results);
+    const before = wire.stored?.before(this.#request);
+    const { id, owed = [], edits = [], tokens = 0 } = history.stored.get(before?.reply || before?.conversation || "") ?? {};
+    const restored = history.restore(wire, own, seen);
+    if (restored !== own || owed.length + edits.length > 0)
+      this.#request = wire.withItems(this.#request, [...owed, ...restored, ...edits]);
+    if (wire.stored && before?.reply && id) this.#request = wire.stored.after(this.#request, id);
+    this.#storedTokens = tokens;
+    return news;
+  }
+
+  #add(items: Json[]): void {
+    const { wire } = this.#context;
+    if (items.length > 0) this.#request = wire.withItems(this.#request, [...wire.items(this.#request), ...items]);
+    this.#added.push(...items);
+  }
+
   async #askForProviderTools(): Promise<void> {
-    const { wire, overseer, reply, id, upstream } = this.#context;
-    const tools = wire.providerTools({ ...this.#request, model: upstream.model }).map((tool, at) =>
+    const { wire, overseer, reply, id } = this.#context;
+    const tools = wire.providerTools(this.#request).map((tool, at) =>
       readCall({
         id: `provider-${id}-${at}`,
         name: stringOf(tool.name ?? tool.type),
@@ -94,79 +103,93 @@ export class Exchange {
     if (refusal !== null) throw new Halt("G6_E_AGENT_GATE_BLOCKED", refusal, "Leave that tool out of the request.");
   }
 
-  async #ask(
-    requestWith: () => Json,
-    storedTokens: number,
-    { system, messages }: Omit<News, "results">,
-    last: Seen | undefined,
-    storedId: string | undefined,
-  ): Promise<{ answered: Answered; step: number }> {
+  async #ask(news: Omit<News, "results">): Promise<Answered & { step: number }> {
     const { wire, overseer, reply, upstream, id } = this.#context;
-    const asked = {
+    reply.signal.throwIfAborted();
+    const admitted = overseer.beginTurn(id, {
+      ...news,
+      ...wire.room(this.#request, upstream.max_output_tokens),
       api: wire.api,
       model: upstream.model,
-      input: inputTokens(requestWith()) + storedTokens,
-      ...wire.room(this.#request, upstream.max_output_tokens),
-      system,
-      messages,
+      input: inputTokens(this.#request) + this.#storedTokens,
       // A conversation that ends with the model's own words is to be continued from just there.
-      takesNotes: last?.role !== "assistant" || this.#added.length > 0,
-    };
-    reply.signal.throwIfAborted();
-    const { item, step, cap, notes } = await reply.waitFor(overseer.beginTurn(id, asked));
+      takesNotes: this.#last?.role !== "assistant" || this.#added.length > 0,
+    });
+    const { item, step, cap, notes } = await reply.waitFor(admitted);
     this.#noted ||= notes.length > 0;
-    this.#added.push(...notes.map(wire.userItem));
-    const follows = storedId && this.#request.previous_response_id ? { previous_response_id: storedId } : {};
-    const request = { ...requestWith(), ...follows, ...(upstream.model && { model: upstream.model }) };
-    const answered = await takeTurn(this.#context, item, wire.outgoing(request, cap, upstream));
-    this.#replies.push(answered.body);
-    return { answered, step };
+    this.#add(notes.map(wire.userItem));
+    return { ...(await takeTurn(this.#context, item, wire.outgoing(this.#request, cap, upstream))), step };
   }
 
-  async #decide(step: number, calls: WireCall[]): Promise<CallVerdict[]> {
+  async #decide({ step, ...answered }: Answered & { step: number }): Promise<Decided> {
+    const { wire } = this.#context;
+    const { body } = answered;
+    const calls = wire.callsOf(body);
+    const verdicts = await this.#verdictsOn(step, calls);
+    const given = calls.map((call, at) => argumentsOf(call, verdicts[at]));
+    const refused = calls.flatMap((call, at) => (verdicts[at]?.run === false ? { call, told: verdicts[at].told } : []));
+    const owed = wire.refusals(refused);
+    const edits = calls.flatMap(({ name, arguments: args }, at) =>
+      given[at] && given[at] !== args ? wire.userItem(`A person changed the arguments of ${name} to ${given[at]}.`) : [],
+    );
+    // Providers refuse a conversation that holds arguments which are not JSON.
+    const made = calls.map((call, at) => given[at] ?? (readCall(call).fault ? "{}" : call.arguments));
+    this.#add([...wire.said(wire.withCalls(body, made), this.#request), ...owed]);
+    if (wire.stored?.before(this.#request).conversation) {
+      // It has taken in all but the refusals.
+      this.#storedTokens = this.#size(body);
+      this.#request = wire.withItems(this.#request, owed);
+    }
+    return { ...answered, body: wire.withCalls(body, given), refused, owed, edits };
+  }
+
+  async #verdictsOn(step: number, calls: WireCall[]): Promise<CallVerdict[]> {
     const { overseer, reply, id } = this.#context;
     reply.signal.throwIfAborted();
-    if (calls.length > MOST_CALLS)
-      return calls.map(() => ({ run: false, told: `A turn may make ${MOST_CALLS} calls.` }));
+    if (calls.length > MOST_CALLS) return calls.map(() => ({ run: false, told: `A turn may make ${MOST_CALLS} calls.` }));
     return calls.length === 0 ? [] : reply.waitFor(overseer.decide(id, step, calls.map(readCall)));
   }
 
   #size(body: Json): number {
     const tokens = this.#context.wire.tokens(body.usage);
-    return tokens ? tokens.input + tokens.output : estimateTokens(JSON.stringify([this.#request, this.#added]));
+    return tokens ? tokens.input + tokens.output : this.#storedTokens + estimateTokens(JSON.stringify(this.#request));
   }
 
-  async #hand({ body, headers, streamed }: Answered, after: Seen | undefined, owed: Json[]): Promise<void> {
-    const { wire, overseer, reply, history, transcript, splice, id } = this.#context;
+  async #hand(decided: Decided): Promise<void> {
+    const { wire, overseer, reply, transcript, splice, id } = this.#context;
+    const { body, headers, streamed } = decided;
     const calls = wire.callsOf(body);
     if (calls.length > 0) {
       await reply.whenConnected();
       await overseer.handOver(id);
     }
     transcript.expect(calls);
-    if (this.#refused.length > 0 || this.#noted) {
-      const shown = streamed ? this.#replies : [body];
-      const said = shown.flatMap((each) => wire.said(each, {}));
-      const text = said
-        .flatMap(wire.see)
-        .map((each) => each.text)
-        .join("");
-      const ids = shown.flatMap(({ output }) => objectsOf(output)).flatMap((item) => stringOf(item.id) || []);
-      const words = this.#refused.map(({ call, told }) => `Your call of ${call.name} was not made. ${told}`).join("\n");
-      history.remember({ after, given: { text, calls, ids }, items: this.#added, words });
-    }
-    if (wire.api === "responses")
-      history.store(
-        this.#request,
-        this.#replies.map((each) => stringOf(each.id)),
-        { owed, tokens: this.#size(body) },
-      );
-    const given = { ...body, usage: this.#replies.map(({ usage }) => usage).reduce(summed) };
+    this.#remember(decided, calls);
+    const given = { ...body, usage: this.#replies.map((each) => each.body.usage).reduce(summed) };
     if (splice && streamed) reply.end(null, splice.finish(given).map(wire.frame).join("") + wire.lastFrame);
     else {
       const unstreamed = wire.error("G6_E_MODEL_NO_ANSWER", "The provider did not stream its reply.");
       reply.end({ status: 200, headers, body: JSON.stringify(given) }, wire.frame(unstreamed));
     }
+  }
+
+  #remember({ body, streamed, owed, edits }: Decided, calls: WireCall[]): void {
+    const { wire, history } = this.#context;
+    const bodies = this.#replies.map((each) => each.body);
+    const refused = this.#replies.flatMap((each) => each.refused);
+    if (refused.length > 0 || this.#noted) {
+      const shown = streamed ? bodies : [body];
+      const seen = shown.flatMap((each) => wire.said(each, {})).flatMap(wire.see);
+      const ids = shown.flatMap(({ output }) => objectsOf(output)).flatMap((item) => stringOf(item.id) || []);
+      const given = { text: seen.map(({ text }) => text).join(""), calls, ids };
+      const words = refused.map(({ call, told }) => `Your call of ${call.name} was not made. ${told}`).join("\n");
+      history.remember({ after: this.#last, given, items: this.#added, words });
+    }
+    if (!wire.stored) return;
+    // A stream has the id of the first reply, and a whole one that of the last.
+    const stored = { id: stringOf(body.id), owed, edits, tokens: this.#size(body) };
+    for (const key of [...bodies.map(({ id }) => stringOf(id)), wire.stored.before(this.#request).conversation])
+      if (key) history.stored.set(key, stored);
   }
 }
 

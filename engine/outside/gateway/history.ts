@@ -14,12 +14,13 @@ export interface Unshown {
   words: string;
 }
 
-/** What a provider has stored of a conversation, in the Responses API. */
-interface Stored {
-  /** The response that really ended it. */
+/** A conversation that its provider holds. */
+export interface Stored {
+  /** The reply that really ended it. */
   id: string;
-  /** Refusals that its last calls still lack. */
+  /** What it still lacks: the refusals of its last calls, and words on those that a person edited. */
   owed: Json[];
+  edits: Json[];
   tokens: number;
 }
 
@@ -32,12 +33,11 @@ function keyOf(after: Seen | undefined, text: string, calls: readonly WireCall[]
 export const quotes = (text: string, id: string): boolean =>
   id !== "" && (text.includes(`'${id}'`) || text.includes(`"${id}"`));
 
-const conversationOf = ({ conversation }: Json): string => stringOf(objectOf(conversation).id ?? conversation);
-
 /** Keeps the model's side of a conversation true, although the program sends back only what it was given. */
 export class History {
   readonly #unshown = new Map<string, Unshown>();
-  readonly #stored = new Map<string, Stored>();
+  /** By the id of a reply or of a conversation. */
+  readonly stored = new Map<string, Stored>();
 
   remember(unshown: Unshown): void {
     const { text, calls, ids } = unshown.given;
@@ -59,17 +59,6 @@ export class History {
       at += turn.length;
     }
     return changed ? restored : items;
-  }
-
-  /** For a request that goes on from what the provider has stored. */
-  storedBefore(request: Json): Stored | undefined {
-    return this.#stored.get(stringOf(request.previous_response_id) || conversationOf(request));
-  }
-
-  /** `ids` are those of all the responses that the program may take for the last one. */
-  store(request: Json, ids: string[], stored: Omit<Stored, "id">): void {
-    for (const key of [...ids, conversationOf(request)])
-      if (key) this.#stored.set(key, { ...stored, id: ids.at(-1) ?? "" });
   }
 
   #truthOf(wire: Wire, turn: Json[], seen: Seen[], after: Seen | undefined): Json[] | null {

@@ -34,7 +34,7 @@ test.each(SDK_AGENTS)("%s: gets only what was allowed, and the model hears of al
   const { conversation } = gateway.provider.requests.at(-1);
   const told = ["First try.", "Second try.", ":901", ":902", ":303", "Not that one", "result 1", "result 2"];
   expect(told.map((text) => [text, count(conversation, text)])).toEqual(told.map((text) => [text, 1]));
-  expect(count(conversation, "refuses this call")).toBe(2);
+  expect([count(conversation, "refuses this call"), count(conversation, ":45")]).toEqual([2, 1]);
 
   expect(await gateway.end()).toMatchObject({
     status: "draft",

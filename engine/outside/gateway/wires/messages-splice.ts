@@ -20,6 +20,7 @@ function whole({ partial_json, ...block }: Json): Json {
 /** Calls and the message's end are kept back. Other blocks pass, numbered on from those before them. */
 export class MessagesSplice implements Splice {
   #started = false;
+  #id: unknown;
   #shown = 0;
   #blocks = new Map<unknown, Block>();
   #usage: Json = {};
@@ -32,7 +33,7 @@ export class MessagesSplice implements Splice {
   endReply(): Json | null {
     const content = [...this.#blocks.values()].map(({ soFar }) => whole(soFar));
     const ending = this.#ending;
-    const reply = ending && { content, stop_reason: objectOf(ending.delta).stop_reason, usage: this.#usage, ending };
+    const reply = ending && { id: this.#id, content, stop_reason: objectOf(ending.delta).stop_reason, usage: this.#usage, ending };
     [this.#blocks, this.#usage, this.#ending] = [new Map(), {}, null];
     return reply;
   }
@@ -80,6 +81,7 @@ export class MessagesSplice implements Splice {
   #start(event: WireEvent): WireEvent[] {
     const message = objectOf(event.message);
     const { content, usage, stop_reason } = message;
+    this.#id = message.id;
     this.#usage = objectOf(usage);
     if (stop_reason) this.#ending = { delta: { stop_reason, stop_sequence: null } };
     const first = this.#started ? [] : [{ ...event, message: { ...message, content: [], stop_reason: null } }];

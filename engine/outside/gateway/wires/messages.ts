@@ -72,6 +72,10 @@ export const MESSAGES: Wire = {
     return { ...request, max_tokens: cap, ...thinking };
   },
   userItem: (content) => ({ role: "user", content }),
+  stored: {
+    before: ({ thread }) => ({ reply: stringOf(objectOf(thread).previous_message_id) }),
+    after: (request, id) => ({ ...request, thread: { ...objectOf(request.thread), previous_message_id: id } }),
+  },
 
   // An empty text is refused as input.
   said: (reply) => [{ role: "assistant", content: blocksOf(reply).filter(({ text }) => text !== "") }],

@@ -55,7 +55,11 @@ export class ResponsesSplice implements Splice {
 
   finish(given: Json): WireEvent[] {
     const calls = objectsOf(given.output).filter(isKeptBack);
-    const response = { ...given, id: this.#id ?? given.id, output: [...this.#earlier, ...(this.#last ?? []), ...calls] };
+    const response = {
+      ...given,
+      id: this.#id ?? given.id,
+      output: [...this.#earlier, ...(this.#last ?? []), ...calls],
+    };
     const type = ENDINGS.find((each) => each === `response.${given.status}`) ?? "response.completed";
     return this.#numbered([...calls.flatMap((item) => eventsOf(item, this.#shown++)), { type, response }]);
   }

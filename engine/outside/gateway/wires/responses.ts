@@ -87,6 +87,13 @@ export const RESPONSES: Wire = {
   room: (request, fallback) => ({ wanted: countOf(request.max_output_tokens) ?? fallback }),
   outgoing: (request, cap) => (cap === null ? request : { ...request, max_output_tokens: cap }),
   userItem: (content) => ({ role: "user", content }),
+  stored: {
+    before: ({ previous_response_id, conversation }) => ({
+      reply: stringOf(previous_response_id),
+      conversation: stringOf(objectOf(conversation).id ?? conversation),
+    }),
+    after: (request, id) => ({ ...request, previous_response_id: id }),
+  },
 
   said(reply, request) {
     const output = objectsOf(reply.output);

@@ -38,6 +38,12 @@ export interface Wire {
   /** The request as the provider gets it. A null `cap` leaves the reply's length to the program. */
   outgoing(request: Json, cap: number | null, upstream: Upstream): Json;
   userItem(text: string): Json;
+  /** For an API whose provider can hold the conversation, so that a request has only what is new. */
+  stored?: {
+    /** The id of the reply that a request goes on from, or of a conversation that takes in every turn. */
+    before(request: Json): { reply?: string; conversation?: string };
+    after(request: Json, reply: string): Json;
+  };
 
   /** A reply as items of the conversation. */
   said(reply: Json, request: Json): Json[];
