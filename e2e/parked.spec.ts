@@ -18,16 +18,13 @@ test("a run that waits when the app quits is answered at the next start, gets a 
   const app = await launch();
   await expect(app.page.getByRole("listbox", { name: "Runs" })).toContainText("Parked for you");
   await expect(app.page.getByRole("article", { name: "Call office.pay" })).toContainText("This run is parked");
-  /*SHOT parked*/
   await app.click("Approve");
   await expect(app.page.getByRole("article", { name: "Raise a ceiling: Steps" })).toContainText("from 1 to 2");
-  /*SHOT ceiling*/
   await app.click("Approve");
   await expect(app.header).toContainText("Draft ready");
   await expect(app.log).toContainText("Ceiling raised");
 
   await app.page.getByLabel("A further request").fill("How much was it?");
-  /*SHOT follow*/
   await app.click("Follow up");
   await expect(app.header).toContainText("Follows up an earlier run");
   await expect(app.inspector).toContainText("It was 480.");

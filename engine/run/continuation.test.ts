@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { FILE_AGENT, openHarness, PERSON, toolCall, until } from "../../testing/harness.ts";
+import { Halt } from "../core/halt.ts";
 import { reviewDraft, settleCall } from "../ledger/reviews.ts";
 import { defineTool } from "../tools/define.ts";
 
@@ -69,6 +70,7 @@ test("a restarted leaf is told of its calls, is asked for approval again, and an
   const first = await before.start(plan, [write, toolCall("delete_file", { path: "a" })]);
   await before.answer();
   await before.request();
+  first.run.halt(new Halt("G6_E_INTERRUPTED", "As by Ctrl-C, which does not park."));
   await before.engine.close();
   expect((await first.finished).status).toBe("interrupted");
 

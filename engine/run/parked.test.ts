@@ -7,6 +7,7 @@ import { python, settingsFor, startModelServer } from "../../testing/model-serve
 import { office, pay } from "../../testing/office.ts";
 import { reopen } from "../../testing/parked.ts";
 import { cli, startCli } from "../../testing/processes.ts";
+import { scriptedModel } from "../models/scripted.ts";
 import { OutsideAgents } from "../outside/outside-agents.ts";
 
 const PAYER = { tools: [{ name: "office.pay", effect: "pay" }], permissions: { network: true } };
@@ -198,4 +199,40 @@ test("a batch's parked items go on from inside, and one click answers one card",
   await app.answer();
   expect((await app.ended(id)).status).toBe("draft");
   expect([first.server.requests.length, first.paid().sort()]).toEqual([9, ["n1", "n2", "n3"]]);
+});
+
+test("a summary that was paid for before parking is used again", async () => {
+  const long = { ...FILE_AGENT, max_steps: 25 };
+  const read = (turn) => ({
+    text: `Turn ${turn}. ${"I think at length. ".repeat(60)}`,
+    tool_calls: [{ id: `c${turn}`, name: "list_files" }],
+  });
+  const modelFrom = (first) => {
+    const asked = [];
+    let turn = first;
+    const complete = async (request) => {
+      asked.push(request);
+      const reply =
+        request.tools.length === 0
+          ? "In short"
+          : turn++ < 14
+            ? read(turn)
+            : turn === 15
+              ? toolCall("delete_file", { path: "a" }, "last")
+              : "Done";
+      return scriptedModel([reply]).complete(request);
+    };
+    return { ...scriptedModel([]), contextWindow: 5000, maxOutputTokens: 500, asked, complete };
+  };
+  const first = await openHarness({ files: { "out/a": "" } });
+  const plan = { goal: "Think", agent: long };
+  const before = await first.start(plan, modelFrom(0));
+  await first.request();
+  const app = await reopen(first);
+  const { model, finished } = await app.start(plan, modelFrom(15), { continues: before.id });
+  await app.answer();
+  expect((await finished).output).toBe("Done");
+  const { messages } = before.model.asked.at(-1);
+  expect(JSON.stringify(messages)).toContain("In short");
+  expect(model.asked.map((request) => request.messages.slice(0, -2))).toEqual([messages]);
 });

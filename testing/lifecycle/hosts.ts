@@ -73,9 +73,11 @@ export class Hosts {
     const mark = stage.world.head();
     Object.assign(model, { stopped: true, lastStop: model.rearmings });
     for (const run of model.runs) {
-      // Opening the ledger ends a crashed host's runs, so a stop from a terminal comes too late for them.
-      if (run.kill || endOf(run) || (run.orphaned && !inHost)) continue;
-      run.kill = { mark, stop: model.rearmings, loose: run.hurried };
+      // Opening the ledger ends a crashed host's runs, so a stop from a terminal kills only those that it parks.
+      const unknown = !endOf(run) && run.orphaned && !inHost;
+      const over = endOf(run) && (endOf(run)?.code !== "G6_E_PARKED" || run.continued);
+      if (run.kill || over || (unknown && run.agent)) continue;
+      run.kill = { mark, stop: model.rearmings, loose: run.hurried || unknown };
       run.cutShort ||= run.hurried;
     }
     for (const name of HOSTS) {

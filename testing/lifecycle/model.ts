@@ -91,7 +91,7 @@ export function eventsOf<Kind extends Recorded["kind"]>(run: RunModel, kind: Kin
 }
 
 export const endOf = (run: RunModel): (Recorded & { kind: "run_finished" }) | undefined =>
-  eventsOf(run, "run_finished")[0];
+  eventsOf(run, "run_finished").at(-1);
 
 export const draftsOf = (run: RunModel): (Recorded & { kind: "node_finished" })[] =>
   eventsOf(run, "node_finished").filter(({ status }) => status === "draft");

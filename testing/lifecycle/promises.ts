@@ -6,7 +6,7 @@ import type { Recorded, Stage } from "./stage.ts";
 import type { Action } from "./world.ts";
 
 /** Nothing in a sequence fills a ceiling or breaks the disk. */
-const EXPECTED_ENDS = /STOPPED|INTERRUPTED|REJECTED|UNCHECKED|SELF_REPORTED|APPROVAL_REQUIRED/;
+const EXPECTED_ENDS = /STOPPED|INTERRUPTED|PARKED|REJECTED|UNCHECKED|SELF_REPORTED|APPROVAL_REQUIRED/;
 
 function isStartOf(action: Action, event: Recorded): boolean {
   if (!("ticket" in action)) return event.kind === "model_called" && event.item === action.item;
@@ -30,9 +30,21 @@ function checkModelCall(run: RunModel, call: Extract<Action, { task: string }>, 
     if (task === call.task && mark < start.id) ok(call.notes.includes(text), "A model call left out its task's note.");
 }
 
+function passedBeforeParking(run: RunModel, task: string | null): boolean {
+  const { earlier } = run;
+  if (!earlier) return false;
+  const started = eventsOf(run, "node_started").find(({ node_id }) => node_id === task);
+  if (started && !started.resumes) return false;
+  return earlier.yeses.some(({ to }) => to === task) || passedBeforeParking(earlier, task);
+}
+
 function checkAction(model: Model, action: Action): void {
   const owner = "ticket" in action ? model.tickets.get(action.ticket) : undefined;
-  const run = "run_id" in action ? model.runs.find(({ id }) => id === action.run_id) : owner?.run;
+  // A call that was parked is made in a run that continues its owner.
+  const maker = model.runs.find(
+    (each) => owner && lineOf(each).includes(owner.run) && each.events.some((event) => isStartOf(action, event)),
+  );
+  const run = "run_id" in action ? model.runs.find(({ id }) => id === action.run_id) : (maker ?? owner?.run);
   const what = `${action.did} (${run?.way})`;
   ok(run, `A run that never started went on to this: ${what}.`);
   const start = run.events.find((event) => isStartOf(action, event));
@@ -46,7 +58,8 @@ function checkAction(model: Model, action: Action): void {
   if (run.pause && follows(run.pause.mark)) ok(--run.pause.steps >= 0, `This came in a pause, with no Step: ${what}.`);
   if (isRetry) return;
 
-  if (run.breakpoint && follows(run.breakpoint.mark)) ok(yesTo(start.node_id), `This passed a breakpoint: ${what}.`);
+  if (run.breakpoint && follows(run.breakpoint.mark))
+    ok(yesTo(start.node_id) || passedBeforeParking(run, start.node_id), `This passed a breakpoint: ${what}.`);
   const name = "ticket" in action ? action.ticket : `${action.run_id} ${action.item}`;
   ok(!model.done.has(name), `This happened twice: ${what}.`);
   model.done.add(name);

@@ -178,10 +178,9 @@ export function describeRow(events: readonly RunEvent[], spec?: GoalSpec): Row {
     case "node_started":
       if (event.resumes?.follow_up) {
         const request = event.resumes.follow_up.replace(/^.*\n/, "");
-        return row("neutral", "Follow-up", request, request);
+        return row("neutral", "Task", `Follow-up: ${request}`, request);
       }
-      if (event.resumes)
-        return row("neutral", "Task goes on", `after ${plural(event.resumes.turns, "turn")} in earlier runs`);
+      if (event.resumes) return row("neutral", "Task", `Goes on: ${goalAt(spec, event.node_id ?? "root")}`);
       return row("neutral", "Task", goalAt(spec, event.node_id ?? "root"));
     case "batch_started":
       return row(
