@@ -1,3 +1,4 @@
+import { inbox } from "../testing/batch.ts";
 import { OFFICE_PLAN, office, pay } from "../testing/office.ts";
 import { cli } from "../testing/processes.ts";
 import { changeSettings, expect, planFile, test } from "./fixtures.ts";
@@ -40,4 +41,30 @@ test("a run that the command line parked has its card, and can be killed", async
   await expect(app.header).toContainText("Killed");
   await expect(app.page.getByRole("article")).toHaveCount(0);
   expect((await cli(home, ["run", "--continue", JSON.parse(stdout).run_id, "--live"])).stderr).toContain("killed");
+});
+
+test("parked items are counted, and answering them together follows the run and retries no failed item", async ({
+  launch,
+  home,
+  model,
+}) => {
+  const { mcp_servers, deeds } = office();
+  changeSettings(home, { mcp_servers });
+  const reply = ({ messages }) => {
+    const [item] = /n\d/.exec(JSON.stringify(messages));
+    if (item === "n1") return { status: 400 };
+    return messages.at(-1).role === "tool" ? { text: "Done" } : { calls: [pay(item, 500)] };
+  };
+  model.replies.push(...Array(9).fill(reply));
+  const plan = planFile(`${OFFICE_PLAN}\nfor_each: { files: inbox/*.txt }\non_failure: continue\n`, inbox(3));
+  await cli(home, ["run", plan, "--live", "--park"]);
+  const app = await launch();
+  await expect(app.page.getByRole("tabpanel")).toContainText("0 of 3, 1 failed, 2 need you");
+  await expect(app.page.getByRole("article")).toContainText("This run is parked");
+  await app.click("Select the 2 seen");
+  await app.click("Approve 2");
+  await expect(app.header).toContainText("Blocked");
+  await expect(app.page.getByRole("tabpanel")).toContainText(/2 of 3, 1 failed.*Retry failed.*Failed earlier/);
+  await expect(app.page.getByRole("listbox", { name: "Runs" })).not.toContainText("need you");
+  expect([deeds().length, model.requests.length]).toEqual([2, 5]);
 });

@@ -26,10 +26,7 @@ export class BatchPrinter {
 
   hear(event: NewEvent): void {
     const { progress } = this;
-    if (event.kind === "items_listed" || event.kind === "items_skipped" || event.kind === "item_finished")
-      advanceBatch(progress, event);
-    else if (event.kind === "request_opened") progress.waiting += 1;
-    else if (event.kind === "request_closed") progress.waiting -= 1;
+    advanceBatch(progress, event);
     if (event.kind !== "item_finished" || event.state !== "failed") return;
     if (progress.failed <= MOST_NAMED)
       printAboveStatus(`  ✕ ${oneLine(event.label)}: ${oneLine(event.message.slice(0, 300))}`);

@@ -175,6 +175,7 @@ export interface Ledger extends UsageStore, StopStore, CallStore {
   batchItems(query: ItemQuery): Promise<{ items: BatchItem[]; total: number }>;
   earlierItems(place: BatchPlace, after: number, limit: number): Promise<EarlierItem[]>;
   takenItems(place: BatchPlace, continues: readonly string[]): Promise<number[]>;
+  otherAttempts(place: BatchPlace, continues: readonly string[]): Promise<(BatchPlace & { name: string })[]>;
   itemEvents(place: BatchPlace, name: string, kinds: readonly EventKind[]): Promise<RunEvent[]>;
   /** A page of one task's events of these kinds, without those of a batch's items. */
   taskEvents(place: BatchPlace, kinds: readonly EventKind[], after: number, limit: number): Promise<RunEvent[]>;

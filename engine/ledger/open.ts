@@ -75,6 +75,7 @@ export async function openLedger(home: string): Promise<Ledger> {
     batchItems: reader.method("batchItems"),
     earlierItems: reader.method("earlierItems"),
     takenItems: reader.method("takenItems"),
+    otherAttempts: reader.method("otherAttempts"),
     itemEvents: reader.method("itemEvents"),
     taskEvents: reader.method("taskEvents"),
     parkedRequests: reader.method("parkedRequests"),

@@ -47,6 +47,11 @@ export class Continuation {
     this.#dropped = dropped;
   }
 
+  /** Whether the work is a further request, new or under way. */
+  get isFollowedUp(): boolean {
+    return Boolean(this.earlier?.follow_up || this.earlier?.followed_up.length);
+  }
+
   /** An answer such as "Wrote out.txt" is true only of the folder that it was given in. */
   keptDraft(fingerprint: string, workspace: string | null): EarlierDraft | undefined {
     const draft = this.#drafts.get(fingerprint);

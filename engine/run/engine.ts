@@ -45,6 +45,8 @@ export interface StartOptions extends RunChoices {
   continues?: string | null;
   /** Parks the run at a request or a ceiling that nobody is there for. */
   park?: boolean;
+  /** For a run that goes on because a card was answered, which is no wish to try a batch's failed items again. */
+  keepsFailed?: boolean;
   /** A further request, on the draft of the run that it continues. */
   followUp?: FollowUp;
   /** Starts in step mode, at this person's wish. */
@@ -121,7 +123,7 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
     options: StartOptions = {},
   ): Promise<{ run: LiveRun; finished: Promise<Finished> }> {
     const { frozen: plan, leaves, settings, model, files, toolbox, gaps, obstacles } = preparation;
-    const { pausedBy, onEvent, park = false, followUp } = options;
+    const { pausedBy, onEvent, park = false, followUp, keepsFailed } = options;
     const refusal = (await this.stop.refusal()) ?? obstacles[0] ?? (gaps && !options.acceptGaps ? Halt.of(gaps) : null);
     if (refusal || !model || !files) throw refusal;
     const resumesScript = preparation.sameModel;
@@ -154,7 +156,10 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
     );
     for (const message of redoneWords(continuation.forecast(leaves, files)))
       run.record(null, { kind: "notice", level: "warning", message });
-    return { run, finished: walk({ run, model, resumesScript, settings, files, toolbox, continuation }, leaves) };
+    return {
+      run,
+      finished: walk({ run, model, resumesScript, settings, files, toolbox, continuation, keepsFailed }, leaves),
+    };
   }
 
   /** Puts a run on record, under the kill switch. Whoever calls this must finish it. */

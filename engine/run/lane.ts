@@ -21,5 +21,5 @@ type Own = "meter" | "approvals" | "breakpoints" | "steering" | "task" | "record
 export interface Lane extends Omit<RunHandle, "record">, Pick<LiveRun, OfRun | Own> {
   /** Shared by a batch's items. Without it, each task starts a thread of its own. */
   readonly snapshots?: SideBySide;
-  doneBefore?(call: ToolCall, exact: boolean): string | undefined;
+  doneBefore?(tool: string, isSame: (earlier: ToolCall["arguments"]) => boolean): string | undefined;
 }

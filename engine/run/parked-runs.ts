@@ -108,7 +108,7 @@ export class ParkedRuns {
       }
     };
     const forget = (): void => void this.#continuing.delete(runId);
-    const started = goOnFrom(this.#engine, runId, { onEvent });
+    const started = goOnFrom(this.#engine, runId, { onEvent, keepsFailed: true });
     started.then(({ finished }) => finished).then(forget, forget);
     const continuing: Continuing = {
       cards,

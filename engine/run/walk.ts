@@ -32,6 +32,8 @@ export interface Walk extends PlanRun {
   continuation: Continuation;
   /** Whether the model is the earlier run's own script, which goes on from the task that starts again. */
   resumesScript: boolean;
+  /** Whether a batch's failed items stay failed. */
+  keepsFailed?: boolean;
 }
 
 /** Asks for all that the job needs, reads its inputs, and records a digest of all that the run rests on. */
@@ -96,6 +98,8 @@ async function runLeaves(planRun: Walk, leaves: readonly Leaf[]): Promise<Conclu
         earlier,
         last: answers ?? earlier.at(-1)?.output ?? "",
         fingerprint,
+        nth: [...batches.values()].indexOf(batch),
+        closed: Boolean(kept) && continuation.isFollowedUp,
       });
     else if (kept) conclusion = await keepDraft(planRun, leaf, kept);
     else {

@@ -6,7 +6,7 @@ import { Button } from "../kit/controls.tsx";
 import { Mark } from "../kit/marks.tsx";
 import { Revealed } from "../kit/text.tsx";
 import { stopwatch, useNow, when } from "../kit/time.ts";
-import { selectRun, useRun } from "../run/run-store.ts";
+import { followAnswer } from "../run/run-store.ts";
 import { useApp } from "../shell/app-store.ts";
 import { AlwaysAllow } from "./always-allow.tsx";
 import { EditForm, GrantForm, RejectForm } from "./answer-forms.tsx";
@@ -50,7 +50,7 @@ export function ApprovalCard({
     answered.current = true;
     const reply = await ask("decide", { request_id, answer: given });
     answered.current = reply.ok;
-    if (reply.ok && reply.value && useRun.getState().runId === request.run_id) void selectRun(reply.value.continued_as);
+    if (reply.ok) followAnswer(request.run_id, reply.value);
     // An edit that does not fit leaves the request open, so the form stays, with what was typed and what is wrong.
     if (!reply.ok && given.decision === "edit" && reply.failure.code !== "G6_E_REQUEST_CLOSED")
       setFault(reply.failure.message);

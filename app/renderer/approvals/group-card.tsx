@@ -5,6 +5,7 @@ import { call } from "../bridge.ts";
 import { Button } from "../kit/controls.tsx";
 import { Mark } from "../kit/marks.tsx";
 import { Revealed, TextBlock } from "../kit/text.tsx";
+import { followAnswer } from "../run/run-store.ts";
 import { RejectForm } from "./answer-forms.tsx";
 import { CallArguments } from "./call-arguments.tsx";
 import { useSeen } from "./use-seen.ts";
@@ -92,7 +93,8 @@ export function GroupCard({ first, requests, onOpen, children }: Props): ReactEl
     }));
   const answer = (given: Answer): void => {
     if (given.decision !== "reject" && !now()) return;
-    for (const request_id of selected) void call("decide", { request_id, answer: given });
+    for (const request_id of selected)
+      void call("decide", { request_id, answer: given }).then((reply) => followAnswer(first.run_id, reply));
     mark("selected", selected, false);
     setRejecting(false);
   };
@@ -127,6 +129,7 @@ export function GroupCard({ first, requests, onOpen, children }: Props): ReactEl
           ))}
         </ul>
         <p className="muted small">
+          {first.parked && "This run is parked. An answer continues it, and the others are asked afresh. "}
           {requests.length > shown.length && `${requests.length - shown.length} more follow these. `}
           <strong>If you approve one:</strong> {first.if_approved} <strong>If you reject one:</strong>{" "}
           {first.if_rejected}

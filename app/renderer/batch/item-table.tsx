@@ -28,7 +28,7 @@ function cellsOf({ label, state, output, tokens, cost_usd, message, kept_from }:
   return cells("gridcell", [
     label,
     <span key="state" className="row tight">
-      <Mark tone={tone} /> {kept_from ? "Done earlier" : words}
+      <Mark tone={tone} /> {kept_from ? `${words} earlier` : words}
     </span>,
     output,
     tokens === 0 && cost_usd === 0 ? "" : figure(cost_usd, "usd"),

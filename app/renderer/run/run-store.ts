@@ -143,6 +143,11 @@ export function showFile(file: string): void {
   useRun.setState({ file, tab: "changes" });
 }
 
+/** A parked run that was answered goes on as a new one, and whoever was looking at it goes along. */
+export function followAnswer(runId: string, reply: { continued_as: string } | null | undefined): void {
+  if (reply && useRun.getState().runId === runId) void selectRun(reply.continued_as);
+}
+
 export function goToRun(runId: string | null | undefined, row?: number | null): void {
   if (!runId) return;
   show("runs");

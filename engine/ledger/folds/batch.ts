@@ -1,6 +1,7 @@
 import type { Refusal } from "../../core/halt.ts";
 import type { ListedItem } from "../../plan/items/for-each.ts";
 import type { Usage } from "../../policy/budget/gauge.ts";
+import type { EventBody } from "../events.ts";
 
 /** `waiting` is for a person. `unfinished` was cut short by the end of its run, and `parked` while it waited. */
 export const ITEM_STATES = [
@@ -34,6 +35,8 @@ export type BatchEvent =
 export interface KeptAnswer {
   run_id: string;
   output: string;
+  /** It had failed, and this run leaves it so. */
+  failure?: { code: string; message: string };
 }
 
 /** A row of a batch's table. */
@@ -58,13 +61,17 @@ export interface BatchProgress {
   done: number;
   failed: number;
   skipped: number;
-  /** Open requests. */
+  /** Requests that are open or parked. */
   waiting: number;
 }
 
 /** Folds one event in, in place. */
-export function advanceBatch(progress: BatchProgress, event: BatchEvent): void {
-  if (event.kind === "items_listed") progress.done += event.items.filter(({ kept }) => kept).length;
+export function advanceBatch(progress: BatchProgress, event: EventBody): void {
+  if (event.kind === "items_listed") {
+    for (const { kept } of event.items) if (kept) progress[kept.failure ? "failed" : "done"] += 1;
+  } else if (event.kind === "request_opened") progress.waiting += 1;
+  else if (event.kind === "request_closed" && event.resolution.outcome !== "parked") progress.waiting -= 1;
+  else if (event.kind === "run_finished" && event.code !== "G6_E_PARKED") progress.waiting = 0;
   else if (event.kind === "items_skipped") progress.skipped += event.batch_items.length;
   else if (event.kind === "item_finished" && (event.state === "done" || event.state === "failed"))
     progress[event.state] += 1;

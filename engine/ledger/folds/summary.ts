@@ -85,11 +85,6 @@ export function advance(state: RunState, event: RunEvent): void {
     case "batch_started":
       summary.batch = { node_id: node_id ?? "root", total: event.count, done: 0, failed: 0, skipped: 0, waiting: 0 };
       break;
-    case "items_listed":
-    case "items_skipped":
-    case "item_finished":
-      if (summary.batch) advanceBatch(summary.batch, event);
-      break;
     case "controls_read":
       summary.usage = event.usage;
       break;
@@ -98,7 +93,7 @@ export function advance(state: RunState, event: RunEvent): void {
       break;
   }
   summary.events = seq;
-  if (summary.batch) summary.batch.waiting = state.requests.length;
+  if (summary.batch) advanceBatch(summary.batch, event);
   summary.unsettled_calls = state.unsettled.filter((each) => !open[each]).length;
   if (summary.finished_at === null) summary.status = state.requests.length > 0 ? "waiting" : "running";
 }

@@ -2,6 +2,8 @@ import type { EventKind, RunEvent } from "../events.ts";
 import type { BatchItem, ItemState } from "../folds/batch.ts";
 import { usageIn } from "../folds/usage.ts";
 import type { Db } from "./database.ts";
+import { ofCallOrRequest } from "./items.ts";
+import { IS_PARKED } from "./parked.ts";
 
 const OF_ITEM = "run_id = @run_id AND batch_item = @batch_item";
 const IN_STATES = "(@states IS NULL OR state IN (SELECT value FROM json_each(@states)))";
@@ -53,9 +55,11 @@ export function foldBatches(db: Db, event: RunEvent): void {
   else if (event.kind === "items_listed") {
     for (const [index, { name, label, key, kept }] of event.items.entries())
       db.run(
-        "INSERT INTO batch_items (run_id, batch_item, node_id, name, label, key, state, output, kept_from) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        `INSERT INTO batch_items (run_id, batch_item, node_id, name, label, key, state, output, kept_from, code, message)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
         ...[run_id, event.from + index, node_id, name, label, key],
-        ...(kept ? ["done", kept.output, kept.run_id] : ["queued", "", null]),
+        ...(kept ? [kept.failure ? "failed" : "done", kept.output, kept.run_id] : ["queued", "", null]),
+        ...[kept?.failure?.code ?? "", kept?.failure?.message ?? ""],
       );
   } else if (event.kind === "items_skipped") {
     const listed = "batch_item IN (SELECT value FROM json_each(?))";
@@ -100,6 +104,8 @@ export interface EarlierItem {
   key: string;
   state: ItemState;
   output: string;
+  code: string;
+  message: string;
   run_id: string;
   /** Whether it was begun there. */
   begun: number;
@@ -108,28 +114,44 @@ export interface EarlierItem {
 export function earlierItems(db: Db, place: BatchPlace, after: number, limit: number): EarlierItem[] {
   return db.all(
     `SELECT batch_item id, name, label, key, state, iif(state = 'done', output, '') output, coalesce(kept_from, run_id) run_id,
-       first_seq IS NOT NULL begun FROM batch_items INDEXED BY batch_items_in_order
+       code, message, first_seq IS NOT NULL begun FROM batch_items INDEXED BY batch_items_in_order
      WHERE run_id = @run_id AND node_id = @node_id AND batch_item > @after ORDER BY batch_item LIMIT @limit`,
     { ...place, after, limit },
   );
 }
 
+const OTHERS = `batch_items mine JOIN batch_items other ON other.key = mine.key
+  WHERE mine.run_id = @run_id AND mine.node_id = @node_id AND mine.state = 'queued'
+    AND other.run_id != @run_id AND other.run_id NOT IN (SELECT value FROM json_each(@continues))`;
+
 /**
  * This batch's queued items that a run outside its chain has finished or still holds. Of two runs that list an item at
- * once, the one that listed it first holds it.
+ * once, the one that listed it first holds it. A live or parked run that has yet to list its items holds those of the
+ * run that it continues.
  */
 export function takenItems(db: Db, place: BatchPlace, continues: readonly string[]): number[] {
   return db
     .all<{ batch_item: number }>(
-      `SELECT batch_item FROM batch_items mine WHERE run_id = @run_id AND node_id = @node_id AND state = 'queued' AND EXISTS (
-         SELECT 1 FROM batch_items other JOIN runs USING (run_id)
-         WHERE other.key = mine.key AND other.run_id != @run_id AND other.run_id NOT IN (SELECT value FROM json_each(@continues))
-           AND (other.state = 'done' OR other.id < mine.id AND other.state NOT IN ('failed', 'skipped') AND (live_host IS NOT NULL
-             OR runs.state ->> '$.summary.code' = 'G6_E_PARKED' AND runs.state ->> '$.summary.continued_by' IS NULL)))
-       ORDER BY batch_item`,
+      `WITH RECURSIVE holders (run_id) AS MATERIALIZED (
+         SELECT run_id FROM runs WHERE live_host IS NOT NULL OR ${IS_PARKED}
+         UNION SELECT state ->> '$.summary.continues' FROM holders JOIN runs USING (run_id)
+           WHERE NOT EXISTS (SELECT 1 FROM batch_items WHERE run_id = holders.run_id AND node_id = @node_id))
+       SELECT DISTINCT mine.batch_item FROM ${OTHERS} AND (other.state = 'done'
+         OR other.id < mine.id AND other.state NOT IN ('failed', 'skipped') AND other.run_id IN holders)
+       ORDER BY 1`,
       { ...place, continues: JSON.stringify(continues) },
     )
     .map(({ batch_item }) => batch_item);
+}
+
+/** Where runs outside this one's chain began one of its queued items, oldest first. */
+export function otherAttempts(
+  db: Db,
+  place: BatchPlace,
+  continues: readonly string[],
+): (BatchPlace & { name: string })[] {
+  const sql = `SELECT other.run_id, other.node_id, other.name FROM ${OTHERS} AND other.first_seq IS NOT NULL ORDER BY other.id`;
+  return db.all(sql, { ...place, continues: JSON.stringify(continues) });
 }
 
 /** The run's own events. While items are at work every step is an item's, which saves reading most bodies. */
@@ -145,10 +167,14 @@ export const EVENTS_OF_ITEM = `run_id = @run_id AND body ->> '$.batch_item' = @b
   AND seq BETWEEN (SELECT first_seq FROM batch_items WHERE ${OF_ITEM})
   AND (SELECT coalesce(last_seq, 1 << 62) FROM batch_items WHERE ${OF_ITEM})`;
 
-/** An item's events of these kinds, in order. */
+/** An item's events of these kinds, in order, and then what people have since said of its calls' outcomes. */
 export function itemEvents(db: Db, place: BatchPlace, name: string, kinds: readonly EventKind[]): RunEvent[] {
   const found = "SELECT batch_item FROM batch_items WHERE run_id = @run_id AND node_id = @node_id AND name = @name";
   const batch_item = db.get<{ batch_item: number }>(found, { ...place, name })?.batch_item ?? -1;
   const rest = `INDEXED BY events_in_order WHERE kind IN (SELECT value FROM json_each(@kinds)) AND ${EVENTS_OF_ITEM} ORDER BY seq`;
-  return db.events(rest, { run_id: place.run_id, batch_item, kinds: JSON.stringify(kinds) });
+  const events = db.events(rest, { run_id: place.run_id, batch_item, kinds: JSON.stringify(kinds) });
+  const ofCalls = events.flatMap(({ kind, item }) =>
+    kind === "tool_started" ? ofCallOrRequest(db, place.run_id, item ?? 0) : [],
+  );
+  return [...events, ...ofCalls.filter(({ kind }) => kind === "call_settled")];
 }

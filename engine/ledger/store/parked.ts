@@ -10,13 +10,14 @@ import { ofCallOrRequest } from "./items.ts";
 /** For one run. A batch that parks more shows the next ones when it is parked again. */
 const MOST_CARDS = 200;
 
+/** Of a row of `runs`. */
+export const IS_PARKED = `(state ->> '$.summary.code' = 'G6_E_PARKED'
+  AND NOT EXISTS (SELECT 1 FROM runs later WHERE later.run_id = runs.state ->> '$.summary.continued_by'))`;
+
 /** The runs that wait for a person and have no process. */
 export function parkedRuns(db: Db): RunState["summary"][] {
   return db
-    .all<{ summary: string }>(
-      `SELECT state -> '$.summary' summary FROM runs WHERE state ->> '$.summary.code' = 'G6_E_PARKED'
-       AND NOT EXISTS (SELECT 1 FROM runs later WHERE later.run_id = runs.state ->> '$.summary.continued_by') ORDER BY id`,
-    )
+    .all<{ summary: string }>(`SELECT state -> '$.summary' summary FROM runs WHERE ${IS_PARKED} ORDER BY id`)
     .map(({ summary }) => JSON.parse(summary));
 }
 

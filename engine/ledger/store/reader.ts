@@ -13,6 +13,7 @@ import {
   earlierItems,
   type ItemQuery,
   itemEvents,
+  otherAttempts,
   takenItems,
 } from "./batches.ts";
 import { ruleUse } from "./calls.ts";
@@ -182,6 +183,10 @@ export class Reader {
     return takenItems(this.db, place, continues);
   }
 
+  otherAttempts(place: BatchPlace, continues: readonly string[]): Answer<"otherAttempts"> {
+    return otherAttempts(this.db, place, continues);
+  }
+
   itemEvents(place: BatchPlace, name: string, kinds: readonly EventKind[]): RunEvent[] {
     return itemEvents(this.db, place, name, kinds);
   }
@@ -261,11 +266,12 @@ export class Reader {
          FROM call_counts WHERE run_id = runs.run_id) calls FROM runs WHERE state IS NOT NULL ${rest}`,
       ...values,
     );
-    return rows.map(({ state, calls, continued_by }) => ({
-      ...(JSON.parse(state) as RunState).summary,
-      // Null again once that run is deleted.
-      continued_by,
-      calls: calls ? JSON.parse(calls) : NO_CALLS,
-    }));
+    return rows.map(({ state, calls, continued_by }) => {
+      const { summary }: RunState = JSON.parse(state);
+      // Its parked items have moved on to that run.
+      if (summary.batch && continued_by) summary.batch.waiting = 0;
+      // `continued_by` is null again once that run is deleted.
+      return { ...summary, continued_by, calls: calls ? JSON.parse(calls) : NO_CALLS };
+    });
   }
 }

@@ -72,6 +72,15 @@ function labelOf(value: unknown): string {
   return words.filter(Boolean).join(" · ").replace(/\s+/g, " ").slice(0, LABEL_CHARS).toWellFormed();
 }
 
+/** A row is the same row after its columns were moved, or an empty one was added. */
+function filledCells(row: unknown): string {
+  return JSON.stringify(
+    Object.entries(row ?? {})
+      .filter(([, cell]) => cell !== "")
+      .sort(),
+  );
+}
+
 /** One batch's items. It lives on a thread, for as long as the batch does. */
 export class ItemList {
   readonly #items: (ListedItem & { given: Given })[] = [];
@@ -89,7 +98,7 @@ export class ItemList {
       const seen = new Map<string, number>();
       for (const value of this.#values(source)) {
         const json = writeExact(value);
-        const digest = hash("sha256", json).slice(0, 32);
+        const digest = hash("sha256", "rows" in source ? filledCells(value) : json).slice(0, 32);
         const nth = (seen.get(digest) ?? 0) + 1;
         seen.set(digest, nth);
         this.#items.push({ name: `${digest} ${nth}`, label: labelOf(value), digest, given: { json } });

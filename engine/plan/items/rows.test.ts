@@ -24,6 +24,7 @@ test.each([
 test.each([
   ["a,b\n1,2\n\n1,2,3\n", 4, "cell 3 has no column's name"],
   ['a,b\n"x\ny",2\n1\n', 4, "1 of the 2 columns"],
+  ["Orders for March\n\na,b\n1,2\n", 3, "from line 1: remove any title"],
   ["a,a\n1,2\n", 1, "two columns are called a"],
   ["a,b;c\n1,2;3\n", 1, "as many commas as semicolons"],
   ['a,b\n1,"2\n', 2, "never closed"],

@@ -58,7 +58,12 @@ function rowsOf(file: string, [header, ...lines]: Line[]): Parsed<Record<string,
   const rows: Record<string, string>[] = [];
   for (const { cells, line } of lines) {
     const stray = cells.findIndex((cell, index) => !names[index] && cell.trim() !== "");
-    if (stray >= 0) return failure(file, `cell ${stray + 1} has no column's name above it`, line);
+    if (stray >= 0)
+      return failure(
+        file,
+        `cell ${stray + 1} has no column's name above it. The names are read from line ${header?.line}: remove any title above them, and quote a cell that holds the separator`,
+        line,
+      );
     if (cells.length < named) return failure(file, `this row has ${cells.length} of the ${named} columns`, line);
     rows.push(Object.fromEntries(names.flatMap((name, index) => (name ? [[name, cells[index] ?? ""]] : []))));
   }

@@ -139,11 +139,20 @@ export class LeafControls {
 
   /** Whether a person was asked, so that the ceilings must be read again. */
   async #askForMore(room: Room): Promise<boolean> {
-    const { run, raises } = this.#context;
+    const { run, raises, meter } = this.#context;
     const { gauge, need = 0 } = (room.verdict === "refused" && room.full) || {};
-    if (!gauge || !raises.mayAsk(gauge)) return false;
-    const isOwn = this.ceilings.some(({ name, over }) => name === gauge.name && "leaf" in over);
-    await raises.ask(run, this.#leaf, gauge, need, !isOwn);
+    if (!gauge) return false;
+    const shared = !this.ceilings.some(
+      ({ name, declared_by, over }) =>
+        name === gauge.name &&
+        declared_by === gauge.declared_by &&
+        ("leaf" in over || ("subtree" in over && !meter.isShared(over.subtree))),
+    );
+    if (!raises.mayAsk(gauge)) {
+      raises.spentForAll ||= shared;
+      return false;
+    }
+    await raises.ask(run, this.#leaf, gauge, need, shared);
     return true;
   }
 

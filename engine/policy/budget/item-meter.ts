@@ -33,7 +33,7 @@ export class ItemMeter extends Meter {
   }
 
   override under(nodeId: string): Usage {
-    return this.#isShared(nodeId) ? this.#shared.under(nodeId) : super.under(nodeId);
+    return this.isShared(nodeId) ? this.#shared.under(nodeId) : super.under(nodeId);
   }
 
   override reserve(item: number, amounts: Reserved): void {
@@ -45,10 +45,10 @@ export class ItemMeter extends Meter {
   }
 
   override reservedUnder(nodeId: string): Reserved {
-    return this.#isShared(nodeId) ? this.#shared.reservedUnder(nodeId) : { tokens: 0, usd: 0 };
+    return this.isShared(nodeId) ? this.#shared.reservedUnder(nodeId) : { tokens: 0, usd: 0 };
   }
 
-  #isShared(nodeId: string): boolean {
+  override isShared(nodeId: string): boolean {
     return isWithin(this.#batch.node_id, nodeId);
   }
 }

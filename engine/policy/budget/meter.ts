@@ -36,6 +36,11 @@ export class Meter {
     for (const id of pathTo(nodeId)) this.#subtrees.set(id, combine(this.#subtrees.get(id) ?? NO_USAGE, usage));
   }
 
+  /** Whether a node's figures count the work of a batch's other items too. */
+  isShared(_nodeId: string): boolean {
+    return true;
+  }
+
   under(nodeId: string): Usage {
     return this.#subtrees.get(nodeId) ?? NO_USAGE;
   }

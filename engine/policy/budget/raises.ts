@@ -30,6 +30,8 @@ export class Raises {
   readonly asks: boolean;
   /** Whether work was parked at a ceiling that binds every item of a batch. */
   parkedAll = false;
+  /** Whether work was turned away at such a ceiling. */
+  spentForAll = false;
   readonly #raised = new Map<string, number>();
   readonly #declined = new Set<string>();
   readonly #open = new Map<string, Promise<unknown>>();

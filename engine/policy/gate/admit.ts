@@ -9,7 +9,7 @@ import { decisionOf, gateFailure, isOutwardCall } from "./decide.ts";
 import type { Judgement } from "./decision.ts";
 import { actionsOf } from "./effects.ts";
 import { allPaths, type CallFacts, gatherFacts, type ToolProfile } from "./facts.ts";
-import type { CallStore } from "./history.ts";
+import { type CallStore, repeats } from "./history.ts";
 import { type Judged, judge } from "./judge.ts";
 import type { RuleSet } from "./rules.ts";
 
@@ -157,12 +157,12 @@ export class Admission {
     if (!tool || !judged.facts || judgement.verdict === "refused")
       return this.#refuse("refused", judgement.code, judgement.reason);
 
-    const before =
-      judgement.code === "G6_E_AGENT_HELD_ALREADY_DONE" && this.#context.doneBefore?.(this.call, !tool.onceBy);
+    const { identity } = judged.query;
+    const before = identity && this.#context.doneBefore?.(this.call.tool, (earlier) => repeats(identity, earlier));
     if (typeof before === "string") {
       const reason = "This call was completed in an earlier attempt, so it was not made again.";
       return {
-        ...this.finish({ status: "ok", code: judgement.code, told: `[${reason}]\n${before}` }),
+        ...this.finish({ status: "ok", code: "G6_E_AGENT_HELD_ALREADY_DONE", told: `[${reason}]\n${before}` }),
         verdict: "refused",
         reason,
       };

@@ -21,7 +21,7 @@ export interface GateContext {
   /** The rules as they stand now, as the same object while they are unchanged. Throws if they cannot be read. */
   rules(): RuleSet;
   /** For an item that is done again: the result that this call had when the item made it before, if it did. */
-  doneBefore?(call: ToolCall, exact: boolean): string | undefined;
+  doneBefore?(tool: string, isSame: (earlier: ToolCall["arguments"]) => boolean): string | undefined;
   record(event: CallEvent, item: number): void;
 }
 

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { digestOf } from "../../core/digest.ts";
 import type { ToolCall } from "../approvals/requests.ts";
 import type { LimitCharge } from "./decision.ts";
@@ -70,6 +71,14 @@ export function keysOf(identity: CallIdentity): string[] {
           .map((argument) => argumentKey(identity, argument))
       : []),
   ];
+}
+
+/** Whether `call` repeats an earlier one of the same tool. */
+export function repeats(call: NonNullable<HistoryQuery["identity"]>, earlier: ToolCall["arguments"]): boolean {
+  if (isDeepStrictEqual(call.arguments, earlier)) return true;
+  const named = (call.onceBy ?? []).filter((argument) => Object.hasOwn(call.arguments, argument));
+  const before = { ...call, arguments: earlier };
+  return named.length > 0 && named.every((argument) => argumentKey(call, argument) === argumentKey(before, argument));
 }
 
 /** An earlier call is the same as this one when it has every key of any one of these sets. */

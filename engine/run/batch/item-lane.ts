@@ -1,5 +1,4 @@
 import { setMaxListeners } from "node:events";
-import { isDeepStrictEqual } from "node:util";
 import type { Halt } from "../../core/halt.ts";
 import type { EventBody, RunEvent } from "../../ledger/events.ts";
 import type { Breakpoints } from "../../policy/approvals/breakpoints.ts";
@@ -115,8 +114,7 @@ export class ItemLane implements Lane {
 
   /** For a task that goes on from these events: what went wrong before it was parked still fails the item. */
   recall(events: readonly RunEvent[]): void {
-    const from = events.findLastIndex((event) => event.kind === "item_task_started" && !event.resumes);
-    for (const event of events.slice(from)) {
+    for (const event of events) {
       // Parking itself cancels the call that waits, and cuts short the step that made it.
       const call = this.#calls.get(event.item ?? 0);
       const byParking =
@@ -167,10 +165,10 @@ export class ItemLane implements Lane {
     });
   }
 
-  doneBefore({ tool, arguments: args }: ToolCall, exact: boolean): string | undefined {
-    const made = this.completed.filter(({ call }) => call.tool === tool);
-    return (made.find(({ call }) => isDeepStrictEqual(call.arguments, args)) ?? (exact ? undefined : made.at(-1)))
-      ?.told;
+  /** Each earlier call stands in for one new one. */
+  doneBefore(tool: string, isSame: (earlier: ToolCall["arguments"]) => boolean): string | undefined {
+    const index = this.completed.findIndex(({ call }) => call.tool === tool && isSame(call.arguments));
+    return index < 0 ? undefined : this.completed.splice(index, 1)[0]?.told;
   }
 
   close(): void {

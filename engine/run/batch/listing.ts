@@ -24,6 +24,10 @@ export interface ToDo {
   count: number;
   /** The names of those that an earlier run began. */
   begun: Set<string>;
+  /** By name: where runs outside this one's chain began an item. Only `skip_done` looks at those. */
+  elsewhere: Map<string, BatchPlace[]>;
+  /** The failures that this run leaves as they are. */
+  failed: { label: string; code: string; message: string }[];
 }
 
 /** By name. An item that any of the runs finished stays finished. */
@@ -41,13 +45,22 @@ async function readEarlierItems({ run }: Walk, places: BatchPlace[]): Promise<Ma
   return items;
 }
 
-/** Freezes a batch's items and puts them on record, with those that are done already. `last` is the last answer. */
+export interface Listing {
+  /** The last answer. */
+  last: string;
+  /** Counts the plan's batches. It names this one in every run, even if tasks have been put before it since. */
+  nth: number;
+  /** Whether the batch is behind us, as in a follow-up, so that it takes no new item. */
+  closed: boolean;
+}
+
+/** Freezes a batch's items and puts them on record, with those that are done already. */
 export async function listItems(
   walk: Walk,
   batch: Batch,
   task: Task,
   thread: Thread<ItemList>,
-  last: string,
+  { last, nth, closed }: Listing,
 ): Promise<ToDo> {
   const { run, files, continuation } = walk;
   const { for_each, parallel, whole } = batch;
@@ -60,12 +73,23 @@ export async function listItems(
   const only = for_each.files && isFrozen ? [...earlier.keys()] : null;
   const folder = join(copiesFolder(run.dataFolder, run.id), node_id);
   const from = files.itemSource(batch)?.source ?? { answer: last, at: for_each.answer ?? "" };
-  const { count, left_out } = await untilAborted(thread.method("freeze")(from, folder, only), run.signal);
+  const { count, left_out } = closed
+    ? { count: 0, left_out: [] }
+    : await untilAborted(thread.method("freeze")(from, folder, only), run.signal);
   if (left_out.length > 0) task.warn(leftOutWords(left_out));
 
-  const toDo: ToDo = { indices: [], from: run.itemsListed, count: 0, begun: new Set() };
-  const keptOf = ({ state, run_id, output }: EarlierItem): Listed["kept"] =>
-    state === "done" ? { run_id, output } : undefined;
+  const toDo: ToDo = {
+    indices: [],
+    from: run.itemsListed,
+    count: 0,
+    begun: new Set(),
+    elsewhere: new Map(),
+    failed: [],
+  };
+  const keptOf = ({ state, run_id, output, code, message }: EarlierItem): Listed["kept"] => {
+    if (state === "failed" && walk.keepsFailed) return { run_id, output, failure: { code, message } };
+    return state === "done" ? { run_id, output } : undefined;
+  };
   const pages: Listed[][] = [];
   for (let at = 0; at < count; at += PAGE) {
     const page = await untilAborted(thread.method("page")(at, PAGE), run.signal);
@@ -76,7 +100,7 @@ export async function listItems(
         const kept = before && keptOf(before);
         if (!kept) toDo.indices.push(at + index);
         if (!kept && before?.begun) toDo.begun.add(item.name);
-        const key = kept ? before.key : digestOf([run.start.plan_key, node_id, item.name, item.digest]).slice(0, 32);
+        const key = kept ? before.key : digestOf([run.start.plan_key, nth, item.name, item.digest]).slice(0, 32);
         return { ...item, key, ...(kept && { kept }) };
       }),
     );
@@ -87,7 +111,7 @@ export async function listItems(
     keptOf(item) ? { name: item.name, label: item.label, key: item.key, digest: "", kept: keptOf(item) } : [],
   );
   for (let at = 0; at < finished.length; at += PAGE) pages.push(finished.slice(at, at + PAGE));
-  const dropped = gone.filter(({ state }) => state !== "done" && state !== "skipped");
+  const dropped = gone.filter((item) => !keptOf(item) && item.state !== "skipped");
   if (dropped.length > 0)
     task.warn(
       `${plural(dropped.length, "unfinished item")} of the earlier run, such as ${dropped[0]?.label}, changed or went.`,
@@ -98,10 +122,15 @@ export async function listItems(
   for (const items of pages.splice(0)) {
     task.record({ kind: "items_listed", from: run.itemsListed, items });
     run.itemsListed += items.length;
+    for (const { label, kept } of items) if (kept?.failure) toDo.failed.push({ label, ...kept.failure });
     await run.flush();
   }
-  const taken = for_each.skip_done ? await run.ledger.takenItems({ run_id: run.id, node_id }, run.continues) : [];
+  if (!for_each.skip_done) return toDo;
+  const here = { run_id: run.id, node_id };
+  const taken = await run.ledger.takenItems(here, run.continues);
   if (taken.length > 0) task.record({ kind: "items_skipped", batch_items: taken });
+  await run.flush();
+  toDo.elsewhere = Map.groupBy(await run.ledger.otherAttempts(here, run.continues), ({ name }) => name);
   const skipped = new Set(taken);
   return { ...toDo, indices: toDo.indices.filter((index) => !skipped.has(toDo.from + index)) };
 }

@@ -20,7 +20,7 @@ import { concludeWork } from "../review.ts";
 import { judgeOfWork } from "../run-agent.ts";
 import { Task } from "../task.ts";
 import type { Walk } from "../walk.ts";
-import { listItems } from "./listing.ts";
+import { type Listing, listItems } from "./listing.ts";
 import { Pace } from "./pace.ts";
 import { Places } from "./places.ts";
 import { schedule, type Tally } from "./schedule.ts";
@@ -72,7 +72,7 @@ function troubleOf({ failed, parked, unstarted, cause }: Tally, count: number): 
 export async function runBatch(
   walk: Walk,
   batch: Batch,
-  { earlier, last, fingerprint }: { earlier: readonly EarlierAnswer[]; last: string; fingerprint: string },
+  { earlier, fingerprint, ...listing }: { earlier: readonly EarlierAnswer[]; fingerprint: string } & Listing,
 ): Promise<Conclusion & { answers?: string }> {
   const { run, files, continuation } = walk;
   const { whole, parallel } = batch;
@@ -84,7 +84,7 @@ export async function runBatch(
   const [items, snapshots] = [itemThread(), snapshotThread(run.dataFolder)];
   try {
     await task.watchTime();
-    const toDo = await listItems(walk, batch, task, items, last);
+    const toDo = await listItems(walk, batch, task, items, listing);
     if (toDo.count === 0) task.warn(`There are no items in ${sourceWords(batch.for_each)}.`);
     // A call that died with an earlier run is settled before an item changes the same files.
     if (workspace !== null)

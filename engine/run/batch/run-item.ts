@@ -1,6 +1,7 @@
 import { refusalOf } from "../../core/halt.ts";
 import type { Thread } from "../../core/threads/thread.ts";
-import type { EventOf, RunEvent } from "../../ledger/events.ts";
+import type { EventKind, EventOf, RunEvent } from "../../ledger/events.ts";
+import type { BatchPlace } from "../../ledger/store/batches.ts";
 import type { EarlierAnswer } from "../../plan/briefing.ts";
 import type { ItemList } from "../../plan/items/list.ts";
 import type { Batch } from "../../plan/leaves.ts";
@@ -14,6 +15,9 @@ import { withItem } from "./given.ts";
 import type { ItemLane } from "./item-lane.ts";
 import type { Pace } from "./pace.ts";
 
+const ENDS: readonly EventKind[] = ["tool_finished", "call_settled"];
+const SETTLED = "Its result was lost, and a person has confirmed that it happened.";
+
 export type Item = Awaited<ReturnType<ItemList["take"]>>;
 export type ItemEnd = Pick<EventOf<"item_finished">, "state" | "code" | "message" | "suggested_action">;
 
@@ -26,33 +30,34 @@ export interface BatchRun {
   earlier: readonly EarlierAnswer[];
 }
 
-/** What each earlier run recorded of this item. */
-function earlierEvents({ walk, batch }: BatchRun, name: string): Promise<RunEvent[][]> {
-  const places = walk.continuation.batchesAt(batch.whole.node_id);
-  return Promise.all(
-    places.map(({ run_id, node_id }) => walk.run.ledger.itemEvents({ run_id, node_id }, name, PAST_KINDS)),
-  );
+/** What earlier runs had of an item: whether one in this run's chain began it, and where others did. */
+export interface ItemHistory {
+  begun: boolean;
+  elsewhere: readonly BatchPlace[];
 }
 
-/** The calls that earlier runs started for this item, with how each ended. */
+/** The outward calls that these runs started and that may have happened, with how each ended. */
 function earlierCalls(runs: RunEvent[][]) {
-  const endOf = (events: RunEvent[], item: number | null): EventOf<"tool_finished"> | undefined =>
-    events.find((event): event is EventOf<"tool_finished"> => event.kind === "tool_finished" && event.item === item);
   return runs.flatMap((events) =>
-    events.flatMap((event) => {
-      if (event.kind !== "tool_started" || !event.outward) return [];
-      const { status = "unknown", told = "" } = endOf(events, event.item) ?? {};
-      return status === "ok" || status === "unknown"
-        ? { call: event.call, happened: status === "ok" || null, told }
-        : [];
+    events.flatMap((started) => {
+      if (started.kind !== "tool_started" || !started.outward) return [];
+      const last = events.findLast(({ kind, item }) => item === started.item && ENDS.includes(kind));
+      const made = { call: started.call, started };
+      if (last?.kind === "call_settled") return last.happened ? { ...made, happened: true, told: SETTLED } : [];
+      const { status = "unknown", told = "" } = last?.kind === "tool_finished" ? last : {};
+      return status === "ok" || status === "unknown" ? { ...made, happened: status === "ok" || null, told } : [];
     }),
   );
 }
 
-async function work(batchRun: BatchRun, lane: ItemLane, item: Item, wasBegun: boolean): Promise<Conclusion> {
+async function work(batchRun: BatchRun, lane: ItemLane, item: Item, history: ItemHistory): Promise<Conclusion> {
   const { walk, batch, pace } = batchRun;
-  const runs = wasBegun ? await earlierEvents(batchRun, item.name) : [];
-  const before = earlierCalls(runs);
+  const read = (places: readonly BatchPlace[]): Promise<RunEvent[][]> =>
+    Promise.all(
+      places.map(({ run_id, node_id }) => lane.ledger.itemEvents({ run_id, node_id }, item.name, PAST_KINDS)),
+    );
+  const runs = history.begun ? await read(walk.continuation.batchesAt(batch.whole.node_id)) : [];
+  const before = earlierCalls([...(await read(history.elsewhere)), ...runs]);
   const eventsAt = (nodeId: string): RunEvent[] => runs.flat().filter(({ node_id }) => node_id === nodeId);
   const pasts = batch.leaves.map(({ node_id }) => pastOf(eventsAt(node_id)));
   const parkedAt = pasts.findIndex((past) => past?.parked);
@@ -75,7 +80,14 @@ async function work(batchRun: BatchRun, lane: ItemLane, item: Item, wasBegun: bo
     const resumes = past && canResume(past, fingerprint, walk.files.workspaceRoot(leaf));
     if (resumes) {
       lane.meter.carry(leaf.node_id, past.usage);
-      lane.recall(eventsAt(leaf.node_id));
+      const events = eventsAt(leaf.node_id);
+      const attempt = events.slice(
+        events.findLastIndex((event) => event.kind === "item_task_started" && !event.resumes),
+      );
+      lane.recall(attempt);
+      // The model has these calls' results. If it makes one again, it means to, and a person is asked.
+      const known = new Set(before.filter(({ started }) => attempt.includes(started)).map(({ call }) => call));
+      lane.completed = lane.completed.filter(({ call }) => !known.has(call));
     }
     const files = await withItem(walk.files, leaf, item, lane.signal);
     conclusion = await runLeaf({ ...walk, run: lane, model, files }, leaf, earlier, fingerprint, {
@@ -102,11 +114,11 @@ function endOf({ status, code, message, suggested_action }: Conclusion, lane: It
 }
 
 /** Takes one item through the batch's tasks. It never rejects: every way of ending is recorded and returned. */
-export async function runItem(batchRun: BatchRun, lane: ItemLane, item: Item, wasBegun: boolean): Promise<ItemEnd> {
+export async function runItem(batchRun: BatchRun, lane: ItemLane, item: Item, history: ItemHistory): Promise<ItemEnd> {
   const { node_id } = batchRun.batch.whole;
   const { label } = item;
   lane.record(node_id, { kind: "item_started", label });
-  const conclusion = await work(batchRun, lane, item, wasBegun).catch((error: unknown) =>
+  const conclusion = await work(batchRun, lane, item, history).catch((error: unknown) =>
     concludeFromRefusal(refusalOf(lane.signal.reason ?? error)),
   );
   const end = endOf(conclusion, lane, batchRun.walk.run.signal.aborted);

@@ -8,12 +8,7 @@ import { type BatchRun, type ItemEnd, runItem } from "./run-item.ts";
 /** Each item that waits for a person holds memory, and may hold a Python. With this many, no more start. */
 export const MOST_WAITING = 200;
 /** The next item would meet the same end. */
-const FOR_ALL = [
-  "G6_E_PRICE_UNKNOWN",
-  "G6_E_ISOLATION_UNAVAILABLE",
-  "G6_E_AGENT_SMOLAGENTS_TOOL_MISSING",
-  "G6_E_RESOURCE_LIMIT",
-];
+const FOR_ALL = ["G6_E_PRICE_UNKNOWN", "G6_E_ISOLATION_UNAVAILABLE", "G6_E_AGENT_SMOLAGENTS_TOOL_MISSING"];
 /** So many failures of the model in a row say that it is the provider, and not the items. */
 const MOST_MODEL_FAILURES = 20;
 
@@ -44,12 +39,13 @@ function clockOf(clock: WorkingClock): (working: number, begun: number) => void 
 export async function schedule(
   batchRun: BatchRun,
   shared: Omit<Shared, "itemsLeft">,
-  { indices, from, begun }: ToDo,
+  { indices, from, begun, elsewhere, failed }: ToDo,
 ): Promise<Tally> {
   const { batch, items } = batchRun;
   const { run, places } = shared;
   const asText = batch.leaves.some(({ agent }) => agent.agent_type === "code" && agent.syntax !== "full");
-  const tally: Tally = { failed: 0, parked: 0, unstarted: indices.length, cause: null };
+  const cause = failed[0] ? ({ ...failed[0], state: "failed", suggested_action: "" } as const) : null;
+  const tally: Tally = { failed: failed.length, parked: 0, unstarted: indices.length, cause };
   const active = new Set<Promise<void>>();
   const setClock = clockOf(run.clock);
   let [working, lanes, modelFailures, stopped] = [0, 0, 0, false];
@@ -65,7 +61,8 @@ export async function schedule(
     stopped ||= run.raises.parkedAll;
     if (end.state !== "failed") return;
     tally.failed += 1;
-    const stops = batch.on_failure === "stop" || FOR_ALL.includes(end.code) || modelFailures >= MOST_MODEL_FAILURES;
+    const forAll = run.raises.spentForAll || FOR_ALL.includes(end.code) || modelFailures >= MOST_MODEL_FAILURES;
+    const stops = batch.on_failure === "stop" || forAll;
     if (!tally.cause || (stops && !stopped)) tally.cause = { ...end, label };
     stopped ||= stops;
   };
@@ -74,6 +71,8 @@ export async function schedule(
     for (const index of indices) {
       // Asked for before there is a place, so that none stands empty meanwhile.
       const item = await untilAborted(items.method("take")(index, asText), run.signal);
+      // After a failure that stopped the batch, only the items that had begun go on.
+      if (failed.length > 0 && batch.on_failure === "stop" && !begun.has(item.name)) continue;
       while (active.size >= batch.parallel + MOST_WAITING) await Promise.race(active);
       await places.take("starting");
       if (stopped || run.signal.aborted) {
@@ -87,7 +86,8 @@ export async function schedule(
       );
       lane.clock.onWait = (waiting) => count(waiting ? -1 : 1, 0);
       count(1, 1);
-      const done = runItem(batchRun, lane, item, begun.has(item.name)).then((end) => {
+      const history = { begun: begun.has(item.name), elsewhere: elsewhere.get(item.name) ?? [] };
+      const done = runItem(batchRun, lane, item, history).then((end) => {
         note(end, item.label);
         lane.close();
         count(-1, -1);
