@@ -7,7 +7,7 @@ import { appEnvironment, ROOT } from "../testing/launch-app.ts";
 import { python } from "../testing/model-server.ts";
 import { startProgram } from "../testing/processes.ts";
 import { tempDir } from "../testing/temp-dir.ts";
-import { expect, test } from "./fixtures.ts";
+import { expect, planFile, test } from "./fixtures.ts";
 
 const run = (command, args, options) => execFileSync(command, args, { encoding: "utf8", stdio: "pipe", ...options });
 
