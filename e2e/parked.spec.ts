@@ -41,3 +41,20 @@ test("a run that the command line parked has its card, and can be killed", async
   await expect(app.page.getByRole("article")).toHaveCount(0);
   expect((await cli(home, ["run", "--continue", JSON.parse(stdout).run_id, "--live"])).stderr).toContain("killed");
 });
+
+test("a run that is parked while the app is open shows at once, and Always allow works on its card", async ({
+  launch,
+  home,
+  model,
+}) => {
+  const { mcp_servers, deeds } = office();
+  changeSettings(home, { mcp_servers, policy: { request_expiry_minutes: 0.001 } });
+  model.replies.push({ calls: [pay("INV-1", 480)] }, "Paid.");
+  const app = await launch();
+  expect((await cli(home, ["run", planFile(OFFICE_PLAN), "--live", "--park"])).status).toBe(1);
+  await expect(app.page.getByRole("article")).toContainText("This run is parked");
+  await app.click("Always allow…");
+  await app.page.getByRole("dialog").locator("button[type=submit]").click();
+  await expect(app.page.getByRole("listbox", { name: "Runs" })).toContainText("Draft ready");
+  expect(deeds()).toHaveLength(1);
+});

@@ -31,7 +31,7 @@ async function decisionOn(ledger: Ledger, { run_id, call }: CallRequest): Promis
   return null;
 }
 
-export function ruleCalls({ engine, person }: CallContext) {
+export function ruleCalls({ engine, parked, person }: CallContext) {
   const { home } = engine;
   const current = new CurrentSettings(home);
   const rulesAfter = (change: RuleChange): RuleSet => {
@@ -43,10 +43,9 @@ export function ruleCalls({ engine, person }: CallContext) {
     return null;
   };
   const waitingCall = (id: string | undefined): CallRequest | undefined =>
-    engine.desk
-      .requests()
+    [...engine.desk.requests(), ...parked.requests()]
       .filter((request) => request.kind === "tool_call")
-      .find(({ request_id, expires_at }) => request_id === id && Date.now() < expires_at);
+      .find((request) => request.request_id === id && (request.parked || Date.now() < request.expires_at));
   const tryWaiting = async (request: CallRequest, rules: RuleSet): Promise<Trial | null> => {
     const { ledger } = engine;
     const decided = await decisionOn(ledger, request);
@@ -104,6 +103,7 @@ export function ruleCalls({ engine, person }: CallContext) {
       if (rules.some(({ action }) => action !== "pass"))
         throw new Halt("G6_E_INPUT_VALIDATION", "A card can only add rules that pass.");
       save({ remove: null, add: rules });
+      if (request.parked) return parked.answer(request_id, { decision: "approve" }, person).then(() => null);
       engine.desk.decide(request_id, { decision: "approve" }, person);
       return null;
     },

@@ -21,7 +21,7 @@ interface Props {
   onClose(): void;
 }
 
-function AllowForm({ request: { request_id, call, proposals = [] }, onClose }: Props): ReactElement {
+function AllowForm({ request: { request_id, parked, call, proposals = [] }, onClose }: Props): ReactElement {
   const group = useId();
   const [chosen, setChosen] = useState(0);
   const [offered] = useState(() => proposals.map(({ rules }) => rules.map(draftOf)));
@@ -53,7 +53,7 @@ function AllowForm({ request: { request_id, call, proposals = [] }, onClose }: P
     if (reply.ok) return;
     if (reply.failure.code === "G6_E_REQUEST_CLOSED") return toast("failed", reply.failure.message);
     sent.current = false;
-    setFailure(`Nothing was saved or approved. ${reply.failure.message}`);
+    setFailure(`${parked ? "The run was not continued." : "Nothing was saved or approved."} ${reply.failure.message}`);
   };
   const several = typed.length > 1;
   const args = JSON.stringify(call.arguments);
