@@ -7,8 +7,9 @@ export class Recorder {
   readonly #ledger: Pick<Ledger, "append">;
   readonly #onFailure: (halt: Halt) => void;
   #queue: NewEvent[] = [];
-  #written: Promise<void> = Promise.resolve();
-  #flushing = 0;
+  /** The write that is under way, and the one after it, which all who flush meanwhile share. */
+  #writing: Promise<void> | null = null;
+  #next: Promise<void> | null = null;
   #timer: NodeJS.Immediate | null = null;
 
   constructor(ledger: Pick<Ledger, "append">, onFailure: (halt: Halt) => void) {
@@ -26,12 +27,17 @@ export class Recorder {
   flush(): Promise<void> {
     if (this.#timer) clearImmediate(this.#timer);
     this.#timer = null;
-    const write = (): Promise<void> => this.#write();
-    this.#flushing += 1;
-    this.#written = (this.#flushing === 1 ? write() : this.#written.then(write, write)).finally(() => {
-      this.#flushing -= 1;
-    });
-    return this.#written;
+    if (this.#next) return this.#next;
+    const write = (): Promise<void> => {
+      this.#next = null;
+      this.#writing = this.#write().finally(() => {
+        this.#writing = null;
+      });
+      return this.#writing;
+    };
+    if (!this.#writing) return write();
+    this.#next = this.#writing.then(write, write);
+    return this.#next;
   }
 
   async #write(): Promise<void> {
