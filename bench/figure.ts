@@ -4,6 +4,8 @@ import { runInNewContext } from "node:vm";
 export interface BenchOptions {
   /** A folder of JSON Lines files of model-written programs, or one such file. */
   corpora: string | undefined;
+  /** How often a batch is killed. */
+  kills?: number;
 }
 
 export interface Figure {
@@ -36,6 +38,10 @@ export async function samples(count: number, work: (index: number) => unknown): 
 
 export const short = (value: number): string =>
   Number(value.toPrecision(3)).toLocaleString("en-US", { maximumSignificantDigits: 3 });
+
+/** The median, with the least and the most. */
+export const spread = (values: readonly number[]): string =>
+  `${short(median(values))} (${short(Math.min(...values))} to ${short(Math.max(...values))})`;
 
 export function atMost(name: string, value: number, limit: number, unit: string, detail = ""): Figure {
   return {

@@ -1,5 +1,6 @@
 import { availableParallelism, cpus } from "node:os";
 import { parseArgs } from "node:util";
+import { z } from "zod";
 import { removeTempDirs } from "../testing/temp-dir.ts";
 import type { BenchOptions, Figure } from "./figure.ts";
 
@@ -17,12 +18,24 @@ const BENCHMARKS = [
   "stalls",
   "workspace",
   "window",
-  "batches",
+  "batches/window",
+  "batches/steps",
+  "batches/kills",
+  "batches/at-once",
+  "batches/memory",
 ];
 
-const { values, positionals } = parseArgs({ allowPositionals: true, options: { corpora: { type: "string" } } });
-const named = positionals.filter((word) => BENCHMARKS.includes(word));
-const options: BenchOptions = { corpora: values.corpora ?? positionals.find((word) => !BENCHMARKS.includes(word)) };
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { corpora: { type: "string" }, kills: { type: "string" } },
+});
+/** A section's name stands for all its parts. */
+const namedBy = (word: string): string[] => BENCHMARKS.filter((name) => name === word || name.startsWith(`${word}/`));
+const named = positionals.flatMap(namedBy);
+const options: BenchOptions = {
+  corpora: values.corpora ?? positionals.find((word) => namedBy(word).length === 0),
+  kills: z.coerce.number().int().min(1).optional().parse(values.kills),
+};
 
 console.log(`${cpus()[0]?.model}, ${availableParallelism()} cores, ${process.platform}, Node ${process.version}`);
 for (const name of named.length > 0 ? named : BENCHMARKS) {

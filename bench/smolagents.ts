@@ -16,16 +16,26 @@ export function smolagentsTimes(job: Job): number[] {
   return JSON.parse(execFileSync(devPython(), [SCRIPT], { input: JSON.stringify(job), encoding: "utf8" }));
 }
 
-/** Steps a second in all, with the job running in several processes at once. */
-export async function smolagentsRate(job: Job, processes: number): Promise<number> {
+type Rates = Record<"whole" | "steps", number>;
+
+/**
+ * Steps a second in each round, summed over several processes that work at once. `whole` counts making each agent and
+ * its last turn, and `steps` only the time between turns. Neither counts starting Python or importing smolagents.
+ */
+export async function smolagentsRates(
+  job: Omit<Job, "kind"> & { rounds: number },
+  processes: number,
+): Promise<Rates[]> {
   const executable = devPython();
-  const rate = async (): Promise<number> => {
+  const measure = async (): Promise<Rates[]> => {
     const { child, exited } = startProgram(executable, [SCRIPT], {});
-    child.stdin.end(JSON.stringify(job));
+    child.stdin.end(JSON.stringify({ ...job, kind: "rates" }));
     const { status, stdout, stderr } = await exited;
     if (status !== 0) throw new Error(stderr);
-    const times: number[] = JSON.parse(stdout);
-    return (times.length * 1000) / times.reduce((sum, ms) => sum + ms);
+    return JSON.parse(stdout);
   };
-  return (await Promise.all(Array.from({ length: processes }, rate))).reduce((sum, each) => sum + each);
+  const all = await Promise.all(Array.from({ length: processes }, measure));
+  const sum = (round: number, key: keyof Rates): number =>
+    all.reduce((total, rounds) => total + (rounds[round]?.[key] ?? Number.NaN), 0);
+  return Array.from({ length: job.rounds }, (_, round) => ({ whole: sum(round, "whole"), steps: sum(round, "steps") }));
 }

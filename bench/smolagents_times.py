@@ -1,4 +1,4 @@
-"""Times smolagents on the work that the benchmarks give Holdpoint. Reads a JSON job, and prints milliseconds."""
+"""Times smolagents on the work that the benchmarks give Holdpoint. Reads a JSON job, and prints what it measured."""
 
 import json
 import sys
@@ -36,7 +36,15 @@ def agent_steps() -> list[float]:
     return [model.asked_at[turn + 1] - model.asked_at[turn] for turn in range(job["steps"])]
 
 
-if job["kind"] == "agent":
+def rates() -> dict[str, float]:
+    steps: list[float] = []
+    whole_ms = sum(timed(lambda: steps.extend(agent_steps())) for _ in range(job["times"]))
+    return {"whole": (len(steps) + job["times"]) * 1000 / whole_ms, "steps": len(steps) * 1000 / sum(steps)}
+
+
+if job["kind"] == "rates":
+    print(json.dumps([rates() for _ in range(job["rounds"])]))
+elif job["kind"] == "agent":
     print(json.dumps([step for _ in range(job["times"]) for step in agent_steps()]))
 else:
     executor = LocalPythonExecutor([])
