@@ -1,6 +1,5 @@
 import { ChevronDown, ChevronRight } from "lucide-react";
 import { type MouseEvent, type ReactElement, useState } from "react";
-import { currentBatch } from "../../../engine/ledger/folds/batch-view.ts";
 import type { RunView } from "../../../engine/ledger/folds/run-view.ts";
 import { duration, figure } from "../../../engine/ledger/folds/wording.ts";
 import type { Timeline as Data } from "../../../engine/ledger/ledger.ts";
@@ -108,11 +107,7 @@ function UsageChart({ data, x, cursor }: Drawing): ReactElement | null {
 
 function Charts({ view, at }: { view: RunView; at: number | undefined }): ReactElement | null {
   const { run_id, at: start } = view.started;
-  const data = useQuery(
-    "timeline",
-    { run_id },
-    useThrottled(view.seq, currentBatch(view) && !view.finished ? 10_000 : 1000),
-  ).value;
+  const data = useQuery("timeline", { run_id }, useThrottled(view.seq, 1000)).value;
   if (!data) return null;
   const end =
     view.finished?.at ?? Math.max(start, ...data.spans.map((span) => span.end), data.readings.at(-1)?.at ?? 0);

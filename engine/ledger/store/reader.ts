@@ -23,7 +23,7 @@ import { parkedRequests, parkedRuns } from "./parked.ts";
 import { refusal, refusals } from "./refusals.ts";
 import { search } from "./search.ts";
 import { stopReceipt } from "./stops.ts";
-import { timeline } from "./timeline.ts";
+import { TimelineFold } from "./timeline.ts";
 
 const LATEST = Number.MAX_SAFE_INTEGER;
 const TAIL_EVENTS = 500;
@@ -37,6 +37,8 @@ type Answer<Method extends keyof Ledger> = Awaited<ReturnType<Ledger[Method]>>;
 /** The queries behind every view. Each call reads one snapshot. */
 export class Reader {
   readonly db: Db;
+  /** That of the run last asked for, since the window asks again and again while it is live. */
+  #timeline: TimelineFold | null = null;
 
   constructor(home: string) {
     this.db = new Db(home, "reader");
@@ -209,7 +211,9 @@ export class Reader {
   }
 
   timeline(runId: string): Answer<"timeline"> {
-    return timeline(this.db, runId);
+    const isStored = this.db.get("SELECT 1 FROM runs WHERE run_id = ?", runId);
+    if (this.#timeline?.runId !== runId || !isStored) this.#timeline = new TimelineFold(runId);
+    return this.#timeline.read(this.db);
   }
 
   search(text: string, limit?: number): Answer<"search"> {

@@ -6,6 +6,7 @@ const MOST_SPANS = 1500;
 const MOST_READINGS = 300;
 
 type Span = Timeline["spans"][number];
+type Row = { seq: number; kind: EventKind; node_id: string | null; item: number; at: number };
 
 const STARTS: Partial<Record<EventKind, Span["kind"]>> = {
   model_called: "model",
@@ -29,44 +30,79 @@ function merged(spans: Span[]): Span[] {
   const last: Partial<Record<Span["kind"], Span>> = {};
   return spans.filter((span) => {
     const before = last[span.kind];
-    if (before && span.start - before.end <= gap) before.end = span.end;
+    if (before && span.start - before.end <= gap) before.end = Math.max(before.end, span.end);
     else last[span.kind] = span;
     return last[span.kind] === span;
   });
 }
 
-export function timeline(db: Db, runId: string): Timeline {
-  const rows = db.all<{ seq: number; kind: EventKind; node_id: string | null; item: number; at: number }>(
-    `SELECT seq, kind, node_id, item, at FROM events
-     WHERE run_id = ? AND kind IN (SELECT value FROM json_each(?)) ORDER BY seq`,
-    runId,
-    JSON.stringify([...Object.keys(STARTS), ...ENDS, "tool_called", "controls_read"]),
-  );
-  const spans = new Map<number, Span>();
-  const rowOf = new Map<number, number>();
-  const readings: number[] = [];
-  for (const { seq, kind, node_id, item, at } of rows) {
-    const starts = STARTS[kind];
-    const span = spans.get(item);
-    if (kind === "controls_read") readings.push(seq);
-    else if (kind === "tool_called") rowOf.set(item, seq);
-    else if (starts)
-      spans.set(item, { kind: starts, seq: rowOf.get(item) ?? seq, node_id, start: at, end: Math.max(at, Date.now()) });
-    else if (span) span.end = Math.max(span.start, at);
+const inOrder = (spans: Span[]): Span[] => merged(spans.sort((a, b) => a.start - b.start || a.seq - b.seq));
+
+/** One run's timeline. It reads each event once, and keeps little more than a view can draw. */
+export class TimelineFold {
+  readonly runId: string;
+  readonly #open = new Map<number, Span>();
+  /** A tool call's row is that of its `tool_called`. */
+  readonly #rowOf = new Map<number, number>();
+  readonly #endedMs = { model: 0, code: 0, tool: 0, waiting: 0 };
+  #ended: Span[] = [];
+  /** Every `stride`th reading, and the last. */
+  readonly #readings = { sample: [] as number[], stride: 1, count: 0, last: 0 };
+  #seq = 0;
+
+  constructor(runId: string) {
+    this.runId = runId;
   }
-  const total_ms = { model: 0, code: 0, tool: 0, waiting: 0 };
-  for (const { kind, start, end } of spans.values()) total_ms[kind] += end - start;
-  const stride = Math.ceil(readings.length / MOST_READINGS);
-  const sampled = readings.filter((_, index) => (readings.length - 1 - index) % stride === 0);
-  return {
-    spans: merged([...spans.values()]),
-    total_ms,
-    readings: db
-      .events<EventOf<"controls_read">>(
-        "WHERE run_id = ? AND seq IN (SELECT value FROM json_each(?)) ORDER BY seq",
-        runId,
-        JSON.stringify(sampled),
-      )
-      .map(({ seq, at, gauges, usage }) => ({ seq, at, gauges, usage })),
-  };
+
+  read(db: Db): Timeline {
+    const rows = db.each<Row>(
+      "SELECT seq, kind, node_id, item, at FROM events WHERE run_id = ? AND seq > ? ORDER BY seq",
+      this.runId,
+      this.#seq,
+    );
+    for (const row of rows) this.#add(row);
+    const open = [...this.#open.values()].map((span) => ({ ...span, end: Math.max(span.start, Date.now()) }));
+    const total_ms = { ...this.#endedMs };
+    for (const { kind, start, end } of open) total_ms[kind] += end - start;
+    return {
+      spans: inOrder([...structuredClone(this.#ended), ...open]),
+      total_ms,
+      readings: db
+        .events<EventOf<"controls_read">>(
+          "WHERE run_id = ? AND seq IN (SELECT value FROM json_each(?)) ORDER BY seq",
+          this.runId,
+          JSON.stringify([...this.#readings.sample, this.#readings.last]),
+        )
+        .map(({ seq, at, gauges, usage }) => ({ seq, at, gauges, usage })),
+    };
+  }
+
+  #add({ seq, kind, node_id, item, at }: Row): void {
+    this.#seq = seq;
+    const starts = STARTS[kind];
+    if (kind === "controls_read") this.#addReading(seq);
+    else if (kind === "tool_called") this.#rowOf.set(item, seq);
+    else if (starts)
+      this.#open.set(item, { kind: starts, seq: this.#rowOf.get(item) ?? seq, node_id, start: at, end: at });
+    else if (ENDS.includes(kind)) this.#end(item, at);
+  }
+
+  #end(item: number, at: number): void {
+    const span = this.#open.get(item);
+    this.#open.delete(item);
+    this.#rowOf.delete(item);
+    if (!span) return;
+    span.end = Math.max(span.start, at);
+    this.#endedMs[span.kind] += span.end - span.start;
+    if (this.#ended.push(span) > 2 * MOST_SPANS) this.#ended = inOrder(this.#ended);
+  }
+
+  #addReading(seq: number): void {
+    const readings = this.#readings;
+    readings.last = seq;
+    if (readings.count++ % readings.stride === 0) readings.sample.push(seq);
+    if (readings.sample.length < MOST_READINGS) return;
+    readings.sample = readings.sample.filter((_, index) => index % 2 === 0);
+    readings.stride *= 2;
+  }
 }
