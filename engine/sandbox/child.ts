@@ -4,6 +4,7 @@ import { join, parse } from "node:path";
 import { z } from "zod";
 import { Halt } from "../core/halt.ts";
 import { readLines } from "../core/lines.ts";
+import { type Compiled, compiledFor } from "./compiled.ts";
 import { findPython } from "./find-python.ts";
 import { type Spawned, spawnTracked } from "./process.ts";
 import { CallMessage, limitRealTime, text } from "./protocol.ts";
@@ -96,13 +97,14 @@ export class Child {
 
   static async start(options: ChildOptions): Promise<Child> {
     const { executable } = await findPython();
+    const compiled = await compiledFor(executable, () => pythonSources(MODULES));
     const folder = await mkdtemp(join(tmpdir(), "holdpoint-canary-"));
     try {
       const canary = join(folder, "canary");
       await writeFile(canary, "A confined child cannot read this.\n");
       options.signal?.throwIfAborted();
       const child = new Child(executable, options);
-      await child.#greet(options, canary);
+      await child.#greet(options, canary, compiled);
       return child;
     } finally {
       await rm(folder, { recursive: true, force: true });
@@ -175,10 +177,12 @@ export class Child {
   async #greet(
     { syntax = "default", variables = {}, tools = [], seed, without = [], signal }: ChildOptions,
     canary: string,
+    compiled: Compiled | null,
   ): Promise<void> {
     const modules = pythonSources(MODULES.filter((name) => name !== "tools" || tools.length > 0));
     const setup = {
       modules,
+      compiled,
       rules: rulesForChild(syntax),
       variables,
       tools,

@@ -6,11 +6,18 @@ import sys
 sys.path[:] = [path for path in sys.path if path]
 
 import json  # noqa: E402
+import marshal  # noqa: E402
 from types import ModuleType  # noqa: E402
 
 setup = json.loads(sys.stdin.buffer.readline())
+compiled = setup.pop("compiled", None)
+# Python may have been upgraded since the host had the modules compiled.
+bytecode = compiled["code"] if compiled and compiled["python"] == sys.version else {}
 for name, source in setup.pop("modules").items():
     module = sys.modules[name] = ModuleType(name)
     vars(module)["__holdpoint__"] = True
-    exec(compile(source, f"<holdpoint {name}>", "exec"), vars(module))
+    if name in bytecode:
+        exec(marshal.loads(bytes.fromhex(bytecode[name])), vars(module))
+    else:
+        exec(compile(source, f"<holdpoint {name}>", "exec"), vars(module))
 module.main(setup)
