@@ -30,10 +30,22 @@ const unwarned: LanguageModelMiddleware = {
   },
 };
 
+/** An SDK's model is slow to make, so it serves one call after another, each through that call's own `fetch`. */
+interface Line {
+  model?: Awaited<ReturnType<typeof languageModel>>;
+  fetch: typeof fetch;
+}
+
+const closed: typeof fetch = () => Promise.reject(new Error("the call has ended"));
+
+const modelOn = (line: Line, settings: ModelSettings, key: string | null): ReturnType<typeof languageModel> =>
+  languageModel(settings, key, (input, init) => line.fetch(input, init));
+
 async function complete(
   settings: ModelSettings,
   key: string | null,
   request: ModelRequest,
+  line: Line,
 ): Promise<ModelReply | ModelFailure> {
   const { jsonSchema, streamText, wrapLanguageModel } = await import("ai");
   const reply: ModelReply = { ok: true, text: "", tool_calls: [], cut_off: false, usage: null };
@@ -51,7 +63,7 @@ async function complete(
   let isLimited = false;
   let written = "";
   const { provider } = settings;
-  const watchedFetch: typeof fetch = async (input, init) => {
+  line.fetch = async (input, init) => {
     if (attempts++ > 0) {
       silence.end();
       await request.beforeRetry?.().catch((reason: unknown) => {
@@ -80,9 +92,10 @@ async function complete(
   };
 
   try {
+    line.model ??= await modelOn(line, settings, key);
     const { fullStream } = streamText({
       model: wrapLanguageModel({
-        model: await languageModel(settings, key, watchedFetch),
+        model: line.model,
         middleware: [native.middleware, unwarned],
       }),
       system: request.system,
@@ -158,6 +171,7 @@ async function complete(
 
 /** A model behind an endpoint, on any of the wires. */
 export function remoteModel(settings: ModelSettings, key: string | null): Model {
+  const idle: Line[] = [];
   return {
     info: { name: settings.model, provider: settings.provider, scripted: false, price: priceOf(settings) },
     origin: { endpoint: settings },
@@ -166,6 +180,12 @@ export function remoteModel(settings: ModelSettings, key: string | null): Model 
     seesPictures: settings.sees_pictures,
     maxOutputTokens: settings.max_output_tokens,
     contextWindow: contextWindowOf(settings),
-    complete: (request) => complete(settings, key, request),
+    async complete(request) {
+      const line = idle.pop() ?? { fetch: closed };
+      const result = await complete(settings, key, request, line);
+      // After a failure the SDK may still be at work on it.
+      if (result.ok) idle.push(Object.assign(line, { fetch: closed }));
+      return result;
+    },
   };
 }

@@ -31,6 +31,15 @@ export interface PlanRun {
   toolbox: Toolbox;
 }
 
+const dates = new WeakMap<Date, string>();
+
+/** Formatting is slow, and all items of a batch have the same date. */
+function fullDate(date: Date): string {
+  const words = dates.get(date) ?? date.toLocaleDateString("en-GB", { dateStyle: "full" });
+  dates.set(date, words);
+  return words;
+}
+
 type Turns = Pick<Gate, "beginTurn" | "admitModelCall" | "turnSent" | "admitRetry">;
 
 /** While the run is paused, each request to the model takes one Step, and no Step lets two through. */
@@ -163,7 +172,7 @@ export async function runAgentOn(
   const python = new PythonTask({ run, task, confined, calls, variables });
   const handIn = (answer: string): Promise<string | null> => settle(answer, judgeWork);
   const gate = { ...gateFor(planRun, task, confined, tools, turns, python), handIn };
-  const date = run.began.toLocaleDateString("en-GB", { dateStyle: "full" });
+  const date = fullDate(run.began);
   const context: LoopContext = { agent, task: prompt, date, inputs, model, sink, signal: run.signal, gate };
   const judgeWork = judgeOfWork(planRun, task, confined);
   if (agent.agent_type === "toolcalling")
