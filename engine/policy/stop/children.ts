@@ -21,9 +21,10 @@ export class Children {
     this.#killed = true;
     const began = performance.now();
     const since = (at: number | null): number => Math.max(0, Math.round((at ?? performance.now()) - began));
+    // Nothing comes between two signals, since each child that is still busy takes processor time from this thread.
+    for (const child of this.#live.keys()) child.kill();
     const seen = await Promise.all(
       [...this.#live].map(async ([child, what]) => {
-        child.kill();
         const exit = await Promise.race([child.exited, sleep(EXIT_WAIT_MS, null, { ref: false })]);
         const own = { pid: child.pid, what, ended_by: exit?.ended_by ?? null, ms: since(null) };
         const strays = ((await child.strays) ?? []).map(({ pid, name, gone_at }) => ({
