@@ -8,7 +8,7 @@ import { batchPlan, complete, meeting, modelOf, PARALLEL } from "./setup.ts";
 const CODE = "x = 1 + 2\nprint(x)";
 /** The policy's default for a task. */
 const TURNS = 25;
-const ROUNDS = 5;
+const ROUNDS = 3;
 
 type Rates = Record<"whole" | "steps", number>;
 
