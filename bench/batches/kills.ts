@@ -5,7 +5,7 @@ import { atMost, type BenchOptions, type Figure, median, percentile, short } fro
 import { batchPlan, meeting, modelOf, PARALLEL, start } from "./setup.ts";
 
 /** Each takes 64 new Pythons, so the 100 that a 99th percentile needs are left to `--kills`. */
-const KILLS = 40;
+const KILLS = 30;
 
 /** From the call that engages the stop until the last child has been seen to exit. */
 async function killTime(): Promise<number> {
