@@ -54,22 +54,25 @@ const responses =
     }
   };
 
-const messages = (streams, keeps = "itself") => async (env, perform) => {
-  const api = new Anthropic({ baseURL: env.ANTHROPIC_BASE_URL, apiKey: env.ANTHROPIC_API_KEY, maxRetries: 0 }).messages;
-  const tools = NAMES.map((name) => ({ name, input_schema: SCHEMA }));
-  let state = { messages: [{ role: "user", content: TASK }], ...(keeps === "id" && { thread: { type: "create" } }) };
-  for (;;) {
-    const request = { model: "test-model", max_tokens: 2000, tools, ...state };
-    const { id, content } = await (streams ? api.stream(request).finalMessage() : api.create(request));
-    const results = content
-      .filter(({ type }) => type === "tool_use")
-      .map(({ id, name, input }) => ({ type: "tool_result", tool_use_id: id, content: perform(name, input) }));
-    if (results.length === 0) return content.map(({ text = "" }) => text).join("");
-    const next = { role: "user", content: results };
-    if (keeps === "id") state = { messages: [next], thread: { type: "continue", previous_message_id: id } };
-    else state.messages.push({ role: "assistant", content }, next);
-  }
-};
+const messages =
+  (streams, keeps = "itself") =>
+  async (env, perform) => {
+    const api = new Anthropic({ baseURL: env.ANTHROPIC_BASE_URL, apiKey: env.ANTHROPIC_API_KEY, maxRetries: 0 })
+      .messages;
+    const tools = NAMES.map((name) => ({ name, input_schema: SCHEMA }));
+    let state = { messages: [{ role: "user", content: TASK }], ...(keeps === "id" && { thread: { type: "create" } }) };
+    for (;;) {
+      const request = { model: "test-model", max_tokens: 2000, tools, ...state };
+      const { id, content } = await (streams ? api.stream(request).finalMessage() : api.create(request));
+      const results = content
+        .filter(({ type }) => type === "tool_use")
+        .map(({ id, name, input }) => ({ type: "tool_result", tool_use_id: id, content: perform(name, input) }));
+      if (results.length === 0) return content.map(({ text = "" }) => text).join("");
+      const next = { role: "user", content: results };
+      if (keeps === "id") state = { messages: [next], thread: { type: "continue", previous_message_id: id } };
+      else state.messages.push({ role: "assistant", content }, next);
+    }
+  };
 
 const aiSdk = (streams, modelFor) => async (env, perform) => {
   const tools = NAMES.map((name) => [

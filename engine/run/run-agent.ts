@@ -34,6 +34,15 @@ export interface PlanRun {
   programs?: { run: RunProgram; keyOf: KeyLookup };
 }
 
+const dates = new WeakMap<Date, string>();
+
+/** Formatting is slow, and all items of a batch have the same date. */
+function fullDate(date: Date): string {
+  const words = dates.get(date) ?? date.toLocaleDateString("en-GB", { dateStyle: "full" });
+  dates.set(date, words);
+  return words;
+}
+
 function gateFor(
   { run, files }: PlanRun,
   task: Task,
@@ -126,7 +135,7 @@ export async function runAgentOn(
   const python = new PythonTask({ run, task, confined, calls, variables });
   const handIn = (answer: string): Promise<string | null> => settle(answer, judgeWork);
   const gate = { ...gateFor(planRun, task, confined, tools, turns, python), handIn };
-  const date = run.began.toLocaleDateString("en-GB", { dateStyle: "full" });
+  const date = fullDate(run.began);
   const context: LoopContext = { agent, task: prompt, date, inputs, model, sink, signal: run.signal, gate };
   const judgeWork = judgeOfWork(planRun, task, confined);
   if (agent.agent_type === "toolcalling")

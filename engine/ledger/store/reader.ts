@@ -13,6 +13,7 @@ import {
   earlierItems,
   type ItemQuery,
   itemEvents,
+  otherAttempts,
   takenItems,
 } from "./batches.ts";
 import { ruleUse } from "./calls.ts";
@@ -23,7 +24,7 @@ import { parkedRequests, parkedRuns } from "./parked.ts";
 import { refusal, refusals } from "./refusals.ts";
 import { search } from "./search.ts";
 import { stopReceipt } from "./stops.ts";
-import { timeline } from "./timeline.ts";
+import { TimelineFold } from "./timeline.ts";
 
 const LATEST = Number.MAX_SAFE_INTEGER;
 const TAIL_EVENTS = 500;
@@ -37,6 +38,8 @@ type Answer<Method extends keyof Ledger> = Awaited<ReturnType<Ledger[Method]>>;
 /** The queries behind every view. Each call reads one snapshot. */
 export class Reader {
   readonly db: Db;
+  /** That of the run last asked for, since the window asks again and again while it is live. */
+  #timeline: TimelineFold | null = null;
 
   constructor(home: string) {
     this.db = new Db(home, "reader");
@@ -182,6 +185,10 @@ export class Reader {
     return takenItems(this.db, place, continues);
   }
 
+  otherAttempts(place: BatchPlace, continues: readonly string[]): Answer<"otherAttempts"> {
+    return otherAttempts(this.db, place, continues);
+  }
+
   itemEvents(place: BatchPlace, name: string, kinds: readonly EventKind[]): RunEvent[] {
     return itemEvents(this.db, place, name, kinds);
   }
@@ -209,7 +216,9 @@ export class Reader {
   }
 
   timeline(runId: string): Answer<"timeline"> {
-    return timeline(this.db, runId);
+    const isStored = this.db.get("SELECT 1 FROM runs WHERE run_id = ?", runId);
+    if (this.#timeline?.runId !== runId || !isStored) this.#timeline = new TimelineFold(runId);
+    return this.#timeline.read(this.db);
   }
 
   search(text: string, limit?: number): Answer<"search"> {
@@ -261,11 +270,12 @@ export class Reader {
          FROM call_counts WHERE run_id = runs.run_id) calls FROM runs WHERE state IS NOT NULL ${rest}`,
       ...values,
     );
-    return rows.map(({ state, calls, continued_by }) => ({
-      ...(JSON.parse(state) as RunState).summary,
-      // Null again once that run is deleted.
-      continued_by,
-      calls: calls ? JSON.parse(calls) : NO_CALLS,
-    }));
+    return rows.map(({ state, calls, continued_by }) => {
+      const { summary }: RunState = JSON.parse(state);
+      // Its parked items have moved on to that run.
+      if (summary.batch && continued_by) summary.batch.waiting = 0;
+      // `continued_by` is null again once that run is deleted.
+      return { ...summary, continued_by, calls: calls ? JSON.parse(calls) : NO_CALLS };
+    });
   }
 }

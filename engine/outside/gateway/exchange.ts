@@ -61,7 +61,9 @@ export class Exchange {
         void overseer.warn(`${message} The program was given an error.`);
         throw new Halt("G6_E_AGENT_GATE_BLOCKED", message, `The last was told: ${refused[0]?.told}`);
       }
-      const told = refused.map(({ call, told: text }) => ({ role: "tool", call_id: call.id, name: call.name, text }) as const);
+      const told = refused.map(
+        ({ call, told: text }) => ({ role: "tool", call_id: call.id, name: call.name, text }) as const,
+      );
       news = { system: null, messages: told };
     }
   }
@@ -75,7 +77,12 @@ export class Exchange {
     const { results, ...news } = transcript.read(wire.system(this.#request), seen.flat());
     if (results.length > 0) void overseer.results(results);
     const before = wire.stored?.before(this.#request);
-    const { id, owed = [], edits = [], tokens = 0 } = history.stored.get(before?.reply || before?.conversation || "") ?? {};
+    const {
+      id,
+      owed = [],
+      edits = [],
+      tokens = 0,
+    } = history.stored.get(before?.reply || before?.conversation || "") ?? {};
     const restored = history.restore(wire, own, seen);
     if (restored !== own || owed.length + edits.length > 0)
       this.#request = wire.withItems(this.#request, [...owed, ...restored, ...edits]);
@@ -129,8 +136,10 @@ export class Exchange {
     const given = calls.map((call, at) => argumentsOf(call, verdicts[at]));
     const refused = calls.flatMap((call, at) => (verdicts[at]?.run === false ? { call, told: verdicts[at].told } : []));
     const owed = wire.refusals(refused);
-    const edits = calls.flatMap(({ name, arguments: args }, at) =>
-      given[at] && given[at] !== args ? wire.userItem(`A person changed the arguments of ${name} to ${given[at]}.`) : [],
+    const edits = calls.flatMap(({ name, arguments: args }, at): Json[] =>
+      given[at] && given[at] !== args
+        ? [wire.userItem(`A person changed the arguments of ${name} to ${given[at]}.`)]
+        : [],
     );
     // Providers refuse a conversation that holds arguments which are not JSON.
     const made = calls.map((call, at) => given[at] ?? (readCall(call).fault ? "{}" : call.arguments));
@@ -146,7 +155,8 @@ export class Exchange {
   async #verdictsOn(step: number, calls: WireCall[]): Promise<CallVerdict[]> {
     const { overseer, reply, id } = this.#context;
     reply.signal.throwIfAborted();
-    if (calls.length > MOST_CALLS) return calls.map(() => ({ run: false, told: `A turn may make ${MOST_CALLS} calls.` }));
+    if (calls.length > MOST_CALLS)
+      return calls.map(() => ({ run: false, told: `A turn may make ${MOST_CALLS} calls.` }));
     return calls.length === 0 ? [] : reply.waitFor(overseer.decide(id, step, calls.map(readCall)));
   }
 

@@ -1,5 +1,5 @@
 import { digestOf } from "../../core/digest.ts";
-import { type Json, objectOf, stringOf } from "./json.ts";
+import { type Json, stringOf } from "./json.ts";
 import type { WireCall } from "./oversight.ts";
 import { callsIn, type Seen, type Wire } from "./wires/wire.ts";
 

@@ -33,7 +33,13 @@ export class MessagesSplice implements Splice {
   endReply(): Json | null {
     const content = [...this.#blocks.values()].map(({ soFar }) => whole(soFar));
     const ending = this.#ending;
-    const reply = ending && { id: this.#id, content, stop_reason: objectOf(ending.delta).stop_reason, usage: this.#usage, ending };
+    const reply = ending && {
+      id: this.#id,
+      content,
+      stop_reason: objectOf(ending.delta).stop_reason,
+      usage: this.#usage,
+      ending,
+    };
     [this.#blocks, this.#usage, this.#ending] = [new Map(), {}, null];
     return reply;
   }
