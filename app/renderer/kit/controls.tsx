@@ -1,13 +1,56 @@
 import { Check, Copy, type LucideIcon } from "lucide-react";
-import { type ComponentProps, type ReactElement, type ReactNode, useId, useState } from "react";
+import { type ComponentProps, createContext, type MouseEvent, type ReactElement, type ReactNode, useContext, useId, useState } from "react";
 import { revealHidden } from "../../../engine/core/hidden-characters.ts";
 import { call } from "../bridge.ts";
+import { toast } from "../shell/app-store.ts";
+import { useAction } from "./action.ts";
 
-type ButtonProps = ComponentProps<"button"> & { look?: "primary" | "danger" | "quiet"; icon?: LucideIcon };
+/** Whether the `Form` around a button is at work. */
+export const Submitting = createContext(false);
 
-export function Button({ look, icon: Icon, children, ...rest }: ButtonProps): ReactElement {
+type ButtonProps = ComponentProps<"button"> & {
+  look?: "primary" | "danger" | "quiet";
+  icon?: LucideIcon;
+  /** Disables the button, and is its reason: shown on hover and on a press, and read out. Prefer it to `disabled`. */
+  whyNot?: string | false | null;
+  /** For work that the button did not start itself. */
+  busy?: boolean;
+  /** Takes each of several quick clicks, as a button that turns pages should. */
+  repeats?: boolean;
+};
+
+/** If `onClick` returns a promise, the button shows progress and takes no other press until that settles. */
+export function Button({
+  look,
+  icon: Icon,
+  whyNot,
+  busy,
+  repeats,
+  onClick,
+  title,
+  children,
+  ...rest
+}: ButtonProps): ReactElement {
+  const action = useAction(onClick);
+  const submitting = useContext(Submitting) && rest.type === "submit";
+  const working = busy || action.busy || submitting;
+  const press = (event: MouseEvent<HTMLButtonElement>): void => {
+    if (!working && !whyNot) return action.run(event);
+    event.preventDefault();
+    if (whyNot && !working) toast("waiting", whyNot);
+  };
+  // Not `disabled`, which would drop the keyboard's focus and hide the reason from it.
   return (
-    <button type="button" className={`button ${look ?? ""}`} title={rest["aria-label"]} {...rest}>
+    <button
+      type="button"
+      className={`button ${look ?? ""}`}
+      title={whyNot || (title ?? rest["aria-label"])}
+      aria-disabled={working || whyNot ? true : undefined}
+      aria-busy={working || undefined}
+      data-repeats={repeats || undefined}
+      onClick={press}
+      {...rest}
+    >
       {Icon && <Icon />}
       {children}
     </button>

@@ -2,7 +2,7 @@ import { create } from "zustand";
 import type { ApprovalRequest } from "../../../engine/policy/approvals/requests.ts";
 import type { AppState, Screen } from "../../shared/ipc.ts";
 
-const TOAST_MS = { ok: 4000, failed: 12_000 };
+const TOAST_MS = { ok: 4000, waiting: 6000, failed: 12_000 };
 const NO_REQUESTS: ApprovalRequest[] = [];
 
 export type DialogName = "palette" | "quick_task" | "rearm" | "delete_old";
@@ -14,7 +14,7 @@ interface AppStore {
   dialog: DialogName | null;
   /** The card that a notification's click should land on. */
   wantedRequest: string | null;
-  toasts: { id: number; tone: "ok" | "failed"; message: string }[];
+  toasts: { id: number; tone: keyof typeof TOAST_MS; message: string }[];
 }
 
 export const useApp = create<AppStore>(() => ({
@@ -45,7 +45,7 @@ export function dismissToast(id: number): void {
   useApp.setState(({ toasts }) => ({ toasts: toasts.filter((each) => each.id !== id) }));
 }
 
-export function toast(tone: "ok" | "failed", message: string): void {
+export function toast(tone: keyof typeof TOAST_MS, message: string): void {
   const id = ++toastsMade;
   useApp.setState(({ toasts }) => ({
     toasts: [...toasts.filter((each) => each.message !== message).slice(-2), { id, tone, message }],

@@ -36,6 +36,7 @@ function KillSwitch(): ReactElement {
       className="button kill-switch"
       title={`Stops every run at once, and cannot be undone (${keysInWords(keys)})`}
       disabled={stopped}
+      data-repeats
       onPointerDown={({ timeStamp }) => {
         wasRaising.current = Math.abs(timeStamp - raisedAt.current) < RAISING_CLICK_MS;
       }}
