@@ -1,5 +1,14 @@
 import { Check, Copy, type LucideIcon } from "lucide-react";
-import { type ComponentProps, createContext, type MouseEvent, type ReactElement, type ReactNode, useContext, useId, useState } from "react";
+import {
+  type ComponentProps,
+  createContext,
+  type MouseEvent,
+  type ReactElement,
+  type ReactNode,
+  useContext,
+  useId,
+  useState,
+} from "react";
 import { revealHidden } from "../../../engine/core/hidden-characters.ts";
 import { call } from "../bridge.ts";
 import { toast } from "../shell/app-store.ts";
