@@ -44,8 +44,8 @@ export function Button({
   const submitting = useContext(Submitting) && rest.type === "submit";
   const working = busy || action.busy || submitting;
   const press = (event: MouseEvent<HTMLButtonElement>): void => {
-    if (!working && !whyNot) return action.run(event);
-    event.preventDefault();
+    if (working || whyNot) event.preventDefault();
+    else action.run(event);
     if (whyNot && !working) toast("waiting", whyNot);
   };
   // Not `disabled`, which would drop the keyboard's focus and hide the reason from it.
