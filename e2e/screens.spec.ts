@@ -108,18 +108,6 @@ test("a template is copied, edited with completion, and saved", async ({ launch 
   );
 });
 
-test("the scratch editor screens as you type", async ({ launch }) => {
-  const app = await launch();
-  await app.click("Refusals");
-  await app.click("Try the screen yourself");
-  await app.page.locator(".code-editor .view-line").first().click();
-  await app.page.keyboard.press("ControlOrMeta+A");
-  await app.page.keyboard.insertText("class A: pass");
-  await expect(app.page.getByText("`class` is outside the restricted syntax")).toBeVisible();
-  await app.page.getByLabel("Extended syntax").check();
-  await expect(app.page.getByText("The screen accepts this")).toBeVisible();
-});
-
 test("a dropped file opens, and the window and its panes remember their sizes", async ({ launch }) => {
   const app = await launch();
   const input = await app.page.evaluateHandle(() => Object.assign(document.createElement("input"), { type: "file" }));

@@ -9,6 +9,8 @@ import type { Model, ModelRequest, ScriptedReplyInput } from "../engine/models/t
 import { OutsideAgents } from "../engine/outside/outside-agents.ts";
 import { loadPlan } from "../engine/plan/load.ts";
 import type { Answer, ApprovalRequest } from "../engine/policy/approvals/requests.ts";
+import { dryHostOf } from "../engine/run/dry-run/engine-host.ts";
+import { previewOf } from "../engine/run/dry-run/preflight.ts";
 import { Engine, type StartOptions } from "../engine/run/engine.ts";
 import { tempDir } from "./temp-dir.ts";
 
@@ -104,6 +106,11 @@ export async function openHarness({
     async run(...args: Parameters<typeof start>) {
       const { finished, model, id } = await start(...args);
       return { ...(await finished), model, id };
+    },
+    /** The dry run, as `holdpoint run` makes it. */
+    async preview(value: object, options: Parameters<typeof dryHostOf>[2] = {}) {
+      const preparation = await engine.prepare(planOf(value), options);
+      return previewOf(preparation, await dryHostOf(engine, preparation, options));
     },
     /** Answers the next request, and returns it. */
     async answer(answer: Answer = APPROVE): Promise<ApprovalRequest> {

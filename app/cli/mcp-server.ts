@@ -5,14 +5,11 @@ import { AgentSpec } from "../../engine/agent/spec.ts";
 import { causeOf } from "../../engine/core/cause.ts";
 import { Halt, refusalOf } from "../../engine/core/halt.ts";
 import { VERSION } from "../../engine/core/version.ts";
-import { asAgentResult, planOfTask, runHeadless } from "../../engine/exports/headless.ts";
-import { checkPlan } from "../../engine/exports/results.ts";
+import { asAgentResult, checkHeadless, planOfTask, runHeadless } from "../../engine/exports/headless.ts";
 import { type Envelope, envelope, longEnvelope } from "../../engine/goal/envelope.ts";
 import { buildPlanTree, evaluateControls, Observation } from "../../engine/goal/index.ts";
 import type { Model } from "../../engine/models/types.ts";
 import { PlanReader } from "../../engine/plan/reader.ts";
-import { prepare } from "../../engine/run/preparation.ts";
-import { dataFolder } from "../../engine/settings/data-folder.ts";
 import { type ModelFlags, modelFromFlags } from "./model-flags.ts";
 
 const ids = { request_id: z.string().max(100).default(""), run_id: z.string().max(100).default("") };
@@ -56,9 +53,9 @@ function operations(model: () => Model | string | null, plans: PlanReader): Reco
       "Shows an agent as it would run: limits, sandbox, imports and what the gate does with each tool. Nothing runs.",
       AgentInput,
       async (input) => {
-        const { nodes, ...checked } = checkPlan(
-          await prepare(planOfTask(input, process.cwd()), dataFolder(), { model: model() }),
-        );
+        // Any client may call this, without the owner's permission, so it starts no MCP server.
+        const options = { model: model(), listsServers: false };
+        const { nodes, ...checked } = await checkHeadless(planOfTask(input, process.cwd()), "mcp", options);
         return { ...nodes[0], ...checked, run_id: input.run_id };
       },
     ),

@@ -1,10 +1,10 @@
-import { plural } from "../../engine/core/plural.ts";
 import type { GoalSpec } from "../../engine/goal/spec.ts";
 import type { NewEvent, RunEvent } from "../../engine/ledger/events.ts";
 import { describeRow, type Row, type Tone } from "../../engine/ledger/folds/describe.ts";
 import { LOG_OPENERS } from "../../engine/ledger/folds/log.ts";
 import { listPriceWords } from "../../engine/ledger/folds/wording.ts";
-import type { Preflight } from "../../engine/run/dry-run/types.ts";
+import { NOT_CHECKED, type Preflight } from "../../engine/run/dry-run/types.ts";
+import { allClearWords, expectWords, likelyWords } from "../../engine/run/dry-run/words.ts";
 import { BatchPrinter } from "./batch-progress.ts";
 import { printAboveStatus } from "./status-line.ts";
 import { oneLine, printError } from "./terminal.ts";
@@ -43,16 +43,15 @@ export function progressPrinter(): (event: NewEvent) => void {
 }
 
 export function preflightLines(preflight: Preflight): string[] {
-  const { findings, approvals, held_tools, leaves, list_price, asked_limits } = preflight;
-  const words = { stops: "Will stop", warns: "Warning", notes: "Note" };
-  const held = held_tools.length > 0 ? `, and one for each call of ${held_tools.join(", ")} that no rule passes` : "";
+  const { findings, list_price, asked_limits } = preflight;
   return [
-    `${plural(leaves, "task")}. Expect ${plural(approvals, "approval")}${held}.`,
+    ...[expectWords(preflight), likelyWords(preflight), allClearWords(preflight)].filter(Boolean).map(oneLine),
     ...(asked_limits ? [`It first asks for higher limits: ${asked_limits.join("; ")}.`] : []),
     ...(list_price ? [`${listPriceWords(list_price)}.`] : []),
-    ...findings.map(
-      ({ severity, node_id, message, suggested_action }) =>
-        `${words[severity]}${node_id ? ` at ${node_id}` : ""}: ${oneLine(`${message} ${suggested_action}`)}`,
-    ),
+    ...findings.map(({ severity, code, node_id, message, suggested_action }) => {
+      const words =
+        code === NOT_CHECKED ? "Not checked" : { stops: "Will stop", warns: "Warning", notes: "Note" }[severity];
+      return `${words}${node_id ? ` at ${node_id}` : ""}: ${oneLine(`${message} ${suggested_action}`)}`;
+    }),
   ];
 }

@@ -11,17 +11,18 @@ import { EnvKeeper } from "../../engine/python-env/keeper.ts";
 import { previewThread } from "../../engine/run/dry-run/previews.ts";
 import { Engine } from "../../engine/run/engine.ts";
 import { ParkedRuns } from "../../engine/run/parked-runs.ts";
-import { Screener } from "../../engine/sandbox/screen.ts";
 import { type AppState, CALLS, type CallName } from "../shared/ipc.ts";
 import { ApiKeys } from "./api-keys.ts";
 import { Attention } from "./attention.ts";
 import { changeCalls } from "./calls/changes.ts";
 import type { CallContext, Calls } from "./calls/context.ts";
+import { dryRunCalls } from "./calls/dry-run.ts";
 import { ledgerCalls } from "./calls/ledger.ts";
 import { planCalls } from "./calls/plans.ts";
 import { pythonEnvCalls } from "./calls/python-env.ts";
 import { ruleCalls } from "./calls/rules.ts";
 import { runCalls } from "./calls/runs.ts";
+import { scratchCalls } from "./calls/scratch.ts";
 import { serverCalls } from "./calls/servers.ts";
 import { settingsCalls } from "./calls/settings.ts";
 import { unattendedCalls } from "./calls/unattended.ts";
@@ -74,12 +75,7 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
     [...parked.requests(), ...engine.desk.requests()].sort((a, b) => a.opened_at - b.opened_at);
   const keeper = new EnvKeeper(engine);
   const person = personAt("window");
-  const [documents, plans, previews, screener] = [
-    new Documents(home),
-    new PlanReader(),
-    previewThread(),
-    new Screener(),
-  ];
+  const [documents, plans, previews] = [new Documents(home), new PlanReader(), previewThread()];
   const context: CallContext = {
     engine,
     parked,
@@ -89,7 +85,6 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
     documents,
     plans,
     previews,
-    screener,
     browser,
   };
 
@@ -151,7 +146,7 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
     unsavedPlan: () => documents.unsaved,
     async shutDown() {
       socket.close();
-      await Promise.all([engine.close(), keeper.cancel(), screener.close(), plans.close(), previews.close()]);
+      await Promise.all([engine.close(), keeper.cancel(), plans.close(), previews.close()]);
     },
   });
 
@@ -161,6 +156,8 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
     ...runCalls(context),
     ...ruleCalls(context),
     ...planCalls(context),
+    ...dryRunCalls(context),
+    ...scratchCalls(context),
     ...settingsCalls(context),
     ...serverCalls(context),
     ...unattendedCalls(context),

@@ -12,6 +12,6 @@ export function mergeDraft(saved: Settings, { settings, servers = {} }: CallInpu
     const onceBy = Object.entries({ ...before, ...edits?.once_by }).filter(([, names]) => names.length > 0);
     return [name, onceBy.length > 0 ? { ...server, once_by: Object.fromEntries(onceBy) } : server];
   });
-  const { rules, accepted_plan_rules } = saved;
-  return { ...settings, mcp_servers: Object.fromEntries(merged), rules, accepted_plan_rules };
+  const { rules, accepted_plan_rules, earlier_prices } = saved;
+  return { ...settings, mcp_servers: Object.fromEntries(merged), rules, accepted_plan_rules, earlier_prices };
 }

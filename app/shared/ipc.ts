@@ -28,9 +28,15 @@ import type { Progress } from "../../engine/python-env/keeper.ts";
 import type { EnvState } from "../../engine/python-env/state.ts";
 import type { PlanPreview } from "../../engine/run/dry-run/types.ts";
 import { CARRIED } from "../../engine/run/forecast.ts";
+import type { ScratchResult } from "../../engine/run/scratch/scratch.ts";
 import type { SandboxFacts } from "../../engine/sandbox/describe.ts";
-import type { Violation } from "../../engine/sandbox/types.ts";
-import { McpServerSettings, ModelSettings, type Settings, WebhookSettings } from "../../engine/settings/schema.ts";
+import {
+  EarlierPrice,
+  McpServerSettings,
+  ModelSettings,
+  type Settings,
+  WebhookSettings,
+} from "../../engine/settings/schema.ts";
 import type { Delivery } from "../../engine/webhooks/deliveries.ts";
 import { BATCH_CALLS } from "./batches.ts";
 import { CHANGE_CALLS } from "./changes.ts";
@@ -153,9 +159,17 @@ export const CALLS = {
     counts: RefusalCount[];
   }>(),
   refusalDetail: takes(z.strictObject({ ...run, seq: count })).returns<RefusalDetail | null>(),
-  screenCode: takes(
-    z.strictObject({ code: z.string().max(1_000_000), syntax: z.enum(["default", "extended"]) }),
-  ).returns<Violation[]>(),
+  /** Runs code in a confined child. It calls off the try before it. */
+  tryCode: takes(
+    z.strictObject({
+      code: z.string().max(1_000_000),
+      setting: z.union([
+        z.strictObject({ ...run, seq: count }),
+        z.strictObject({ syntax: z.enum(["default", "extended"]) }),
+      ]),
+    }),
+  ).returns<ScratchResult | null>(),
+  stopTrying: takes(none).returns<null>(),
 
   /** Without a path, shows a file dialog. A path must be one that the person has opened before. */
   openPlan: takes(z.strictObject({ path: path.optional() })).returns<PlanDocument | null>(),
@@ -165,8 +179,17 @@ export const CALLS = {
   planOfRun: takes(z.strictObject(run)).returns<{ document: PlanDocument; file_differs: boolean }>(),
   savePlan: takes(z.strictObject({ document: PlanDocument, save_as: z.boolean() })).returns<PlanDocument | null>(),
   previewPlan: takes(
-    z.strictObject({ document: PlanDocument, model_id: id.nullable(), continues: id.nullish() }),
+    z.strictObject({
+      document: PlanDocument,
+      model_id: id.nullable(),
+      continues: id.nullish(),
+      drop: z.array(z.enum(CARRIED)).optional(),
+    }),
   ).returns<PlanPreview>(),
+  /** Starts the MCP servers that a plan uses, to list their tools. Later dry runs go by what they offered. */
+  checkServers: takes(z.strictObject({ document: PlanDocument })).returns<null>(),
+  /** The person's word on what a model's earlier, unpriced calls cost. */
+  priceEarlierCalls: takes(z.strictObject({ model: z.string().max(1000), price: EarlierPrice })).returns<null>(),
   pickWorkspace: takes(none).returns<string | null>(),
   planLibrary: takes(none).returns<{ recent: string[]; templates: Template[] }>(),
   planSchema: takes(none).returns<Record<string, unknown>>(),

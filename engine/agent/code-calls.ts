@@ -3,6 +3,7 @@ import { textFault, valueFault } from "../core/json/faults.ts";
 import { plural } from "../core/plural.ts";
 import type { ToolStatus } from "../policy/events.ts";
 import type { Admission } from "../policy/gate/admit.ts";
+import type { CallResult } from "../policy/gate/call-request.ts";
 import { LIMITS } from "../sandbox/rules.ts";
 import type { CodeCall, CodeReply, StepResult } from "../sandbox/types.ts";
 import type { ToolOutput } from "../tools/types.ts";
@@ -35,6 +36,24 @@ function replyWith({ text, json }: ToolOutput): CodeReply {
   return raise("ToolError", "G6_E_AGENT_TOOL_FAILED", `The call was made, and its result ${why}.`);
 }
 
+/** A call's positional and named arguments, or why they are refused. Null if they cannot be read at all. */
+export function readArguments(call: CodeCall): z.infer<typeof Arguments> | string | null {
+  try {
+    const early = textFault(call.arguments);
+    const given: unknown = early ? [[], {}] : JSON.parse(call.arguments);
+    const parsed = Arguments.parse(given);
+    const fault = early ?? valueFault(given);
+    return fault ? `[G6_E_INPUT_VALIDATION] refused: ${fault}` : parsed;
+  } catch {
+    return null;
+  }
+}
+
+/** What a tool's function returns or raises, for a call that ended so. */
+export function replyTo({ status, code, told }: CallResult, output: ToolOutput = { text: told }): CodeReply {
+  return status === "ok" ? replyWith(output) : raise(RAISES[status], code, told);
+}
+
 /** The calls that an agent's code makes. Each takes the gate, as a tool-calling agent's does. */
 export class CodeCalls {
   readonly signatures: readonly Signature[];
@@ -63,16 +82,10 @@ export class CodeCalls {
     const signature = this.signatures.find(({ name }) => name === call.name);
     if (!step || !signature) return { end: "called a function that is no tool" };
     if (step.refused >= MOST_REFUSED) return { end: `had ${MOST_REFUSED} calls refused, and was killed` };
-    let fault = textFault(call.arguments);
-    let args: ReturnType<typeof bind> = {};
-    try {
-      const given: unknown = fault ? [[], {}] : JSON.parse(call.arguments);
-      fault ??= valueFault(given);
-      args = bind(signature, ...Arguments.parse(given));
-    } catch {
-      return { end: "sent a call that could not be read" };
-    }
-    if (fault) return raise("ToolRefused", "G6_E_INPUT_VALIDATION", `[G6_E_INPUT_VALIDATION] refused: ${fault}`);
+    const given = readArguments(call);
+    if (!given) return { end: "sent a call that could not be read" };
+    if (typeof given === "string") return raise("ToolRefused", "G6_E_INPUT_VALIDATION", given);
+    const args = bind(signature, ...given);
     if (typeof args === "string") return raise("TypeError", "G6_E_INPUT_VALIDATION", args);
 
     const { context } = step;
@@ -104,8 +117,7 @@ export class CodeCalls {
     else
       step.made.push(`- ${shown}: ${status === "ok" ? brief(JSON.stringify(brief(output?.text ?? ""))) : brief(told)}`);
     if (reply === null) return { end: "needs a result from before its run was parked, which was too long to keep" };
-    if (reply) return reply;
-    return status === "ok" ? replyWith(output ?? { text: told }) : raise(RAISES[status], code, told);
+    return reply ?? replyTo({ status, code, told }, output);
   }
 
   /** What the model must know of the step's calls. After a failure it tends to send the whole step again. */

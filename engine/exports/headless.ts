@@ -7,7 +7,7 @@ import type { Plan } from "../plan/load.ts";
 import type { AskPerson } from "../policy/approvals/desk.ts";
 import { Engine, type EngineOptions, type StartOptions } from "../run/engine.ts";
 import type { LeafOutcome } from "./outcome.ts";
-import { dryRun, liveRun, type RunResult } from "./results.ts";
+import { checkPlan, dryRun, liveRun, type RunResult } from "./results.ts";
 
 export interface HeadlessOptions extends StartOptions, Pick<EngineOptions, "home"> {
   /** True unless set: no model is asked and nothing runs. */
@@ -68,6 +68,16 @@ export async function runHeadless(
     await engine.close();
     await desktop.close();
   }
+}
+
+/** `check`, in a process that has no engine. */
+export async function checkHeadless(
+  plan: Plan,
+  host: EngineOptions["host"],
+  options: Parameters<typeof checkPlan>[2],
+): ReturnType<typeof checkPlan> {
+  const engine = await Engine.open({ host });
+  return checkPlan(engine, plan, options).finally(() => engine.close());
 }
 
 export interface AgentTask {

@@ -9,10 +9,10 @@ import type { Plan } from "../plan/load.ts";
 import type { KillReceipt } from "../policy/approvals/requests.ts";
 import { NO_USAGE, type Usage } from "../policy/budget/gauge.ts";
 import { type AgentCheck, checkAgent, limitsOf } from "../run/dry-run/agent-check.ts";
+import { dryHostOf } from "../run/dry-run/engine-host.ts";
 import { preflight } from "../run/dry-run/preflight.ts";
 import type { Preflight } from "../run/dry-run/types.ts";
 import type { Engine, StartOptions } from "../run/engine.ts";
-import type { Preparation } from "../run/preparation.ts";
 import { agentEnvelope, type LeafOutcome, leafOutcome, outcomeOf } from "./outcome.ts";
 
 // What the command line, the MCP server and the library give back.
@@ -58,7 +58,13 @@ function unrun(status: string, why: Refusal, dry_run: boolean): RunResult {
   };
 }
 
-export function checkPlan(preparation: Preparation): CheckResultOfPlan {
+/** `listsServers`: whether it may start the MCP servers that the plan uses, to see what they offer. */
+export async function checkPlan(
+  engine: Engine,
+  plan: Plan,
+  options: StartOptions & { listsServers?: boolean } = {},
+): Promise<CheckResultOfPlan> {
+  const preparation = await engine.prepare(plan, options);
   const checked = {
     code: "G6_E_AGENT_SMOLAGENTS_CHECKED",
     message: "Nothing ran.",
@@ -68,7 +74,7 @@ export function checkPlan(preparation: Preparation): CheckResultOfPlan {
   return {
     ...envelope(unrunnable ? "blocked-escalated" : "qualified-draft", unrunnable ?? checked, []),
     nodes: leaves.map((leaf) => ({ node_id: leaf.node_id, goal: leaf.goal, ...checkAgent(preparation, leaf) })),
-    preflight: preflight(preparation),
+    preflight: await preflight(preparation, await dryHostOf(engine, preparation, options)),
   };
 }
 
@@ -76,7 +82,12 @@ export async function dryRun(engine: Engine, plan: Plan, options: StartOptions =
   const preparation = await engine.prepare(plan, options);
   const obstacle = (await engine.stop.refusal()) ?? preparation.obstacles[0];
   if (obstacle instanceof BadInput) throw obstacle;
-  const [status, why] = obstacle ? ["blocked", refusalOf(obstacle)] : ["draft", DRY_RUN];
+  const found = await preflight(preparation, await dryHostOf(engine, preparation, options));
+  const willStop = found.findings.some(({ severity }) => severity === "stops");
+  const advice = willStop ? "First mend what will stop it." : DRY_RUN.suggested_action;
+  const [status, why] = obstacle
+    ? ["blocked", refusalOf(obstacle)]
+    : ["draft", { ...DRY_RUN, suggested_action: advice }];
   const result = unrun(status, why, true);
   const model = preparation.model?.info;
   const nodes = preparation.leaves.slice(0, obstacle ? 1 : undefined).map((leaf) => {
@@ -97,7 +108,7 @@ export async function dryRun(engine: Engine, plan: Plan, options: StartOptions =
       detail: { agent_type, steps: [], code_runs: 0, dry_run: true, plan: planned },
     });
   });
-  return { ...result, scripted: model?.scripted ?? false, nodes, preflight: preflight(preparation) };
+  return { ...result, scripted: model?.scripted ?? false, nodes, preflight: found };
 }
 
 async function itemsOf({ ledger }: Engine, run_id: string, nodes: string[]): Promise<BatchItem[]> {

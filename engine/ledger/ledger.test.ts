@@ -127,8 +127,8 @@ test("a refusal is listed with what came next, what it cost and its fate", async
   const { h, id, ledger } = await finishedRun();
   await h.run({ goal: "y", agent: { agent_type: "code", max_steps: 1 } }, [python("import os\neval('1')")]);
   expect((await ledger.refusals({})).counts).toEqual([
-    { rule: "import", total: 2, recovered: 1, ended_run: 1 },
-    { rule: "name", total: 1, recovered: 0, ended_run: 1 },
+    { rule: "import", total: 2, recovered: 1, ended_run: 1, cut_short: 0 },
+    { rule: "name", total: 1, recovered: 0, ended_run: 1, cut_short: 0 },
   ]);
   const { refusals } = await ledger.refusals({ rule: "import", run_id: id });
   const detail = await ledger.refusal(id, refusals[0].seq);

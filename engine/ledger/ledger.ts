@@ -15,6 +15,7 @@ import type { CallCounts } from "./folds/calls.ts";
 import type { LogEntry, LogFilter } from "./folds/log.ts";
 import type { RunStatus, RunView } from "./folds/run-view.ts";
 import type { BatchPlace, EarlierItem, ItemQuery } from "./store/batches.ts";
+import type { LastCall } from "./store/last-calls.ts";
 
 export interface RunSummary {
   run_id: string;
@@ -62,8 +63,15 @@ export interface RefusalSummary {
   rules: string[];
   /** The first offence, for a list. */
   message: string;
-  /** `recovered`: a later step of that leaf ran cleanly. `ended_run`: the run ended first. `open`: neither yet. */
-  fate: "recovered" | "ended_run" | "open";
+  /**
+   * `recovered`: a later step of that task ran cleanly. `ended_run`: it used up its turns first. `cut_short`: something
+   * else ended it first, such as a crash, a kill or a ceiling. `open`: none of these yet.
+   */
+  fate: "recovered" | "ended_run" | "cut_short" | "open";
+  /** The code that its task ended with; empty until then. */
+  ended_with: string;
+  /** The item of a batch that it belongs to. */
+  batch_item: number | null;
 }
 
 export interface RefusalDetail extends RefusalSummary {
@@ -81,6 +89,7 @@ export interface RefusalCount {
   total: number;
   recovered: number;
   ended_run: number;
+  cut_short: number;
 }
 
 export interface PastDecision {
@@ -175,6 +184,8 @@ export interface Ledger extends UsageStore, StopStore, CallStore {
   batchItems(query: ItemQuery): Promise<{ items: BatchItem[]; total: number }>;
   earlierItems(place: BatchPlace, after: number, limit: number): Promise<EarlierItem[]>;
   takenItems(place: BatchPlace, continues: readonly string[]): Promise<number[]>;
+  takenKeys(keys: readonly string[], continues: readonly string[]): Promise<string[]>;
+  lastCalls(planKey: string): Promise<LastCall[]>;
   itemEvents(place: BatchPlace, name: string, kinds: readonly EventKind[]): Promise<RunEvent[]>;
   /** A page of one task's events of these kinds, without those of a batch's items. */
   taskEvents(place: BatchPlace, kinds: readonly EventKind[], after: number, limit: number): Promise<RunEvent[]>;

@@ -75,6 +75,8 @@ export async function openLedger(home: string): Promise<Ledger> {
     batchItems: reader.method("batchItems"),
     earlierItems: reader.method("earlierItems"),
     takenItems: reader.method("takenItems"),
+    takenKeys: reader.method("takenKeys"),
+    lastCalls: reader.method("lastCalls"),
     itemEvents: reader.method("itemEvents"),
     taskEvents: reader.method("taskEvents"),
     parkedRequests: reader.method("parkedRequests"),

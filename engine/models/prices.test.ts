@@ -4,7 +4,6 @@ import { listeningModel, openHarness } from "../../testing/harness.ts";
 import { usageWords } from "../ledger/folds/wording.ts";
 import { measuredSpend, spendOf } from "../policy/budget/spend.ts";
 import { chooseModel, priceOfEarlierCalls } from "../run/choose-model.ts";
-import { preflight } from "../run/dry-run/preflight.ts";
 import { ModelSettings, Settings } from "../settings/schema.ts";
 import { priceOf } from "./prices.ts";
 import { remoteModel } from "./remote.ts";
@@ -88,7 +87,7 @@ test("under a ceiling, the reply's room allows for writing the whole prompt, and
   const h = await openHarness();
   const plan = { goal: "x", context: "word ".repeat(2000), budget: { max_cost_usd: 0.03 } };
   const model = listeningModel(["done"], { price: listed });
-  expect(preflight(await h.engine.prepare(h.planOf(plan), { model })).list_price).toEqual(listed);
+  expect((await h.preview(plan, { model })).preflight.list_price).toEqual(listed);
   const { id, usage } = await h.run(plan, model);
   const [{ reserved }] = await h.events(id, "model_called");
   const most = (reserved.input_tokens * 3.75 + reserved.output_tokens * 15) / 1e6;

@@ -74,6 +74,16 @@ export class PlanFiles {
     return this.#inputs.check(digests);
   }
 
+  /** For a dry run: after this, prompts are as they will be, but for the `unread`. It copies nothing. */
+  look({ digests }: { digests: boolean }): Promise<void> {
+    return this.#inputs.look(digests);
+  }
+
+  /** The real paths of the inputs that nothing reads until a person agrees. */
+  get unread(): string[] {
+    return [...this.#places.values()].flatMap(({ real, heldBecause }) => (heldBecause === null ? [] : real));
+  }
+
   /** Call it once all is approved. The copies go into `folder`, which the caller removes. */
   freeze(folder: string, signal: AbortSignal): Promise<void> {
     return this.#inputs.freeze(folder, signal);

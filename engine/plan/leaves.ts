@@ -111,6 +111,9 @@ export function layOut({ path, text, spec, extras }: Plan): Layout {
   };
 }
 
+/** What the runs of one plan share: its file, or its digest where it has none. */
+export const planKeyOf = ({ path, spec_digest }: FrozenPlan): string => path ?? spec_digest;
+
 export function titleOf({ goal }: Pick<GoalSpec, "goal">): string {
   return goal.trim().split("\n", 1)[0]?.slice(0, 200).toWellFormed() ?? "";
 }

@@ -53,6 +53,17 @@ export class Continuation {
     return draft?.rejected === null && draft.workspace === workspace ? draft : undefined;
   }
 
+  /** The same again, for a dry run to use up. It takes along no pause and no breakpoint, which only wait for a person. */
+  forDryRun(nodes: readonly Place[]): Continuation {
+    return new Continuation(this.earlier, nodes, [...this.#dropped, "pause", "breakpoints"]);
+  }
+
+  /** The nodes that take along a breakpoint which was added during an earlier run. */
+  get addedBreakpoints(): string[] {
+    const places = this.#dropped.includes("breakpoints") ? [] : (this.earlier?.breakpoints ?? []);
+    return [...new Set(places.map((place) => this.#nodeOf(place)))].filter((nodeId) => this.#goalAt.has(nodeId));
+  }
+
   /** Gives a new run the earlier ones' usage, pause and breakpoints. */
   carryInto({ meter, steering }: LiveRun): void {
     const { spent = [], breakpoints = [], paused_by = null } = this.earlier ?? {};

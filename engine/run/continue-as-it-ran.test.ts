@@ -7,7 +7,6 @@ import { cli } from "../../testing/processes.ts";
 import { isScripted } from "../ledger/folds/run-view.ts";
 import { reviewDraft } from "../ledger/reviews.ts";
 import { guidedExample } from "../plan/examples.ts";
-import { previewOf } from "./dry-run/preflight.ts";
 
 const REJECT = { decision: "reject", reason: "" };
 const PLAN = { goal: "x", subtasks: [{ goal: "a" }, { goal: "b", checks: [{ op: "eq", value: "right" }] }] };
@@ -72,7 +71,11 @@ test("a scripted answer that is kept keeps its label", async () => {
   const h = await openHarness({ settings: { models: [{ id: "m", model: "m", base_url: server.url, local: true }] } });
   const first = await h.run(PLAN, ["A", "wrong"]);
   const preparation = await h.engine.prepare(h.planOf(PLAN), { continues: first.id, model: "m" });
-  expect(previewOf(preparation).forecast).toMatchObject({ kept: 1, scripted: true, redone: [] });
+  expect((await h.preview(PLAN, { continues: first.id, model: "m" })).forecast).toMatchObject({
+    kept: 1,
+    scripted: true,
+    redone: [],
+  });
   const { run, finished } = await h.engine.start(preparation);
   await finished;
   expect(isScripted(await h.engine.ledger.view(run.id))).toBe(true);
@@ -83,7 +86,7 @@ test("an answer is not kept for another workspace", async () => {
   const plan = { ...PLAN, agent: FILE_AGENT };
   const first = await h.run(plan, [toolCall("write_file", { path: "out.txt", content: "" }), "Wrote out.txt", "wrong"]);
   const moved = await openHarness({ home: h.home });
-  const { forecast } = previewOf(await moved.engine.prepare(moved.planOf(plan), { continues: first.id }));
+  const { forecast } = await moved.preview(plan, { continues: first.id });
   expect(forecast).toMatchObject({ kept: 0, redone: [{ goal: "a", why: "its workspace is another folder" }] });
   expect((await moved.run(plan, ["A", "right"], { continues: first.id })).model.asked).toHaveLength(2);
 });

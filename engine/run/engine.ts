@@ -4,7 +4,7 @@ import { Halt, refusalOf } from "../core/halt.ts";
 import type { FollowUp, NewEvent, StreamChunk } from "../ledger/events.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { openLedger } from "../ledger/open.ts";
-import { titleOf } from "../plan/leaves.ts";
+import { planKeyOf, titleOf } from "../plan/leaves.ts";
 import type { Plan } from "../plan/load.ts";
 import { ApprovalDesk, type AskPerson } from "../policy/approvals/desk.ts";
 import { Grants } from "../policy/approvals/grants.ts";
@@ -110,6 +110,17 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
     return this.#ledger;
   }
 
+  /** What a dry run needs to know of the way in which this process would do the run. */
+  get manner(): Pick<EngineOptions, "vault" | "asksAtCeilings"> {
+    const { vault, asksAtCeilings } = this.#options;
+    return { vault, asksAtCeilings };
+  }
+
+  /** Why no run may start, whatever its plan. */
+  async refusal(): Promise<Halt | null> {
+    return (await this.stop.refusal()) ?? (this.#ledger instanceof Halt ? this.#ledger : null);
+  }
+
   async prepare(plan: Plan, { continues, model, tools, drop, followUp }: StartOptions = {}): Promise<Preparation> {
     const earlier = continues ? await readEarlier(this.ledger, continues, followUp) : null;
     return prepare(plan, this.home, { model, tools, drop, earlier }, this.#options.keyOf, this.#options.vault);
@@ -137,7 +148,7 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
         title: titleOf(plan.spec),
         source: "plan",
         plan,
-        plan_key: plan.path ?? plan.spec_digest,
+        plan_key: planKeyOf(plan),
         model: model.info,
         model_origin: model.origin,
         continues: continues.at(-1) ?? null,

@@ -1,4 +1,5 @@
 import { Halt, messageOf } from "../core/halt.ts";
+import { PRESETS } from "../models/presets.ts";
 import type { Model } from "../models/types.ts";
 import type { McpServerSettings } from "../settings/schema.ts";
 import { keySlotOf, readSealedKeys } from "../settings/sealed-keys.ts";
@@ -21,13 +22,17 @@ const KEY_NAME = /key|token|secret|passw|credential/i;
 const isUnset = (name: string): boolean => process.env[name] === undefined;
 const setHere = (names: readonly string[]): string => `Set ${names.join(", ")} in this environment.`;
 
+const alwaysWantsKey = (url: string): boolean =>
+  PRESETS.some(({ api_key_env, base_url }) => api_key_env && URL.parse(base_url)?.host === new URL(url).host);
+
 function keyLacks(model: Model | null, isSealed: (slot: string) => boolean, inApp: boolean): Lack[] {
   if (!model?.keyless || !model.origin || !("endpoint" in model.origin)) return [];
   const { endpoint } = model.origin;
   const { id, api_key_env: variable } = endpoint;
   const sealed = isSealed(keySlotOf(endpoint));
   // Flags name a variable whether or not their server wants a key, and a local server seldom does.
-  if (id === FROM_FLAGS || endpoint.local || (!variable && !sealed)) return [];
+  const mayDoWithout = id === FROM_FLAGS || endpoint.local || (!variable && !sealed);
+  if (mayDoWithout && !alwaysWantsKey(endpoint.base_url)) return [];
   const set = variable ? setHere([variable]) : "Name a variable for its key in Settings (api_key_env), and set it.";
   if (inApp) return [["G6_E_KEY_MISSING", `The model ${id} has no key.`, "Enter it in Settings, or set its variable."]];
   const where = sealed ? ": its key is in the app's keychain, which only the app can reach" : "";

@@ -39,6 +39,8 @@ export interface Past extends Transcript {
   seed: number | null;
   /** Whether it stopped at a request that nobody answered. */
   parked: boolean;
+  /** Whether that request was about a tool call. */
+  parkedAtCall: boolean;
   /** Its draft, if it ended with one. */
   draft: string | null;
   /** These four start afresh with each further request. `passed` has the scopes of the breakpoints that are behind it. */
@@ -63,7 +65,7 @@ export function followedUp(past: Past, words: string): Past {
 
 function begin(past: Past | null, event: EventOf<"node_started" | "item_task_started">): Past {
   const { run_id, fingerprint, workspace = null, seed, resumes } = event;
-  const own = { run_id, fingerprint, workspace, seed, parked: false, draft: null };
+  const own = { run_id, fingerprint, workspace, seed, parked: false, parkedAtCall: false, draft: null };
   if (!past || !resumes) return { ...own, ...AFRESH(), model: "", opening: null, turns: [], summaries: [] };
   return { ...(resumes.follow_up === undefined ? past : followedUp(past, resumes.follow_up)), ...own };
 }
@@ -156,6 +158,7 @@ export function pastOf(events: readonly RunEvent[]): Past | null {
         const { resolution } = event;
         const request = requests.get(event.item);
         past.parked ||= resolution.outcome === "parked";
+        past.parkedAtCall ||= resolution.outcome === "parked" && request?.kind === "tool_call";
         if (resolution.outcome !== "answered") break;
         const { answer } = resolution;
         if (request?.kind === "breakpoint" && answer.decision === "approve") past.passed.push(request.scope);
@@ -182,14 +185,22 @@ export async function readPast(
   ledger: Ledger,
   places: readonly { run_id: string; node_id: string }[],
 ): Promise<Past | null> {
+  return pastOf(await readTaskEvents(ledger, places));
+}
+
+export async function readTaskEvents(
+  ledger: Ledger,
+  places: readonly { run_id: string; node_id: string }[],
+  kinds = PAST_KINDS,
+): Promise<RunEvent[]> {
   const events: RunEvent[] = [];
   for (const place of places)
     for (let after: number | undefined = 0; after !== undefined; ) {
-      const page: RunEvent[] = await ledger.taskEvents(place, PAST_KINDS, after, PAGE);
+      const page: RunEvent[] = await ledger.taskEvents(place, kinds, after, PAGE);
       events.push(...page);
       after = page.at(-1)?.seq;
     }
-  return pastOf(events);
+  return events;
 }
 
 /** Whether a task stopped at a request and is still the same task, so that it can go on from there. */

@@ -6,15 +6,18 @@ import { signaturesOf } from "../agent/signatures.ts";
 import { toolsOf } from "../agent/spec.ts";
 import { runToolAgent } from "../agent/tool-agent.ts";
 import { Halt } from "../core/halt.ts";
+import type { Thread } from "../core/threads/thread.ts";
 import type { Model } from "../models/types.ts";
 import type { TaskFiles } from "../plan/files.ts";
+import type { ItemList } from "../plan/items/list.ts";
+import type { Batch, Leaf } from "../plan/leaves.ts";
 import type { Pause } from "../policy/approvals/steering.ts";
 import { Sandbox } from "../sandbox/sandbox.ts";
 import type { Settings } from "../settings/schema.ts";
 import { profileOf } from "../tools/profile.ts";
 import type { DeclaredTool, Toolbox } from "../tools/toolbox.ts";
 import type { ToolContext } from "../tools/types.ts";
-import type { WorkJudge } from "./conclusion.ts";
+import type { Conclusion, WorkJudge } from "./conclusion.ts";
 import type { ConfinedTask } from "./confined-task.ts";
 import type { Lane } from "./lane.ts";
 import { PythonTask } from "./python-task.ts";
@@ -29,6 +32,18 @@ export interface PlanRun {
   settings: Settings;
   files: TaskFiles;
   toolbox: Toolbox;
+  /** Set in a dry run. */
+  dry?: DryWork;
+}
+
+/** What a dry run does at each place where the run would begin to act. */
+export interface DryWork {
+  /** In place of a task's agent. It never returns, so nothing after it runs. */
+  task(planRun: PlanRun, task: Task, prompt: string): Promise<never>;
+  /** In place of the thread that copies a batch's items. */
+  items(batch: Batch): Thread<ItemList>;
+  /** In place of the checks and the review of a batch that had nothing to do. */
+  conclude(task: Task, answers: string): Promise<Conclusion>;
 }
 
 type Turns = Pick<Gate, "beginTurn" | "admitModelCall" | "turnSent" | "admitRetry">;
@@ -122,7 +137,7 @@ export function judgeOfWork(planRun: PlanRun, task: Task, confined: ConfinedTask
   return workJudge({ gate, signal: planRun.run.signal }, planRun.files.workspaceOf(task.leaf));
 }
 
-function sinkFor(run: Lane, task: Task): EventSink {
+export function sinkFor(run: Lane, task: Task): EventSink {
   return {
     newItem: () => run.newItem(),
     record: (event, item) => task.record(event, item),
@@ -132,6 +147,23 @@ function sinkFor(run: Lane, task: Task): EventSink {
     },
     stream: (item, text) => run.stream(item, text),
   };
+}
+
+export const dateOf = ({ began }: Lane): string => began.toLocaleDateString("en-GB", { dateStyle: "full" });
+
+/** What a task's agent has to work with. */
+export function givenTo(
+  leaf: Leaf,
+  files: Pick<TaskFiles, "inputsOf">,
+  tools: ReadonlyMap<string, Pick<DeclaredTool, "tool">>,
+) {
+  const { agent } = leaf;
+  const declared = agent.tools.flatMap(({ name }) => tools.get(name)?.tool ?? []);
+  const inputs = files.inputsOf(leaf, agent.syntax === "full" ? "path" : "text");
+  // Python reads every name in this normal form.
+  const variables = Object.fromEntries(Object.entries(inputs).map(([name, text]) => [name.normalize("NFKC"), text]));
+  const calls = new CodeCalls(agent.agent_type === "code" ? signaturesOf(declared, Object.keys(variables)) : []);
+  return { declared, inputs, variables, calls };
 }
 
 /** Sets one of our own agents to work on a task. Returns its answer, or throws why there is none. */
@@ -153,17 +185,13 @@ export async function runAgentOn(
   // Before any server starts, since one may be given this folder as its root.
   const workspace = files.workspaceOf(leaf);
   const tools = await toolbox.open(toolsOf(agent), run, workspace?.root);
-  const declared = agent.tools.flatMap(({ name }) => tools.get(name)?.tool ?? []);
   // The confinement starts while the model thinks. Its first program reports a failure.
   if ([...tools.values()].some(({ facts }) => facts.confined)) confined.workspace().catch(() => {});
-  const inputs = files.inputsOf(leaf, agent.syntax === "full" ? "path" : "text");
-  // Python reads every name in this normal form.
-  const variables = Object.fromEntries(Object.entries(inputs).map(([name, text]) => [name.normalize("NFKC"), text]));
-  const calls = new CodeCalls(agent.agent_type === "code" ? signaturesOf(declared, Object.keys(variables)) : []);
+  const { declared, inputs, variables, calls } = givenTo(leaf, files, tools);
   const python = new PythonTask({ run, task, confined, calls, variables });
   const handIn = (answer: string): Promise<string | null> => settle(answer, judgeWork);
   const gate = { ...gateFor(planRun, task, confined, tools, turns, python), handIn };
-  const date = run.began.toLocaleDateString("en-GB", { dateStyle: "full" });
+  const date = dateOf(run);
   const context: LoopContext = { agent, task: prompt, date, inputs, model, sink, signal: run.signal, gate };
   const judgeWork = judgeOfWork(planRun, task, confined);
   if (agent.agent_type === "toolcalling")

@@ -49,6 +49,7 @@ export async function runLeaf(
     );
   const confined = new ConfinedTask(run, task, { root: files.workspaceRoot(leaf), ...files.copiesOf(leaf) });
   try {
+    await planRun.dry?.task(planRun, task, prompt);
     await task.begin();
     return await concludeWork(run, task, (handIn) => runAgentOn(planRun, task, confined, prompt, seed, handIn));
   } catch (error) {

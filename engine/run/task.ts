@@ -15,7 +15,7 @@ import type { CallRequest, GateContext } from "../policy/gate/call-request.ts";
 import type { CallSite } from "../policy/gate/facts.ts";
 import { LIMITS } from "../sandbox/rules.ts";
 import { reportMetrics } from "./answers/reader.ts";
-import { priceIn } from "./choose-model.ts";
+import { priceOfEarlierCalls } from "./choose-model.ts";
 import { type Conclusion, concludeFromAnswer, concludeFromRefusal, judgeAnswer, type WorkJudge } from "./conclusion.ts";
 import type { Lane } from "./lane.ts";
 import type { Past } from "./past.ts";
@@ -41,7 +41,7 @@ function controlsFor(run: Lane, leaf: Leaf, ceilings: readonly Ceiling[]): LeafC
     plan: { ...plan, key: plan_key },
     model,
     reported: source !== "plan",
-    priceOf: (name: string) => priceIn(run.settings, name),
+    priceOf: (name: string) => priceOfEarlierCalls(run.settings, name),
   };
   return new LeafControls(context, leaf, ceilings);
 }

@@ -257,7 +257,7 @@ test("the preflight says what will stop the run, and how many approvals to expec
       },
     ],
   });
-  const { preflight, nodes } = checkPlan(await h.engine.prepare(plan, { model: listeningModel([], { price: null }) }));
+  const { preflight, nodes } = await checkPlan(h.engine, plan, { model: listeningModel([], { price: null }) });
   expect(preflight).toMatchObject({ approvals: 3, held_tools: ["delete_file"] });
   expect(preflight.findings.map(({ severity, code }) => `${severity} ${code}`)).toEqual([
     "stops G6_E_GOAL_GUARDRAIL_UNKNOWN",

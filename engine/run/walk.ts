@@ -22,7 +22,7 @@ import type { EarlierDraft } from "./earlier.ts";
 import { copiesFolder, removeCopies } from "./input-copies.ts";
 import type { Finished, LiveRun } from "./live-run.ts";
 import { canResume, followedUp, readPast } from "./past.ts";
-import type { PlanRun } from "./run-agent.ts";
+import { dateOf, type PlanRun } from "./run-agent.ts";
 import { type Recalled, runLeaf } from "./run-leaf.ts";
 
 /** A run of a whole plan. */
@@ -63,13 +63,18 @@ async function keepDraft({ run, model, resumesScript }: Walk, leaf: Leaf, draft:
 }
 
 /** A task goes on from where it was parked, or from its draft with a further request. Any other starts again. */
-async function recall(walk: Walk, leaf: Leaf, fingerprint: string, followUp: string | undefined): Promise<Recalled> {
+export async function recall(
+  walk: Walk,
+  leaf: Leaf,
+  fingerprint: string,
+  followUp: string | undefined,
+): Promise<Recalled> {
   const { run, files, model, continuation } = walk;
   const recalled = continuation.recall(leaf);
   const attempts = continuation.attemptsAt(leaf.node_id);
   const { parked = false, undone = false } = attempts.at(-1) ?? {};
   const past = followUp !== undefined || (parked && !undone) ? await readPast(run.ledger, attempts) : null;
-  const date = run.began.toLocaleDateString("en-GB", { dateStyle: "full" });
+  const date = dateOf(run);
   const follow_up = followUp && followUpWords(followUp, date, undone);
   if (past && (follow_up || canResume(past, fingerprint, files.workspaceRoot(leaf)))) {
     if (walk.resumesScript) model.skip?.(past.turns.length + past.summaries.length);
@@ -78,7 +83,7 @@ async function recall(walk: Walk, leaf: Leaf, fingerprint: string, followUp: str
   return { ...recalled, notes: [...recalled.notes, ...continuation.followUpsAt(leaf.node_id)] };
 }
 
-async function runLeaves(planRun: Walk, leaves: readonly Leaf[]): Promise<Conclusion> {
+export async function runLeaves(planRun: Walk, leaves: readonly Leaf[]): Promise<Conclusion> {
   const { run, files, continuation } = planRun;
   const batches = new Map(batchesOf(leaves).map((batch) => [batch.whole, batch]));
   const earlier: (EarlierAnswer & { fingerprint: string })[] = [];

@@ -50,6 +50,11 @@ export const ModelSettings = z.strictObject({
 });
 export type ModelSettings = z.infer<typeof ModelSettings>;
 
+export const EarlierPrice = z.strictObject({
+  input_usd_per_million: z.number().min(0),
+  output_usd_per_million: z.number().min(0),
+});
+
 export const McpServerSettings = z
   .strictObject({
     command: z.string().min(1).optional(),
@@ -110,6 +115,8 @@ export const Settings = z
     version: z.literal(1).default(1),
     models: z.array(ModelSettings).default([]),
     default_model: z.string().nullable().default(null),
+    /** By a model's name: the person's word on calls that had no price when they were made. It prices no new call. */
+    earlier_prices: z.record(z.string(), EarlierPrice).optional(),
     policy: TrustedPolicy.prefault({}),
     allow_unconfined_code: z.boolean().default(false),
     /** A virtual environment for full Python. Without it, Holdpoint's own is used. */

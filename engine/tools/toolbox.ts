@@ -3,7 +3,7 @@ import type { Effect, ToolFacts } from "../policy/gate/effects.ts";
 import type { Children } from "../policy/stop/children.ts";
 import type { McpServerSettings, Settings } from "../settings/schema.ts";
 import { FILE_TOOLS } from "./files.ts";
-import type { McpConnection } from "./mcp.ts";
+import type { connectMcpServer, McpConnection } from "./mcp.ts";
 import type { Vault } from "./mcp-secrets.ts";
 import { namesWorkspace } from "./mcp-workspace.ts";
 import { PYTHON } from "./python.ts";
@@ -36,6 +36,10 @@ export function classified(
 /** The run that servers are started for. Its kill ends them. */
 type ServerOwner = { signal: AbortSignal; children: Children };
 
+export type Connect = typeof connectMcpServer;
+
+const connectForReal: Connect = async (...given) => (await import("./mcp.ts")).connectMcpServer(...given);
+
 function factsOf(tool: Pick<Tool, "effect" | "online" | "pathless" | "confined" | "step">, spec: ToolSpec): ToolFacts {
   return {
     known: tool.effect,
@@ -57,15 +61,22 @@ export class Toolbox {
   readonly #settings: Settings;
   readonly #servers: ReadonlyMap<string, McpServerSettings>;
   readonly #vault: Vault | undefined;
+  readonly #connect: Connect;
   readonly #connections = new Map<string, McpConnection>();
   readonly #workspaces = new Set<string>();
   #opening: Promise<unknown> = Promise.resolve();
 
-  constructor(settings: Settings, own: readonly Tool[] = [], vault?: Vault) {
+  constructor(settings: Settings, own: readonly Tool[] = [], vault?: Vault, connect = connectForReal) {
+    this.#connect = connect;
     this.#vault = vault;
     this.#local = new Map([...FILE_TOOLS, SHELL, ...own].map((tool) => [tool.name, tool]));
     this.#settings = settings;
     this.#servers = new Map(Object.entries(settings.mcp_servers));
+  }
+
+  /** The same tools, with something else in place of the servers. */
+  through(connect: Connect): Toolbox {
+    return new Toolbox(this.#settings, [...this.#local.values()], this.#vault, connect);
   }
 
   /** What is known of a tool without starting its server. Throws when there can be no such tool. */
@@ -87,8 +98,7 @@ export class Toolbox {
     const opening = this.serversOf(first);
     for (const [server, settings] of this.serversOf(later.flat())) {
       if (settings.url === undefined || opening.has(server)) continue;
-      const { connectMcpServer } = await import("./mcp.ts");
-      const connection = await connectMcpServer(server, settings, { vault: this.#vault, signal }).catch((error) => {
+      const connection = await this.#connect(server, settings, { vault: this.#vault, signal }).catch((error) => {
         signal.throwIfAborted();
         throw missing(`${server}.*`, messageOf(error), `Check the MCP server ${server} in Settings.`);
       });
@@ -151,8 +161,7 @@ export class Toolbox {
     const key = namesWorkspace(settings) ? `${server} ${workspace}` : server;
     let connection = this.#connections.get(key);
     try {
-      const { connectMcpServer } = await import("./mcp.ts");
-      connection ??= await connectMcpServer(server, settings, {
+      connection ??= await this.#connect(server, settings, {
         workspace,
         written: [...this.#workspaces],
         vault: this.#vault,

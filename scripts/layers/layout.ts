@@ -39,6 +39,8 @@ export const PURE_FOR_PAGE: string[] = [
   "engine/policy/gate/effects.ts",
   "engine/policy/gate/rule-words.ts",
   "engine/policy/stop/state.ts",
+  "engine/run/dry-run/types.ts",
+  "engine/run/dry-run/words.ts",
   "engine/sandbox/rules.ts",
 ];
 

@@ -1,13 +1,12 @@
 import { Halt, orThrow } from "../../../engine/core/halt.ts";
-import { runHeadless } from "../../../engine/exports/headless.ts";
-import { checkPlan } from "../../../engine/exports/results.ts";
+import { checkHeadless, runHeadless } from "../../../engine/exports/headless.ts";
 import { troubleWords } from "../../../engine/ledger/folds/calls.ts";
 import { receiptLines, usageWords } from "../../../engine/ledger/folds/wording.ts";
 import { guidedExample } from "../../../engine/plan/examples.ts";
 import { loadPlan, type Plan, parsePlan } from "../../../engine/plan/load.ts";
 import { personAt } from "../../../engine/policy/approvals/person.ts";
 import type { Carried } from "../../../engine/run/forecast.ts";
-import { prepare, type RunChoices } from "../../../engine/run/preparation.ts";
+import type { RunChoices } from "../../../engine/run/preparation.ts";
 import { CurrentSettings } from "../../../engine/settings/current.ts";
 import { dataFolder } from "../../../engine/settings/data-folder.ts";
 import { requireSettings } from "../../../engine/settings/store.ts";
@@ -31,7 +30,7 @@ export interface RunFlags extends ModelFlags {
 }
 
 export async function check(file: string, flags: RunFlags): Promise<number> {
-  const result = checkPlan(await prepare(orThrow(loadPlan(file)), dataFolder(), { model: modelFromFlags(flags) }));
+  const result = await checkHeadless(orThrow(loadPlan(file)), "cli", { model: modelFromFlags(flags) });
   if (flags.json) printJson(result);
   else {
     for (const { node_id, goal, agent_type, limits, sandbox, allowed_imports, tools } of result.nodes) {

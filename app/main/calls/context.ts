@@ -6,7 +6,6 @@ import type { Person } from "../../../engine/policy/approvals/requests.ts";
 import type { previewThread } from "../../../engine/run/dry-run/previews.ts";
 import type { Engine } from "../../../engine/run/engine.ts";
 import type { ParkedRuns } from "../../../engine/run/parked-runs.ts";
-import type { Screener } from "../../../engine/sandbox/screen.ts";
 import type { CALLS, CallName, CallResults } from "../../shared/ipc.ts";
 import type { ApiKeys } from "../api-keys.ts";
 import type { Documents } from "../documents.ts";
@@ -20,7 +19,6 @@ export interface CallContext {
   documents: Documents;
   plans: PlanReader;
   previews: ReturnType<typeof previewThread>;
-  screener: Screener;
   browser: BrowserWindow;
 }
 

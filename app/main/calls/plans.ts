@@ -3,7 +3,6 @@ import { type BrowserWindow, dialog } from "electron";
 import { Halt } from "../../../engine/core/halt.ts";
 import { copyTemplate, templates } from "../../../engine/plan/examples.ts";
 import { planJsonSchema } from "../../../engine/plan/schema.ts";
-import { readEarlier } from "../../../engine/run/earlier.ts";
 import type { CallContext, Calls } from "./context.ts";
 
 const filters = [{ name: "Plans", extensions: ["yaml", "yml", "json"] }];
@@ -23,7 +22,7 @@ async function mayReplace(browser: BrowserWindow, path: string): Promise<boolean
   );
 }
 
-export function planCalls({ engine, keys, documents, previews, screener, browser }: CallContext) {
+export function planCalls({ engine, documents, browser }: CallContext) {
   return {
     async openPlan({ path }) {
       documents.requireKnown(path ?? null);
@@ -49,11 +48,6 @@ export function planCalls({ engine, keys, documents, previews, screener, browser
       });
       return canceled ? null : documents.save(filePath, text);
     },
-    async previewPlan({ document, model_id, continues }) {
-      documents.requireKnown(document.path);
-      const earlier = continues ? await readEarlier(engine.ledger, continues) : null;
-      return previews.method("preview")(document, engine.home, model_id, earlier, keys.held);
-    },
     async pickWorkspace() {
       const title = "Choose the folder to work in";
       const picked = await dialog.showOpenDialog(browser, { title, properties: ["openDirectory", "createDirectory"] });
@@ -76,6 +70,5 @@ export function planCalls({ engine, keys, documents, previews, screener, browser
       documents.unsaved = unsaved;
       return null;
     },
-    screenCode: ({ code, syntax }) => screener.screen(code, syntax),
   } satisfies Partial<Calls>;
 }

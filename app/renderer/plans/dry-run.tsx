@@ -1,8 +1,8 @@
-import { Play } from "lucide-react";
-import { type ReactElement, useState } from "react";
-import { plural } from "../../../engine/core/plural.ts";
+import { Play, Plug } from "lucide-react";
+import { type ReactElement, useEffect, useRef, useState } from "react";
 import { listPriceWords } from "../../../engine/ledger/folds/wording.ts";
-import type { PlanPreview } from "../../../engine/run/dry-run/types.ts";
+import { NOT_CHECKED, type PlanPreview } from "../../../engine/run/dry-run/types.ts";
+import { allClearWords, expectWords, likelyWords } from "../../../engine/run/dry-run/words.ts";
 import type { PlanDocument } from "../../shared/ipc.ts";
 import { call } from "../bridge.ts";
 import { ControlsInForce } from "../inspector/controls-in-force.tsx";
@@ -12,8 +12,10 @@ import { Notice } from "../kit/marks.tsx";
 import { numbered, Revealed } from "../kit/text.tsx";
 import { PlanTree } from "../run/plan-tree.tsx";
 import { goToRun } from "../run/run-store.ts";
+import { useRuns } from "../runs/runs-store.ts";
 import { MakePythonEnv } from "../settings/python-env-status.tsx";
 import { useStopped } from "../shell/app-store.ts";
+import { EarlierPrice } from "./earlier-price.tsx";
 import { ModelChoice, OtherModelChoice } from "./model-choice.tsx";
 import { chosenModel, usePlan } from "./plan-store.ts";
 
@@ -23,10 +25,40 @@ const SEVERITIES = {
   notes: ["neutral", "Note"],
 } as const;
 
+/** The kill switch and other runs' spending change what a dry run finds, with no edit to the plan. */
+function useRefreshOnChange(refresh: () => void): void {
+  const lastEnd = useRuns(({ runs }) => runs.reduce((last, { finished_at }) => Math.max(last, finished_at ?? 0), 0));
+  const now = `${useStopped()} ${lastEnd}`;
+  const seen = useRef(now);
+  useEffect(() => {
+    if (seen.current !== now) refresh();
+    seen.current = now;
+  }, [now, refresh]);
+}
+
+/** A dry run starts no server by itself, since it is made again at each pause in typing. */
+function CheckServers({ servers, refresh }: { servers: string[]; refresh(): void }): ReactElement {
+  const check = async (): Promise<void> => {
+    const { document } = usePlan.getState();
+    if (document) await call("checkServers", { document });
+    refresh();
+  };
+  return (
+    <div className="row">
+      <Button icon={Plug} onClick={check}>
+        Check the servers
+      </Button>
+      <span className="muted small">Starts {servers.join(", ")} to list the tools, and calls none.</span>
+    </div>
+  );
+}
+
 export function DryRun({ preview, refresh }: { preview: PlanPreview; refresh(): void }): ReactElement {
   const [node, setNode] = useState<string | null>(null);
-  const { findings, approvals, held_tools, leaves } = preview.preflight;
+  const { preflight } = preview;
+  const { findings, servers, unpriced_models } = preflight;
   const rows = preview.plan.nodes.length + preview.plan.dropped.length;
+  useRefreshOnChange(refresh);
   return (
     <>
       <div className="fill dry-run-tree" style={{ height: Math.min(rows, 9) * 28 + 1 }}>
@@ -34,33 +66,34 @@ export function DryRun({ preview, refresh }: { preview: PlanPreview; refresh(): 
       </div>
       <Scroller label="Preflight">
         <div className="padded stack">
-          {preview.forecast ? (
-            <p>{plural(leaves - preview.forecast.kept, "task")} to do. Approvals are asked for again.</p>
-          ) : (
-            <p>
-              {plural(leaves, "task")}. Expect {plural(approvals, "approval")}
-              {held_tools.length > 0 && `, and one for each call of ${held_tools.join(", ")} that no rule passes`}.
-            </p>
-          )}
-          {findings.every(({ severity }) => severity === "notes") && (
-            <Notice tone="ok">Nothing was found that would stop this run.</Notice>
-          )}
-          {numbered(findings).map(([key, { severity, node_id, code, message, suggested_action }]) => (
-            <Notice key={key} tone={SEVERITIES[severity][0]}>
-              <p className="prose">
-                <strong>
-                  {SEVERITIES[severity][1]}
-                  {node_id && ` at ${node_id}`}:
-                </strong>{" "}
-                <Revealed text={message} />
-              </p>
-              {code === "G6_E_PYTHON_ENV" ? (
-                <MakePythonEnv onMade={refresh} />
-              ) : (
-                <p className="muted">{suggested_action}</p>
-              )}
-            </Notice>
-          ))}
+          <p className="prose">
+            <Revealed text={`${expectWords(preflight)} ${likelyWords(preflight)}`.trim()} />
+          </p>
+          {preflight.all_clear && <Notice tone="ok">{allClearWords(preflight)}</Notice>}
+          {numbered(findings).map(([key, { severity, node_id, code, message, suggested_action }]) => {
+            const [tone, words] = code === NOT_CHECKED ? (["neutral", "Not checked"] as const) : SEVERITIES[severity];
+            return (
+              <Notice key={key} tone={tone}>
+                <p className="prose">
+                  <strong>
+                    {words}
+                    {node_id && ` at ${node_id}`}:
+                  </strong>{" "}
+                  <Revealed text={message} />
+                </p>
+                {code === "G6_E_PYTHON_ENV" ? (
+                  <MakePythonEnv onMade={refresh} />
+                ) : key === 0 && unpriced_models.length > 0 ? (
+                  unpriced_models.map((model) => <EarlierPrice key={model} model={model} onSaved={refresh} />)
+                ) : (
+                  <p className="muted prose">
+                    <Revealed text={suggested_action} />
+                  </p>
+                )}
+              </Notice>
+            );
+          })}
+          {servers.length > 0 && <CheckServers servers={servers} refresh={refresh} />}
           {node && <ControlsInForce plan={preview.plan} nodeId={node} />}
         </div>
       </Scroller>
@@ -80,7 +113,6 @@ export function StartBar({
 }): ReactElement {
   const [step_mode, setStepMode] = useState(false);
   const [accepted, setAccepted] = useState("");
-  const [starting, setStarting] = useState(false);
   const stopped = useStopped();
   const continues = usePlan((store) => store.continues);
   // An acceptance holds for the gaps that were on screen, and for no others.
@@ -90,7 +122,6 @@ export function StartBar({
   const start = async (): Promise<void> => {
     const { drop } = usePlan.getState();
     const model_id = chosenModel(usePlan.getState());
-    setStarting(true);
     const started = await call("startRun", {
       document,
       model_id,
@@ -99,7 +130,6 @@ export function StartBar({
       continues,
       drop,
     });
-    setStarting(false);
     if (started) usePlan.setState({ continues: null });
     goToRun(started?.run_id);
   };
@@ -121,7 +151,12 @@ export function StartBar({
         <Button
           look="primary"
           icon={Play}
-          disabled={stopped || starting || !preview?.can_start || (gaps !== "" && !accept_gaps)}
+          disabled={!preview}
+          whyNot={
+            (stopped && "The kill switch is engaged.") ||
+            (preview?.can_start === false && "First mend what the dry run says will stop it.") ||
+            (gaps !== "" && !accept_gaps && "First mend the plan, or accept its gaps.")
+          }
           onClick={start}
         >
           {continues ? "Continue run" : "Start run"}

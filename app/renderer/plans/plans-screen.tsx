@@ -48,7 +48,7 @@ function Problems({
 }
 
 function PlanEditor({ document }: { document: PlanDocument }): ReactElement {
-  const { continues, recorded } = usePlan();
+  const { continues, recorded, drop } = usePlan();
   const model_id = usePlan(chosenModel);
   const unsaved = usePlan(isUnsaved);
   const [reveal, setReveal] = useState<EditorProps["reveal"]>();
@@ -58,7 +58,7 @@ function PlanEditor({ document }: { document: PlanDocument }): ReactElement {
     failure,
     current,
     refresh,
-  } = useQuery("previewPlan", { document: settled, model_id, continues });
+  } = useQuery("previewPlan", { document: settled, model_id, continues, drop });
   const spans = useMemo(
     () =>
       (failure?.problems ?? []).flatMap(({ file, line, column, message }) =>

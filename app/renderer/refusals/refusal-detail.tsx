@@ -11,11 +11,22 @@ import { Scroller } from "../kit/layout.tsx";
 import { Pill, TONE_ICONS } from "../kit/marks.tsx";
 import { Revealed, Section, TextSection } from "../kit/text.tsx";
 import { goToRun } from "../run/run-store.ts";
+import type { Tried } from "./scratch.tsx";
 
 export const FATES: Record<RefusalSummary["fate"], { tone: Tone; words: string }> = {
   recovered: { tone: "ok", words: "Recovered" },
   ended_run: { tone: "failed", words: "Did not recover" },
+  cut_short: { tone: "neutral", words: "Cut short" },
   open: { tone: "busy", words: "Still trying" },
+};
+
+const CUT_SHORT_BY: Record<string, string> = {
+  G6_E_INTERRUPTED: "Holdpoint was closed, or crashed,",
+  G6_E_STOPPED: "The run was killed",
+  G6_E_PARKED: "The run was parked",
+  G6_E_RESOURCE_LIMIT: "A ceiling was reached",
+  G6_E_AGENT_DEADLINE: "Time ran out",
+  G6_E_AGENT_SMOLAGENTS_AGENT_FAILED: "The model failed",
 };
 
 function unified(before: string, after: string): string {
@@ -35,7 +46,7 @@ export function RefusalDetail({
 }: {
   refusal: RefusalSummary;
   version: number;
-  onTry(code: string): void;
+  onTry(step: Tried): void;
 }): ReactElement | null {
   const { run_id, seq } = refusal;
   const detail = useQuery("refusalDetail", { run_id, seq }, version).value;
@@ -49,7 +60,7 @@ export function RefusalDetail({
             <Revealed text={detail.title} />
           </h2>
           <Button onClick={() => goToRun(run_id, seq)}>Show in its run</Button>
-          <Button onClick={() => onTry(detail.code)}>Try in scratch</Button>
+          <Button onClick={() => onTry(detail)}>Try in scratch</Button>
         </div>
         <div className="row muted">
           <Pill tone={tone} icon={TONE_ICONS[tone]}>
@@ -57,6 +68,12 @@ export function RefusalDetail({
           </Pill>
           {plural(detail.tokens_lost, "token")} lost
         </div>
+        {detail.fate === "cut_short" && (
+          <p className="muted">
+            {CUT_SHORT_BY[detail.ended_with] ?? `Something else (${detail.ended_with}) ended the task`} before another
+            step ran cleanly. The refusal did not end it.
+          </p>
+        )}
         <Code label="The refused code" language="python" text={detail.code} spans={detail.violations} />
         <Violations violations={detail.violations} />
         <Section title="Why these rules exist">

@@ -11,10 +11,9 @@ import { useThrottled, when } from "../kit/time.ts";
 import { VirtualList } from "../kit/virtual-list.tsx";
 import { useRuns } from "../runs/runs-store.ts";
 import { FATES, RefusalDetail } from "./refusal-detail.tsx";
-import { Scratch } from "./scratch.tsx";
+import { Scratch, type Tried } from "./scratch.tsx";
 
 const MOST_LISTED = 2000;
-const SAMPLE = 'import os\nimport statistics\n\nprint(statistics.mean([3, 5, 10]))\nprint(open("notes.txt").read())\n';
 
 function Counts({ counts }: { counts: RefusalCount[] }): ReactElement {
   return (
@@ -25,16 +24,18 @@ function Counts({ counts }: { counts: RefusalCount[] }): ReactElement {
             <th>Rule</th>
             <th>Refused</th>
             <th>Worked round</th>
-            <th>Ended the run</th>
+            <th>Out of turns</th>
+            <th>Cut short</th>
           </tr>
         </thead>
         <tbody>
-          {counts.map(({ rule, total, recovered, ended_run }) => (
+          {counts.map(({ rule, total, recovered, ended_run, cut_short }) => (
             <tr key={rule}>
               <td>{ruleById(rule).title}</td>
               <td>{total}</td>
               <td>{recovered}</td>
               <td>{ended_run}</td>
+              <td>{cut_short}</td>
             </tr>
           ))}
         </tbody>
@@ -43,7 +44,7 @@ function Counts({ counts }: { counts: RefusalCount[] }): ReactElement {
   );
 }
 
-function Refused({ onTry }: { onTry(code?: string): void }): ReactElement | null {
+function Refused({ onTry }: { onTry(step?: Tried): void }): ReactElement | null {
   const [rule, setRule] = useState("");
   const [runId, setRunId] = useState("");
   const [chosen, setChosen] = useState("");
@@ -59,7 +60,7 @@ function Refused({ onTry }: { onTry(code?: string): void }): ReactElement | null
   ).value;
   if (!listed) return null;
   const { refusals, counts } = listed;
-  if (counts.length === 0 && !runId) {
+  if (counts.length === 0 && !runId && !rule) {
     return (
       <Empty icon={ShieldCheck} title="No code has been refused">
         <p>
@@ -69,6 +70,9 @@ function Refused({ onTry }: { onTry(code?: string): void }): ReactElement | null
       </Empty>
     );
   }
+  // A choice that is missing from its list would show as "All", and filter all the same.
+  const rules = [...new Set([...counts.map((count) => count.rule), ...(rule ? [rule] : [])])];
+  const isUnlisted = runId !== "" && !runs.some(({ run_id }) => run_id === runId);
   const keys = refusals.map(({ run_id, seq }) => `${run_id} ${seq}`);
   const selected = Math.max(0, keys.indexOf(chosen));
   const row = (index: number) => {
@@ -93,7 +97,7 @@ function Refused({ onTry }: { onTry(code?: string): void }): ReactElement | null
           style={{ flex: 1 }}
           value={rule}
           onChange={setRule}
-          options={[["", "All rules"], ...counts.map(({ rule: id }) => [id, ruleById(id).title] as const)]}
+          options={[["", "All rules"], ...rules.map((id) => [id, ruleById(id).title] as const)]}
         />
         <Select
           aria-label="Run"
@@ -103,6 +107,7 @@ function Refused({ onTry }: { onTry(code?: string): void }): ReactElement | null
           options={[
             ["", "All runs"],
             ...runs.map((run) => [run.run_id, `${when(run.started_at)} ${run.title.slice(0, 60)}`] as const),
+            ...(isUnlisted ? [[runId, `Run ${runId.slice(0, 8)}`] as const] : []),
           ]}
         />
       </div>
@@ -146,9 +151,9 @@ function Refused({ onTry }: { onTry(code?: string): void }): ReactElement | null
 
 export default function RefusalsScreen(): ReactElement {
   const [inScratch, setInScratch] = useState(false);
-  const [code, setCode] = useState(SAMPLE);
-  const tryOut = (refused = code): void => {
-    setCode(refused);
+  const [step, setStep] = useState<Tried | null>(null);
+  const tryOut = (refused?: Tried): void => {
+    setStep(refused ?? null);
     setInScratch(true);
   };
   return (
@@ -162,7 +167,11 @@ export default function RefusalsScreen(): ReactElement {
           Scratch
         </button>
       </div>
-      {inScratch ? <Scratch code={code} onChange={setCode} /> : <Refused onTry={tryOut} />}
+      {inScratch ? (
+        <Scratch key={`${step?.run_id} ${step?.seq}`} step={step} onLeaveStep={() => setStep(null)} />
+      ) : (
+        <Refused onTry={tryOut} />
+      )}
     </div>
   );
 }

@@ -114,22 +114,33 @@ export function earlierItems(db: Db, place: BatchPlace, after: number, limit: nu
   );
 }
 
-/**
- * This batch's queued items that a run outside its chain has finished or still holds. Of two runs that list an item at
- * once, the one that listed it first holds it.
- */
+/** Whether the row `other` is of an item that a run outside the chain has finished or still holds. */
+const takenBy = (listedFirst: string): string => `other.run_id NOT IN (SELECT value FROM json_each(@continues))
+  AND (other.state = 'done' OR ${listedFirst} AND other.state NOT IN ('failed', 'skipped') AND (live_host IS NOT NULL
+    OR runs.state ->> '$.summary.code' = 'G6_E_PARKED' AND runs.state ->> '$.summary.continued_by' IS NULL))`;
+
+/** This batch's queued items that are taken. Of two runs that list an item at once, the one that listed it first holds it. */
 export function takenItems(db: Db, place: BatchPlace, continues: readonly string[]): number[] {
   return db
     .all<{ batch_item: number }>(
       `SELECT batch_item FROM batch_items mine WHERE run_id = @run_id AND node_id = @node_id AND state = 'queued' AND EXISTS (
          SELECT 1 FROM batch_items other JOIN runs USING (run_id)
-         WHERE other.key = mine.key AND other.run_id != @run_id AND other.run_id NOT IN (SELECT value FROM json_each(@continues))
-           AND (other.state = 'done' OR other.id < mine.id AND other.state NOT IN ('failed', 'skipped') AND (live_host IS NOT NULL
-             OR runs.state ->> '$.summary.code' = 'G6_E_PARKED' AND runs.state ->> '$.summary.continued_by' IS NULL)))
+         WHERE other.key = mine.key AND other.run_id != @run_id AND ${takenBy("other.id < mine.id")})
        ORDER BY batch_item`,
       { ...place, continues: JSON.stringify(continues) },
     )
     .map(({ batch_item }) => batch_item);
+}
+
+/** The same for items that are not on record, by their keys. */
+export function takenKeys(db: Db, keys: readonly string[], continues: readonly string[]): string[] {
+  return db
+    .all<{ value: string }>(
+      `SELECT value FROM json_each(@keys) mine WHERE EXISTS (
+         SELECT 1 FROM batch_items other JOIN runs USING (run_id) WHERE other.key = mine.value AND ${takenBy("true")})`,
+      { keys: JSON.stringify(keys), continues: JSON.stringify(continues) },
+    )
+    .map(({ value }) => value);
 }
 
 /** The run's own events. While items are at work every step is an item's, which saves reading most bodies. */

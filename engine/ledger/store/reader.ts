@@ -14,16 +14,19 @@ import {
   type ItemQuery,
   itemEvents,
   takenItems,
+  takenKeys,
 } from "./batches.ts";
-import { ruleUse } from "./calls.ts";
+import { callHistory, ruleUse } from "./calls.ts";
 import { FIRST_HASH, verify } from "./chain.ts";
 import { Db } from "./database.ts";
 import { ofCallOrRequest, rowOf } from "./items.ts";
+import { lastCalls } from "./last-calls.ts";
 import { parkedRequests, parkedRuns } from "./parked.ts";
 import { refusal, refusals } from "./refusals.ts";
 import { search } from "./search.ts";
 import { stopReceipt } from "./stops.ts";
 import { timeline } from "./timeline.ts";
+import { totalOf } from "./usage.ts";
 
 const LATEST = Number.MAX_SAFE_INTEGER;
 const TAIL_EVENTS = 500;
@@ -180,6 +183,23 @@ export class Reader {
 
   takenItems(place: BatchPlace, continues: readonly string[]): number[] {
     return takenItems(this.db, place, continues);
+  }
+
+  takenKeys(keys: readonly string[], continues: readonly string[]): string[] {
+    return takenKeys(this.db, keys, continues);
+  }
+
+  lastCalls(planKey: string): Answer<"lastCalls"> {
+    return lastCalls(this.db, planKey);
+  }
+
+  /** This and `callHistory` are for a dry run's thread, which has no writer. */
+  totals(windows: Parameters<Ledger["totals"]>[0]): Answer<"totals"> {
+    return windows.map((window) => totalOf(this.db, window));
+  }
+
+  callHistory(query: Parameters<Ledger["callHistory"]>[0]): Answer<"callHistory"> {
+    return callHistory(this.db, query);
   }
 
   itemEvents(place: BatchPlace, name: string, kinds: readonly EventKind[]): RunEvent[] {

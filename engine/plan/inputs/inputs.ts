@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { AgentSpec } from "../../agent/spec.ts";
 import type { Problem } from "../../core/document/problem.ts";
@@ -19,7 +20,7 @@ const MAX_TOTAL_TEXT_CHARS = 50_000_000;
 export const MAX_PROMPT_CHARS = 200_000;
 /** So many leave a request room for the pictures of results. */
 const MAX_PROMPT_PICTURES = 5;
-const THREAD = { script: "plan/inputs/worker", name: "The reader of inputs" };
+export const INPUT_THREAD = { script: "plan/inputs/worker", name: "The reader of inputs" };
 
 export interface Place {
   /** The absolute path as the plan spells it. */
@@ -39,6 +40,8 @@ const getsCopies = (agent: AgentSpec): boolean =>
 
 const getsText = ({ agent_type, syntax }: AgentSpec): boolean => agent_type === "code" && syntax !== "full";
 const getsPrompt = ({ agent_type }: AgentSpec): boolean => agent_type === "toolcalling";
+
+type Reading = Omit<Wanted, "text"> & { inPlace?: boolean };
 
 interface Read extends InputRead {
   copy: string | null;
@@ -69,6 +72,14 @@ export class Inputs {
   check(digest: boolean): Promise<void> {
     const free = [...this.#places].filter(([, { heldBecause }]) => heldBecause === null);
     return this.#readAll(free, () => ({ digest, copyTo: null }), new AbortController().signal);
+  }
+
+  /** For a dry run, after `check`: reads what `freeze` would, if it needs no approval. Each file stands in for its copy. */
+  look(digest: boolean): Promise<void> {
+    const copied = [...this.#places].filter(
+      ([path, { heldBecause }]) => heldBecause === null && this.#agentsOf(path).some(getsCopies),
+    );
+    return this.#readAll(copied, () => ({ digest, copyTo: null, inPlace: true }), new AbortController().signal);
   }
 
   /** What is copied is read again from its copy, so that text, digest and copy agree. */
@@ -134,12 +145,12 @@ export class Inputs {
 
   async #readAll(
     places: [string, Place][],
-    want: (path: string, index: number) => Omit<Wanted, "text">,
+    want: (path: string, index: number) => Reading,
     signal: AbortSignal,
   ): Promise<void> {
     if (places.length === 0) return;
     const problems: Problem[] = [];
-    await onOwnThread(THREAD, signal, async (thread: Thread<InputWork>) => {
+    await onOwnThread(INPUT_THREAD, signal, async (thread: Thread<InputWork>) => {
       for (const [index, [path, place]] of places.entries()) {
         if (realLocation(place.named) !== place.real)
           throw inputFault(this.#plan, path, "was moved while the run waited");
@@ -170,11 +181,11 @@ export class Inputs {
     thread: Thread<InputWork>,
     path: string,
     real: string,
-    wanted: Omit<Wanted, "text">,
+    { inPlace, ...wanted }: Reading,
     signal: AbortSignal,
   ): Promise<void> {
     const agents = this.#agentsOf(path);
-    const { copyTo: copy } = wanted;
+    const copy = inPlace ? (this.#places.get(path)?.named ?? real) : wanted.copyTo;
     const raw = agents.some((agent) => getsCopies(agent) || !getsPrompt(agent))
       ? orThrow(await thread.method("readInput")(real, { ...wanted, text: agents.some(getsText) }))
       : { text: null, digest: null };
@@ -186,6 +197,7 @@ export class Inputs {
       : null;
     if (content && raw.digest && content.digest.sha256 !== raw.digest.sha256)
       throw new Error("it changed while it was read");
-    this.#read.set(path, { text: raw.text, digest: raw.digest ?? content?.digest ?? null, copy, content });
+    const digest = raw.digest ?? content?.digest ?? (inPlace ? { bytes: statSync(real).size, sha256: "" } : null);
+    this.#read.set(path, { text: raw.text, digest, copy, content });
   }
 }

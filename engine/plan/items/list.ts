@@ -22,6 +22,9 @@ export type Source =
 /** What an item's agent gets: JSON, a file's frozen copy, or why the file could not be read. */
 export type Given = { json: string } | { copy: string } | { fault: string };
 
+/** Only a run `copies` files. Otherwise each stands in for its copy, and with `names` it gets no digest either. */
+export type ListMode = "copies" | "digests" | "names";
+
 export interface Listing {
   count: number;
   /** Matches that look secret, or that lead out of the pattern's folder. */
@@ -76,6 +79,12 @@ function labelOf(value: unknown): string {
 export class ItemList {
   readonly #items: (ListedItem & { given: Given })[] = [];
 
+  readonly #mode: ListMode;
+
+  constructor(mode: ListMode = "copies") {
+    this.#mode = mode;
+  }
+
   /** For a dry run: it copies nothing. */
   count(source: Source): Listing {
     if (!("files" in source)) return { count: this.#values(source).length, left_out: [] };
@@ -99,9 +108,10 @@ export class ItemList {
     const { paths, left_out } = filesOf(source);
     const wanted = only && new Set(only);
     for (const [index, name] of paths.filter((path) => wanted?.has(path) ?? true).entries()) {
-      const copyTo = join(folder, String(index + 1), basename(name));
-      const read = await readInput(realLocation(resolve(source.dir, name)), { text: false, digest: true, copyTo });
-      const given = read.ok ? { copy: copyTo } : { fault: read.problems[0]?.message ?? "" };
+      const named = resolve(source.dir, name);
+      const copyTo = this.#mode === "copies" ? join(folder, String(index + 1), basename(name)) : null;
+      const read = await readInput(realLocation(named), { text: false, digest: this.#mode !== "names", copyTo });
+      const given = read.ok ? { copy: copyTo ?? named } : { fault: read.problems[0]?.message ?? "" };
       const digest = (read.ok && read.value.digest?.sha256.slice(0, 32)) || "";
       this.#items.push({ name, label: name, digest, given });
     }

@@ -1,10 +1,15 @@
 import { Thread } from "../../core/threads/thread.ts";
 import type { PlanFiles } from "../files.ts";
 import { batchesOf, type Leaf } from "../leaves.ts";
-import type { ItemList, Listing } from "./list.ts";
+import type { ItemList, Listing, ListMode } from "./list.ts";
 
-export function itemThread(): Thread<ItemList> {
-  return new Thread({ script: "plan/items/worker", argv: [], name: "The reader of items", code: "G6_E_AGENT_FAILED" });
+export function itemThread(mode: ListMode = "copies"): Thread<ItemList> {
+  return new Thread({
+    script: "plan/items/worker",
+    argv: [mode],
+    name: "The reader of items",
+    code: "G6_E_AGENT_FAILED",
+  });
 }
 
 /** By node, for each batch whose items can be read before the run. A task that comes first may yet write its CSV file. */

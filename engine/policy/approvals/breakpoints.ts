@@ -5,7 +5,7 @@ import type { RunHandle, TaskName } from "../run-handle.ts";
 import { declined, type Person } from "./requests.ts";
 import type { Asking, RunApprovals } from "./run-approvals.ts";
 
-const ADDED = "added during the run";
+export const ADDED = "added during the run";
 
 interface PlanShape {
   spec_digest: string;

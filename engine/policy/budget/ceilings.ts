@@ -116,7 +116,7 @@ export function ledgerWindow({ period, node }: RollingWindow, plan: { key: strin
   };
 }
 
-type Figure = Pick<Gauge, "spent" | "reserved" | "basis">;
+type Figure = Pick<Gauge, "spent" | "reserved" | "basis" | "unpriced">;
 
 export function subtreeFigure(unit: Gauge["unit"], usage: Usage, reserved: Reserved): Figure {
   if (unit === "seconds") return { spent: usage.elapsed_s, reserved: 0, basis: "measured" };
@@ -137,12 +137,12 @@ export function windowFigure(
 ): Figure {
   let basis: Figure["basis"] = total.estimated ? "estimated" : "measured";
   if (unit === "tokens") return { spent: total.spent_tokens, reserved: total.reserved_tokens, basis };
+  const unpriced = [...new Set(total.unpriced.map(({ model }) => model))].filter((model) => priceOf(model) === null);
+  if (unpriced.length > 0) return { spent: null, reserved: total.reserved_usd, basis: "unknown", unpriced };
   let spent = total.spent_usd;
   for (const { model, input_tokens, output_tokens } of total.unpriced) {
     const price = priceOf(model);
-    const cost = highestCost(input_tokens, output_tokens, price);
-    if (cost === null) return { spent: null, reserved: total.reserved_usd, basis: "unknown" };
-    spent += cost;
+    spent += highestCost(input_tokens, output_tokens, price) ?? Infinity;
     // A total shows neither what was cached nor how long each prompt was.
     if (price?.tiers || (price?.cache_read_usd_per_million ?? price?.cache_write_usd_per_million) !== undefined)
       basis = "estimated";

@@ -18,6 +18,7 @@ import { highestCost, highestRates, spendOf } from "./spend.ts";
 import type { UsageStore, WindowTotal } from "./windows.ts";
 
 const WAIT_MS = { first: 20, longest: 1000 };
+export const WAITING_FOR_ROOM = "Waiting for room under";
 const WITHOUT_WINDOWS = ["metric_above", "metric_below", "csf_hazard"];
 
 export interface ControlsContext {
@@ -160,7 +161,7 @@ export class LeafControls {
     const known = this.#context.model?.price ?? null;
     const price = known && highestRates(known, model?.inputTokens ?? 0);
     const rate = price && { input: price.input_usd_per_million / 1e6, output: price.output_usd_per_million / 1e6 };
-    const demand: Demand = { ...adds, model: model && { ...model, price: rate } };
+    const demand: Demand = { ...adds, model: model && { ...model, name: this.#context.model?.name, price: rate } };
     let waitMs = 0;
     for (;;) {
       run.signal.throwIfAborted();
@@ -217,7 +218,7 @@ export class LeafControls {
   async #wait(gauge: Gauge, lastMs: number): Promise<number> {
     const { run } = this.#context;
     if (lastMs === 0) {
-      const message = `Waiting for room under ${describeCeiling(gauge)}.`;
+      const message = `${WAITING_FOR_ROOM} ${describeCeiling(gauge)}.`;
       run.record(this.#leaf.node_id, { kind: "notice", level: "info", message });
     }
     // A reservation that a dead process left behind would otherwise be waited for without end.

@@ -15,6 +15,8 @@ export interface Gauge {
   /** Set aside for model calls that are under way. */
   reserved: number;
   basis: Basis;
+  /** The models whose calls in its window have no price, which is why `spent` is unknown. */
+  unpriced?: string[];
   /** Whether the run's own calls are charged at a list price. */
   list_price?: true;
 }

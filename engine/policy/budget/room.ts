@@ -6,6 +6,7 @@ import type { TrustedPolicy } from "./trusted-policy.ts";
 const SHORTEST_REPLY_TOKENS = 16;
 
 export interface ModelDemand {
+  name?: string;
   inputTokens: number;
   maxOutputTokens: number;
   /** US dollars for one token; null when unknown. */
@@ -64,17 +65,29 @@ export function outOfTime(gauge: Gauge): NoRoom {
   return refuse("G6_E_AGENT_DEADLINE", gauge, `The working time reached ${describeCeiling(gauge)}.`);
 }
 
-/** The longest reply that a token or money ceiling has room for. */
-function fitReply(gauge: Gauge, { inputTokens, maxOutputTokens, price }: ModelDemand): Room {
-  const rate = gauge.unit === "usd" ? price : { input: 1, output: 1 };
-  if (rate === null || gauge.spent === null) {
+/** `own` is the model that is about to be called, if that is the one with no price. */
+function unknownPrice(gauge: Gauge, own?: string): NoRoom {
+  const earlier = (gauge.unpriced ?? []).map((name) => name || "a model that gave no name").join(", ");
+  const refusal = { verdict: "refused", code: "G6_E_PRICE_UNKNOWN" } as const;
+  const so = `so ${describeCeiling(gauge)} cannot be kept`;
+  if (own || !earlier)
     return {
-      verdict: "refused",
-      code: "G6_E_PRICE_UNKNOWN",
-      message: `A model's price is unknown, so ${describeCeiling(gauge)} cannot be kept.`,
-      suggested_action: "Enter the price of each model that was used in Settings, or mark it as local and free.",
+      ...refusal,
+      message: `${own ?? "A model that was used"} has no price, ${so}.`,
+      suggested_action: "Enter its price in Settings, or mark it as local and free.",
     };
-  }
+  return {
+    ...refusal,
+    message: `Earlier calls to ${earlier} have no price, ${so}.`,
+    suggested_action:
+      "Say what they cost, or that they were free: in the app's dry run of any plan, or under earlier_prices in settings.json.",
+  };
+}
+
+/** The longest reply that a token or money ceiling has room for. */
+function fitReply(gauge: Gauge, { name, inputTokens, maxOutputTokens, price }: ModelDemand): Room {
+  const rate = gauge.unit === "usd" ? price : { input: 1, output: 1 };
+  if (rate === null || gauge.spent === null) return unknownPrice(gauge, rate === null ? name : undefined);
   const room = (taken: number): number => {
     const left = gauge.limit - taken - inputTokens * rate.input;
     return left < 0 ? 0 : Math.min(maxOutputTokens, rate.output === 0 ? Infinity : Math.floor(left / rate.output));

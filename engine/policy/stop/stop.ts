@@ -26,6 +26,7 @@ export class Stop {
   readonly #ledger: StopStore | null;
   readonly #onChange: (reason: string | null) => void;
   readonly #ledgerPoll: NodeJS.Timeout;
+  readonly #guarded = new Set<AbortController>();
   #stopWatching = (): void => {};
   #switch = new KillSwitch();
   #canRearm = false;
@@ -123,6 +124,21 @@ export class Stop {
     );
   }
 
+  /** For work outside any run. It does not start under a stop, and its signal aborts at one. */
+  async guard<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const refusal = await this.refusal();
+    if (refusal) throw refusal;
+    const abort = new AbortController();
+    const poll = setInterval(() => this.refusalNow(), FILE_POLL_MS).unref();
+    this.#guarded.add(abort);
+    try {
+      return await work(abort.signal);
+    } finally {
+      clearInterval(poll);
+      this.#guarded.delete(abort);
+    }
+  }
+
   /** Kills first and writes afterwards, so that no disk can hold it up. Resolves with what could not be written. */
   async engage(reason: string): Promise<string[]> {
     this.#latch(reason);
@@ -155,6 +171,7 @@ export class Stop {
 
   async close(): Promise<void> {
     clearInterval(this.#ledgerPoll);
+    for (const work of this.#guarded) work.abort(new Halt("G6_E_INTERRUPTED", "Holdpoint is closing."));
     this.#stopWatching();
     await this.#recorded.catch(() => {});
   }
@@ -168,6 +185,7 @@ export class Stop {
   #latch(reason: string, at?: number): void {
     if (this.#switch.engaged) return;
     this.#switch.engage(reason, at);
+    for (const work of this.#guarded) work.abort(new Halt("G6_E_STOPPED", `The kill switch is engaged: ${reason}`));
     this.#onChange(reason);
   }
 

@@ -10,7 +10,6 @@ import { tempDir } from "../../../testing/temp-dir.ts";
 import { deferred } from "../../core/deferred.ts";
 import { parsePlan } from "../../plan/load.ts";
 import { undo } from "../changes/undo.ts";
-import { preflight } from "../dry-run/preflight.ts";
 
 const EACH = { goal: "Handle it", for_each: { files: "inbox/*.txt" } };
 const PAYING = { ...EACH, agent: PAYER, parallel: 4, on_failure: "continue" };
@@ -300,9 +299,7 @@ test("the dry run gives the count and the most that it could cost, or says that 
   const app = await openHarness({ files: inbox(3) });
   const said = async (plan, more) => {
     const model = { ...itemModel(echo, PRICED), ...more };
-    return preflight(await app.engine.prepare(app.planOf(plan), { model }))
-      .findings.map(({ message }) => message)
-      .join();
+    return (await app.preview(plan, { model })).preflight.findings.map(({ message }) => message).join();
   };
   expect(await said({ ...EACH, budget: { max_cost_usd: 2 } })).toContain(
     "3 items from inbox/*.txt, 1 at a time. They can cost at most $2.00",

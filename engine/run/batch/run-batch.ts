@@ -29,8 +29,11 @@ const MOST_ANSWER_CHARS = 100_000_000;
 const PAGE = 200;
 
 /** The finished items' answers as a JSON list, in their order. It stops once it has passed `most` characters. */
-async function readAnswers(run: LiveRun, node_id: string, most: number): Promise<string> {
-  await run.written();
+export async function readAnswers(
+  run: Pick<LiveRun, "id" | "ledger">,
+  node_id: string,
+  most = MOST_ANSWER_CHARS,
+): Promise<string> {
   const lines: string[] = [];
   let length = 0;
   for (let after: number | undefined = -1; after !== undefined && length <= most; ) {
@@ -81,13 +84,13 @@ export async function runBatch(
   const task = new Task(run, whole, { ceilings, agent_type: whole.agent.agent_type, fingerprint, workspace });
   for (const { text, person } of continuation.recall(whole).notes) run.steering.carryNote(text, person);
   const confined = new ConfinedTask(run, task, { root: workspace, ...files.copiesOf(whole) });
-  const [items, snapshots] = [itemThread(), snapshotThread(run.dataFolder)];
+  const [items, snapshots] = [walk.dry?.items(batch) ?? itemThread(), snapshotThread(run.dataFolder)];
   try {
     await task.watchTime();
     const toDo = await listItems(walk, batch, task, items, last);
     if (toDo.count === 0) task.warn(`There are no items in ${sourceWords(batch.for_each)}.`);
     // A call that died with an earlier run is settled before an item changes the same files.
-    if (workspace !== null)
+    if (workspace !== null && !walk.dry)
       await readRecord(
         { ledger: run.ledger, thread: snapshots, limits: run.settings.snapshots },
         run.continues.at(-1) ?? "",
@@ -101,6 +104,7 @@ export async function runBatch(
     };
     const trouble = troubleOf(await schedule({ walk, batch, items, pace, earlier }, shared, toDo), toDo.count);
     run.signal.throwIfAborted();
+    await run.written();
     const answers = await readAnswers(run, whole.node_id, trouble ? LIMITS.answer_chars : MOST_ANSWER_CHARS);
     if (trouble)
       return await task.conclude({
@@ -113,6 +117,7 @@ export async function runBatch(
         `The answers pass the limit of ${MOST_ANSWER_CHARS} characters in all.`,
         "Export the batch's table.",
       );
+    if (walk.dry) return { ...(await walk.dry.conclude(task, answers)), answers };
     const conclusion = await concludeWork(run, task, async (handIn) => {
       const reason = await handIn(answers, judgeOfWork(walk, task, confined));
       if (reason !== null) throw new Halt("G6_E_APPROVAL_REJECTED", `The batch's work was turned down: ${reason}`);

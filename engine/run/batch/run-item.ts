@@ -27,7 +27,7 @@ export interface BatchRun {
 }
 
 /** What each earlier run recorded of this item. */
-function earlierEvents({ walk, batch }: BatchRun, name: string): Promise<RunEvent[][]> {
+export function earlierEvents({ walk, batch }: Pick<BatchRun, "walk" | "batch">, name: string): Promise<RunEvent[][]> {
   const places = walk.continuation.batchesAt(batch.whole.node_id);
   return Promise.all(
     places.map(({ run_id, node_id }) => walk.run.ledger.itemEvents({ run_id, node_id }, name, PAST_KINDS)),

@@ -30,7 +30,8 @@ function costWords({ model, settings }: Preparation, { whole, leaves }: Batch, c
   return `No ceiling bounds what they cost${replies ? `: replies alone could come to ${dollars(replies)}` : ""}.`;
 }
 
-export function batchFindings(preparation: Preparation, batch: Batch): Finding[] {
+/** `toDo` is the count without the items that are done already, where that is known. */
+export function batchFindings(preparation: Preparation, batch: Batch, toDo?: number): Finding[] {
   const { node_id } = batch.whole;
   const { count, left_out = [] } = preparation.counts.get(node_id) ?? {};
   const source = sourceWords(batch.for_each);
@@ -44,8 +45,8 @@ export function batchFindings(preparation: Preparation, batch: Batch): Finding[]
   const items =
     count === undefined
       ? `The items of ${source} are counted when the batch starts`
-      : `${plural(count, "item")} from ${source}`;
-  const cost = costWords(preparation, batch, count);
+      : `${plural(count, "item")} from ${source}${toDo === undefined || toDo === count ? "" : `, ${toDo} of them still to do`}`;
+  const cost = costWords(preparation, batch, toDo ?? count);
   return [
     count === 0
       ? found(

@@ -1,6 +1,6 @@
 import { reachOf, toolsOf } from "../../agent/spec.ts";
 import { type ControlResult, evaluateMeasured } from "../../goal/index.ts";
-import { lineageOf } from "../../goal/subtree.ts";
+import { isWithin, lineageOf } from "../../goal/subtree.ts";
 import { limitWords } from "../../ledger/folds/consent.ts";
 import { batchesOf, type Leaf, titleOf } from "../../plan/leaves.ts";
 import { PERIODS, planCeilings, sharedCeilings } from "../../policy/budget/ceilings.ts";
@@ -12,8 +12,13 @@ import { redoneWords } from "../forecast.ts";
 import type { Preparation } from "../preparation.ts";
 import { checkTool } from "./agent-check.ts";
 import { batchFindings } from "./batches.ts";
+import { type Trial, tryFirstCall } from "./first-call.ts";
+import type { DryHost } from "./host.ts";
 import { needsFindings } from "./needs.ts";
-import type { Finding, PlanPreview, Preflight } from "./types.ts";
+import { likelyApprovals } from "./rerun.ts";
+import { serverFindings, serversOf } from "./servers.ts";
+import { type Finding, NOT_CHECKED, type PlanPreview, type Preflight } from "./types.ts";
+import { workLeft } from "./work-left.ts";
 
 const SEVERITIES: Finding["severity"][] = ["stops", "warns", "notes"];
 const NOTHING_SPENT = {
@@ -58,10 +63,15 @@ function guardrailFindings(preparation: Preparation, leaf: Leaf, action: string,
     if (result.kind !== "guardrail" || result.verdict === "pass") return [];
     if (result.verdict === "unknown") return action === "llm_call" ? metricFinding(preparation, leaf, result) : [];
     if (result.predicate !== "csf_hazard" && action !== "llm_call") return [];
-    const when = tool ? `will end the run if ${tool} is called` : "must fail";
+    // Earlier tasks and earlier runs add to the figures that it reads, so only the trial can be sure.
+    const hasHistory =
+      preparation.continuation.earlier !== null ||
+      preparation.leaves.find(({ node_id }) => isWithin(node_id, result.declared_by)) !== leaf;
+    const isSure = !tool && (result.predicate === "csf_hazard" || !hasHistory);
+    const when = tool ? `will end the run if ${tool} is called` : isSure ? "must fail" : "fails while nothing is used";
     return [
       found(
-        tool ? "warns" : "stops",
+        isSure ? "stops" : "warns",
         result.code,
         `The guardrail ${result.name} ${when}: ${result.reason}.`,
         "Change the guardrail, or the agent under it.",
@@ -131,15 +141,11 @@ function leafFindings(preparation: Preparation, leaf: Leaf): Found[] {
   return findings;
 }
 
-export function preflight(preparation: Preparation): Preflight {
-  const { leaves, obstacles, gaps, files, frozen, settings } = preparation;
+/** Leaves under the same controls and agent have the same findings, and a plan may have thousands. */
+function ofLeaves(preparation: Preparation, leaves: readonly Leaf[]): { findings: Finding[]; held_tools: string[] } {
   const byMessage = new Map<string, Finding & { leaves: number }>();
-  // Leaves under the same controls and agent have the same findings, and a plan may have thousands.
   const known = new Map<string, Found[]>();
   const heldTools = new Set<string>();
-  const question = files && consentCard(frozen, leaves, files, settings)?.question;
-  const asked_limits = question?.kind === "consent" ? question.limits.map(limitWords) : [];
-  let approvals = question ? 1 : 0;
   for (const leaf of leaves) {
     const controlled = leaf.lineage.findLast(
       ({ spec, max_cost_usd }) => spec.guardrails.length > 0 || max_cost_usd !== null,
@@ -154,39 +160,82 @@ export function preflight(preparation: Preparation): Preflight {
       const entry = byMessage.get(finding.message) ?? { ...finding, node_id: leaf.node_id, leaves: 0 };
       byMessage.set(finding.message, { ...entry, leaves: entry.leaves + 1 });
     }
-    const times = (leaf.batch && preparation.counts.get(leaf.batch.whole.node_id)?.count) ?? 1;
-    if (leaf.reviewed_as) approvals += times;
-    for (const { spec } of leaf.lineage) approvals += times * spec.breakpoints.filter(({ active }) => active).length;
   }
+  const findings = [...byMessage.values()].map(({ leaves: count, ...finding }) =>
+    count > 1 ? { ...finding, message: `${finding.message} The same goes for ${count - 1} more.` } : finding,
+  );
+  return { findings, held_tools: [...heldTools] };
+}
+
+/** A server that is not on this machine usually wants a key, and only a call would tell. */
+function keyFindings({ model, obstacles }: Preparation): Finding[] {
+  const endpoint = model?.keyless && model.origin && "endpoint" in model.origin ? model.origin.endpoint : null;
+  if (!endpoint || endpoint.local || obstacles.length > 0) return [];
+  const { hostname } = new URL(endpoint.base_url);
+  if (/^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname)) return [];
+  const message = `The model has no key, and ${hostname} has not been asked whether it wants one.`;
+  return [
+    { ...found("warns", NOT_CHECKED, message, "Enter its key, or test the connection in Settings."), node_id: null },
+  ];
+}
+
+export async function preflight(preparation: Preparation, host: DryHost): Promise<Preflight> {
+  const { leaves, obstacles, gaps, files, frozen, settings } = preparation;
+  const question = files && consentCard(frozen, leaves, files, settings)?.question;
+  const asked_limits = question?.kind === "consent" ? question.limits.map(limitWords) : [];
+  const refusals = [...(host.refusal ? [host.refusal] : []), ...obstacles];
+  const left = await workLeft(preparation, host);
+  const { findings: foreseen, held_tools } = ofLeaves(preparation, left.leaves);
+  const trial: Trial = refusals[0]
+    ? { first_call: { outcome: "stopped", node_id: null, code: refusals[0].code }, findings: [], unpriced_models: [] }
+    : await tryFirstCall(preparation, host);
+  const ofServers = refusals.length > 0 ? [] : await serverFindings(preparation, host, left.leaves);
+  // What was foreseen has the better advice, where the trial only ran into the same thing.
+  const isNews = ({ severity, code, node_id }: Finding): boolean =>
+    severity !== "stops" ||
+    trial.unpriced_models.length > 0 ||
+    ![...foreseen, ...ofServers].some(
+      (each) => each.severity === "stops" && each.code === code && each.node_id === node_id,
+    );
   const findings: Finding[] = [
-    ...obstacles.map(({ code, message, suggested_action }) => ({
+    ...refusals.map(({ code, message, suggested_action }) => ({
       ...found("stops", code, message, suggested_action),
       node_id: null,
     })),
+    ...trial.findings.filter(isNews),
+    ...ofServers,
+    ...keyFindings(preparation),
     ...redoneWords(files && preparation.continuation.forecast(leaves, files)).map((message) => ({
       ...found("warns", "G6_E_AGENT_TASK_REDONE", message),
       node_id: null,
     })),
-    ...batchesOf(leaves).flatMap((batch) => batchFindings(preparation, batch)),
+    ...batchesOf(leaves).flatMap((batch) => batchFindings(preparation, batch, left.items.get(batch))),
     ...needsFindings(preparation),
     ...(gaps && leaves.length > 0 ? [{ ...gaps, severity: "warns" as const, node_id: null }] : []),
-    ...[...byMessage.values()].map(({ leaves: count, ...finding }) =>
-      count > 1 ? { ...finding, message: `${finding.message} The same goes for ${count - 1} more.` } : finding,
-    ),
+    ...foreseen,
   ];
   findings.sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
+  const atGaps = refusals.length === 0 && !host.acceptsGaps && gaps;
+  const first_call = atGaps ? ({ outcome: "stopped", node_id: null, code: atGaps.code } as const) : trial.first_call;
   const price = preparation.model?.info.price;
   return {
+    all_clear:
+      ["reached", "none"].includes(first_call.outcome) && findings.every(({ severity }) => severity === "notes"),
+    first_call,
     findings: findings.slice(0, 200),
-    approvals,
+    approvals: (question ? 1 : 0) + left.approvals,
+    likely_approvals: await likelyApprovals(preparation, host, left.afresh, held_tools),
     ...(asked_limits.length > 0 && { asked_limits }),
-    held_tools: [...heldTools],
+    held_tools,
     leaves: leaves.length,
+    leaves_to_do: left.leaves.length,
+    servers: [...serversOf(preparation, left.leaves).keys()],
+    unpriced_models: trial.unpriced_models,
     ...(price?.list && { list_price: price }),
   };
 }
 
-export function previewOf(preparation: Preparation): PlanPreview {
+export async function previewOf(preparation: Preparation, host: DryHost): Promise<PlanPreview> {
   const { frozen, model, obstacles, continuation, leaves, files } = preparation;
   return {
     title: titleOf(frozen.spec),
@@ -194,6 +243,6 @@ export function previewOf(preparation: Preparation): PlanPreview {
     model: model?.info ?? null,
     can_start: obstacles.length === 0,
     forecast: files && continuation.forecast(leaves, files),
-    preflight: preflight(preparation),
+    preflight: await preflight(preparation, host),
   };
 }
