@@ -56,10 +56,10 @@ test("the scratch editor runs code as its task was, and the rule filter shows wh
   model.replies.push(...steps.map((code) => `\`\`\`python\n${code}\n\`\`\``));
   const app = await launch(planFile("goal: Read a file\nagent: { agent_type: code }\n"));
   const { page } = app;
-  for (const answer of ["1", "2"]) {
+  for (const asked of [3, 5]) {
     await app.click("Plans");
     await app.click("Start run");
-    await expect(app.log).toContainText(`final_answer(${answer})`);
+    await expect.poll(() => model.requests.length).toBe(asked);
     await expect(app.header).toContainText("Draft");
   }
   await app.click("Refusals");

@@ -22,10 +22,13 @@ export function priceIn({ models }: Settings, modelName: string): Price | null {
 }
 
 /** For calls that had no price when they were made, of which totals keep only the model's name. */
-export function priceOfEarlierCalls(settings: Settings, modelName: string): Price | null {
-  const said = Object.entries(settings.earlier_prices ?? {}).find(([name]) => name === modelName);
-  // A list price will not do: they may have gone to another server of that name.
-  return said?.[1] ?? priceIn(settings, modelName);
+export function priceOfEarlierCalls({ models, earlier_prices = {} }: Settings, modelName: string): Price | null {
+  const said = Object.entries(earlier_prices).find(([name]) => name === modelName);
+  if (said) return said[1];
+  const prices = models.filter(({ model }) => model === modelName).map(priceOf);
+  const [first = null] = prices;
+  // They may have gone to another server of that name, whose price is still unknown.
+  return first?.list && prices.includes(null) ? null : first;
 }
 
 /** Settings are the one place where a person enters prices, also for a model that was named on the command line. */

@@ -15,7 +15,7 @@ import type { Tried } from "./scratch.tsx";
 
 export const FATES: Record<RefusalSummary["fate"], { tone: Tone; words: string }> = {
   recovered: { tone: "ok", words: "Recovered" },
-  ended_run: { tone: "failed", words: "Did not recover" },
+  ended_run: { tone: "failed", words: "Out of turns" },
   cut_short: { tone: "neutral", words: "Cut short" },
   open: { tone: "busy", words: "Still trying" },
 };

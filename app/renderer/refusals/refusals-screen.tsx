@@ -23,7 +23,7 @@ function Counts({ counts }: { counts: RefusalCount[] }): ReactElement {
           <tr>
             <th>Rule</th>
             <th>Refused</th>
-            <th>Worked round</th>
+            <th>Recovered</th>
             <th>Out of turns</th>
             <th>Cut short</th>
           </tr>

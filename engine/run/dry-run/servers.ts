@@ -100,7 +100,7 @@ export function uncheckedServers(preparation: Preparation, offers: Offers, leave
       message: `${why} It is not known whether it works, or has the tools that the plan names.`,
       suggested_action: offer
         ? "Only a run gives it the workspace."
-        : "“Check the servers” in the app looks, and so does holdpoint check.",
+        : "Check the servers, in the app or with holdpoint check.",
     };
   });
 }

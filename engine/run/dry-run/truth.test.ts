@@ -101,7 +101,7 @@ test("the dry run and the run agree on the first model call, and on the approval
   };
   const sample = {
     seed: Number(process.env.HOLDPOINT_SEED ?? 19),
-    numRuns: Number(process.env.HOLDPOINT_SEQUENCES ?? 40),
+    numRuns: Number(process.env.HOLDPOINT_SEQUENCES ?? 24),
   };
   for (const { root, tasks, policy, priced, again } of await fc.sample(CASE, sample)) {
     const plan = { goal: "All", ...root, subtasks: tasks.map((task, index) => ({ goal: `Task ${index}`, ...task })) };

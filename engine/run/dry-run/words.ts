@@ -24,6 +24,6 @@ export function allClearWords({ all_clear, first_call: { input_tokens } }: Prefl
   const first =
     input_tokens === undefined
       ? "It has nothing to ask a model."
-      : `Its first prompt, of at most about ${plural(input_tokens, "token")}, fits every ceiling.`;
+      : `Its first prompt, estimated at ${plural(input_tokens, "token")}, fits every ceiling.`;
   return `Nothing was found that would stop this run. ${first}`;
 }

@@ -42,7 +42,7 @@ async function eventsOfTask(
   seq = Infinity,
 ): Promise<RunEvent[]> {
   const { run_id, plan } = view.started;
-  const batch = layOut({ ...plan, dir: null }).leaves.find((leaf) => leaf.node_id === node_id)?.batch?.whole;
+  const batch = item && layOut({ ...plan, dir: null }).leaves.find((leaf) => leaf.node_id === node_id)?.batch?.whole;
   const all =
     item === undefined || !batch
       ? await readTaskEvents(ledger, [{ run_id, node_id }], KINDS)
