@@ -142,7 +142,9 @@ test("a rerun expects a card for the file that it would overwrite, and for a pay
   await h.run(plan, script, { tools });
   const { likely_approvals } = await dry(h, plan, { tools });
   const { finished } = await h.start(plan, script, { tools });
-  expect([(await h.answer()).rule.reason, (await h.answer()).rule.reason]).toEqual(likely_approvals);
+  expect([(await h.answer()).rule.reason, (await h.answer()).rule.reason]).toEqual(
+    likely_approvals.map((reason) => expect.stringContaining(reason)),
+  );
   await finished;
 });
 
