@@ -1,7 +1,7 @@
 import type { Gate } from "../agent/gate.ts";
 import { Halt } from "../core/halt.ts";
 import type { Pause } from "../policy/approvals/steering.ts";
-import type { ModelCall } from "../policy/budget/controls.ts";
+import type { ModelCall } from "../policy/budget/readings.ts";
 import type { Lane } from "./lane.ts";
 import type { Task } from "./task.ts";
 

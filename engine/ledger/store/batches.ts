@@ -120,38 +120,57 @@ export function earlierItems(db: Db, place: BatchPlace, after: number, limit: nu
   );
 }
 
+const OUTSIDE_CHAIN = "other.run_id NOT IN (SELECT value FROM json_each(@continues))";
 const OTHERS = `batch_items mine JOIN batch_items other ON other.key = mine.key
   WHERE mine.run_id = @run_id AND mine.node_id = @node_id AND mine.state = 'queued'
-    AND other.run_id != @run_id AND other.run_id NOT IN (SELECT value FROM json_each(@continues))`;
+    AND other.run_id != @run_id AND ${OUTSIDE_CHAIN}`;
+/** The same for a dry run's items, which are on no record. */
+const OTHERS_BY_KEY = `json_each(@keys) mine CROSS JOIN batch_items other ON other.key = mine.value WHERE ${OUTSIDE_CHAIN}`;
+
+/** A live or parked run that has yet to list its items holds those of the run that it continues. */
+const WITH_HOLDERS = `WITH RECURSIVE holders (run_id) AS MATERIALIZED (
+  SELECT run_id FROM runs WHERE live_host IS NOT NULL OR ${IS_PARKED}
+  UNION SELECT state ->> '$.summary.continues' FROM holders JOIN runs USING (run_id)
+    WHERE NOT EXISTS (SELECT 1 FROM batch_items WHERE run_id = holders.run_id AND node_id = @node_id))`;
+
+/** Whether the run of the row `other` has finished its item or still holds it. */
+const isTaken = (listedFirst: string): string => `(other.state = 'done'
+  OR ${listedFirst} AND other.state NOT IN ('failed', 'skipped') AND other.run_id IN holders)`;
+
+const attemptsAmong = (others: string): string =>
+  `SELECT other.run_id, other.node_id, other.name FROM ${others} AND other.first_seq IS NOT NULL ORDER BY other.id`;
 
 /**
- * This batch's queued items that a run outside its chain has finished or still holds. Of two runs that list an item at
- * once, the one that listed it first holds it. A live or parked run that has yet to list its items holds those of the
- * run that it continues.
+ * This batch's queued items that a run outside its chain has taken. Of two runs that list an item at once, the one that
+ * listed it first holds it.
  */
 export function takenItems(db: Db, place: BatchPlace, continues: readonly string[]): number[] {
   return db
     .all<{ batch_item: number }>(
-      `WITH RECURSIVE holders (run_id) AS MATERIALIZED (
-         SELECT run_id FROM runs WHERE live_host IS NOT NULL OR ${IS_PARKED}
-         UNION SELECT state ->> '$.summary.continues' FROM holders JOIN runs USING (run_id)
-           WHERE NOT EXISTS (SELECT 1 FROM batch_items WHERE run_id = holders.run_id AND node_id = @node_id))
-       SELECT DISTINCT mine.batch_item FROM ${OTHERS} AND (other.state = 'done'
-         OR other.id < mine.id AND other.state NOT IN ('failed', 'skipped') AND other.run_id IN holders)
-       ORDER BY 1`,
+      `${WITH_HOLDERS} SELECT DISTINCT mine.batch_item FROM ${OTHERS} AND ${isTaken("other.id < mine.id")} ORDER BY 1`,
       { ...place, continues: JSON.stringify(continues) },
     )
     .map(({ batch_item }) => batch_item);
 }
 
+/** `takenItems` for a dry run. */
+export function takenKeys(db: Db, node_id: string, keys: readonly string[], continues: readonly string[]): string[] {
+  const sql = `${WITH_HOLDERS} SELECT DISTINCT other.key FROM ${OTHERS_BY_KEY} AND ${isTaken("true")}`;
+  return db
+    .all<{ key: string }>(sql, { node_id, keys: JSON.stringify(keys), continues: JSON.stringify(continues) })
+    .map(({ key }) => key);
+}
+
+type Attempt = BatchPlace & { name: string };
+
 /** Where runs outside this one's chain began one of its queued items, oldest first. */
-export function otherAttempts(
-  db: Db,
-  place: BatchPlace,
-  continues: readonly string[],
-): (BatchPlace & { name: string })[] {
-  const sql = `SELECT other.run_id, other.node_id, other.name FROM ${OTHERS} AND other.first_seq IS NOT NULL ORDER BY other.id`;
-  return db.all(sql, { ...place, continues: JSON.stringify(continues) });
+export function otherAttempts(db: Db, place: BatchPlace, continues: readonly string[]): Attempt[] {
+  return db.all(attemptsAmong(OTHERS), { ...place, continues: JSON.stringify(continues) });
+}
+
+/** `otherAttempts` for a dry run. */
+export function attemptsAtKeys(db: Db, keys: readonly string[], continues: readonly string[]): Attempt[] {
+  return db.all(attemptsAmong(OTHERS_BY_KEY), { keys: JSON.stringify(keys), continues: JSON.stringify(continues) });
 }
 
 /** The run's own events. While items are at work every step is an item's, which saves reading most bodies. */

@@ -6,6 +6,7 @@ import { emptyView, foldRun, type RunView, VIEW_KINDS, withNothingReserved } fro
 import type { RunState } from "../folds/summary.ts";
 import type { Ledger, PastDecision, RunSummary, StartedCall } from "../ledger.ts";
 import {
+  attemptsAtKeys,
   type BatchPlace,
   batchItems,
   EVENTS_OF_ITEM,
@@ -15,16 +16,19 @@ import {
   itemEvents,
   otherAttempts,
   takenItems,
+  takenKeys,
 } from "./batches.ts";
-import { ruleUse } from "./calls.ts";
+import { callHistory, ruleUse } from "./calls.ts";
 import { FIRST_HASH, verify } from "./chain.ts";
 import { Db } from "./database.ts";
 import { ofCallOrRequest, rowOf } from "./items.ts";
+import { lastCalls } from "./last-calls.ts";
 import { parkedRequests, parkedRuns } from "./parked.ts";
 import { refusal, refusals } from "./refusals.ts";
 import { search } from "./search.ts";
 import { stopReceipt } from "./stops.ts";
 import { TimelineFold } from "./timeline.ts";
+import { totalOf } from "./usage.ts";
 
 const LATEST = Number.MAX_SAFE_INTEGER;
 const TAIL_EVENTS = 500;
@@ -187,6 +191,27 @@ export class Reader {
 
   otherAttempts(place: BatchPlace, continues: readonly string[]): Answer<"otherAttempts"> {
     return otherAttempts(this.db, place, continues);
+  }
+
+  takenKeys(nodeId: string, keys: readonly string[], continues: readonly string[]): string[] {
+    return takenKeys(this.db, nodeId, keys, continues);
+  }
+
+  attemptsAtKeys(keys: readonly string[], continues: readonly string[]): Answer<"attemptsAtKeys"> {
+    return attemptsAtKeys(this.db, keys, continues);
+  }
+
+  lastCalls(planKey: string): Answer<"lastCalls"> {
+    return lastCalls(this.db, planKey);
+  }
+
+  /** This and `callHistory` are for a dry run's thread, which has no writer. */
+  totals(windows: Parameters<Ledger["totals"]>[0]): Answer<"totals"> {
+    return windows.map((window) => totalOf(this.db, window));
+  }
+
+  callHistory(query: Parameters<Ledger["callHistory"]>[0]): Answer<"callHistory"> {
+    return callHistory(this.db, query);
   }
 
   itemEvents(place: BatchPlace, name: string, kinds: readonly EventKind[]): RunEvent[] {

@@ -16,104 +16,29 @@ import { type Demand, describeCeiling, outOfTime, type Room, roomFor } from "./r
 import type { Price } from "./spend.ts";
 import { highestCost, highestRates, spendOf } from "./spend.ts";
 import type { UsageStore, WindowTotal } from "./windows.ts";
+import { LeafReadings, type ModelCall } from "./readings.ts";
 
 const WAIT_MS = { first: 20, longest: 1000 };
-const WITHOUT_WINDOWS = ["metric_above", "metric_below", "csf_hazard"];
-
-export interface ControlsContext {
-  run: RunHandle & { approvals: RunApprovals };
-  raises: Raises;
-  meter: Meter;
-  breakpoints: Breakpoints;
-  store: UsageStore;
-  plan: { key: string; spec: GoalSpec; spec_digest: string };
-  model: { name: string; price: Price | null } | null;
-  /** Whether tokens, money and bytes are an outside agent's word. */
-  reported: boolean;
-  priceOf(model: string): Price | null;
-}
-
-type Leaf = TaskName & { lineage: readonly Ancestor[] };
-
-export interface ModelCall {
-  item: number;
-  inputTokens: number;
-  maxOutputTokens: number;
-  leastOutputTokens?: number;
-  /** In place of the run's. */
-  model?: ControlsContext["model"];
-}
-
-interface Reading extends Pick<ControlReport, "results"> {
-  gauges: Gauge[];
-}
-
-/** The rolling windows that a node's own controls read. A predicate that someone registered may read any. */
-function windowsRead(node: Ancestor): RollingWindow[] {
-  const { resource_bounds, guardrails, checkpoints } = node.spec;
-  const controls = [...guardrails, ...checkpoints].filter(({ predicate }) => !WITHOUT_WINDOWS.includes(predicate));
-  return PERIODS.filter((period) => {
-    const name = `max_tokens_per_${period}` as const;
-    const limited = typeof resource_bounds?.[name] === "number";
-    return limited || controls.some(({ predicate, params }) => predicate !== "resource_limit" || name in params);
-  }).map((period) => ({ period, node }));
-}
+export const WAITING_FOR_ROOM = "Waiting for room under";
 
 function amountsOf(input: number, output: number, price: Price | null): Reserved {
   return { tokens: input + output, usd: highestCost(input, output, price) ?? 0 };
 }
 
-/** Measures one leaf, and reads the plan's controls and every ceiling against those figures before each action. */
-export class LeafControls {
-  readonly filesChanged = new Set<string>();
-  readonly #context: ControlsContext;
-  readonly #leaf: Leaf;
-  /** A session's follow the settings as they change. Rolling windows among them are fixed at the start. */
-  ceilings: readonly Ceiling[];
-  readonly #windows: RollingWindow[];
-  /** What the task used in the runs that it goes on from. Its own ceilings count that too. */
-  before = NO_USAGE;
-  #usage = NO_USAGE;
-  /** Whether anything but time was used since the last recorded reading. */
-  #stale = false;
-  #last: { results: ControlReport["results"]; totals: WindowTotal[] } = { results: [], totals: [] };
-  #clockReading: number;
-
-  constructor(context: ControlsContext, leaf: Leaf, ceilings: readonly Ceiling[]) {
-    this.#context = context;
-    this.#leaf = leaf;
-    this.ceilings = ceilings;
-    this.#clockReading = context.run.clock.seconds();
-    const shared = ceilings.flatMap(({ over }) => ("window" in over && over.window.node === null ? [over.window] : []));
-    this.#windows = [...leaf.lineage.flatMap(windowsRead), ...shared];
-  }
-
-  /** This attempt's own usage, up to this moment. */
-  usage(): Usage {
-    const now = this.#context.run.clock.seconds();
-    this.charge({ elapsed_s: now - this.#clockReading });
-    this.#clockReading = now;
-    return this.#usage;
-  }
-
-  charge(usage: Partial<Usage>): void {
-    this.#stale ||= usage.elapsed_s === undefined;
-    this.#usage = combine(this.#usage, usage);
-    this.#context.meter.charge(this.#leaf.node_id, usage);
-  }
-
+/** Admits each action of one leaf by its readings: it lets it start, waits, asks a person, or refuses. */
+export class LeafControls extends LeafReadings {
   /** Ends the work when the first time ceiling is reached, also in mid-action. Returns the way to cancel. */
   watchTime(): () => void {
-    const { run, raises } = this.#context;
+    const { run, raises } = this.context;
     const left = (gauge: Gauge): number => gauge.limit - (gauge.spent ?? 0);
     let cancel = (): void => {};
     const arm = (): void => {
       const [first] = this.#timeGauges().sort((a, b) => left(a) - left(b));
       if (!first) return;
-      cancel = run.clock.alarm(this.#clockReading + left(first), () => {
+      cancel = run.clock.alarm(this.clockReading + left(first), () => {
         if (run.signal.aborted) return;
         if (raises.limitOf(first) > first.limit) arm();
-        else if (raises.mayAsk(first)) raises.park(run, this.#leaf, { ...first, spent: first.limit });
+        else if (raises.mayAsk(first)) raises.park(run, this.leaf, { ...first, spent: first.limit });
         else run.halt(Halt.of(outOfTime(first)));
       });
     };
@@ -141,12 +66,12 @@ export class LeafControls {
   }
 
   #timeGauges(): Gauge[] {
-    return this.#gauges([]).filter(({ unit }) => unit === "seconds");
+    return this.gauges([]).filter(({ unit }) => unit === "seconds");
   }
 
   /** Whether a person was asked, so that the ceilings must be read again. */
   async #askForMore(room: Room): Promise<boolean> {
-    const { run, raises, meter } = this.#context;
+    const { run, raises, meter } = this.context;
     const { gauge, need = 0 } = (room.verdict === "refused" && room.full) || {};
     if (!gauge) return false;
     const shared = !this.ceilings.some(
@@ -159,12 +84,12 @@ export class LeafControls {
       raises.spentForAll ||= shared;
       return false;
     }
-    await raises.ask(run, this.#leaf, gauge, need, shared);
+    await raises.ask(run, this.leaf, gauge, need, shared);
     return true;
   }
 
   #roomForCall(files: readonly string[], unnamed: boolean): Room {
-    const own = this.#gauges([]).filter(({ unit, name }) => unit === "count" || name === "max_seconds");
+    const own = this.gauges([]).filter(({ unit, name }) => unit === "count" || name === "max_seconds");
     const passed = own.some(({ name, limit }) => name === "max_files_changed" && this.filesChanged.size > limit);
     const filesChanged = unnamed && passed ? 1 : files.filter((path) => !this.filesChanged.has(path)).length;
     return roomFor({ toolCalls: 1, filesChanged }, own);
@@ -172,30 +97,30 @@ export class LeafControls {
 
   /** Returns once the action may start, with the room for a model call's reply; throws if it may not. */
   async admit(action: string, { model, ...adds }: Omit<Demand, "model"> & { model?: ModelCall } = {}): Promise<number> {
-    const { run, breakpoints } = this.#context;
-    const known = (model?.model ?? this.#context.model)?.price ?? null;
+    const { run, breakpoints } = this.context;
+    const { name, price: known = null } = model?.model ?? this.context.model ?? {};
     const price = known && highestRates(known, model?.inputTokens ?? 0);
     const rate = price && { input: price.input_usd_per_million / 1e6, output: price.output_usd_per_million / 1e6 };
-    const demand: Demand = { ...adds, model: model && { ...model, price: rate } };
+    const demand: Demand = { ...adds, model: model && { ...model, name, price: rate } };
     let waitMs = 0;
     for (;;) {
       run.signal.throwIfAborted();
-      const reading = await this.#read(action, model);
+      const reading = await this.read(action, model);
       run.signal.throwIfAborted();
       // Read again with nothing awaited before the reservation, as another item may have made one meanwhile.
-      reading.gauges = this.#gauges(this.#last.totals);
+      reading.gauges = this.gauges(this.last.totals);
       const room = roomFor(demand, reading.gauges);
       const { blocked, pauses, warning_card } = reading;
       const allowed = room.verdict === "run" && !blocked;
-      if (allowed && !breakpoints.holds(this.#leaf.node_id, pauses)) {
+      if (allowed && !breakpoints.holds(this.leaf.node_id, pauses)) {
         const reserving = model && amountsOf(model.inputTokens, room.maxOutputTokens, known);
-        this.#record(action, reading, reserving);
-        if (model && reserving) this.#context.meter.reserve(model.item, reserving);
+        this.record(action, reading, reserving);
+        if (model && reserving) this.context.meter.reserve(model.item, reserving);
         return room.maxOutputTokens;
       }
 
-      if (waitMs === 0 || room.verdict !== "hold") this.#record(action, reading);
-      if (model && this.#windows.length > 0) await this.#context.store.release(run.id, model.item);
+      if (waitMs === 0 || room.verdict !== "hold") this.record(action, reading);
+      if (model && this.windows.length > 0) await this.context.store.release(run.id, model.item);
       const failing = reading.results.filter(({ kind, verdict }) => kind === "guardrail" && verdict !== "pass");
       const forbidden = failing.some(({ name }) => name !== BOUNDS_CONTROL);
       // A bound that has been passed blocks even an action that adds nothing to it.
@@ -205,120 +130,21 @@ export class LeafControls {
       else if (!forbidden && (await this.#askForMore(overBounds ?? room))) waitMs = 0;
       else if (blocked) throw Halt.of(warning_card);
       else if (room.verdict === "refused") throw Halt.of(room);
-      else await breakpoints.pass(this.#leaf, pauses);
+      else await breakpoints.pass(this.leaf, pauses);
     }
-  }
-
-  /** Reads the controls for their checkpoints and figures, as after the leaf. It blocks nothing. */
-  async readAgain(): Promise<void> {
-    this.#record("llm_call", await this.#read("llm_call"));
-  }
-
-  async readIfStale(): Promise<void> {
-    if (this.#stale) await this.readAgain();
-  }
-
-  /** Gives back what `admit` reserved for a model call that is not made after all. */
-  async release(item: number): Promise<void> {
-    this.#stale = true;
-    this.#context.meter.release(item);
-    if (this.#windows.length > 0) await this.#context.store.release(this.#context.run.id, item);
-  }
-
-  /** Records the figures as they stand, with the last reading's results. It asks nothing of the ledger. */
-  recordGauges(action: string): void {
-    this.#record(action, { results: this.#last.results, gauges: this.#gauges(this.#last.totals) });
   }
 
   async #wait(gauge: Gauge, lastMs: number): Promise<number> {
-    const { run } = this.#context;
+    const { run } = this.context;
     if (lastMs === 0) {
-      const message = `Waiting for room under ${describeCeiling(gauge)}.`;
-      run.record(this.#leaf.node_id, { kind: "notice", level: "info", message });
+      const message = `${WAITING_FOR_ROOM} ${describeCeiling(gauge)}.`;
+      run.record(this.leaf.node_id, { kind: "notice", level: "info", message });
     }
     // A reservation that a dead process left behind would otherwise be waited for without end.
-    if (lastMs === WAIT_MS.longest) await this.#context.store.recover();
+    if (lastMs === WAIT_MS.longest) await this.context.store.recover();
     const ms = Math.min(WAIT_MS.longest, lastMs * 2 || WAIT_MS.first);
     await run.clock.excluding(() => untilAborted(sleep(ms), run.signal));
     return ms;
   }
 
-  async #totals(model?: ModelCall): Promise<WindowTotal[]> {
-    const { run } = this.#context;
-    if (this.#windows.length === 0) return [];
-    await run.written();
-    const windows = this.#windows.map((window) => ledgerWindow(window, this.#context.plan));
-    if (!model) return this.#context.store.totals(windows);
-    const { name = "", price = null } = model.model ?? this.#context.model ?? {};
-    const charge = {
-      run_id: run.id,
-      item: model.item,
-      node_id: this.#leaf.node_id,
-      model: name,
-      spend: spendOf(model.inputTokens, model.maxOutputTokens, "estimated", price),
-    };
-    return this.#context.store.reserve(charge, windows);
-  }
-
-  async #read(action: string, model?: ModelCall): Promise<Reading & ControlReport> {
-    const { run, meter } = this.#context;
-    const totals = await this.#totals(model);
-    const gauges = this.#gauges(totals);
-    const observe = (declaredBy: string): Omit<Observation, "node"> => {
-      const under = meter.under(declaredBy);
-      const tokens = this.#windows.flatMap(({ period, node }, index) =>
-        node?.node_id === declaredBy ? [[`tokens_per_${period}`, totals[index]?.spent_tokens]] : [],
-      );
-      const usage = { execution_seconds: under.elapsed_s, disk_bytes: under.disk_bytes, ...Object.fromEntries(tokens) };
-      return { action, usage, metrics: meter.metrics(under) };
-    };
-    const boundsOf = (declared_by: string, declared: GoalSpec["resource_bounds"]): GoalSpec["resource_bounds"] => {
-      const own = gauges.filter((gauge) => gauge.declared_by === declared_by && gauge.name in (declared ?? {}));
-      return declared && { ...declared, ...Object.fromEntries(own.map(({ name, limit }) => [name, limit])) };
-    };
-    const report = evaluateMeasured(this.#context.plan.spec, this.#leaf.node_id, observe, { runId: run.id }, boundsOf);
-    this.#last = { results: report.results, totals };
-    return { ...report, gauges };
-  }
-
-  /** A window that is missing from `totals` reads as unknown. */
-  #gauges(totals: readonly WindowTotal[]): Gauge[] {
-    const { meter, priceOf, raises } = this.#context;
-    const own = { ...combine(this.before, this.usage()), files_changed: this.filesChanged.size };
-    return this.ceilings.map(({ over, ...declared }): Gauge => {
-      const ceiling = { ...declared, limit: raises.limitOf(declared) };
-      if ("leaf" in over) return { ...ceiling, spent: own[over.leaf], reserved: 0, basis: "measured" };
-      if ("subtree" in over)
-        return {
-          ...ceiling,
-          ...subtreeFigure(ceiling.unit, meter.under(over.subtree), meter.reservedUnder(over.subtree)),
-        };
-      const { period, node } = over.window;
-      const total = totals[this.#windows.findIndex((window) => window.period === period && window.node === node)];
-      if (!total) return { ...ceiling, spent: null, reserved: 0, basis: "unknown" };
-      return { ...ceiling, ...windowFigure(ceiling.unit, total, priceOf) };
-    });
-  }
-
-  #record(action: string, { results, gauges }: Reading, adds: Partial<Record<Gauge["unit"], number>> = {}): void {
-    const { run, meter } = this.#context;
-    const usage = meter.under("root");
-    this.#stale = false;
-    // Time and turns are counted here whoever the agent is. The rest is an outside agent's word.
-    const basisOf = ({ unit, basis }: Gauge): Gauge["basis"] =>
-      this.#context.reported && basis === "measured" && unit !== "seconds" && unit !== "count" ? "reported" : basis;
-    run.record(this.#leaf.node_id, {
-      kind: "controls_read",
-      action,
-      results: [...results],
-      gauges: gauges.map((gauge) => ({
-        ...gauge,
-        ...(gauge.unit === "usd" && this.#context.model?.price?.list && { list_price: true }),
-        basis: basisOf(gauge),
-        reserved: gauge.reserved + (adds[gauge.unit] ?? 0),
-      })),
-      metrics: meter.shownMetrics(usage),
-      usage,
-    });
-  }
 }

@@ -1,6 +1,7 @@
 import { refusalOf } from "../../core/halt.ts";
 import type { Thread } from "../../core/threads/thread.ts";
 import type { EventKind, EventOf, RunEvent } from "../../ledger/events.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
 import type { BatchPlace } from "../../ledger/store/batches.ts";
 import type { EarlierAnswer } from "../../plan/briefing.ts";
 import type { ItemList } from "../../plan/items/list.ts";
@@ -36,6 +37,11 @@ export interface ItemHistory {
   elsewhere: readonly BatchPlace[];
 }
 
+/** What each of these runs recorded of an item. */
+export function earlierEvents(ledger: Ledger, places: readonly BatchPlace[], name: string): Promise<RunEvent[][]> {
+  return Promise.all(places.map(({ run_id, node_id }) => ledger.itemEvents({ run_id, node_id }, name, PAST_KINDS)));
+}
+
 /** The outward calls that these runs started and that may have happened, with how each ended. */
 function earlierCalls(runs: RunEvent[][]) {
   return runs.flatMap((events) =>
@@ -52,10 +58,7 @@ function earlierCalls(runs: RunEvent[][]) {
 
 async function work(batchRun: BatchRun, lane: ItemLane, item: Item, history: ItemHistory): Promise<Conclusion> {
   const { walk, batch, pace } = batchRun;
-  const read = (places: readonly BatchPlace[]): Promise<RunEvent[][]> =>
-    Promise.all(
-      places.map(({ run_id, node_id }) => lane.ledger.itemEvents({ run_id, node_id }, item.name, PAST_KINDS)),
-    );
+  const read = (places: readonly BatchPlace[]): Promise<RunEvent[][]> => earlierEvents(lane.ledger, places, item.name);
   const runs = history.begun ? await read(walk.continuation.batchesAt(batch.whole.node_id)) : [];
   const before = earlierCalls([...(await read(history.elsewhere)), ...runs]);
   const eventsAt = (nodeId: string): RunEvent[] => runs.flat().filter(({ node_id }) => node_id === nodeId);
