@@ -122,6 +122,16 @@ command("show <run>", "show one run", ledger, (module) => module.show);
 command("export <run>", "print a run's events as JSON Lines", ledger, (module) => module.exportRun)
   .option("--html", "print one self-contained report instead")
   .option("--csv", "print the table of its batches instead");
+command("report", "report spend by day, plan and model, and every decision", () => import("./commands/report.ts"), (module) => module.report)
+  .option("--since <date>", "from this local day on, as 2026-03-31")
+  .option("--until <date>", "up to the end of this local day")
+  .option("--plan <plan>", "a plan's file, or the title of runs that have none")
+  .option("--model <name>", "only this model's spend")
+  .option("--by <who>", "only the decisions of: person, rule, grant, holdpoint or nobody")
+  .option("--outcome <outcome>", "only the decisions that ended so, such as approved, refused or revoked")
+  .option("--match <words>", "only the decisions that have all these words")
+  .addOption(new Option("--only <table>", "leave the other table out").choices(["spend", "decisions"]))
+  .addOption(new Option("--csv", "print CSV").conflicts("json"));
 command("verify [run]", "check the hash chains", ledger, (module) => module.verify);
 command("changes <run>", "list the files that a run changed", changing, (module) => module.changes);
 command(

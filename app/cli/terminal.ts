@@ -12,10 +12,17 @@ export function terminalText(text: string): string {
 const RAW_CONTROLS = /[\u007f-\u009f\u2028\u2029]/g;
 
 /** An `indent` of 0 gives one line. */
-export function printJson(value: unknown, indent = 2): void {
+export function jsonText(value: unknown, indent: number): string {
   const json = JSON.stringify(value, null, indent);
-  void writeOutput(`${process.stdout.isTTY ? escapeInJson(json) : escapeInJson(json, RAW_CONTROLS)}\n`);
+  return process.stdout.isTTY ? escapeInJson(json) : escapeInJson(json, RAW_CONTROLS);
 }
+
+export function printJson(value: unknown, indent = 2): void {
+  void writeOutput(`${jsonText(value, indent)}\n`);
+}
+
+/** Exact for a pipe or a file. */
+export const csvText = (part: string): string => (process.stdout.isTTY ? terminalText(part.replace(/^\uFEFF/, "")) : part);
 
 export function printText(text: string): void {
   void writeOutput(`${terminalText(text)}\n`);

@@ -3,7 +3,7 @@ import type { MenuAction, Push, Screen } from "../shared/ipc.ts";
 
 export const KILL_KEYS = "CommandOrControl+Alt+Shift+K";
 
-const SCREENS: Screen[] = ["runs", "approvals", "refusals", "plans", "rules", "settings"];
+const SCREENS: Screen[] = ["runs", "approvals", "refusals", "plans", "rules", "reports", "settings"];
 
 /** `kill` runs in this process, so it works while the page is hung. */
 export function installMenu(send: (push: Push) => void, kill: () => void): void {

@@ -20,6 +20,7 @@ import type { CallContext, Calls } from "./calls/context.ts";
 import { ledgerCalls } from "./calls/ledger.ts";
 import { planCalls } from "./calls/plans.ts";
 import { pythonEnvCalls } from "./calls/python-env.ts";
+import { reportCalls } from "./calls/reports.ts";
 import { ruleCalls } from "./calls/rules.ts";
 import { runCalls } from "./calls/runs.ts";
 import { serverCalls } from "./calls/servers.ts";
@@ -35,6 +36,7 @@ import { guardQuitting } from "./quitting.ts";
 import type { MainWindow } from "./window.ts";
 
 /** How often the app looks for runs whose process has died. */
+const INDEXING_MS = 10_000;
 const RECOVERY_MS = 2000;
 /** The tray is slow to set up, and can wait until the window is usable. */
 const TRAY_DELAY_MS = 500;
@@ -145,6 +147,7 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
     void parked.watch();
     // Errors are ignored here, because the next write to the ledger reports them.
     setInterval(() => engine.ledger.recover().catch(() => {}), RECOVERY_MS);
+    setInterval(() => engine.ledger.index().catch(() => {}), INDEXING_MS);
   }
   guardQuitting(window, {
     liveRuns: () => engine.runs.size,
@@ -160,6 +163,7 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
     ...changeCalls(context),
     ...runCalls(context),
     ...ruleCalls(context),
+    ...reportCalls(context),
     ...planCalls(context),
     ...settingsCalls(context),
     ...serverCalls(context),

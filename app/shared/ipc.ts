@@ -10,10 +10,10 @@ import type {
   RefusalDetail,
   RefusalSummary,
   RunSummary,
-  SearchHit,
   Timeline,
   Verification,
 } from "../../engine/ledger/ledger.ts";
+import type { SearchPage } from "../../engine/ledger/search/search.ts";
 import type { ConnectionReport } from "../../engine/models/endpoint.ts";
 import type { Listing } from "../../engine/models/price-list.ts";
 import type { Trial } from "../../engine/outside/try-call.ts";
@@ -35,6 +35,7 @@ import type { Delivery } from "../../engine/webhooks/deliveries.ts";
 import { BATCH_CALLS } from "./batches.ts";
 import { CHANGE_CALLS } from "./changes.ts";
 import { takes } from "./declare-call.ts";
+import { REPORT_CALLS } from "./reports.ts";
 import { CallToTry, RuleChange, type RuleCheck, type RulesState, UncheckedRules } from "./rules.ts";
 import { type SecretsState, TypedSecrets } from "./server-secrets.ts";
 
@@ -93,7 +94,12 @@ export const CALLS = {
   logEntries: takes(z.strictObject({ ...run, seqs: z.array(count).max(500) })).returns<LogEntry[]>(),
   drawnPictures: takes(z.strictObject(run)).returns<Picture[]>(),
   timeline: takes(z.strictObject(run)).returns<Timeline>(),
-  search: takes(z.strictObject({ text: z.string().min(1).max(500) })).returns<SearchHit[]>(),
+  search: takes(
+    z.strictObject({
+      text: z.string().min(1).max(500),
+      from: z.strictObject({ before: count, one_run: z.boolean() }).optional(),
+    }),
+  ).returns<SearchPage>(),
   verify: takes(z.strictObject({ run_id: id.optional() })).returns<Verification>(),
   /** Returns the file that was written. */
   exportRun: takes(z.strictObject({ ...run, format: z.enum(["jsonl", "html", "csv"]) })).returns<string | null>(),
@@ -103,6 +109,7 @@ export const CALLS = {
 
   ...CHANGE_CALLS,
   ...BATCH_CALLS,
+  ...REPORT_CALLS,
 
   startRun: takes(
     z.strictObject({
@@ -256,7 +263,7 @@ export type Reply<Value> = { ok: true; value: Value } | { ok: false; failure: Fa
 
 export type { Failure };
 
-export type Screen = "runs" | "approvals" | "refusals" | "plans" | "rules" | "settings";
+export type Screen = "runs" | "approvals" | "refusals" | "plans" | "rules" | "reports" | "settings";
 
 export type MenuAction =
   | "new_plan"

@@ -115,12 +115,8 @@ test("the HTML report keeps text as text, and search takes it literally", async 
   const html = await whole(htmlReport(ledger, id));
   expect(html).toContain("&#60;script&#62;");
   expect(html).not.toMatch(/<script|src=|href=/);
-  expect((await ledger.search("ALERT('É')</script> 100%_ \"q")).length).toBeGreaterThan(1);
-  expect([await ledger.search("1%0"), await ledger.search("' OR 1=1 --"), await ledger.search("run_id")]).toEqual([
-    [],
-    [],
-    [],
-  ]);
+  expect((await ledger.search("ALERT('É')</script> 100%_ \"q")).hits.length).toBeGreaterThan(1);
+  for (const text of ["1%0", "' OR 1=1 --", "run_id"]) expect((await ledger.search(text)).hits).toEqual([]);
 });
 
 test("a refusal is listed with what came next, what it cost and its fate", async () => {

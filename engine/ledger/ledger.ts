@@ -14,6 +14,10 @@ import type { BatchItem, BatchProgress } from "./folds/batch.ts";
 import type { CallCounts } from "./folds/calls.ts";
 import type { LogEntry, LogFilter } from "./folds/log.ts";
 import type { RunStatus, RunView } from "./folds/run-view.ts";
+import type { ReportFilter } from "./reports/filter.ts";
+import type { DecisionPage } from "./reports/queries.ts";
+import type { SpendRow, SpendTotals, Suggestion } from "./reports/report.ts";
+import type { SearchPage, SearchPlace } from "./search/search.ts";
 import type { BatchPlace, EarlierItem, ItemQuery } from "./store/batches.ts";
 
 export interface RunSummary {
@@ -39,17 +43,6 @@ export interface RunSummary {
   events: number;
   /** Its latest batch, if it has begun one. */
   batch?: BatchProgress;
-}
-
-export interface SearchHit {
-  run_id: string;
-  title: string;
-  /** The log row that holds the match; null when the plan itself matches. */
-  seq: number | null;
-  node_id: string | null;
-  kind: EventKind;
-  at: number;
-  excerpt: string;
 }
 
 export interface RefusalSummary {
@@ -184,8 +177,16 @@ export interface Ledger extends UsageStore, StopStore, CallStore {
   killParked(runId: string, reason: string): Promise<boolean>;
   /** A run's snapshots, changes and undos, with the log row of each call's item. */
   changeEvents(runId: string): Promise<{ events: RunEvent[]; rows: Record<number, number> }>;
-  /** `text` is matched as it is, ignoring case. Newest first. */
-  search(text: string, limit?: number): Promise<SearchHit[]>;
+  /** Each word of `text` is matched as it is, ignoring case and accents. */
+  search(text: string, from?: SearchPlace): Promise<SearchPage>;
+  /** Brings the tables behind search and reports up to date, giving way to runs. Those two need no call of this first. */
+  index(): Promise<void>;
+  spendRows(filter: ReportFilter): Promise<SpendRow[]>;
+  spendTotals(filter: ReportFilter): Promise<SpendTotals>;
+  decisionRows(filter: ReportFilter, limit: number, before?: number): Promise<DecisionPage>;
+  countDecisions(filter: ReportFilter): Promise<number>;
+  reportedPlans(): Promise<{ plan: string; title: string }[]>;
+  suggestRules(saved: Pick<RehearsalQuery, "rules" | "outside">): Promise<Suggestion[]>;
   /** Newest first. The counts cover the run filter alone. */
   refusals(filter: { rule?: string; run_id?: string; limit?: number }): Promise<{
     refusals: RefusalSummary[];

@@ -2,6 +2,7 @@ import { Thread } from "../core/threads/thread.ts";
 import type { StopRecord } from "../policy/stop/state.ts";
 import { systemEvent } from "./events.ts";
 import { Follower } from "./follower.ts";
+import { Indexer } from "./indexer.ts";
 import type { Ledger } from "./ledger.ts";
 import { ledgerPath } from "./path.ts";
 import type { Rehearser } from "./rehearsal-worker.ts";
@@ -12,7 +13,7 @@ function storeThread<Store>(home: string, role: "writer" | "reader"): Thread<Sto
   return new Thread({ script: "ledger/worker", argv: [home, role], name: "The ledger", code: "G6_E_LEDGER_FAILED" });
 }
 
-const writers = new Set<Thread<Writer>>();
+const writers = new Set<{ busy: boolean }>();
 
 /** Whether this process may hold a ledger's write lock. */
 export const isWriting = (): boolean => [...writers].some(({ busy }) => busy);
@@ -31,6 +32,12 @@ export async function openLedger(home: string): Promise<Ledger> {
     code: "G6_E_LEDGER_FAILED",
     restarts: true,
   });
+  const indexer = new Indexer(home);
+  writers.add(indexer.thread);
+  const upToDate =
+    <Args extends unknown[], Result>(read: (...args: Args) => Promise<Result>) =>
+    (...args: Args): Promise<Result> =>
+      indexer.catchUp("reports").then(() => read(...args));
   const followers = new Set<Follower>();
   const append = writer.method("append");
   let stop: StopRecord | null = null;
@@ -60,7 +67,13 @@ export async function openLedger(home: string): Promise<Ledger> {
     knownStop: () => stop,
     stopReceipt: reader.method("stopReceipt"),
     recover: writer.method("recover"),
-    deleteRuns: writer.method("deleteRuns"),
+    async deleteRuns(which, person) {
+      // Their spend stays in the reports. But a full disk must not keep a person from making room.
+      await indexer.catchUp("reports").catch(() => {});
+      const deleted = await writer.method("deleteRuns")(which, person);
+      ledger.index().catch(() => {});
+      return deleted;
+    },
     runs: reader.method("runs"),
     findRuns: reader.method("findRuns"),
     lastRunOf: reader.method("lastRunOf"),
@@ -86,14 +99,26 @@ export async function openLedger(home: string): Promise<Ledger> {
     rehearse: rehearser.method("rehearse"),
     drawnPictures: scanner.method("drawnPictures"),
     timeline: scanner.method("timeline"),
-    search: scanner.method("search"),
+    async search(text, from) {
+      // The page says how much of the ledger it covers.
+      const ready = await indexer.readyToSearch().catch(() => false);
+      return { ...(await scanner.method("search")(text, from)), ...(ready && { indexed: 1 }) };
+    },
+    index: () => indexer.all(),
+    spendRows: upToDate(scanner.method("spendRows")),
+    spendTotals: upToDate(scanner.method("spendTotals")),
+    decisionRows: upToDate(scanner.method("decisionRows")),
+    countDecisions: upToDate(scanner.method("countDecisions")),
+    reportedPlans: upToDate(scanner.method("reportedPlans")),
+    suggestRules: upToDate(rehearser.method("suggestRules")),
     verify: scanner.method("verify"),
     async close() {
       for (const follower of followers) follower.stop();
-      await Promise.all([reader.close("close"), scanner.close("close"), rehearser.close()]);
+      await Promise.all([reader.close("close"), scanner.close("close"), rehearser.close(), indexer.thread.close("close")]);
       // Last, so that it can fold the write-ahead log into the database.
       await writer.close("close");
       writers.delete(writer);
+      writers.delete(indexer.thread);
     },
   };
   try {

@@ -33,6 +33,7 @@ export const PURE_FOR_PAGE: string[] = [
   "engine/goal/check-text.ts",
   "engine/goal/subtree.ts",
   "engine/ledger/folds/**",
+  "engine/ledger/reports/report.ts",
   "engine/models/presets.ts",
   "engine/policy/approvals/edited-arguments.ts",
   "engine/policy/budget/gauge.ts",

@@ -19,7 +19,7 @@ import { atTerminal, question } from "../ask-at-terminal.ts";
 import { batchLines } from "../batch-lines.ts";
 import { outputLost, writeOutput } from "../output.ts";
 import { rowLine } from "../progress.ts";
-import { indented, oneLine, printError, printJson, printQuotedAnswer, printText, terminalText } from "../terminal.ts";
+import { csvText, indented, oneLine, printError, printJson, printQuotedAnswer, printText } from "../terminal.ts";
 
 type Flags = { json?: boolean };
 
@@ -138,7 +138,7 @@ export function exportRun(prefix: string, { html, csv }: { html?: boolean; csv?:
       (await resolveRun(ledger, prefix)).run_id,
     )) {
       // Elsewhere, a line must stay the very text that was hashed.
-      const shown = csv ? (text: string) => terminalText(text.replace(/^\uFEFF/, "")) : escapeInJson;
+      const shown = csv ? csvText : escapeInJson;
       await writeOutput(process.stdout.isTTY && !html ? shown(part) : part);
       if (outputLost()) break;
     }

@@ -1,11 +1,22 @@
 import { createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
-import { dialog } from "electron";
+import { type BrowserWindow, dialog } from "electron";
 import { FORMATS } from "../../../engine/ledger/export/formats.ts";
 import { deleteRuns } from "../../../engine/run/changes/record.ts";
 import type { CallContext, Calls } from "./context.ts";
 
 const CELL_CHARS = 200;
+
+/** Returns the file that was written, or null if the person cancels. */
+export async function saveExport(browser: BrowserWindow, defaultPath: string, parts: AsyncIterable<string>): Promise<string | null> {
+  const { canceled, filePath } = await dialog.showSaveDialog(browser, {
+    defaultPath,
+    properties: ["showOverwriteConfirmation"],
+  });
+  if (canceled) return null;
+  await pipeline(parts, createWriteStream(filePath));
+  return filePath;
+}
 
 export function ledgerCalls({ engine, person, browser }: CallContext) {
   return {
@@ -22,22 +33,14 @@ export function ledgerCalls({ engine, person, browser }: CallContext) {
       (await engine.ledger.batchItems({ ...batch, after: batch_item - 1, limit: 1 })).items[0] ?? null,
     drawnPictures: ({ run_id }) => engine.ledger.drawnPictures(run_id),
     timeline: ({ run_id }) => engine.ledger.timeline(run_id),
-    search: ({ text }) => engine.ledger.search(text),
+    search: ({ text, from }) => engine.ledger.search(text, from),
     verify: ({ run_id }) => engine.ledger.verify(run_id),
     deleteRuns: (which) => deleteRuns(engine.ledger, engine.home, which, person),
     stopReceipt: () => engine.ledger.stopReceipt(),
     listDecisions: (page) => engine.ledger.decisions(page),
     listRefusals: (filter) => engine.ledger.refusals(filter),
     refusalDetail: ({ run_id, seq }) => engine.ledger.refusal(run_id, seq),
-    async exportRun({ run_id, format }) {
-      const defaultPath = `holdpoint-${run_id.replace(/\W/g, "").slice(0, 8)}.${format}`;
-      const { canceled, filePath } = await dialog.showSaveDialog(browser, {
-        defaultPath,
-        properties: ["showOverwriteConfirmation"],
-      });
-      if (canceled) return null;
-      await pipeline(FORMATS[format](engine.ledger, run_id), createWriteStream(filePath));
-      return filePath;
-    },
+    exportRun: ({ run_id, format }) =>
+      saveExport(browser, `holdpoint-${run_id.replace(/\W/g, "").slice(0, 8)}.${format}`, FORMATS[format](engine.ledger, run_id)),
   } satisfies Partial<Calls>;
 }

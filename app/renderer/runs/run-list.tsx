@@ -1,45 +1,17 @@
-import { Plus, Search, SearchX } from "lucide-react";
+import { Plus } from "lucide-react";
 import { type ReactElement, useCallback, useState } from "react";
 import { progressWords } from "../../../engine/ledger/folds/batch.ts";
 import { troubleWords } from "../../../engine/ledger/folds/calls.ts";
 import { statusWords } from "../../../engine/ledger/folds/wording.ts";
-import { useQuery } from "../bridge.ts";
 import { Button } from "../kit/controls.tsx";
-import { Empty, lookOfStatus, Mark } from "../kit/marks.tsx";
+import { lookOfStatus, Mark } from "../kit/marks.tsx";
 import { TwoLines } from "../kit/text.tsx";
 import { useDebounced, when } from "../kit/time.ts";
 import { VirtualList } from "../kit/virtual-list.tsx";
 import { goToRun, useRun } from "../run/run-store.ts";
+import { Hits } from "../search/hits.tsx";
 import { show } from "../shell/app-store.ts";
 import { loadRuns, useRuns } from "./runs-store.ts";
-
-function Hits({ text }: { text: string }): ReactElement {
-  const { value: hits = [], current } = useQuery("search", { text });
-  const [selected, setSelected] = useState(-1);
-  if (hits.length === 0)
-    return <Empty icon={current ? SearchX : Search} title={current ? "No run mentions that" : "Searching…"} />;
-  const select = (index: number): void => {
-    setSelected(index);
-    goToRun(hits[index]?.run_id, hits[index]?.seq);
-  };
-  // The match comes first, as the list is narrow.
-  const excerptOf = (excerpt = ""): string =>
-    excerpt.slice(Math.max(0, excerpt.toLowerCase().indexOf(text.toLowerCase()) - 8));
-  const row = (index: number) => ({
-    content: <TwoLines first={excerptOf(hits[index]?.excerpt)} second={hits[index]?.title ?? ""} />,
-  });
-  return (
-    <VirtualList
-      role="listbox"
-      label="Search results"
-      count={hits.length}
-      rowHeight={48}
-      selected={selected}
-      onSelect={select}
-      row={row}
-    />
-  );
-}
 
 function AllRuns(): ReactElement {
   const runs = useRuns((store) => store.runs);

@@ -18,6 +18,7 @@ const VIEWS: Record<Screen, ComponentType> = {
   refusals: lazy(() => import("../refusals/refusals-screen.tsx")),
   plans: lazy(() => import("../plans/plans-screen.tsx")),
   rules: lazy(() => import("../rules/rules-screen.tsx")),
+  reports: lazy(() => import("../reports/reports-screen.tsx")),
   settings: lazy(() => import("../settings/settings-screen.tsx")),
 };
 

@@ -11,6 +11,7 @@ export const SCREENS: Record<Screen, string> = {
   refusals: "Refusals",
   plans: "Plans",
   rules: "Rules",
+  reports: "Reports",
   settings: "Settings",
 };
 

@@ -1,4 +1,4 @@
-import { batchCsv } from "./csv.ts";
+import { batchCsv } from "./batch.ts";
 import { htmlReport } from "./html.ts";
 import { jsonLines } from "./index.ts";
 

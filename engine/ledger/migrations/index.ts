@@ -3,11 +3,12 @@ import { EVENTS } from "./0001-events.ts";
 import { FEWER_INDEXES } from "./0002-fewer-indexes.ts";
 import { addCalls } from "./0003-calls.ts";
 import { BATCHES } from "./0004-batches.ts";
+import { INDEX } from "./0005-index.ts";
 
 type Migration = string | ((db: Database) => void);
 
 /** Entry N takes a database from format version N to N + 1. A released entry is never edited. */
-export const MIGRATIONS: readonly Migration[] = [EVENTS, FEWER_INDEXES, addCalls, BATCHES];
+export const MIGRATIONS: readonly Migration[] = [EVENTS, FEWER_INDEXES, addCalls, BATCHES, INDEX];
 
 /** "HLDP". It tells our database from another program's. */
 export const APPLICATION_ID = 0x484c4450;

@@ -38,6 +38,15 @@ describe.each(MIGRATIONS.map((_, index) => index + 1))("a ledger of format versi
     expect((await ledger.readStop()).reason).toBe("a test of the kill switch");
   });
 
+  test("can be searched and reported on", async () => {
+    const ledger = await open(homeOf(version));
+    expect((await ledger.search("MEAN IS 6")).hits[0].excerpt[1]).toBe("mean is 6");
+    const { decisions } = await ledger.decisionRows({}, 100);
+    expect(decisions.map(({ outcome }) => outcome)).toEqual(expect.arrayContaining(["approved", "refused", "stopped"]));
+    const tokens = (await ledger.spendRows({})).reduce((sum, row) => sum + row.input_tokens + row.output_tokens, 0);
+    expect(tokens).toBe((await ledger.runs()).reduce((sum, { usage }) => sum + usage.tokens, 0));
+  });
+
   test("keeps every row as it was", async () => {
     const home = homeOf(version);
     const db = connect(home);
@@ -67,6 +76,11 @@ test("a migration that fails leaves the version and the data as they were", () =
   const before = rowsOf(db);
   expect(() => migrate(db, [...MIGRATIONS, "DELETE FROM events; NOT SQL"])).toThrow();
   expect([formatVersion(db), rowsOf(db)]).toEqual([1, before]);
+});
+
+test("a held call from before rules is one decision, with the person's answer", async () => {
+  const { decisions } = await (await open(homeOf("2-calls"))).decisionRows({}, 100);
+  expect(decisions.map(({ outcome }) => outcome).sort()).toEqual(["approved", "approved", "approved", "rejected"]);
 });
 
 test("calls from before format 3 are counted, and a payment among them is a repeat", async () => {

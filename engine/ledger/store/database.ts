@@ -55,7 +55,7 @@ export class Db {
   readonly #identity: string = "";
   readonly #statements = new Map<string, Statement>();
 
-  constructor(home: string, role: "writer" | "reader") {
+  constructor(home: string, role: "writer" | "reader" | "indexer") {
     this.home = home;
     const file = ledgerPath(home);
     if (role === "writer") {
@@ -64,10 +64,11 @@ export class Db {
       if (!existsSync(file)) closeSync(openSync(file, "a", 0o600));
       if (statSync(file).size > 0) refuseIfNotOurs(file);
     }
-    this.#db = new Sqlite(file, { readonly: role === "reader", timeout: LOCK_WAIT_MS });
+    this.#db = new Sqlite(file, { readonly: role === "reader", fileMustExist: true, timeout: LOCK_WAIT_MS });
     if (role === "reader") return;
     this.#enterWal();
-    this.#db.pragma("synchronous = FULL");
+    // A slice of the index that a power cut loses is made again.
+    this.#db.pragma(`synchronous = ${role === "indexer" ? "NORMAL" : "FULL"}`);
     this.#db.pragma("secure_delete = ON");
     migrate(this.#db);
     this.#identity = identityOf(file);

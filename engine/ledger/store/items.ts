@@ -1,4 +1,5 @@
 import type { RunEvent } from "../events.ts";
+import { LOG_OPENERS } from "../folds/log.ts";
 import type { Db } from "./database.ts";
 
 /** The condition of `events_by_item`, which a query has to repeat to use it. */
@@ -17,4 +18,14 @@ export function rowOf(db: Db, opener: RunEvent): RunEvent[] {
   // These have one more event at most, and the run does next to nothing until it comes.
   const end = "INDEXED BY events_in_order WHERE run_id = ? AND seq > ? AND item = ? ORDER BY seq LIMIT 1";
   return [opener, ...db.events(end, run_id, seq, item)];
+}
+
+/** The `seq` of the log row that shows an event, if one does. */
+export function rowSeqOf(db: Db, { run_id, seq, kind, item }: RunEvent): number | null {
+  if (LOG_OPENERS[kind]) return seq;
+  if (item === null) return null;
+  const sql = /^(model|code)_/.test(kind)
+    ? "INDEXED BY events_in_order WHERE run_id = ? AND item = ? AND seq < ? ORDER BY seq DESC"
+    : `INDEXED BY events_by_item WHERE run_id = ? AND item = ? AND seq < ? AND ${INDEXED} ORDER BY id`;
+  return db.get<{ seq: number }>(`SELECT seq FROM events ${sql} LIMIT 1`, run_id, item, seq)?.seq ?? null;
 }

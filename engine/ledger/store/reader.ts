@@ -5,6 +5,9 @@ import { LOG_OPENERS, type LogEntry, type LogFilter } from "../folds/log.ts";
 import { emptyView, foldRun, type RunView, VIEW_KINDS, withNothingReserved } from "../folds/run-view.ts";
 import type { RunState } from "../folds/summary.ts";
 import type { Ledger, PastDecision, RunSummary, StartedCall } from "../ledger.ts";
+import type { ReportFilter } from "../reports/filter.ts";
+import { countDecisions, decisionRows, reportedPlans, spendRows, spendTotals } from "../reports/queries.ts";
+import { type SearchPlace, search } from "../search/search.ts";
 import {
   type BatchPlace,
   batchItems,
@@ -21,7 +24,6 @@ import { Db } from "./database.ts";
 import { ofCallOrRequest, rowOf } from "./items.ts";
 import { parkedRequests, parkedRuns } from "./parked.ts";
 import { refusal, refusals } from "./refusals.ts";
-import { search } from "./search.ts";
 import { stopReceipt } from "./stops.ts";
 import { timeline } from "./timeline.ts";
 
@@ -212,9 +214,15 @@ export class Reader {
     return timeline(this.db, runId);
   }
 
-  search(text: string, limit?: number): Answer<"search"> {
-    return search(this.db, text, limit);
+  search(text: string, from?: SearchPlace): Answer<"search"> {
+    return search(this.db, text, from);
   }
+
+  spendRows = (filter: ReportFilter) => spendRows(this.db, filter);
+  spendTotals = (filter: ReportFilter) => spendTotals(this.db, filter);
+  decisionRows = (filter: ReportFilter, limit: number, before?: number) => decisionRows(this.db, filter, limit, before);
+  countDecisions = (filter: ReportFilter) => countDecisions(this.db, filter);
+  reportedPlans = () => reportedPlans(this.db);
 
   refusals(filter: Parameters<Ledger["refusals"]>[0]): Answer<"refusals"> {
     return refusals(this.db, filter);

@@ -13,6 +13,7 @@ import { callHistory, enterCall, foldCalls, handCallsBack } from "./calls.ts";
 import { chainHash, FIRST_HASH } from "./chain.ts";
 import { Db } from "./database.ts";
 import { becomeHost, hostIsGone } from "./hosts.ts";
+import { forgetRun } from "./indexing.ts";
 import { interruption } from "./interruption.ts";
 import { killing, parkedRuns } from "./parked.ts";
 import { Payers } from "./payers.ts";
@@ -164,6 +165,7 @@ export class Writer {
     // A later run leans on this one to know which calls must not be repeated.
     if (next && this.#headOf(next).state) return false;
     if (continues) handCallsBack(this.#db, runId, continues);
+    forgetRun(this.#db, runId);
     for (const table of ["events", "refusals", "call_counts", "batch_items", "runs"])
       this.#db.run(`DELETE FROM ${table} WHERE run_id = ?`, runId);
     this.#append([systemEvent({ kind: "runs_deleted", run_ids: [runId], ...person })]);
