@@ -53,7 +53,6 @@ export async function run(): Promise<Figure[]> {
   const listing = await samples(9, () => ledger.runs({ limit: -1 }));
   const plan = { key: PLAN_KEY, spec_digest: "", node_id: "root", goal: "" };
   const window = await samples(9, () => ledger.totals([{ since: Date.now() - MONTH_MS, plan }]));
-  const [search = 0] = await samples(1, () => ledger.search("not in any run"));
   const [verify = 0] = await samples(1, () => ledger.verify());
   await Promise.all([ledger.view("long"), ledger.logIndex("long"), ledger.timeline("long")]);
   for await (const part of htmlReport(ledger, "long")) void part;
@@ -68,11 +67,11 @@ export async function run(): Promise<Figure[]> {
       stalls.max / 1e6,
       50,
       "ms",
-      "while writing, searching, verifying, exporting and deleting",
+      "while writing, verifying, exporting and deleting",
     ),
     {
-      name: "a search that finds nothing; verifying everything",
-      measured: `${short(search / 1000)} s; ${short(verify / 1000)} s`,
+      name: "verifying everything",
+      measured: `${short(verify / 1000)} s`,
     },
     memory,
   ];

@@ -11,6 +11,7 @@ const BENCHMARKS = [
   "steps",
   "plans",
   "ledger",
+  "reports",
   "crashes",
   "outside",
   "caching",

@@ -60,6 +60,15 @@ export class SyntheticRun {
     return this.#ledger.append(decided.map((body) => this.#event(body, at, ++this.#turns)));
   }
 
+  /** Events that are given whole. Those in one list share an item. */
+  addItems(items: EventBody[][], at = Date.now()): Promise<void> {
+    const events = items.flatMap((bodies) => {
+      const item = ++this.#turns;
+      return bodies.map((body) => this.#event(body, at, item));
+    });
+    return this.#ledger.append(events);
+  }
+
   finish(at = Date.now()): Promise<void> {
     const why = { code: "G6_E_AGENT_SELF_REPORTED", message: "The end.", suggested_action: "" };
     return this.#ledger.append([

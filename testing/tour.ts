@@ -61,6 +61,7 @@ export async function tour(visit: (name: string, app: LaunchedApp) => Promise<vo
       Approvals: "Nothing needs you",
       Refusals: "No code has been refused",
       Rules: "No rules yet",
+      Reports: "No model calls here",
       Plans: "Tidy the meeting notes",
     })) {
       await click(screen);

@@ -122,7 +122,12 @@ command("show <run>", "show one run", ledger, (module) => module.show);
 command("export <run>", "print a run's events as JSON Lines", ledger, (module) => module.exportRun)
   .option("--html", "print one self-contained report instead")
   .option("--csv", "print the table of its batches instead");
-command("report", "report spend by day, plan and model, and every decision", () => import("./commands/report.ts"), (module) => module.report)
+command(
+  "report",
+  "report spend by day, plan and model, and every decision",
+  () => import("./commands/report.ts"),
+  (module) => module.report,
+)
   .option("--since <date>", "from this local day on, as 2026-03-31")
   .option("--until <date>", "up to the end of this local day")
   .option("--plan <plan>", "a plan's file, or the title of runs that have none")

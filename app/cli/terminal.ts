@@ -22,7 +22,8 @@ export function printJson(value: unknown, indent = 2): void {
 }
 
 /** Exact for a pipe or a file. */
-export const csvText = (part: string): string => (process.stdout.isTTY ? terminalText(part.replace(/^\uFEFF/, "")) : part);
+export const csvText = (part: string): string =>
+  process.stdout.isTTY ? terminalText(part.replace(/^\uFEFF/, "")) : part;
 
 export function printText(text: string): void {
   void writeOutput(`${terminalText(text)}\n`);

@@ -114,7 +114,12 @@ export async function openLedger(home: string): Promise<Ledger> {
     verify: scanner.method("verify"),
     async close() {
       for (const follower of followers) follower.stop();
-      await Promise.all([reader.close("close"), scanner.close("close"), rehearser.close(), indexer.thread.close("close")]);
+      await Promise.all([
+        reader.close("close"),
+        scanner.close("close"),
+        rehearser.close(),
+        indexer.thread.close("close"),
+      ]);
       // Last, so that it can fold the write-ahead log into the database.
       await writer.close("close");
       writers.delete(writer);

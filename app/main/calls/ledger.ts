@@ -8,7 +8,11 @@ import type { CallContext, Calls } from "./context.ts";
 const CELL_CHARS = 200;
 
 /** Returns the file that was written, or null if the person cancels. */
-export async function saveExport(browser: BrowserWindow, defaultPath: string, parts: AsyncIterable<string>): Promise<string | null> {
+export async function saveExport(
+  browser: BrowserWindow,
+  defaultPath: string,
+  parts: AsyncIterable<string>,
+): Promise<string | null> {
   const { canceled, filePath } = await dialog.showSaveDialog(browser, {
     defaultPath,
     properties: ["showOverwriteConfirmation"],
@@ -41,6 +45,10 @@ export function ledgerCalls({ engine, person, browser }: CallContext) {
     listRefusals: (filter) => engine.ledger.refusals(filter),
     refusalDetail: ({ run_id, seq }) => engine.ledger.refusal(run_id, seq),
     exportRun: ({ run_id, format }) =>
-      saveExport(browser, `holdpoint-${run_id.replace(/\W/g, "").slice(0, 8)}.${format}`, FORMATS[format](engine.ledger, run_id)),
+      saveExport(
+        browser,
+        `holdpoint-${run_id.replace(/\W/g, "").slice(0, 8)}.${format}`,
+        FORMATS[format](engine.ledger, run_id),
+      ),
   } satisfies Partial<Calls>;
 }

@@ -23,7 +23,11 @@ export async function* batchCsv(ledger: Ledger, runId: string): AsyncGenerator<s
     throw new Halt("G6_E_INPUT_VALIDATION", "That run has no batch, so it has no table.", "Export it in another form.");
   async function* rows(): AsyncGenerator<Cell[]> {
     for (const node_id of batches)
-      for await (const { label, state, output, tokens, cost_usd, message, code, kept_from } of itemsOf(ledger, runId, node_id))
+      for await (const { label, state, output, tokens, cost_usd, message, code, kept_from } of itemsOf(
+        ledger,
+        runId,
+        node_id,
+      ))
         yield [label, state, output, tokens, cost_usd, message, code, node_id, kept_from];
   }
   yield* csv(COLUMNS, rows());

@@ -35,8 +35,15 @@ export function subjectOf(call: ToolCall): string {
   return cut(codeIn(call) ?? (named !== undefined && isWhole ? named : json()));
 }
 
-const ofCall = (call: ToolCall): Pick<Decided, "action" | "subject"> => ({ action: call.tool, subject: subjectOf(call) });
-const byPerson = ({ by, via }: Person): Pick<Decided, "decided_by" | "by" | "via"> => ({ decided_by: "person", by, via });
+const ofCall = (call: ToolCall): Pick<Decided, "action" | "subject"> => ({
+  action: call.tool,
+  subject: subjectOf(call),
+});
+const byPerson = ({ by, via }: Person): Pick<Decided, "decided_by" | "by" | "via"> => ({
+  decided_by: "person",
+  by,
+  via,
+});
 
 function asked(request: ApprovalRequest): Omit<Decided, "outcome" | "decided_by"> {
   const action = request.kind;
@@ -75,7 +82,10 @@ function answered(answer: Answer): { outcome: Outcome; reason?: string } {
     case "edit":
       return { outcome: "edited", reason: `Changed to ${startOfJson(answer.arguments, SUBJECT_CHARS + 1)}` };
     case "grant":
-      return { outcome: "granted", reason: `For ${plural(answer.uses, "call")} in ${plural(answer.minutes, "minute")}.` };
+      return {
+        outcome: "granted",
+        reason: `For ${plural(answer.uses, "call")} in ${plural(answer.minutes, "minute")}.`,
+      };
     case "undo":
       return { outcome: "rejected", reason: "Stopped, to be undone." };
   }
@@ -128,7 +138,11 @@ export function decisionIn(event: RunEvent, record: RestOfRun): Decided | null {
     case "code_finished": {
       const { status, violations } = event.result;
       const rule = [...new Set(violations.map((each) => each.rule))].join(", ");
-      const what = { action: "code", subject: record.earlier("code_started")?.code ?? "", reason: violations[0]?.message };
+      const what = {
+        action: "code",
+        subject: record.earlier("code_started")?.code ?? "",
+        reason: violations[0]?.message,
+      };
       return status === "refused" ? { ...what, rule, outcome: "refused", decided_by: "holdpoint" } : null;
     }
     case "draft_reviewed": {
@@ -148,7 +162,9 @@ export function decisionIn(event: RunEvent, record: RestOfRun): Decided | null {
       // The record has a kill's reason, and not who gave it.
       const grants = event.receipt?.voided_grants.map(({ tool }) => ` The grant for ${tool} was voided.`) ?? [];
       const what = { action: "kill", subject: event.receipt?.reason ?? "", reason: event.message + grants.join("") };
-      return event.status === "killed" ? { ...what, code: event.code, outcome: "stopped", decided_by: "holdpoint" } : null;
+      return event.status === "killed"
+        ? { ...what, code: event.code, outcome: "stopped", decided_by: "holdpoint" }
+        : null;
     }
     case "stop_engaged":
       return { action: "kill switch", subject: event.reason, outcome: "stopped", decided_by: "holdpoint" };

@@ -31,7 +31,12 @@ const rounded = (usd: number): number => Math.round(usd * 1e10) / 1e10;
 /** One row for each day, plan and model, oldest first. */
 export function spendRows(db: Db, filter: ReportFilter): SpendRow[] {
   const { from, to } = spanOf(filter);
-  const scope = { to, any_plan: Number(filter.plan === undefined), plan: filter.plan ?? null, model: filter.model ?? null };
+  const scope = {
+    to,
+    any_plan: Number(filter.plan === undefined),
+    plan: filter.plan ?? null,
+    model: filter.model ?? null,
+  };
   const firstFrom = (at: number): number | undefined =>
     db.get<{ at: number }>("SELECT at FROM report_spend WHERE at >= ? AND at < ? ORDER BY at LIMIT 1", at, to)?.at;
   const rows: SpendRow[] = [];
@@ -109,7 +114,14 @@ function matching(filter: ReportFilter): { from: string; where: string; values: 
     // The index has all that the other filters read, and none of the long texts.
     from: `report_decisions ${words.length > 0 ? "NOT INDEXED" : "INDEXED BY report_decisions_by_kind"}`,
     where: conditions.filter(Boolean).join(" AND "),
-    values: { ...spanOf(filter), plan, decided_by, outcome, words: JSON.stringify(words), ...Object.fromEntries(wanted) },
+    values: {
+      ...spanOf(filter),
+      plan,
+      decided_by,
+      outcome,
+      words: JSON.stringify(words),
+      ...Object.fromEntries(wanted),
+    },
   };
 }
 
@@ -120,7 +132,12 @@ export interface DecisionPage {
 }
 
 /** Newest first. Paged by id, so that a decision made meanwhile moves no row to another page. */
-export function decisionRows(db: Db, filter: ReportFilter, limit: number, before = Number.MAX_SAFE_INTEGER): DecisionPage {
+export function decisionRows(
+  db: Db,
+  filter: ReportFilter,
+  limit: number,
+  before = Number.MAX_SAFE_INTEGER,
+): DecisionPage {
   const { from, where, values } = matching(filter);
   const rows = db.all<Omit<DecisionRow, "scripted"> & { scripted: number | null }>(
     `SELECT id, at, outcome, action, subject, decided_by, by, via, rule, code, reason,

@@ -45,7 +45,13 @@ function modelOf(db: Db, event: RunEvent): string {
 function restOfRun(db: Db, { run_id, seq, item }: RunEvent): RestOfRun {
   return {
     earlier: <Kind extends RunEvent["kind"]>(kind: Kind) =>
-      db.events<EventOf<Kind>>(`${IN_RUN} AND item = ? AND kind = ? ORDER BY seq DESC LIMIT 1`, run_id, seq, item, kind)[0],
+      db.events<EventOf<Kind>>(
+        `${IN_RUN} AND item = ? AND kind = ? ORDER BY seq DESC LIMIT 1`,
+        run_id,
+        seq,
+        item,
+        kind,
+      )[0],
     heldItem: (opened, call) =>
       db.get<{ item: number }>(
         `SELECT item FROM events ${IN_RUN} AND kind = 'tool_decided' AND node_id IS ? AND body ->> '$.batch_item' IS ?

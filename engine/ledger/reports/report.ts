@@ -151,7 +151,10 @@ export function caveatsOf(total: SpendTotal): string[] {
   const { unpriced_calls, estimated_calls, estimated_cost_usd, reported_calls, list_price_calls } = total;
   const notes: [count: number, words: string][] = [
     [unpriced_calls, "with no price, so of unknown cost"],
-    [estimated_calls, `with estimated tokens (≈)${estimated_cost_usd > 0 ? `, for ${figure(estimated_cost_usd, "usd")}` : ""}`],
+    [
+      estimated_calls,
+      `with estimated tokens (≈)${estimated_cost_usd > 0 ? `, for ${figure(estimated_cost_usd, "usd")}` : ""}`,
+    ],
     [reported_calls, "as reported by an outside agent"],
     [list_price_calls, "at list price"],
     [total.scripted_calls, "scripted, and left out of the totals"],

@@ -23,7 +23,8 @@ export function textSlice(db: Db, after: number): Slice {
   return {
     last,
     write() {
-      for (const { id, words } of rows) db.run("INSERT INTO event_text (rowid, words) VALUES (?, ?)", BigInt(id), words);
+      for (const { id, words } of rows)
+        db.run("INSERT INTO event_text (rowid, words) VALUES (?, ?)", BigInt(id), words);
     },
   };
 }

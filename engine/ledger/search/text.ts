@@ -20,6 +20,8 @@ function partsOf(event: RunEvent): unknown[] {
   if (event.kind === "model_replied") return [event.text];
   if (event.kind === "tool_decided") return event.decision.verdict === "run" ? [] : [event.decision.reason];
   if (event.kind === "tool_finished") return [event.told];
+  // A draft's code and message are the same in every run.
+  if ("output" in event && event.code === "G6_E_AGENT_SELF_REPORTED") return [event.output];
   if (event.kind === "request_opened" && event.request.kind === "tool_call") return [];
   return [...texts(event, false)];
 }
