@@ -9,8 +9,13 @@ import { atMost, type Figure, median, percentile, samples, short, timed } from "
 import { SyntheticRun } from "./synthetic-run.ts";
 import { word, writeYearOfWork } from "./year-of-work.ts";
 
-/** The last is the hardest for an index: two words that are each in 166,000 events, and never in the same one. */
-const SEARCHES = ["not in any run", word(1), word(40_000), "INV-4217", "請求", "zurich", "py", "zq", "thinking zurich"];
+const SEARCHES = [
+  ...["not in any run", word(1), word(40_000), "INV-4217", "請求", "zurich", "py", "zq"],
+  // Two words that are each in 166,000 events, and never in the same one.
+  "thinking zurich",
+  // In no event, although every long one has all its parts.
+  "barebarebareba",
+];
 
 /** A data folder with the ledger not yet indexed. HOLDPOINT_BENCH_LEDGER names a file in which to keep it for next time. */
 async function unindexed(): Promise<string> {
@@ -31,7 +36,7 @@ async function commitTimes(ledger: Ledger, id: string): Promise<string> {
   const times: number[] = [];
   while (times.length < 500) times.push(await sleep(10).then(() => timed(() => run.addTurns(1))));
   await run.finish();
-  return `${short(median(times))} ms, p99 ${short(percentile(times, 0.99))} ms`;
+  return `${short(median(times))} ms, p99 ${short(percentile(times, 0.99))} ms, at most ${short(Math.max(...times))} ms`;
 }
 
 /** A page can end early and empty, and a search is not over until it has a hit or has read everything. */
@@ -59,7 +64,10 @@ export async function run(): Promise<Figure[]> {
   const indexing = timed(() => ledger.index());
   const beside = await commitTimes(ledger, "beside");
   const figures: Figure[] = [
-    { name: `the first report of ${events.toLocaleString("en-US")} events`, measured: `${short(firstReport / 1000)} s` },
+    {
+      name: `the first report of ${events.toLocaleString("en-US")} events`,
+      measured: `${short(firstReport / 1000)} s`,
+    },
     { name: "indexing their text", measured: `${short((await indexing) / 1000)} s, from ${before} to ${megabytes()}` },
     { name: "a commit alone; while that goes on", measured: `${alone}; ${beside}` },
     await slowest(

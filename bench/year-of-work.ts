@@ -27,9 +27,20 @@ function step(number: number, model: string): EventBody[][] {
   const call = { call_id: `c${number}`, tool: held ? "send" : "read_file", arguments: args };
   const effect = held ? "send" : "read";
   const rule = { code: held ? "G6_E_AGENT_HELD_EFFECT" : "", reason: "", declared_by: "holdpoint" };
-  const decision = { ...call, ...rule, verdict: held ? "hold" : "run", effect, outward: false, paths: [] as string[] } as const;
+  const decision = {
+    ...call,
+    ...rule,
+    verdict: held ? "hold" : "run",
+    effect,
+    outward: false,
+    paths: [] as string[],
+  } as const;
   const facts = { ...PLAIN_FACTS, tool: { known: effect, declared: effect, online: false } } as const;
-  const request = { kind: "tool_call", call, rule, request_id: call.call_id } as ApprovalRequest;
+  const request: ApprovalRequest = {
+    ...{ kind: "tool_call", call, effect, rule, diff: null, claims: null, editable: false, grantable: true },
+    ...{ request_id: call.call_id, run_id: "", run_title: "", node_id: "root", node_goal: "", scope: "" },
+    ...{ opened_at: 0, expires_at: 0, if_approved: "", if_rejected: "" },
+  };
   const resolution = { outcome: "answered", answer: { decision: "approve" }, by: "ana", via: "window" } as const;
   const told = `${prose(number % 100 === 1 ? 2000 : 40)} INV-${Math.floor(random() * 1e6)} 請求書 Zürich`;
   const asking: EventBody[] = [

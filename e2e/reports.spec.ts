@@ -42,7 +42,10 @@ test("approvals are reported and exported and lead to a rule; search pages, and 
 
   await app.click("Decisions");
   await page.getByLabel("Filter decisions").fill("inv-42");
-  await expect(page.getByRole("table", { name: "Decisions" }).getByRole("row")).toHaveText([/When/, /Approved.*INV-42/]);
+  await expect(page.getByRole("table", { name: "Decisions" }).getByRole("row")).toHaveText([
+    /When/,
+    /Approved.*INV-42/,
+  ]);
   const filePath = join(tempDir(), "decisions.csv");
   await app.electron.evaluate(({ dialog }, filePath) => {
     dialog.showSaveDialog = async () => ({ canceled: false, filePath });
@@ -50,7 +53,7 @@ test("approvals are reported and exported and lead to a rule; search pages, and 
   await app.click("Export CSV…");
   await expect(page.getByText(`Saved ${filePath}`)).toBeVisible();
   expect(readFileSync(filePath, "utf8").match(/INV-\d+/g)).toEqual(["INV-42"]);
-  await page.getByText("1 rule for what you keep approving").click();
+  await page.getByText("1 suggested rule for what you keep approving").click();
   expect(await faults()).toEqual([]);
   await app.click("Review rule…");
   await app.click("Save rule");

@@ -22,7 +22,10 @@ test("days are local, also where midnight is at a quarter past and where the clo
       await run.addTurns(1, Date.parse(`2026-${time}Z`));
   });
   const days = async (TZ, ...flags) => {
-    const { exited } = startProgram(process.execPath, [BIN, "report", "--json", ...flags], { HOLDPOINT_HOME: home, TZ });
+    const { exited } = startProgram(process.execPath, [BIN, "report", "--json", ...flags], {
+      HOLDPOINT_HOME: home,
+      TZ,
+    });
     return JSON.parse((await exited).stdout).spend.map(({ day, calls }) => `${day} ${calls}`);
   };
   expect(await days("Asia/Kathmandu")).toEqual(["2026-03-07 1", "2026-03-08 1", "2026-03-09 2"]);

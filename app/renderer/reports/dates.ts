@@ -16,6 +16,9 @@ export function dated(at: number): string {
   return (new Date(at).getFullYear() === new Date().getFullYear() ? THIS_YEAR : FULL_DAY).format(at);
 }
 
+export const datedByDay = (at: number): string =>
+  (new Date(at).getFullYear() === new Date().getFullYear() ? SHORT_DAY : FULL_DAY).format(at);
+
 /** Every day from `first` to `last`, or every month if those are too many. A `key` is what its days start with. */
 export function periodsOf(
   first: string,

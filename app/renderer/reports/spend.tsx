@@ -56,7 +56,7 @@ function Totals({ by, totals, count = totals.length, onChoose }: TotalsProps): R
                   >
                     <Revealed text={total.label.slice(0, 200)} />
                   </button>
-                  {total.scripted_calls > 0 && by !== "Day" && (
+                  {total.scripted_calls > 0 && (
                     <Pill tone="neutral">{total.scripted_calls.toLocaleString("en-US")} scripted</Pill>
                   )}
                 </div>

@@ -22,16 +22,16 @@ export function Suggestions({ version }: { version: number }): ReactElement | nu
   return (
     <details className="card suggestions">
       <summary>
-        <strong>{plural(suggestions.length, "rule")} for what you keep approving</strong>
+        <strong>{plural(suggestions.length, "suggested rule")} for what you keep approving</strong>
         <span className="muted">
           <Revealed text={` · ${suggestions.map(({ label }) => label.slice(0, 80)).join(" · ")}`} />
         </span>
       </summary>
       <ul aria-label="Suggested rules">
-        {suggestions.flatMap(({ rules, approvals, examples }) =>
+        {suggestions.flatMap(({ rules, approvals, example }) =>
           numbered(rules).map(([index, rule]) => {
             const passing = rules.length === 1 ? "this" : `these ${rules.length} rules`;
-            const note = `You lately approved ${plural(approvals, "call")} that ${passing} would pass, such as ${examples[0]}`;
+            const note = `You lately approved ${plural(approvals, "call")} that ${passing} would pass, such as ${example}`;
             return (
               <li key={JSON.stringify([rules, index])} className="row top">
                 <RuleSentence rule={rule} note={note} />

@@ -7,7 +7,7 @@ import { Button } from "../kit/controls.tsx";
 import { Empty, Explained } from "../kit/marks.tsx";
 import { Revealed } from "../kit/text.tsx";
 import { VirtualList } from "../kit/virtual-list.tsx";
-import { dated } from "../reports/dates.ts";
+import { datedByDay } from "../reports/dates.ts";
 import { goToRun } from "../run/run-store.ts";
 import { useSearch } from "./use-search.ts";
 
@@ -22,8 +22,8 @@ function Hit({ hit: { excerpt, at, title } }: { hit: SearchHit }): ReactElement 
         </mark>
         <Revealed text={after} />
       </div>
-      <div className="clip muted small" title={title}>
-        <Revealed text={`${dated(at)} · ${title}`} />
+      <div className="clip muted small" title={`${new Date(at).toLocaleString()} · ${title}`}>
+        <Revealed text={`${datedByDay(at)} · ${title}`} />
       </div>
     </div>
   );

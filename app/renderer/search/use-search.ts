@@ -1,5 +1,5 @@
 import { useEffect, useState } from "react";
-import type { SearchHit, SearchPage } from "../../../engine/ledger/search/search.ts";
+import type { SearchHit, SearchPage, SearchPlace } from "../../../engine/ledger/search/search.ts";
 import type { Failure } from "../../shared/ipc.ts";
 import { call, request } from "../bridge.ts";
 
@@ -19,12 +19,14 @@ export function useSearch(text: string): Search {
   const [failure, setFailure] = useState<Failure | null>(null);
   useEffect(() => {
     let [timer, left] = [0, false];
-    const ask = async (): Promise<void> => {
-      const reply = await request("search", { text });
+    const ask = async (from?: SearchPlace): Promise<void> => {
+      const reply = await request("search", { text, from });
       if (left) return;
       if (!reply.ok) return setFailure(reply.failure);
+      // A page can end before its first hit.
+      if (reply.value.hits.length === 0 && reply.value.next) return ask(reply.value.next);
       setPage(reply.value);
-      if (reply.value.indexed < 1) timer = window.setTimeout(ask, RETRY_MS);
+      if (reply.value.indexed < 1) timer = window.setTimeout(() => ask(), RETRY_MS);
     };
     void ask();
     const stopListening = window.holdpoint.onPush((push) => {

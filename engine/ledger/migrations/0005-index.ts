@@ -15,6 +15,7 @@ export const INDEX = `
     words, content = '', contentless_delete = 1, detail = none, tokenize = 'trigram case_sensitive 1'
   );
   INSERT INTO event_text (event_text, rank) VALUES ('automerge', 0), ('crisismerge', 200);
+  CREATE TABLE event_sieves (id INTEGER PRIMARY KEY, sieve BLOB NOT NULL) STRICT;
 
   CREATE TABLE report_runs (
     run_id TEXT PRIMARY KEY,

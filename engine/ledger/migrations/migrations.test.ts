@@ -40,7 +40,8 @@ describe.each(MIGRATIONS.map((_, index) => index + 1))("a ledger of format versi
 
   test("can be searched and reported on", async () => {
     const ledger = await open(homeOf(version));
-    expect((await ledger.search("MEAN IS 6")).hits[0].excerpt[1]).toBe("mean is 6");
+    const { hits } = await ledger.search("MEAN IS 6");
+    expect(hits.filter(({ excerpt }) => excerpt.join("") === "The mean is 6.")).toHaveLength(1);
     const { decisions } = await ledger.decisionRows({}, 100);
     expect(decisions.map(({ outcome }) => outcome)).toEqual(expect.arrayContaining(["approved", "refused", "stopped"]));
     const tokens = (await ledger.spendRows({})).reduce((sum, row) => sum + row.input_tokens + row.output_tokens, 0);
@@ -80,7 +81,7 @@ test("a migration that fails leaves the version and the data as they were", () =
 
 test("a held call from before rules is one decision, with the person's answer", async () => {
   const { decisions } = await (await open(homeOf("2-calls"))).decisionRows({}, 100);
-  expect(decisions.map(({ outcome }) => outcome).sort()).toEqual(["approved", "approved", "approved", "rejected"]);
+  expect(decisions.map(({ outcome }) => outcome).sort()).toEqual(["approved", "approved", "passed", "rejected"]);
 });
 
 test("calls from before format 3 are counted, and a payment among them is a repeat", async () => {

@@ -114,7 +114,8 @@ export interface DecisionRow {
 export interface Suggestion extends Proposal {
   /** How many of the person's approvals it would have spared them. */
   approvals: number;
-  examples: string[];
+  /** The subject of the latest. */
+  example: string;
 }
 
 export function dayOf(at: number | Date): string {

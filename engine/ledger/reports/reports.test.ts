@@ -65,8 +65,16 @@ test("each call is one decision, with its path, who made it and the rule; so is 
   expect(rows.at(-1)).toMatchObject({ reason: "Not that one", via: "window", run_id: id, scripted: true });
   expect(await h.engine.ledger.logIndex(id)).toEqual(expect.arrayContaining(rows.map(({ seq }) => seq)));
 
-  const filters = [{ routine: false }, { decided_by: "rule" }, { outcome: "revoked" }, { text: "ASK ubersicht" }, { text: "%" }];
-  const counts = await Promise.all([...filters, { plan: rows[0].plan }, { plan: "x" }].map(h.engine.ledger.countDecisions));
+  const filters = [
+    { routine: false },
+    { decided_by: "rule" },
+    { outcome: "revoked" },
+    { text: "ASK ubersicht" },
+    { text: "%" },
+  ];
+  const counts = await Promise.all(
+    [...filters, { plan: rows[0].plan }, { plan: "x" }].map(h.engine.ledger.countDecisions),
+  );
   expect(counts).toEqual([7, 2, 1, 1, 0, 8, 0]);
   const page = await h.engine.ledger.decisionRows({}, 4);
   const last = await h.engine.ledger.decisionRows({}, 4, page.next);

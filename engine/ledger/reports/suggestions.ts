@@ -10,7 +10,7 @@ const LOOKS_BACK = { ms: 30 * 86_400_000, answers: 500 };
 const LEAST_APPROVALS = 3;
 /** One large payment among small ones must not set the figure in the rule. */
 const LEAST_PROPOSERS = 2;
-const MOST = { tried: 20, suggested: 3, examples: 3, exampleChars: 200 };
+const MOST = { tried: 20, suggested: 3, exampleChars: 200 };
 
 type Answered = Pick<Required<EventOf<"tool_decided">>, "call" | "facts"> & { approved: boolean; subject: string };
 
@@ -60,8 +60,8 @@ export function suggestRules(db: Db, rules: RuleSet): Suggestion[] {
   for (const { proposal, passed } of tried) {
     if (passed.filter((each) => !covered.has(each)).length < LEAST_APPROVALS) continue;
     for (const each of passed) covered.add(each);
-    const subjects = new Set(passed.map(({ subject }) => subject.slice(0, MOST.exampleChars).toWellFormed()));
-    suggestions.push({ ...proposal, approvals: passed.length, examples: [...subjects].slice(0, MOST.examples) });
+    const example = passed[0]?.subject.slice(0, MOST.exampleChars).toWellFormed() ?? "";
+    suggestions.push({ ...proposal, approvals: passed.length, example });
   }
   return suggestions.slice(0, MOST.suggested);
 }

@@ -1,14 +1,14 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { SyntheticRun } from "../../../bench/synthetic-run.ts";
 import { PERSON } from "../../../testing/harness.ts";
 import { tempDir } from "../../../testing/temp-dir.ts";
 import { INDEX } from "../migrations/0005-index.ts";
 import { openLedger } from "../open.ts";
-import { fold, indexed, queryOf } from "./text.ts";
+import { fold, indexed, queryOf, wordsOf } from "./text.ts";
 
 async function open(home = tempDir()) {
   const ledger = await openLedger(home);
@@ -53,7 +53,18 @@ test("it finds what people mean, and marks it in the text as it was written", as
     "don't": "don’t",
   };
   for (const [typed, marked] of Object.entries(cases)) expect([typed, await found(typed)]).toEqual([typed, [marked]]);
-  for (const typed of ["zurich OR nothing", "zur*", "請書", "1%0", "zurich billing", "ic", "\0", "\u0301", "\ud800", '""'])
+  for (const typed of [
+    "zurich OR nothing",
+    "zur*",
+    "請書",
+    "1%0",
+    "zurich billing",
+    "ic",
+    "\0",
+    "\u0301",
+    "\ud800",
+    '""',
+  ])
     expect([typed, await found(typed)]).toEqual([typed, []]);
 });
 
@@ -63,7 +74,7 @@ test("the index never misses what a plain reading finds, and no text is query sy
   const text = fc.array(fc.constantFrom(...letters), { maxLength: 30, size: "max" }).map((parts) => parts.join(""));
   let [id, hits] = [0n, 0];
   const holds = (whole, start, length) => {
-    db.prepare("INSERT INTO event_text (rowid, words) VALUES (?, ?)").run(++id, indexed(whole));
+    db.prepare("INSERT INTO event_text (rowid, words) VALUES (?, ?)").run(++id, indexed(wordsOf(whole)));
     const query = queryOf(whole.slice(start, start + length));
     const row = query && db.prepare("SELECT 1 FROM event_text(?) WHERE rowid = ?").get(query.match, id);
     if (!query?.words.every((word) => word.test(fold(whole)))) return;
@@ -72,6 +83,14 @@ test("the index never misses what a plain reading finds, and no text is query sy
   };
   fc.assert(fc.property(text, fc.nat(10), fc.nat(12), holds), { seed: 19, numRuns: 1500 });
   expect(hits).toBeGreaterThan(500);
+});
+
+test("a long text is found by any part of a word, and not by a word of which it has only the pieces", async () => {
+  const { write, found } = await open();
+  const words = Array.from({ length: 400 }, (_, n) => `w${n * 7919}é`);
+  await write("a", [`${words.join(" ")} abcd cdef`]);
+  for (const part of words.slice(2, 40).map((word, n) => word.slice(n % 3))) expect(await found(part)).toEqual([part]);
+  expect(await found("abcdef")).toEqual([]);
 });
 
 test("a run with many hits hides no other run, and paging gives every hit once", async () => {
@@ -90,9 +109,11 @@ test("a run with many hits hides no other run, and paging gives every hit once",
 });
 
 test("a long backlog is not waited for, and the page says so", async () => {
-  const { ledger, write, found } = await open();
+  const { ledger, home, write, found } = await open();
   await write("long", [...Array(5200).fill("hay"), "needle"]);
-  expect((await ledger.search("needle")).indexed).toBeLessThan(1);
+  const locker = new Sqlite(join(home, "ledger.db")).exec("BEGIN IMMEDIATE");
+  expect(await ledger.search("needle")).toEqual({ hits: [], next: null, indexed: 0 });
+  locker.close();
   await ledger.index();
   expect(await found("needle")).toEqual(["needle"]);
 });
@@ -115,7 +136,11 @@ test("a deleted run is not found, also when another takes its place, and its tex
   await ledger.index();
   const db = new Sqlite(join(home, "ledger.db"));
   onTestFinished(() => db.close());
-  const inIndex = () => db.prepare("SELECT block FROM event_text_data").all().some(({ block }) => block.includes("ѯѯ"));
+  const inIndex = () =>
+    db
+      .prepare("SELECT block FROM event_text_data")
+      .all()
+      .some(({ block }) => block.includes("ѯѯ"));
   expect(inIndex()).toBe(true);
   await ledger.deleteRuns({ run_ids: ["gone"] }, PERSON);
   await write("next", ["something else"]);

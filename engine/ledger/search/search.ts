@@ -2,11 +2,12 @@ import type { RunEvent } from "../events.ts";
 import type { Db } from "../store/database.ts";
 import { rowSeqOf } from "../store/items.ts";
 import { progressOf } from "../store/slices.ts";
-import { fold, type Query, queryOf, textOf, unfold } from "./text.ts";
+import { mayHold } from "./sieve.ts";
+import { fold, type Query, queryOf, textOf, unfold, wordsOf } from "./text.ts";
 import { RUN_SPAN } from "./text-index.ts";
 
 const PAGE = { runs: 20, hitsOfEach: 3, hitsOfOne: 50 };
-const CONTEXT_CHARS = { before: 14, after: 80 };
+const CONTEXT_CHARS = { before: 8, after: 80 };
 /** A page ends early once this much has been read, each event counting as 1,000 characters at least. */
 const MOST_READ = 3_000_000;
 
@@ -46,12 +47,22 @@ function excerptIn(text: string, { words, phrase }: Query): SearchHit["excerpt"]
   return [(lead > 0 ? "…" : "") + part(lead, start), part(start, end), part(end, end + CONTEXT_CHARS.after)];
 }
 
+type Found = { event: RunEvent; text: string };
+
+/** One answer is on record as the model's reply, and again as the task's, the item's and the run's. */
+function repeats({ event: later, text }: Found, { event, text: earlier }: Found): boolean {
+  const samePlace = later.run_id === event.run_id && later.batch_item === event.batch_item;
+  const isAbove = `${event.node_id}.`.startsWith(`${later.node_id ?? "root"}.`);
+  return "output" in later && text === earlier && samePlace && isAbove;
+}
+
 /** The runs that have all the words in one event, newest first, with the latest few hits of each. */
 export function search(db: Db, typed: string, from?: SearchPlace): SearchPage {
   const { text: done, head } = progressOf(db);
   const page: SearchPage = { hits: [], next: null, indexed: done >= head ? 1 : done / head };
   const query = queryOf(typed);
   if (!query) return page;
+  const words = wordsOf(typed);
   const one_run = from?.one_run ?? false;
   const startOfRun = (id: number): number => id - (id % RUN_SPAN);
   const after = from && one_run ? startOfRun(from.before) : 0;
@@ -59,14 +70,17 @@ export function search(db: Db, typed: string, from?: SearchPlace): SearchPage {
 
   /** Reads on until a run has given its share. Returns where to go on, or null at the end of the page. */
   const readOn = (before: number): number | null => {
-    const candidates = db.each<{ id: number }>(
-      "SELECT rowid id FROM event_text WHERE event_text MATCH ? AND rowid > ? AND rowid < ? ORDER BY rowid DESC",
+    const candidates = db.each<{ id: number; sieve: Buffer | null }>(
+      `SELECT rowid id, (SELECT sieve FROM event_sieves WHERE id = event_text.rowid) sieve FROM event_text
+       WHERE event_text MATCH ? AND rowid > ? AND rowid < ? ORDER BY rowid DESC`,
       query.match,
       BigInt(after),
       BigInt(before),
     );
     let ofRun: SearchHit[] = [];
-    for (const { id } of candidates) {
+    let latest: Found | undefined;
+    for (const { id, sieve } of candidates) {
+      if (sieve && !mayHold(sieve, words)) continue;
       const here = { before: id + 1, one_run };
       const last = ofRun.at(-1);
       if (read > MOST_READ) {
@@ -86,6 +100,8 @@ export function search(db: Db, typed: string, from?: SearchPlace): SearchPage {
       read += Math.max(1000, text.length);
       const excerpt = excerptIn(text, query);
       if (!excerpt) continue;
+      if (latest && repeats(latest, { event, text })) continue;
+      latest = { event, text };
       const { run_id, node_id, kind, at } = event;
       const seq = rowSeqOf(db, event);
       if (last?.run_id !== run_id) {

@@ -1,6 +1,7 @@
 import type { Db } from "../store/database.ts";
 import { type Slice, sliceAfter } from "../store/slices.ts";
-import { indexed, textOf, UNSEARCHED } from "./text.ts";
+import { sieveOf } from "./sieve.ts";
+import { indexed, textOf, UNSEARCHED, wordsOf } from "./text.ts";
 
 /** A row's id is its run's and then its `seq`, so that a search can pass over the rest of a run in one step. */
 export const RUN_SPAN = 2 ** 28;
@@ -9,13 +10,14 @@ const MERGE_PAGES = 24;
 const SEARCHED = `kind NOT IN (${UNSEARCHED.map((kind) => `'${kind}'`).join()})`;
 
 export function textSlice(db: Db, after: number): Slice {
-  const rows: { id: number; words: string }[] = [];
+  const rows: { id: number; text: string; sieve: Buffer | null }[] = [];
   let chars = 0;
   const last = sliceAfter(db, after, SEARCHED, (event) => {
     const run = db.get<{ id: number }>("SELECT id FROM runs WHERE run_id = ? AND state IS NOT NULL", event.run_id);
-    const words = indexed(textOf(event));
-    if (run && words.trim()) rows.push({ id: run.id * RUN_SPAN + event.seq, words });
-    chars += words.length;
+    const words = wordsOf(textOf(event));
+    const text = indexed(words);
+    if (run && words.length > 0) rows.push({ id: run.id * RUN_SPAN + event.seq, text, sieve: sieveOf(words) });
+    chars += text.length;
     return chars < SLICE_CHARS;
   });
   // FTS5 starts a new segment whenever an id is lower than the last.
@@ -23,8 +25,10 @@ export function textSlice(db: Db, after: number): Slice {
   return {
     last,
     write() {
-      for (const { id, words } of rows)
-        db.run("INSERT INTO event_text (rowid, words) VALUES (?, ?)", BigInt(id), words);
+      for (const { id, text, sieve } of rows) {
+        db.run("INSERT INTO event_text (rowid, words) VALUES (?, ?)", BigInt(id), text);
+        if (sieve) db.run("INSERT INTO event_sieves VALUES (?, ?)", BigInt(id), sieve);
+      }
     },
   };
 }
@@ -41,5 +45,6 @@ export function mergeText(db: Db, all: boolean): boolean {
 /** No search finds the rows from here on. Their entries leave the file when their segments are merged. */
 export function forgetText(db: Db, runId: string): void {
   const first = (db.get<{ id: number }>("SELECT id FROM runs WHERE run_id = ?", runId)?.id ?? 0) * RUN_SPAN;
-  db.run("DELETE FROM event_text WHERE rowid > ? AND rowid < ?", BigInt(first), BigInt(first + RUN_SPAN));
+  for (const table of ["event_text", "event_sieves"])
+    db.run(`DELETE FROM ${table} WHERE rowid > ? AND rowid < ?`, BigInt(first), BigInt(first + RUN_SPAN));
 }

@@ -70,8 +70,8 @@ const spaced = (folded: string): string => folded.replace(STANDS_ALONE, " $& ").
 
 export const wordsOf = (text: string): string[] => [...new Set(fold(text).split(/\s+/))].filter(Boolean);
 
-/** What the index is given of a text. */
-export const indexed = (text: string): string => spaced(` ${wordsOf(text).join(" ")} `);
+/** What the index is given of a text's words. */
+export const indexed = (words: string[]): string => spaced(` ${words.join(" ")} `);
 
 /** More would hardly narrow the search, and each is a list to read. */
 const MOST_TRIGRAMS = 12;
