@@ -13,7 +13,7 @@ const SEARCHES = [
   ...["not in any run", word(1), word(40_000), "INV-4217", "請求", "zurich", "py", "zq"],
   // Two words that are each in 166,000 events, and never in the same one.
   "thinking zurich",
-  // In no event, although every long one has all its parts.
+  // In no event, although thousands have all its parts.
   "barebarebareba",
 ];
 

@@ -2,7 +2,7 @@ import type { RunEvent } from "../events.ts";
 import type { Db } from "../store/database.ts";
 import { rowSeqOf } from "../store/items.ts";
 import { progressOf } from "../store/slices.ts";
-import { mayHold } from "./sieve.ts";
+import { sieveTest } from "./sieve.ts";
 import { fold, type Query, queryOf, textOf, unfold, wordsOf } from "./text.ts";
 import { RUN_SPAN } from "./text-index.ts";
 
@@ -62,7 +62,7 @@ export function search(db: Db, typed: string, from?: SearchPlace): SearchPage {
   const page: SearchPage = { hits: [], next: null, indexed: done >= head ? 1 : done / head };
   const query = queryOf(typed);
   if (!query) return page;
-  const words = wordsOf(typed);
+  const mayHold = sieveTest(wordsOf(typed));
   const one_run = from?.one_run ?? false;
   const startOfRun = (id: number): number => id - (id % RUN_SPAN);
   const after = from && one_run ? startOfRun(from.before) : 0;
@@ -80,7 +80,7 @@ export function search(db: Db, typed: string, from?: SearchPlace): SearchPage {
     let ofRun: SearchHit[] = [];
     let latest: Found | undefined;
     for (const { id, sieve } of candidates) {
-      if (sieve && !mayHold(sieve, words)) continue;
+      if (sieve && !mayHold(sieve)) continue;
       const here = { before: id + 1, one_run };
       const last = ofRun.at(-1);
       if (read > MOST_READ) {

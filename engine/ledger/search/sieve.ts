@@ -1,8 +1,8 @@
-// A long text has most of the common runs of three letters, so the full-text index offers it for many words that it
+// A long text has many of the common runs of three letters, so the full-text index offers it for many words that it
 // lacks. Its sieve is a Bloom filter of longer runs, which turns those away before the text is read.
 
 const RUN_LENGTHS = [4, 6];
-const LONG_TEXT_CHARS = 1000;
+const LONG_TEXT_CHARS = 150;
 
 /** FNV-1a. Sieves on disk depend on it. */
 function* hashesOf(words: readonly string[]): Generator<number> {
@@ -27,9 +27,8 @@ export function sieveOf(words: readonly string[]): Buffer | null {
   return sieve;
 }
 
-/** False only if one of the words is in none of the text's. */
-export function mayHold(sieve: Buffer, words: readonly string[]): boolean {
-  for (const hash of hashesOf(words))
-    if (!((sieve[(hash >>> 3) % sieve.length] ?? 0) & (1 << (hash & 7)))) return false;
-  return true;
+/** The test is false only if one of these words is in none of the text's. */
+export function sieveTest(words: readonly string[]): (sieve: Buffer) => boolean {
+  const hashes = [...new Set(hashesOf(words))];
+  return (sieve) => hashes.every((hash) => (sieve[(hash >>> 3) % sieve.length] ?? 0) & (1 << (hash & 7)));
 }
