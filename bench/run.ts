@@ -12,6 +12,7 @@ const BENCHMARKS = [
   "steps",
   "plans",
   "ledger",
+  "reports",
   "crashes",
   "outside",
   "gateway",

@@ -21,6 +21,7 @@ import { dryRunCalls } from "./calls/dry-run.ts";
 import { ledgerCalls } from "./calls/ledger.ts";
 import { planCalls } from "./calls/plans.ts";
 import { pythonEnvCalls } from "./calls/python-env.ts";
+import { reportCalls } from "./calls/reports.ts";
 import { ruleCalls } from "./calls/rules.ts";
 import { runCalls } from "./calls/runs.ts";
 import { scratchCalls } from "./calls/scratch.ts";
@@ -37,6 +38,7 @@ import { guardQuitting } from "./quitting.ts";
 import type { MainWindow } from "./window.ts";
 
 /** How often the app looks for runs whose process has died. */
+const INDEXING_MS = 10_000;
 const RECOVERY_MS = 2000;
 /** The tray is slow to set up, and can wait until the window is usable. */
 const TRAY_DELAY_MS = 500;
@@ -149,6 +151,7 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
     void parked.watch();
     // Errors are ignored here, because the next write to the ledger reports them.
     setInterval(() => engine.ledger.recover().catch(() => {}), RECOVERY_MS);
+    setInterval(() => engine.ledger.index().catch(() => {}), INDEXING_MS);
   }
   guardQuitting(window, {
     liveRuns: () => engine.runs.size,
@@ -164,6 +167,7 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
     ...changeCalls(context),
     ...runCalls(context),
     ...ruleCalls(context),
+    ...reportCalls(context),
     ...planCalls(context),
     ...dryRunCalls(context),
     ...scratchCalls(context),
