@@ -2,6 +2,7 @@ import { createInterface } from "node:readline/promises";
 import { checkText } from "../../engine/goal/check-text.ts";
 import { cardTitle } from "../../engine/ledger/folds/cards.ts";
 import { consentSections } from "../../engine/ledger/folds/consent.ts";
+import { originLines } from "../../engine/ledger/folds/provenance.ts";
 import { ceilingWords, codeIn } from "../../engine/ledger/folds/wording.ts";
 import type { AskPerson, EditFault } from "../../engine/policy/approvals/desk.ts";
 import { editOf } from "../../engine/policy/approvals/edited-arguments.ts";
@@ -44,6 +45,12 @@ function particulars(request: ApprovalRequest): string[] {
         `${request.rule.reason} (rule of ${request.rule.declared_by})`,
         argumentsOf(request.call),
         request.diff ?? "",
+        // Last, so that a long diff does not scroll them away.
+        ...originLines(request).map(({ warns, value, words, result }) =>
+          oneLine(
+            `${warns ? "Warning: " : ""}${value} ${words}${result ? ` ${result.what}: "${result.excerpt}"` : ""}`,
+          ),
+        ),
       ];
     case "consent":
       return [

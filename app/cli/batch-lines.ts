@@ -11,7 +11,7 @@ const NOTABLE = ITEM_STATES.filter((state) => state !== "done" && state !== "que
 function itemLine({ label, state, output, message }: BatchItem): string {
   const { tone, words } = ITEM_LOOKS[state];
   const said = oneLine((message || output).slice(0, 400));
-  return `  ${rowLine({ tone, label: `${words}: ${label}`, detail: said, body: "" })}`;
+  return `  ${rowLine({ tone, label: `${words}: ${label}`, detail: said, target: "", body: "" })}`;
 }
 
 /** A line for each item of a small batch. Of a large one, those that went wrong or are under way come first. */

@@ -3,6 +3,7 @@ import type { GoalSpec } from "../../engine/goal/spec.ts";
 import type { NewEvent, RunEvent } from "../../engine/ledger/events.ts";
 import { describeRow, type Row, type Tone } from "../../engine/ledger/folds/describe.ts";
 import { LOG_OPENERS } from "../../engine/ledger/folds/log.ts";
+import { lineOf } from "../../engine/ledger/folds/row.ts";
 import { listPriceWords } from "../../engine/ledger/folds/wording.ts";
 import type { Preflight } from "../../engine/run/dry-run/types.ts";
 import { BatchPrinter } from "./batch-progress.ts";
@@ -12,8 +13,10 @@ import { oneLine, printError } from "./terminal.ts";
 const MARKS: Record<Tone, string> = { busy: "…", ok: "✓", refused: "⊘", failed: "✕", waiting: "!", neutral: "·" };
 const ENDINGS = ["model_replied", "model_failed", "code_finished", "code_cancelled", "tool_finished", "request_closed"];
 
-export function rowLine({ tone, label, detail }: Row): string {
-  return label === "Task" ? `▸ ${detail}` : `  ${MARKS[tone]} ${oneLine(label)}  ${detail.slice(0, 200)}`;
+export function rowLine({ tone, label, target, detail }: Row): string {
+  return label === "Task"
+    ? `▸ ${detail}`
+    : `  ${MARKS[tone]} ${lineOf({ label: oneLine(label), target: oneLine(target).slice(0, 120), detail: detail.slice(0, 200) })}`;
 }
 
 /** Prints each row of the log to stderr as it is completed. A batch has a progress bar in place of its items' rows. */

@@ -37,6 +37,7 @@ import { CHANGE_CALLS } from "./changes.ts";
 import { takes } from "./declare-call.ts";
 import { CallToTry, RuleChange, type RuleCheck, type RulesState, UncheckedRules } from "./rules.ts";
 import { type SecretsState, TypedSecrets } from "./server-secrets.ts";
+import { STORY_CALLS } from "./story.ts";
 
 const none = z.undefined();
 const id = z.string().min(1).max(1000);
@@ -103,6 +104,7 @@ export const CALLS = {
 
   ...CHANGE_CALLS,
   ...BATCH_CALLS,
+  ...STORY_CALLS,
 
   startRun: takes(
     z.strictObject({

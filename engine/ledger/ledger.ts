@@ -1,3 +1,4 @@
+import type { Provenance } from "../policy/approvals/addresses.ts";
 import type { ApprovalRequest, Person, Resolution, ToolCall } from "../policy/approvals/requests.ts";
 import type { Usage } from "../policy/budget/gauge.ts";
 import type { UsageStore } from "../policy/budget/windows.ts";
@@ -13,8 +14,11 @@ import type { EventKind, EventOf, NewEvent, RunEvent, RunSource } from "./events
 import type { BatchItem, BatchProgress } from "./folds/batch.ts";
 import type { CallCounts } from "./folds/calls.ts";
 import type { LogEntry, LogFilter } from "./folds/log.ts";
+import type { Recaps } from "./folds/recap-words.ts";
 import type { RunStatus, RunView } from "./folds/run-view.ts";
+import type { Part } from "./folds/story.ts";
 import type { BatchPlace, EarlierItem, ItemQuery } from "./store/batches.ts";
+import type { TraceQuery } from "./store/provenance.ts";
 
 export interface RunSummary {
   run_id: string;
@@ -36,6 +40,8 @@ export interface RunSummary {
   continued_by: string | null;
   /** Calls whose outcome is unknown and that nobody has settled. */
   unsettled_calls: number;
+  /** Whether a person has rejected the draft of any of its tasks. */
+  draft_rejected: boolean;
   events: number;
   /** Its latest batch, if it has begun one. */
   batch?: BatchProgress;
@@ -152,6 +158,8 @@ export interface Ledger extends UsageStore, StopStore, CallStore {
 
   /** Newest first. A limit of -1 is none. */
   runs(page?: { limit?: number; offset?: number }): Promise<RunSummary[]>;
+  /** The runs that are live or may need a person, however old. */
+  openRuns(): Promise<RunSummary[]>;
   /** The runs whose ids start with `prefix`. */
   findRuns(prefix: string): Promise<RunSummary[]>;
   /** The newest run that has this `plan_key`. */
@@ -167,6 +175,11 @@ export interface Ledger extends UsageStore, StopStore, CallStore {
   /** The `seq` of each row of the step log. */
   logIndex(runId: string, filter?: LogFilter): Promise<number[]>;
   logEntries(runId: string, seqs: readonly number[]): Promise<LogEntry[]>;
+  /** What each of these rows is to the story. */
+  logParts(runId: string, seqs: readonly number[]): Promise<[seq: number, part: Part][]>;
+  /** What the run had done after event `upTo`, or has by now. */
+  recap(runId: string, upTo?: number): Promise<Recaps>;
+  trace(query: TraceQuery): Promise<Provenance>;
   timeline(runId: string): Promise<Timeline>;
   /** Those of the latest steps of full Python that drew any, oldest first. */
   drawnPictures(runId: string): Promise<Picture[]>;

@@ -24,6 +24,8 @@ export async function openLedger(home: string): Promise<Ledger> {
   const reader = storeThread<Reader>(home, "reader");
   // Searches and verification can take seconds, and must hold up neither a run nor the live view.
   const scanner = storeThread<Reader>(home, "reader");
+  // A card waits for this one, so it stands behind no search.
+  const tracer = storeThread<Reader>(home, "reader");
   const rehearser = new Thread<Rehearser>({
     script: "ledger/rehearsal-worker",
     argv: [home],
@@ -62,6 +64,7 @@ export async function openLedger(home: string): Promise<Ledger> {
     recover: writer.method("recover"),
     deleteRuns: writer.method("deleteRuns"),
     runs: reader.method("runs"),
+    openRuns: reader.method("openRuns"),
     findRuns: reader.method("findRuns"),
     lastRunOf: reader.method("lastRunOf"),
     view: reader.method("view"),
@@ -70,6 +73,9 @@ export async function openLedger(home: string): Promise<Ledger> {
     eventLines: reader.method("eventLines"),
     logIndex: reader.method("logIndex"),
     logEntries: reader.method("logEntries"),
+    logParts: reader.method("logParts"),
+    recap: scanner.method("recap"),
+    trace: tracer.method("trace"),
     startedCalls: reader.method("startedCalls"),
     changeEvents: reader.method("changeEvents"),
     batchItems: reader.method("batchItems"),
@@ -90,7 +96,7 @@ export async function openLedger(home: string): Promise<Ledger> {
     verify: scanner.method("verify"),
     async close() {
       for (const follower of followers) follower.stop();
-      await Promise.all([reader.close("close"), scanner.close("close"), rehearser.close()]);
+      await Promise.all([reader.close("close"), scanner.close("close"), tracer.close("close"), rehearser.close()]);
       // Last, so that it can fold the write-ahead log into the database.
       await writer.close("close");
       writers.delete(writer);

@@ -91,6 +91,7 @@ export type PolicyEvent =
   | ({ kind: "grant_revoked"; grant: Grant } & Person)
   | ({ kind: "mode_changed"; mode: "run" | "step" } & Person)
   | ({ kind: "breakpoint_added"; name: string } & Person)
+  | ({ kind: "breakpoint_removed"; name: string } & Person)
   /** `carried`: it was sent in a run that this one continues. */
   | ({ kind: "note_sent"; text: string; carried?: true } & Person)
   /** A note whose agent ended its task without reading it. */

@@ -54,13 +54,13 @@ export class Continuation {
   }
 
   /** Gives a new run the earlier ones' usage, pause and breakpoints. */
-  carryInto({ meter, steering }: LiveRun): void {
+  carryInto({ meter, steering, breakpoints: live }: LiveRun): void {
     const { spent = [], breakpoints = [], paused_by = null } = this.earlier ?? {};
     for (const place of spent) meter.charge(this.#nodeOf(place), place.usage);
     if (paused_by && !this.#dropped.includes("pause")) steering.apply({ type: "pause" }, paused_by);
     for (const place of this.#dropped.includes("breakpoints") ? [] : breakpoints) {
       const node_id = this.#nodeOf(place);
-      if (this.#goalAt.has(node_id)) steering.apply({ type: "add_breakpoint", node_id }, place.person);
+      if (this.#goalAt.has(node_id)) live.add(node_id, place.person, place.name);
     }
   }
 

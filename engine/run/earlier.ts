@@ -75,7 +75,7 @@ export interface Earlier extends Pick<EventOf<"run_started">, "model" | "model_o
   calls: (Place & { words: string })[];
   /** `place` is null for a note that was waiting for whichever task came next. */
   notes: { text: string; person: Person; place: Place | null }[];
-  breakpoints: (Place & { person: Person })[];
+  breakpoints: (Place & { name: string; person: Person })[];
   paused_by: Person | null;
 }
 
@@ -178,8 +178,9 @@ export async function readEarlier(ledger: Ledger, runId: string, followUp?: Foll
     model,
     model_origin,
     paused_by: last.paused_by,
-    breakpoints: last.added_breakpoints.map(({ node_id, by, via }) => ({
+    breakpoints: last.added_breakpoints.map(({ node_id, name, by, via }) => ({
       ...placeIn(last, node_id),
+      name,
       person: { by, via },
     })),
     drafts: [],

@@ -19,6 +19,7 @@ import { priceIn } from "./choose-model.ts";
 import { type Conclusion, concludeFromAnswer, concludeFromRefusal, judgeAnswer, type WorkJudge } from "./conclusion.ts";
 import type { Lane } from "./lane.ts";
 import type { Past } from "./past.ts";
+import { provenanceOf } from "./provenance.ts";
 
 export interface TaskOptions extends Partial<Pick<EventOf<"node_started">, "agent_type" | "fingerprint" | "seed">> {
   ceilings: readonly Ceiling[];
@@ -72,6 +73,7 @@ export class Task {
       continues: run.continues,
       rules: run.rules.at(leaf.node_id),
       doneBefore: run.doneBefore?.bind(run),
+      provenanceOf: (call, effect) => provenanceOf(run, call, effect),
       record: (event, item) => this.record(event, item),
     };
     run.task = this;

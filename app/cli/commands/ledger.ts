@@ -8,6 +8,8 @@ import { progressWords } from "../../../engine/ledger/folds/batch.ts";
 import { batchesOf, currentBatch } from "../../../engine/ledger/folds/batch-view.ts";
 import { troubleWords } from "../../../engine/ledger/folds/calls.ts";
 import { describeRow } from "../../../engine/ledger/folds/describe.ts";
+import { recapLines } from "../../../engine/ledger/folds/recap-words.ts";
+import { lineOf } from "../../../engine/ledger/folds/row.ts";
 import { receiptLines, statusWords, usageWords } from "../../../engine/ledger/folds/wording.ts";
 import type { Ledger, RunSummary } from "../../../engine/ledger/ledger.ts";
 import { openLedger } from "../../../engine/ledger/open.ts";
@@ -20,6 +22,9 @@ import { batchLines } from "../batch-lines.ts";
 import { outputLost, writeOutput } from "../output.ts";
 import { rowLine } from "../progress.ts";
 import { indented, oneLine, printError, printJson, printQuotedAnswer, printText, terminalText } from "../terminal.ts";
+
+/** The steps that follow the recap have the rest. */
+const RECAP_ENTRIES = 3;
 
 type Flags = { json?: boolean };
 
@@ -114,7 +119,11 @@ export function show(prefix: string, { json }: Flags): Promise<number> {
       });
       return 0;
     }
-    printText(`${runLine(run)}\n${usageWords(run.usage)}\n`);
+    const recap = recapLines(await ledger.recap(run.run_id)).flatMap(({ title, headline, entries }) => [
+      `${title}: ${oneLine(headline)}`,
+      ...entries.slice(-RECAP_ENTRIES).map((entry) => `    ${oneLine(lineOf(entry)).slice(0, 200)}`),
+    ]);
+    printText([runLine(run), usageWords(run.usage), ...recap, ""].join("\n"));
     for await (const { events } of logOf(ledger, run.run_id, { batch_item: null })) {
       printText(rowLine(describeRow(events, started.plan.spec)));
       if (events[0]?.kind === "batch_started")

@@ -1,4 +1,5 @@
 import { createWriteStream } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
 import { dialog } from "electron";
 import { FORMATS } from "../../../engine/ledger/export/formats.ts";
@@ -14,6 +15,18 @@ export function ledgerCalls({ engine, person, browser }: CallContext) {
     controlsAt: ({ run_id, node_id, up_to }) => engine.ledger.controlsAt(run_id, node_id, up_to),
     logIndex: ({ run_id, ...filter }) => engine.ledger.logIndex(run_id, filter),
     logEntries: ({ run_id, seqs }) => engine.ledger.logEntries(run_id, seqs),
+    logParts: ({ run_id, seqs }) => engine.ledger.logParts(run_id, seqs),
+    recap: ({ run_id, up_to }) => engine.ledger.recap(run_id, up_to),
+    openRuns: () => engine.ledger.openRuns(),
+    async saveAnswer({ text, extension }) {
+      const { canceled, filePath } = await dialog.showSaveDialog(browser, {
+        defaultPath: `answer.${extension}`,
+        properties: ["showOverwriteConfirmation"],
+      });
+      if (canceled) return null;
+      await writeFile(filePath, text);
+      return filePath;
+    },
     batchPage: async (query) => ({
       ...(await engine.ledger.batchItems({ ...query, chars: CELL_CHARS })),
       offset: query.offset,

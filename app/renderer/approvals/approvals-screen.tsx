@@ -38,12 +38,12 @@ function LeadUp({ request }: { request: ApprovalRequest }): ReactElement {
     <div className="lead-up stack small">
       <RunLink request={request} />
       {entries.map(({ seq, events }) => {
-        const { tone, label, detail } = describeRow(events);
+        const { tone, label, target, detail } = describeRow(events);
         return (
           <div key={seq} className="row">
             <Mark tone={tone} />
             <span className="clip">
-              <Revealed text={label} />{" "}
+              <Revealed text={`${label} ${target}`} />{" "}
               <span className="muted">
                 <Revealed text={detail} />
               </span>

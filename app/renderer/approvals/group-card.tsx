@@ -7,6 +7,7 @@ import { Mark } from "../kit/marks.tsx";
 import { Revealed, TextBlock } from "../kit/text.tsx";
 import { RejectForm } from "./answer-forms.tsx";
 import { CallArguments } from "./call-arguments.tsx";
+import { Origins } from "./origins.tsx";
 import { useSeen } from "./use-seen.ts";
 import { useSteady } from "./use-steady.ts";
 
@@ -59,6 +60,7 @@ function Member({ request, selected, onSelect, onSeen, onOpen }: MemberProps): R
       </label>
       <div className="stack">
         <Arguments request={request} />
+        <Origins request={request} brief />
       </div>
       <button type="button" className="link small" aria-label={`Open the card of ${label}`} onClick={onOpen}>
         Open

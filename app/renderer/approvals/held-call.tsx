@@ -3,6 +3,7 @@ import { codeIn, declarer } from "../../../engine/ledger/folds/wording.ts";
 import type { ApprovalRequest } from "../../../engine/policy/approvals/requests.ts";
 import { Revealed, TextBlock } from "../kit/text.tsx";
 import { CallArguments } from "./call-arguments.tsx";
+import { Origins } from "./origins.tsx";
 import { StepCode } from "./step-code.tsx";
 
 type CallRequest = ApprovalRequest & { kind: "tool_call" };
@@ -40,6 +41,7 @@ export function HeldCall({ request }: { request: CallRequest }): ReactElement {
   const plain = entries.filter((entry) => !folded.includes(entry));
   return (
     <>
+      <Origins request={request} />
       <div>
         <p className="prose">
           <Revealed text={rule.reason} /> <span className="muted">{whoseRule(request)}</span>

@@ -2,9 +2,9 @@ import type { ReactElement } from "react";
 import { consentSections } from "../../../engine/ledger/folds/consent.ts";
 import { ceilingWords, codeIn } from "../../../engine/ledger/folds/wording.ts";
 import type { ApprovalRequest } from "../../../engine/policy/approvals/requests.ts";
-import { AnswerText } from "../inspector/answer.tsx";
 import { CheckResults } from "../inspector/check-results.tsx";
-import { Revealed, Section, TextBlock } from "../kit/text.tsx";
+import { ModelText } from "../inspector/model-text.tsx";
+import { Revealed, TextBlock } from "../kit/text.tsx";
 import { CallArguments } from "./call-arguments.tsx";
 import { HeldCall } from "./held-call.tsx";
 import { ProposedRules } from "./proposed-rules.tsx";
@@ -13,9 +13,7 @@ import { StepCode } from "./step-code.tsx";
 export function WorkUnderReview({ request }: { request: ApprovalRequest & { kind: "review" } }): ReactElement {
   return (
     <>
-      <Section title="Draft answer" copy={request.output}>
-        <AnswerText text={request.output} />
-      </Section>
+      <ModelText title="Draft answer" text={request.output} />
       <CheckResults checks={request.checks} />
     </>
   );

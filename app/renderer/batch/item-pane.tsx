@@ -4,14 +4,14 @@ import { ITEM_LOOKS } from "../../../engine/ledger/folds/batch-view.ts";
 import type { RunView } from "../../../engine/ledger/folds/run-view.ts";
 import { costWords, figure } from "../../../engine/ledger/folds/wording.ts";
 import { useQuery } from "../bridge.ts";
-import { AnswerText } from "../inspector/answer.tsx";
+import { ModelText } from "../inspector/model-text.tsx";
 import { Button } from "../kit/controls.tsx";
 import { Scroller } from "../kit/layout.tsx";
 import { Explained, Pill } from "../kit/marks.tsx";
-import { Revealed, Section } from "../kit/text.tsx";
+import { Revealed } from "../kit/text.tsx";
 import { useThrottled } from "../kit/time.ts";
 import { type ChosenItem, chooseItem, goToRun, useRun } from "../run/run-store.ts";
-import { StepRows } from "../run/step-log.tsx";
+import { StepRows } from "../run/step-rows.tsx";
 import { REFRESH_MS } from "./item-table.tsx";
 
 /** One item's whole answer, and its own steps. */
@@ -36,11 +36,7 @@ export function ItemPane({ view, chosen }: { view: RunView; chosen: ChosenItem }
         {item && (
           <div className="padded stack">
             {item.message && <Explained why={{ ...item, suggested_action: "" }} />}
-            {item.output && (
-              <Section title="Draft answer" copy={item.output}>
-                <AnswerText text={item.output} />
-              </Section>
-            )}
+            {item.output && <ModelText title="Draft answer" text={item.output} />}
             {item.kept_from ? (
               <button type="button" className="link" onClick={() => goToRun(item.kept_from)}>
                 Its steps are in an earlier run

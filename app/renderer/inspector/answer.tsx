@@ -1,38 +1,13 @@
-import { lazy, type ReactElement, Suspense, useState } from "react";
+import { type ReactElement, useState } from "react";
 import { troubleWords } from "../../../engine/ledger/folds/calls.ts";
 import type { NodeView } from "../../../engine/ledger/folds/run-view.ts";
 import { call } from "../bridge.ts";
 import { Button, TextField } from "../kit/controls.tsx";
 import { Dialog } from "../kit/dialog.tsx";
-import { Contained } from "../kit/layout.tsx";
 import { Explained, Notice } from "../kit/marks.tsx";
-import { Section, TextBlock } from "../kit/text.tsx";
 import { useRun } from "../run/run-store.ts";
 import { CheckResults } from "./check-results.tsx";
-
-const Markdown = lazy(() => import("../kit/markdown.tsx"));
-
-/** Markdown can take seconds over long or crafted text, which is then shown as it is. */
-const LONGEST_MARKDOWN = 20_000;
-
-export function AnswerText({ text }: { text: string }): ReactElement {
-  const plain = <TextBlock text={text} />;
-  if (
-    text.length > LONGEST_MARKDOWN ||
-    /^\s*(\{|\[\s*[[{"\d])/.test(text) ||
-    /[>*_[]{50}/.test(text.replaceAll(" ", ""))
-  )
-    return plain;
-  return (
-    <Contained key={text} fallback={plain}>
-      <Suspense fallback={plain}>
-        <div className="card" style={{ padding: 12 }}>
-          <Markdown text={text} />
-        </div>
-      </Suspense>
-    </Contained>
-  );
-}
+import { ModelText } from "./model-text.tsx";
 
 /** It shows the present review even on a rewound timeline, since a draft is reviewed once. */
 function Review({ run_id, node_id }: { run_id: string; node_id: string }): ReactElement {
@@ -86,14 +61,12 @@ export function Answer({ node: { finished, undos } }: { node: NodeView }): React
       {trouble && <Notice tone="refused">Not every call in this task went well: {trouble}.</Notice>}
       {Boolean(undos?.length) && <Notice tone="neutral">Changes that this task made to files were undone.</Notice>}
       {output !== "" && (
-        <Section
+        <ModelText
           title={
             kept_from ? `${finished.scripted ? "Scripted draft" : "Draft"}, kept from an earlier run` : "Draft answer"
           }
-          copy={output}
-        >
-          <AnswerText text={output} />
-        </Section>
+          text={output}
+        />
       )}
       <CheckResults checks={checks} />
       {isDraft && <Review run_id={run_id} node_id={node_id ?? "root"} />}

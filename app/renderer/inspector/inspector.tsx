@@ -27,6 +27,7 @@ function NodeDetail({ view, nodeId, steerable }: { view: RunView; nodeId: string
     useThrottled(view.controls?.seq, FOLLOW_MS),
   ).value;
   const node = view.nodes[nodeId];
+  const added = view.added_breakpoints.some(({ node_id }) => node_id === nodeId);
   const canBreak = steerable && !node?.finished && !plan.dropped.some(({ node_id }) => node_id === nodeId);
   return (
     <>
@@ -39,9 +40,16 @@ function NodeDetail({ view, nodeId, steerable }: { view: RunView; nodeId: string
         <Button icon={ListFilter} onClick={() => setFilter({ ...useRun.getState().filter, node_id: nodeId })}>
           Show only its steps
         </Button>
-        {canBreak && (
-          <Button onClick={() => call("steerRun", { run_id, command: { type: "add_breakpoint", node_id: nodeId } })}>
-            Add a breakpoint
+        {(added ? steerable : canBreak) && (
+          <Button
+            onClick={() =>
+              call("steerRun", {
+                run_id,
+                command: { type: added ? "remove_breakpoint" : "add_breakpoint", node_id: nodeId },
+              })
+            }
+          >
+            {added ? "Remove the breakpoint" : "Add a breakpoint"}
           </Button>
         )}
       </div>

@@ -11,6 +11,7 @@ import { Code, Violations } from "../editor/code.tsx";
 import { Button } from "../kit/controls.tsx";
 import { ErrorCode, Notice, Pill } from "../kit/marks.tsx";
 import { Revealed, Section, TextSection } from "../kit/text.tsx";
+import { ModelText } from "./model-text.tsx";
 import { Pictures } from "./pictures.tsx";
 
 interface Props<Opener> {
@@ -36,7 +37,11 @@ function ModelTurn({ opener, events, streamed }: Props<EventOf<"model_called">>)
           <Revealed text={`${failed.message} ${failed.suggested_action}`} />
         </Notice>
       )}
-      <TextSection title={reply?.cut_off ? "Reply, cut off" : "Reply"} text={ended?.text ?? streamed} />
+      {ended?.text ? (
+        <ModelText title={reply?.cut_off ? "Reply, cut off" : "Reply"} text={ended.text} />
+      ) : (
+        !ended && <TextSection title="Reply" text={streamed} />
+      )}
       <TextSection
         title="Tool calls"
         text={reply?.tool_calls.map(({ name, arguments: args }) => `${name} ${JSON.stringify(args)}`).join("\n")}
@@ -163,6 +168,8 @@ export function StepDetail({ events, streamed }: Omit<Props<never>, "opener">): 
   if (opener?.kind === "model_called") return <ModelTurn {...{ opener, events, streamed }} />;
   if (opener?.kind === "code_started") return <CodeStep code={opener.code} {...{ events, streamed }} />;
   if (opener?.kind === "tool_called") return <ToolStep {...{ opener, events, streamed }} />;
+  if (opener?.kind === "item_finished" && opener.state === "done")
+    return <ModelText title="Draft answer" text={opener.output} />;
   const { detail, body } = describeRow(events);
   const kind = opener?.kind === "request_opened" ? opener.request.kind : undefined;
   const closed = eventOf(events, "request_closed");

@@ -42,8 +42,9 @@ const STATUS_LOOKS: Record<RunStatus, { tone: Tone; icon: LucideIcon }> = {
 export function lookOfStatus(
   status: RunStatus,
   troubled: boolean,
-  end?: Pick<RunSummary, "code" | "continued_by">,
+  end?: Partial<Pick<RunSummary, "code" | "continued_by" | "draft_rejected">>,
 ): { tone: Tone; icon: LucideIcon } {
+  if (status === "draft" && end?.draft_rejected) return { tone: "refused", icon: Ban };
   if (end?.code === "G6_E_PARKED") return { ...STATUS_LOOKS.waiting, ...(end.continued_by && { tone: "neutral" }) };
   return status === "draft" && troubled ? { tone: "refused", icon: TriangleAlert } : STATUS_LOOKS[status];
 }

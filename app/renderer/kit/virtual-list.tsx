@@ -4,6 +4,7 @@ import {
   type KeyboardEvent,
   type ReactElement,
   type ReactNode,
+  useCallback,
   useEffect,
   useId,
   useLayoutEffect,
@@ -15,6 +16,8 @@ interface Props {
   label: string;
   count: number;
   rowHeight: number;
+  /** For rows that differ in height. Give a new function when any of them changes. */
+  heightAt?(index: number): number;
   /** A grid's column headings, which stay at the top. */
   header?: ReactNode;
   /** -1 for none. */
@@ -41,6 +44,7 @@ export function VirtualList({
   label,
   count,
   rowHeight,
+  heightAt,
   header,
   selected,
   onSelect,
@@ -55,10 +59,13 @@ export function VirtualList({
   const id = useId();
   const element = useRef<HTMLDivElement>(null);
   const lastTop = useRef(0);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: the library reads the heights again when this changes.
+  const getItemKey = useCallback((index: number) => index, [heightAt]);
   const virtualizer = useVirtualizer({
     count,
     getScrollElement: () => element.current,
-    estimateSize: () => rowHeight,
+    estimateSize: heightAt ?? (() => rowHeight),
+    getItemKey,
     overscan: 8,
     paddingStart: header ? rowHeight : 0,
     scrollPaddingStart: header ? rowHeight : 0,
@@ -67,6 +74,7 @@ export function VirtualList({
   const items = virtualizer.getVirtualItems();
   const [first, last] = [items[0]?.index ?? 0, items.at(-1)?.index ?? -1];
   const height = virtualizer.scrollRect?.height;
+  const total = virtualizer.getTotalSize();
   const inView = selected >= 0 && revealsSelected ? selected : reveal;
 
   useEffect(() => onRange?.(first, last), [first, last, onRange]);
@@ -74,8 +82,8 @@ export function VirtualList({
     if (inView >= 0) virtualizer.scrollToIndex(inView);
   }, [inView, virtualizer]);
   useLayoutEffect(() => {
-    if (following && element.current && height) element.current.scrollTop = count * rowHeight;
-  }, [following, count, rowHeight, height]);
+    if (following && element.current && height) element.current.scrollTop = total;
+  }, [following, total, height]);
 
   const onScroll = (): void => {
     const { scrollTop = 0, scrollHeight = 0, clientHeight = 0 } = element.current ?? {};
@@ -111,13 +119,13 @@ export function VirtualList({
   };
   return (
     <div ref={element} className="scroll" {...container}>
-      <div style={{ height: virtualizer.getTotalSize(), position: "relative" }}>
+      <div style={{ height: total, position: "relative" }}>
         {header && (
           <div {...HEADER_ROW} className="list-row list-header" style={{ height: rowHeight }}>
             {header}
           </div>
         )}
-        {items.map(({ index, start }) => {
+        {items.map(({ index, start, size }) => {
           const { attributes, content } = row(index);
           const isSelected = index === selected;
           const aria =
@@ -134,7 +142,7 @@ export function VirtualList({
               {...props}
               className={`list-row ${attributes?.className ?? ""}`}
               data-selected={isSelected}
-              style={{ top: start, height: rowHeight }}
+              style={{ top: start, height: size }}
             >
               {content}
             </div>

@@ -57,11 +57,12 @@ function lookOf(
   view: RunView | undefined,
   reached: ReadonlySet<string>,
   troubled: ReadonlySet<string>,
+  rejected: ReadonlySet<string>,
 ): NodeLook {
   if (dropped) return { tone: "refused", icon: Ban, words: `dropped, as ${dropped}` };
   // The tasks under a batch run once for each item, and stand as it does.
   const batch = pathTo(node_id).find((id) => id !== node_id && view?.nodes[id]?.batch);
-  if (batch) return lookOf({ node_id: batch, isParent: true, dropped }, view, reached, troubled);
+  if (batch) return lookOf({ node_id: batch, isParent: true, dropped }, view, reached, troubled, rejected);
   if (!view || !(reached.has(node_id) || node_id === "root"))
     return { tone: "neutral", icon: Circle, words: view?.finished ? "not reached" : "not started" };
   const isCurrent = node_id === "root" || isWithin(view.current_node ?? "", node_id);
@@ -69,6 +70,8 @@ function lookOf(
   const status = own === "draft" || (isParent && !isCurrent) ? "draft" : statusOf(view);
   if (status !== "draft" && view.finished?.code === "G6_E_PARKED")
     return { ...lookOfStatus("waiting", false), words: "parked" };
+  if (status === "draft" && rejected.has(node_id))
+    return { ...lookOfStatus(status, false, { draft_rejected: true }), words: "draft rejected" };
   const closed = status === "draft" && (view.started.source === "hook" || view.started.source === "proxy");
   const trouble = troubled.has(node_id) ? ", and not every call went well" : "";
   return { ...lookOfStatus(status, trouble !== ""), words: `${closed ? "closed" : NODE_WORDS[status]}${trouble}` };
@@ -83,6 +86,10 @@ function troubledIn(nodes: RunView["nodes"] = {}): Set<string> {
   );
 }
 
+function rejectedIn(nodes: RunView["nodes"] = {}): Set<string> {
+  return new Set(Object.entries(nodes).flatMap(([id, { review }]) => (review?.accepted === false ? pathTo(id) : [])));
+}
+
 interface Props {
   plan: FrozenPlan;
   view?: RunView;
@@ -90,10 +97,10 @@ interface Props {
   selected: string | null;
   onSelect(nodeId: string): void;
   /** Given for a run that can still be steered. */
-  onAddBreakpoint?(nodeId: string): void;
+  onBreakpoint?(nodeId: string, on: boolean): void;
 }
 
-export function PlanTree({ plan, view, progress, selected, onSelect, onAddBreakpoint }: Props): ReactElement {
+export function PlanTree({ plan, view, progress, selected, onSelect, onBreakpoint }: Props): ReactElement {
   const [collapsed, setCollapsed] = useState<ReadonlySet<string>>(new Set());
   const all = useMemo(() => inOrder(plan), [plan]);
   const nodes = useMemo(
@@ -110,6 +117,7 @@ export function PlanTree({ plan, view, progress, selected, onSelect, onAddBreakp
   );
   const reached = useMemo(() => new Set(Object.keys(view?.nodes ?? {}).flatMap(pathTo)), [view?.nodes]);
   const troubled = useMemo(() => troubledIn(view?.nodes), [view?.nodes]);
+  const rejected = useMemo(() => rejectedIn(view?.nodes), [view?.nodes]);
   const indexOf = (nodeId: string | null | undefined): number =>
     nodeId ? nodes.findIndex(({ node_id }) => node_id === nodeId) : -1;
   const toggle = (nodeId: string): void =>
@@ -117,10 +125,13 @@ export function PlanTree({ plan, view, progress, selected, onSelect, onAddBreakp
       new Set(collapsed.has(nodeId) ? [...collapsed].filter((id) => id !== nodeId) : [...collapsed, nodeId]),
     );
 
+  const isAdded = (nodeId: string): boolean =>
+    view?.added_breakpoints.some(({ node_id }) => node_id === nodeId) ?? false;
+
   const onKeyDown = ({ key }: KeyboardEvent): void => {
     const node = nodes[indexOf(selected)];
     if (!node) return;
-    if (key === "F9") onAddBreakpoint?.(node.node_id);
+    if (key === "F9") onBreakpoint?.(node.node_id, !isAdded(node.node_id));
     else if (node.isParent && key === (collapsed.has(node.node_id) ? "ArrowRight" : "ArrowLeft")) toggle(node.node_id);
     else if (key === "ArrowRight" && node.isParent) onSelect(`${node.node_id}.0`);
     else if (key === "ArrowLeft") onSelect(pathTo(node.node_id).at(-2) ?? "root");
@@ -130,12 +141,13 @@ export function PlanTree({ plan, view, progress, selected, onSelect, onAddBreakp
     const node = nodes[index];
     if (!node) return { content: null };
     const { node_id, depth, goal, isParent, dropped } = node;
-    const { words, ...look } = lookOf(node, view, reached, troubled);
+    const { words, ...look } = lookOf(node, view, reached, troubled, rejected);
     const declared = lineageOf(plan.spec, node_id)
       ?.at(-1)
       ?.spec.breakpoints.some(({ active }) => active);
-    const hasBreakpoint = declared || view?.added_breakpoints.some((added) => added.node_id === node_id);
-    const canAdd = onAddBreakpoint && !hasBreakpoint && !dropped && !view?.nodes[node_id]?.finished;
+    const hasBreakpoint = declared || isAdded(node_id);
+    const canRemove = onBreakpoint && isAdded(node_id);
+    const canAdd = onBreakpoint && !hasBreakpoint && !dropped && !view?.nodes[node_id]?.finished;
     const items = view ? batchWords(view, node_id, progress) : "";
     const Chevron = collapsed.has(node_id) ? ChevronRight : ChevronDown;
     // The keyboard has its own way to both of these, on the tree itself.
@@ -156,9 +168,9 @@ export function PlanTree({ plan, view, progress, selected, onSelect, onAddBreakp
       <>
         <span
           className="gutter"
-          data-breakpoint={hasBreakpoint ? "set" : canAdd ? "possible" : "none"}
-          title={canAdd ? "Add a breakpoint (F9)" : undefined}
-          {...pointerOnly(() => canAdd && onAddBreakpoint(node_id))}
+          data-breakpoint={canRemove ? "added" : hasBreakpoint ? "set" : canAdd ? "possible" : "none"}
+          title={canAdd ? "Add a breakpoint (F9)" : canRemove ? "Remove the breakpoint (F9)" : undefined}
+          {...pointerOnly(() => (canAdd || canRemove) && onBreakpoint(node_id, !canRemove))}
         />
         <span
           className="twisty"

@@ -2,7 +2,7 @@ import { Clapperboard, Ellipsis, OctagonX, Pause, Play, RotateCw, StepForward } 
 import { DropdownMenu } from "radix-ui";
 import { type ReactElement, useState } from "react";
 import { troubleWords } from "../../../engine/ledger/folds/calls.ts";
-import { isScripted, type RunView, statusOf } from "../../../engine/ledger/folds/run-view.ts";
+import { isRejected, isScripted, type RunView, statusOf } from "../../../engine/ledger/folds/run-view.ts";
 import { isParked, REACH, statusWords, usageWords } from "../../../engine/ledger/folds/wording.ts";
 import type { RunSummary } from "../../../engine/ledger/ledger.ts";
 import { call } from "../bridge.ts";
@@ -105,7 +105,7 @@ export function RunHeader({
   const trouble = summary ? troubleWords(summary.calls) : "";
   const parked = summary !== undefined && isParked(summary);
   const stopped = useStopped();
-  const rejected = Object.values(view.nodes).some(({ review }) => review?.accepted === false);
+  const rejected = isRejected(view);
   const continuable =
     source === "plan" &&
     !summary?.continued_by &&
@@ -170,7 +170,9 @@ export function RunHeader({
           </button>
         )}
       </div>
-      <p className="muted small">{REACH[source]}</p>
+      <p className="muted small reach" data-source={source}>
+        {REACH[source]}
+      </p>
     </header>
   );
 }

@@ -15,6 +15,7 @@ import { useRuns } from "../runs/runs-store.ts";
 import { useApp, useRequests } from "../shell/app-store.ts";
 import { Gauges, headline, TickingGauges } from "./gauges.tsx";
 import { PlanTree } from "./plan-tree.tsx";
+import { RunRecap } from "./recap.tsx";
 import { RunHeader } from "./run-header.tsx";
 import { select, setFilter, useRun } from "./run-store.ts";
 import { RunTabs } from "./run-tabs.tsx";
@@ -62,30 +63,36 @@ function Run({ present }: { present: RunView }): ReactElement {
   );
   // The summary counts each reply as it lands. The view's figures are those of the last reading of the controls.
   const usage = (upTo === null && !present.finished && summary?.usage) || view.usage;
-  const addBreakpoint = (node_id: string): unknown =>
-    call("steerRun", { run_id, command: { type: "add_breakpoint", node_id } });
+  const setBreakpoint = (node_id: string, on: boolean): unknown =>
+    call("steerRun", { run_id, command: { type: on ? "add_breakpoint" : "remove_breakpoint", node_id } });
   const tree = (
+    <PlanTree
+      plan={plan}
+      view={view}
+      progress={upTo === null ? summary?.batch : undefined}
+      selected={selection && "node" in selection ? selection.node : null}
+      onSelect={(node) => select({ node })}
+      onBreakpoint={steerable ? setBreakpoint : undefined}
+    />
+  );
+  const treePane = (
     <div className="fill">
       <div className="bar">
         <h3>Plan</h3>
       </div>
-      <PlanTree
-        plan={plan}
-        view={view}
-        progress={upTo === null ? summary?.batch : undefined}
-        selected={selection && "node" in selection ? selection.node : null}
-        onSelect={(node) => select({ node })}
-        onAddBreakpoint={steerable ? addBreakpoint : undefined}
-      />
+      {tree}
     </div>
   );
+  // A plan of one task needs no pane. It heads the steps, which get the room.
+  const alone = plan.nodes.length + plan.dropped.length === 1;
+  const heading = alone ? <div className="only-task">{tree}</div> : undefined;
   const panes = [
-    { id: "plan", size: "26%", min: 140, content: tree },
+    ...(alone ? [] : [{ id: "plan", size: "19%", min: 140, content: treePane }]),
     {
       id: "steps",
-      size: "32%",
+      size: alone ? "58%" : "45%",
       min: 210,
-      content: <StepLog view={view} index={index} takesNotes={steerable} />,
+      content: <StepLog view={view} index={index} takesNotes={steerable} heading={heading} />,
     },
     { id: "inspector", min: 240, content: <Inspector view={view} lastRow={index.at(-1)} steerable={steerable} /> },
   ];
@@ -97,7 +104,8 @@ function Run({ present }: { present: RunView }): ReactElement {
       ) : (
         <Gauges gauges={headline(gaugesOf(view))} />
       )}
-      <RunTabs view={present} steps={<Panes name="run" panes={panes} />} />
+      <RunRecap view={present} />
+      <RunTabs view={present} steps={<Panes name={alone ? "task" : "run"} panes={panes} />} />
       <Dock view={present} unsettled={summary?.unsettled_calls ?? 0} />
       <FollowUpBox view={present} continued={Boolean(summary?.continued_by)} />
       <Timeline view={present} lastRow={index.at(-1)} />

@@ -1,17 +1,23 @@
 import { create } from "zustand";
+import { isWithin } from "../../../engine/goal/subtree.ts";
 import type { RunEvent, StreamChunk } from "../../../engine/ledger/events.ts";
 import type { BatchItem } from "../../../engine/ledger/folds/batch.ts";
+import { batchesOf } from "../../../engine/ledger/folds/batch-view.ts";
 import { type LogFilter, opensRow } from "../../../engine/ledger/folds/log.ts";
 import { foldRun, type RunView } from "../../../engine/ledger/folds/run-view.ts";
+import { type Part, partOf } from "../../../engine/ledger/folds/story.ts";
 import { call } from "../bridge.ts";
 import { show } from "../shell/app-store.ts";
 
 const KEPT_ROWS = 1500;
+/** The rows whose parts are asked for at once. */
+const PARTS_PAGE = 300;
 const KEPT_STREAM_CHARS = 100_000;
 /** Twice the items that can be at work at once. */
 const KEPT_STREAMS = 128;
 
-export type Selection = { node: string } | { row: number } | null;
+/** `stretch`: the folded reads that begin at that row, and not the row itself. */
+export type Selection = { node: string } | { row: number; stretch?: boolean } | null;
 export type RunTab = "batch" | "steps" | "changes" | "result";
 export type ChosenItem = Pick<BatchItem, "node_id" | "batch_item" | "label">;
 
@@ -27,6 +33,11 @@ interface RunStore {
   /** Changed in place, with `revision` raised, since a copy for every frame would cost more than the frame. */
   rows: Map<number, RunEvent[]>;
   revision: number;
+  /** What each row is to the story. Changed in place too, with `partsRevision` raised. */
+  parts: Map<number, Part>;
+  partsRevision: number;
+  /** Whether the log shows bookkeeping, and folds no reads. */
+  everyStep: boolean;
   /** Text that is still arriving, by the `item` of its row. Changed in place, as `rows` is. */
   streams: Map<number, string>;
   selection: Selection;
@@ -46,6 +57,9 @@ const blank = (runId: string | null): RunStore => ({
   index: [],
   rows: new Map(),
   revision: 0,
+  parts: new Map(),
+  partsRevision: 0,
+  everyStep: false,
   streams: new Map(),
   selection: null,
   tab: null,
@@ -57,6 +71,7 @@ export const useRun = create<RunStore>(() => blank(null));
 
 /** Events that arrive while a snapshot is on its way. They are folded in after it. */
 let arriving: RunEvent[] | null = null;
+let loads = 0;
 const requested = new Set<number>();
 const rowOfItem = new Map<number, number>();
 
@@ -66,10 +81,11 @@ function logFilter(): LogFilter {
   return { ...filter, batch_item: item?.batch_item ?? (filter.kinds ? undefined : null) };
 }
 
-function keep(rows: RunStore["rows"], events: RunEvent[]): void {
+function keep({ rows, parts }: Pick<RunStore, "rows" | "parts">, events: RunEvent[]): void {
   const [opener] = events;
   if (!opener) return;
   rows.set(opener.seq, events);
+  parts.set(opener.seq, partOf(events));
   if (opener.item !== null) rowOfItem.set(opener.item, opener.seq);
   for (const [seq, [oldest]] of rows) {
     if (rows.size <= KEPT_ROWS) break;
@@ -79,34 +95,58 @@ function keep(rows: RunStore["rows"], events: RunEvent[]): void {
 }
 
 function fold(events: RunEvent[]): void {
-  const { view, index, rows, revision } = useRun.getState();
+  const store = useRun.getState();
+  const { view, index, rows, revision, partsRevision } = store;
   const filter = logFilter();
   const added: number[] = [];
   for (const event of events) {
     const row = rows.get(rowOfItem.get(event.item ?? -1) ?? -1);
-    if (row && event.seq > (row.at(-1)?.seq ?? 0)) keep(rows, [...row, event]);
-    if (opensRow(event, event.batch_item === undefined ? {} : filter) && !rows.has(event.seq)) keep(rows, [event]);
+    if (row && event.seq > (row.at(-1)?.seq ?? 0)) keep(store, [...row, event]);
+    if (opensRow(event, event.batch_item === undefined ? {} : filter) && !rows.has(event.seq)) keep(store, [event]);
     if (opensRow(event, filter) && event.seq > (index.at(-1) ?? 0)) added.push(event.seq);
   }
   useRun.setState({
     view: view && foldRun(view, events),
     index: added.length > 0 ? index.concat(added) : index,
     revision: revision + 1,
+    partsRevision: partsRevision + 1,
   });
+}
+
+/** Asks for the parts of the page of rows that ends at `end`, unless they are known. */
+async function loadParts(run_id: string, index: number[], end: number): Promise<boolean> {
+  const { parts, rows } = useRun.getState();
+  const seqs = index.slice(Math.max(0, end - PARTS_PAGE), end).filter((seq) => !parts.has(seq));
+  const page = seqs.length > 0 ? await call("logParts", { run_id, seqs }) : [];
+  // A row that is held has heard of every event since.
+  for (const [seq, part] of page ?? []) if (!rows.has(seq)) parts.set(seq, part);
+  return page !== undefined;
+}
+
+/** A long log opens at its end, and learns the parts of its earlier rows while it is read. */
+async function loadEarlierParts(run_id: string, index: number[], isCurrent: () => boolean): Promise<void> {
+  for (let end = index.length - PARTS_PAGE, pages = 0; end > 0; end -= PARTS_PAGE) {
+    if (!isCurrent() || !(await loadParts(run_id, index, end))) return;
+    if (pages++ % 20 === 0 || end <= PARTS_PAGE)
+      useRun.setState(({ partsRevision }) => ({ partsRevision: partsRevision + 1 }));
+  }
 }
 
 async function load(run_id: string): Promise<void> {
   const waiting = [...(arriving ?? [])];
   arriving = waiting;
+  const mine = ++loads;
   const { view: known } = useRun.getState();
   const [view, index = []] = await Promise.all([
     known ?? call("runView", { run_id }),
     call("logIndex", { run_id, ...logFilter() }),
   ]);
+  if (arriving === waiting) await loadParts(run_id, index, index.length);
   if (arriving !== waiting) return;
   arriving = null;
   useRun.setState({ view: view ?? null, index });
   fold(waiting);
+  void loadEarlierParts(run_id, index, () => mine === loads && useRun.getState().runId === run_id);
 }
 
 export async function selectRun(runId: string | null): Promise<void> {
@@ -143,11 +183,28 @@ export function showFile(file: string): void {
   useRun.setState({ file, tab: "changes" });
 }
 
+/** Selects a row, and undoes whatever would keep it out of sight: the scrubber, a filter, or the choice of an item. */
+async function showRow(run_id: string, row: number, opened: Promise<void>): Promise<void> {
+  useRun.setState({ upTo: null });
+  select({ row });
+  const { selection } = useRun.getState();
+  const [entries] = await Promise.all([call("logEntries", { run_id, seqs: [row] }), opened]);
+  const opener = entries?.[0]?.events[0];
+  const { view } = useRun.getState();
+  if (!opener || !view || opensRow(opener, logFilter())) return;
+  const { batch_item } = opener;
+  const node_id = batchesOf(view).find((id) => isWithin(opener.node_id ?? "", id));
+  const item = batch_item === undefined || !node_id ? null : await call("batchItem", { run_id, node_id, batch_item });
+  if (useRun.getState().selection !== selection) return;
+  chooseItem(item ?? null);
+  select({ row });
+}
+
 export function goToRun(runId: string | null | undefined, row?: number | null): void {
   if (!runId) return;
   show("runs");
-  void selectRun(runId);
-  if (row) select({ row });
+  const opened = selectRun(runId);
+  if (row) void showRow(runId, row, opened);
 }
 
 export async function needRows(seqs: number[]): Promise<void> {
@@ -158,8 +215,8 @@ export async function needRows(seqs: number[]): Promise<void> {
   const entries = await call("logEntries", { run_id: runId, seqs: missing });
   if (useRun.getState().rows !== rows) return;
   for (const seq of missing) requested.delete(seq);
-  for (const { events } of entries ?? []) keep(rows, events);
-  useRun.setState(({ revision }) => ({ revision: revision + 1 }));
+  for (const { events } of entries ?? []) keep(useRun.getState(), events);
+  useRun.setState(({ revision, partsRevision }) => ({ revision: revision + 1, partsRevision: partsRevision + 1 }));
 }
 
 export function applyEvents(all: RunEvent[], chunks: StreamChunk[]): void {

@@ -8,7 +8,7 @@ import { useQuery } from "../bridge.ts";
 import { Button, Select } from "../kit/controls.tsx";
 import { stopwatch, useThrottled } from "../kit/time.ts";
 import { gaugeKey } from "./gauges.tsx";
-import { select, useRun } from "./run-store.ts";
+import { goToRun, useRun } from "./run-store.ts";
 
 const LANES = { model: "Model", code: "Code", tool: "Tools", waiting: "Waiting" } as const;
 const KINDS = Object.keys(LANES) as (keyof typeof LANES)[];
@@ -28,7 +28,7 @@ function Lanes({ data, x, cursor }: Drawing): ReactElement {
     const at = ((clientX - box.left) / box.width) * WIDTH;
     const kind = KINDS[Math.floor((clientY - box.top) / LANE_HEIGHT)];
     const span = data.spans.findLast((each) => each.kind === kind && x(each.start) <= at + 3);
-    if (span) select({ row: span.seq });
+    if (span) goToRun(useRun.getState().runId, span.seq);
   };
   const bars = (kind: string, lane: number): string =>
     data.spans

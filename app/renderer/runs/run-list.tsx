@@ -1,7 +1,8 @@
 import { Plus, Search, SearchX } from "lucide-react";
-import { type ReactElement, useCallback, useState } from "react";
+import { type ReactElement, useCallback, useMemo, useState } from "react";
 import { progressWords } from "../../../engine/ledger/folds/batch.ts";
 import { troubleWords } from "../../../engine/ledger/folds/calls.ts";
+import { inGroups, needsSettling } from "../../../engine/ledger/folds/run-groups.ts";
 import { statusWords } from "../../../engine/ledger/folds/wording.ts";
 import { useQuery } from "../bridge.ts";
 import { Button } from "../kit/controls.tsx";
@@ -41,18 +42,31 @@ function Hits({ text }: { text: string }): ReactElement {
   );
 }
 
+const HEADING = {
+  role: "presentation",
+  className: "run-group",
+  "aria-selected": undefined,
+  "aria-setsize": undefined,
+  "aria-posinset": undefined,
+  onClick: undefined,
+};
+
 function AllRuns(): ReactElement {
   const runs = useRuns((store) => store.runs);
+  const lines = useMemo(() => inGroups(runs), [runs]);
+  const heightAt = useCallback((index: number) => (typeof lines[index] === "string" ? 30 : 48), [lines]);
   const runId = useRun((store) => store.runId);
   const loadMore = useCallback((_first: number, last: number) => {
     const { runs: loaded, more } = useRuns.getState();
     if (more && last > loaded.length - 20) void loadRuns();
   }, []);
   const row = (index: number) => {
-    const run = runs[index];
+    const run = lines[index];
+    if (typeof run === "string")
+      return { attributes: { ...HEADING, "data-needed": run === "Needs you" }, content: <h3>{run}</h3> };
     const trouble = run ? troubleWords(run.calls) : "";
     // The list is narrow. "Draft ready" must not push what went wrong out of sight, nor that push out "Waiting for you".
-    const warning = run?.status === "draft" ? trouble : "";
+    const warning = run && ((run.status === "draft" && !run.draft_rejected) || needsSettling(run)) ? trouble : "";
     const facts = run && [
       // The mark shows the status too, and nothing else shows this.
       ...(run.batch ? [progressWords(run.batch)] : []),
@@ -70,15 +84,23 @@ function AllRuns(): ReactElement {
       ),
     };
   };
-  const selected = runs.findIndex(({ run_id }) => run_id === runId);
+  const selected = lines.findIndex((line) => typeof line !== "string" && line.run_id === runId);
+  // The arrow keys step over a heading.
+  const select = (index: number): void => {
+    const run = [index, index < selected ? index - 1 : index + 1, index + 1]
+      .map((each) => lines[each])
+      .find((line) => typeof line === "object");
+    goToRun(run?.run_id);
+  };
   return (
     <VirtualList
       role="listbox"
       label="Runs"
-      count={runs.length}
+      count={lines.length}
       rowHeight={48}
+      heightAt={heightAt}
       selected={selected}
-      onSelect={(index) => goToRun(runs[index]?.run_id)}
+      onSelect={select}
       onRange={loadMore}
       row={row}
     />

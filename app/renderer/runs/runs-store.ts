@@ -1,5 +1,6 @@
 import { create } from "zustand";
 import type { RunEvent } from "../../../engine/ledger/events.ts";
+import { inGroups } from "../../../engine/ledger/folds/run-groups.ts";
 import type { RunSummary } from "../../../engine/ledger/ledger.ts";
 import { request } from "../bridge.ts";
 import { selectRun, useRun } from "../run/run-store.ts";
@@ -36,14 +37,26 @@ function merge(fresh: RunSummary[], deleted: string[] = []): void {
     .sort((a, b) => b.started_at - a.started_at);
   useRuns.setState({ runs });
   const { runId } = useRun.getState();
-  if (runId === null ? runs.length > 0 : deleted.includes(runId)) void selectRun(runs[0]?.run_id ?? null);
+  if (runId === null ? runs.length > 0 : deleted.includes(runId))
+    void selectRun(inGroups(runs).find((line) => typeof line === "object")?.run_id ?? null);
 }
+
+/** Runs that need a person are listed at once, however old. These lie past the pages that have been loaded. */
+const ahead = new Set<string>();
 
 /** Loads the next page. A ledger that cannot be read has its own banner. */
 export async function loadRuns(): Promise<void> {
   useRuns.setState({ more: false });
-  const reply = await request("listRuns", { limit: PAGE, offset: useRuns.getState().runs.length });
-  if (reply.ok) merge(reply.value);
+  const { runs, loaded } = useRuns.getState();
+  const offset = runs.filter(({ run_id }) => !ahead.has(run_id)).length;
+  const reply = await request("listRuns", { limit: PAGE, offset });
+  if (reply.ok) {
+    const open = !loaded && reply.value.length === PAGE ? await request("openRuns", undefined) : null;
+    const older = open?.ok ? open.value : [];
+    for (const { run_id } of older) ahead.add(run_id);
+    for (const { run_id } of reply.value) ahead.delete(run_id);
+    merge([...reply.value, ...older]);
+  }
   useRuns.setState({ loaded: true, more: reply.ok && reply.value.length === PAGE });
 }
 

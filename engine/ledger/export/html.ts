@@ -4,6 +4,8 @@ import { plural } from "../../core/plural.ts";
 import { checkText } from "../../goal/check-text.ts";
 import { NO_CALLS, troubleWords } from "../folds/calls.ts";
 import { describeRow } from "../folds/describe.ts";
+import { type Recaps, recapLines } from "../folds/recap-words.ts";
+import { lineOf } from "../folds/row.ts";
 import { isScripted, type RunView, statusOf } from "../folds/run-view.ts";
 import { REACH, statusWords, usageWords } from "../folds/wording.ts";
 import type { Ledger } from "../ledger.ts";
@@ -19,6 +21,16 @@ small { opacity: .75; }`;
 
 function text(value: string, reveal = revealHidden): string {
   return reveal(value.replaceAll("\r\n", "\n")).replace(/[&<>"']/g, (special) => `&#${special.charCodeAt(0)};`);
+}
+
+function recap(recaps: Recaps): string {
+  return recapLines(recaps)
+    .map(({ title, tone, headline, entries, unlisted }) => {
+      const items = [...(unlisted > 0 ? [`${unlisted} before these`] : []), ...entries.map(lineOf)];
+      const list = items.map((item) => `<li>${text(item)}</li>`).join("");
+      return `<details class="row ${tone}"><summary><b>${title}</b> ${text(headline)}</summary><ul>${list}</ul></details>`;
+    })
+    .join("\n");
 }
 
 function answers({ started, nodes }: RunView): string {
@@ -44,10 +56,10 @@ export async function* htmlReport(ledger: Ledger, runId: string): AsyncGenerator
   const { title, plan, model, source, at } = view.started;
   const { faults, events } = await ledger.verify(runId);
   const [last] = await ledger.events(runId, view.seq - 1, 1);
-  const [{ calls = NO_CALLS } = {}] = await ledger.findRuns(runId);
+  const [run] = await ledger.findRuns(runId);
   const facts = [
-    statusWords(statusOf(view), source),
-    troubleWords(calls),
+    statusWords(statusOf(view), source, run),
+    troubleWords(run?.calls ?? NO_CALLS),
     model?.name,
     isScripted(view) && !model?.scripted && "keeps scripted answers",
     usageWords(view.usage),
@@ -61,14 +73,15 @@ export async function* htmlReport(ledger: Ledger, runId: string): AsyncGenerator
 <title>${text(title)}</title><style>${STYLE}</style>
 <h1>${text(title)}</h1><p>${text(facts)}</p><p>${text(view.finished?.message ?? "")}</p>
 <p><small>Run ${text(runId)}, started ${new Date(at).toISOString()}. ${text(REACH[source])} ${text(chain)}</small></p>
+${recap(await ledger.recap(runId))}
 <h2>Answers</h2>${answers(view)}
 <h2>Plan</h2><pre>${text(plan.text)}</pre>${plan.dropped.map((node) => `<p>Not run: ${text(`${node.node_id}, as ${node.reason}`)}</p>`).join("")}
 <h2>Steps</h2>\n`;
   for await (const entry of logOf(ledger, runId)) {
-    const { tone, label, detail, body } = describeRow(entry.events, plan.spec);
+    const { tone, label, target, detail, body } = describeRow(entry.events, plan.spec);
     const [opener] = entry.events;
     const full = opener?.kind === "request_opened" ? JSON.stringify(opener.request, null, 2) : body;
-    const line = `<small>${new Date(opener?.at ?? at).toISOString().slice(11, 19)}</small> <b>${text(label)}</b> ${text(detail)}`;
+    const line = `<small>${new Date(opener?.at ?? at).toISOString().slice(11, 19)}</small> <b>${text(label)}</b> ${target && `<code>${text(target)}</code> `}${text(detail)}`;
     yield full
       ? `<details class="row ${tone}"><summary>${line}</summary><pre>${text(full)}</pre></details>\n`
       : `<div class="row ${tone}">${line}</div>\n`;

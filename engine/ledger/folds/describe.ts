@@ -1,128 +1,17 @@
 import { plural } from "../../core/plural.ts";
 import type { GoalSpec } from "../../goal/spec.ts";
 import { goalAt } from "../../goal/subtree.ts";
-import type { StepResult } from "../../sandbox/types.ts";
-import type { EventKind, EventOf, RunEvent } from "../events.ts";
+import type { EventOf, RunEvent } from "../events.ts";
+import { targetOf } from "./call-words.ts";
 import { NO_CALLS, troubleWords } from "./calls.ts";
-import { changeWords } from "./changes.ts";
 import { consentSections } from "./consent.ts";
-import { codeIn, lastLineOf, raiseWords, requestTitle, resolutionWords } from "./wording.ts";
+import { eventOf, type Row, row } from "./row.ts";
+import { codeRow, modelRow, toolRow } from "./step-rows.ts";
+import { codeIn, raiseWords, requestTitle, resolutionWords } from "./wording.ts";
 
-export type Tone = "busy" | "ok" | "refused" | "failed" | "waiting" | "neutral";
-
-/** One row of the step log in words. `body` is the full text behind the one-line `detail`. */
-export interface Row {
-  tone: Tone;
-  label: string;
-  detail: string;
-  body: string;
-}
+export { eventOf, type Row, type Tone } from "./row.ts";
 
 const ITEM_ENDS = { failed: "Failed", parked: "Parked", unfinished: "Cut short" };
-
-export function eventOf<Kind extends EventKind>(events: readonly RunEvent[], kind: Kind): EventOf<Kind> | undefined {
-  return events.findLast((event) => event.kind === kind) as EventOf<Kind> | undefined;
-}
-
-function row(tone: Tone, label: string, detail: string, ...body: string[]): Row {
-  return {
-    tone,
-    label,
-    detail: detail.trim().slice(0, 300).replace(/\s+/g, " ").toWellFormed(),
-    body: body.filter(Boolean).join("\n\n"),
-  };
-}
-
-function modelRow({ step, purpose }: EventOf<"model_called">, events: readonly RunEvent[]): Row {
-  const failed = eventOf(events, "model_failed");
-  const reply = eventOf(events, "model_replied");
-  const label = `Turn ${step}${purpose ? ", a summary" : ""}`;
-  if (failed) return row("failed", label, failed.message, failed.text, failed.suggested_action);
-  if (!reply) return row("busy", label, "");
-  const asked =
-    reply.tool_calls.length > 0
-      ? `asks for ${reply.tool_calls.map(({ name }) => name).join(", ")}`
-      : purpose
-        ? "wrote nothing"
-        : "wrote code";
-  return row("neutral", label, reply.text.split(/```|<code>/, 1)[0]?.trim() || asked, reply.text);
-}
-
-function codeRow({ code }: EventOf<"code_started">, events: readonly RunEvent[]): Row {
-  const cancelled = eventOf(events, "code_cancelled");
-  if (cancelled)
-    return row(
-      "failed",
-      cancelled.why === "killed" ? "Code killed" : "Turned down",
-      cancelled.why === "killed" ? code : cancelled.told,
-      code,
-      cancelled.stdout,
-    );
-  const result = eventOf(events, "code_finished")?.result;
-  return result ? stepRow(code, result) : row("busy", "Code", code, code);
-}
-
-function stepRow(code: string, result: StepResult, pictures = 0): Row {
-  const { status, stdout, error, violations, answer, os_sandbox } = result;
-  const body = [code, stdout, error ?? ""];
-  const badge = os_sandbox || !result.ran ? "" : " (unconfined)";
-  if (status === "refused")
-    return row("refused", `Refused${badge}`, violations.map(({ message }) => message).join("; "), ...body);
-  if (status !== "ok")
-    return row(
-      "failed",
-      `${status === "timeout" ? "Timed out" : "Raised"}${badge}`,
-      error?.slice(error.lastIndexOf("\n") + 1) ?? "",
-      ...body,
-    );
-  return row(
-    "ok",
-    `Code${badge}`,
-    answer !== null
-      ? `answered ${answer}`
-      : stdout
-        ? `printed ${stdout}`
-        : pictures > 0
-          ? `drew ${plural(pictures, "picture")}`
-          : "ran, and printed nothing",
-    ...body,
-  );
-}
-
-function toolRow(called: EventOf<"tool_called">, events: readonly RunEvent[]): Row {
-  const { call, decision } = eventOf(events, "tool_decided") ?? { ...called, decision: null };
-  const finished = eventOf(events, "tool_finished");
-  const settled = eventOf(events, "call_settled");
-  const code = codeIn(call);
-  if (finished?.step) return stepRow(code ?? "", finished.step, finished.pictures?.length);
-  const args = code ?? JSON.stringify(call.arguments);
-  const describe = (tone: Tone, detail: string): Row =>
-    row(tone, called.check ? "Check" : call.tool, detail, args, changeWords(events), finished?.told ?? "");
-  if (settled)
-    return describe("neutral", `${settled.by} says that it ${settled.happened ? "happened" : "did not happen"}`);
-  if (eventOf(events, "tool_started")?.handed_over && (finished?.status ?? "unknown") === "unknown")
-    return describe("waiting", "left to the agent's own prompt, and no result was reported");
-  if (!finished)
-    return decision?.verdict === "hold" && !eventOf(events, "tool_started")
-      ? describe("waiting", `held: ${decision.reason}`)
-      : describe("busy", args);
-  if (finished.code === "G6_E_PARKED") return describe("waiting", `parked: ${args}`);
-  if (finished.status === "unknown") return describe("waiting", "outcome unknown");
-  if (finished.exit_status !== undefined) {
-    const status = finished.exit_status === 0 ? "" : `exit status ${finished.exit_status}: `;
-    return describe(
-      status ? "failed" : "ok",
-      `${String(call.arguments.command).slice(0, 100)} → ${status}${lastLineOf(finished.told)}`,
-    );
-  }
-  const tone =
-    finished.status === "ok"
-      ? "ok"
-      : finished.status === "refused" || finished.status === "rejected"
-        ? "refused"
-        : "failed";
-  return describe(tone, finished.told.replace(/^\[G6_E_\w+\] /, ""));
-}
 
 function answerRow({
   status,
@@ -148,6 +37,19 @@ function answerRow({
   );
 }
 
+function requestRow({ request }: EventOf<"request_opened">, events: readonly RunEvent[]): Row {
+  const resolution = eventOf(events, "request_closed")?.resolution;
+  const isCall = request.kind === "tool_call" && codeIn(request.call) === null;
+  const describe = (tone: Row["tone"], detail: string): Row => ({
+    ...row(tone, requestTitle(request), detail),
+    target: isCall ? targetOf(request.call.arguments, request.origin?.folder) : "",
+  });
+  if (!resolution) return describe("waiting", "waiting for a person");
+  if (resolution.outcome === "parked") return describe("waiting", "Parked");
+  const yes = resolution.outcome === "answered" && !["reject", "undo"].includes(resolution.answer.decision);
+  return describe(yes ? "ok" : "refused", resolutionWords(resolution, request.kind));
+}
+
 /** `events` are those of one row, its opening event first. */
 export function describeRow(events: readonly RunEvent[], spec?: GoalSpec): Row {
   const [event] = events;
@@ -160,13 +62,8 @@ export function describeRow(events: readonly RunEvent[], spec?: GoalSpec): Row {
       return toolRow(event, events);
     case "node_finished":
       return answerRow(event);
-    case "request_opened": {
-      const resolution = eventOf(events, "request_closed")?.resolution;
-      if (!resolution) return row("waiting", requestTitle(event.request), "waiting for a person");
-      if (resolution.outcome === "parked") return row("waiting", requestTitle(event.request), "Parked");
-      const yes = resolution.outcome === "answered" && !["reject", "undo"].includes(resolution.answer.decision);
-      return row(yes ? "ok" : "refused", requestTitle(event.request), resolutionWords(resolution, event.request.kind));
-    }
+    case "request_opened":
+      return requestRow(event, events);
     case "run_finished":
       if (event.code === "G6_E_PARKED") return row("waiting", "Run parked", event.message, event.suggested_action);
       return row(
@@ -254,6 +151,8 @@ export function describeRow(events: readonly RunEvent[], spec?: GoalSpec): Row {
       return row("neutral", event.mode === "step" ? "Paused" : "Resumed", `by ${event.by}`);
     case "breakpoint_added":
       return row("neutral", "Breakpoint added", `on "${goalAt(spec, event.node_id ?? "root")}", by ${event.by}`);
+    case "breakpoint_removed":
+      return row("neutral", "Breakpoint removed", `from "${goalAt(spec, event.node_id ?? "root")}", by ${event.by}`);
     case "note_sent":
       return row("neutral", event.carried ? "Earlier note" : "Note", event.text, event.text);
     case "prompt_given":

@@ -30,6 +30,7 @@ export const LOG_OPENERS: Partial<Record<EventKind, LogKind>> = {
   notice: "other",
   mode_changed: "other",
   breakpoint_added: "other",
+  breakpoint_removed: "other",
   note_sent: "other",
   note_missed: "other",
   prompt_given: "other",

@@ -50,6 +50,7 @@ export const VIEW_KINDS: readonly EventKind[] = [
   "request_closed",
   "mode_changed",
   "breakpoint_added",
+  "breakpoint_removed",
   "note_sent",
   "run_finished",
 ];
@@ -67,6 +68,9 @@ export function withNothingReserved(reading: EventOf<"controls_read">): EventOf<
 export function isScripted({ started, nodes }: RunView): boolean {
   return started.model?.scripted === true || Object.values(nodes).some(({ finished }) => finished?.scripted);
 }
+
+export const isRejected = ({ nodes }: Pick<RunView, "nodes">): boolean =>
+  Object.values(nodes).some(({ review }) => review?.accepted === false);
 
 export function emptyView(started: EventOf<"run_started">): RunView {
   return {
@@ -145,6 +149,9 @@ export function foldRun(before: RunView, events: readonly RunEvent[]): RunView {
         break;
       case "breakpoint_added":
         view.added_breakpoints = [...view.added_breakpoints, event];
+        break;
+      case "breakpoint_removed":
+        view.added_breakpoints = view.added_breakpoints.filter(({ node_id }) => node_id !== event.node_id);
         break;
       case "run_finished":
         view.finished = event;

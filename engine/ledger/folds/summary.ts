@@ -34,6 +34,7 @@ export function startState(started: EventOf<"run_started">): RunState {
       continues,
       continued_by: null,
       unsettled_calls: 0,
+      draft_rejected: false,
       events: 1,
     },
     requests: [],
@@ -81,6 +82,9 @@ export function advance(state: RunState, event: RunEvent): void {
       break;
     case "node_finished":
       summary.scripted ||= event.scripted === true;
+      break;
+    case "draft_reviewed":
+      if (!event.accepted) summary.draft_rejected = true;
       break;
     case "batch_started":
       summary.batch = { node_id: node_id ?? "root", total: event.count, done: 0, failed: 0, skipped: 0, waiting: 0 };

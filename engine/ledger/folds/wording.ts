@@ -27,7 +27,12 @@ const STATUS_WORDS: Record<RunStatus, string> = {
 export const isParked = ({ code, continued_by }: { code: string; continued_by: string | null }): boolean =>
   code === "G6_E_PARKED" && continued_by === null;
 
-export function statusWords(status: RunStatus, source: RunSource, end?: Parameters<typeof isParked>[0]): string {
+export function statusWords(
+  status: RunStatus,
+  source: RunSource,
+  end?: Parameters<typeof isParked>[0] & { draft_rejected?: boolean },
+): string {
+  if (status === "draft" && end?.draft_rejected) return "Draft rejected";
   if (end?.code === "G6_E_PARKED") return isParked(end) ? "Parked for you" : "Continued";
   if (source !== "plan" && status === "killed") return "Blocked from further calls";
   return status === "draft" && (source === "hook" || source === "proxy") ? "Closed" : STATUS_WORDS[status];

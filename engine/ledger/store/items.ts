@@ -18,3 +18,11 @@ export function rowOf(db: Db, opener: RunEvent): RunEvent[] {
   const end = "INDEXED BY events_in_order WHERE run_id = ? AND seq > ? AND item = ? ORDER BY seq LIMIT 1";
   return [opener, ...db.events(end, run_id, seq, item)];
 }
+
+/** The events of the log row that a reply or a result belongs to. */
+export function rowEndedBy(db: Db, end: RunEvent): RunEvent[] {
+  const { run_id, item, seq } = end;
+  if (end.kind === "tool_finished") return ofCallOrRequest(db, run_id, item ?? 0);
+  const opener = "INDEXED BY events_in_order WHERE run_id = ? AND seq < ? AND item = ? ORDER BY seq DESC LIMIT 1";
+  return [...db.events(opener, run_id, seq, item), end];
+}

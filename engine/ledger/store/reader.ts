@@ -3,6 +3,7 @@ import { NO_CALLS } from "../folds/calls.ts";
 import { CHANGE_KINDS } from "../folds/changes.ts";
 import { LOG_OPENERS, type LogEntry, type LogFilter } from "../folds/log.ts";
 import { emptyView, foldRun, type RunView, VIEW_KINDS, withNothingReserved } from "../folds/run-view.ts";
+import { partOf } from "../folds/story.ts";
 import type { RunState } from "../folds/summary.ts";
 import type { Ledger, PastDecision, RunSummary, StartedCall } from "../ledger.ts";
 import {
@@ -20,6 +21,8 @@ import { FIRST_HASH, verify } from "./chain.ts";
 import { Db } from "./database.ts";
 import { ofCallOrRequest, rowOf } from "./items.ts";
 import { parkedRequests, parkedRuns } from "./parked.ts";
+import { type TraceQuery, trace } from "./provenance.ts";
+import { RecapReader } from "./recaps.ts";
 import { refusal, refusals } from "./refusals.ts";
 import { search } from "./search.ts";
 import { stopReceipt } from "./stops.ts";
@@ -31,15 +34,21 @@ const DRAWING_STEPS = 4;
 const IN_LIST = "IN (SELECT value FROM json_each(?))";
 const UNDER_NODE = "substr(node_id || '.', 1, length(@node_id) + 1) = @node_id || '.'";
 
+/** The state of a run from an older Holdpoint does not say, so its events are asked. */
+const DRAFT_REJECTED = `coalesce(state ->> '$.summary.draft_rejected', EXISTS (
+  SELECT 1 FROM events WHERE run_id = runs.run_id AND kind = 'draft_reviewed' AND NOT body ->> '$.accepted'))`;
+
 type Page = { limit?: number; offset?: number };
 type Answer<Method extends keyof Ledger> = Awaited<ReturnType<Ledger[Method]>>;
 
 /** The queries behind every view. Each call reads one snapshot. */
 export class Reader {
   readonly db: Db;
+  readonly #recaps: RecapReader;
 
   constructor(home: string) {
     this.db = new Db(home, "reader");
+    this.#recaps = new RecapReader(this.db);
   }
 
   /** The events after row `after`, across all runs. With null, only where the ledger now ends. */
@@ -60,6 +69,11 @@ export class Reader {
 
   runs({ limit = 200, offset = 0 }: Page = {}): RunSummary[] {
     return this.#summaries("ORDER BY id DESC LIMIT ? OFFSET ?", limit, offset);
+  }
+
+  openRuns(): RunSummary[] {
+    return this.#summaries(`AND (live_host IS NOT NULL OR continued_by IS NULL AND (state ->> '$.summary.code' = 'G6_E_PARKED'
+      OR state ->> '$.summary.source' = 'plan' AND state ->> '$.summary.unsettled_calls' > 0))`);
   }
 
   findRuns(prefix: string): RunSummary[] {
@@ -118,6 +132,18 @@ export class Reader {
     return this.db
       .events(`WHERE run_id = ? AND seq ${IN_LIST} ORDER BY seq`, runId, JSON.stringify(seqs))
       .map((opener) => ({ seq: opener.seq, events: rowOf(this.db, opener) }));
+  }
+
+  logParts(runId: string, seqs: readonly number[]): Answer<"logParts"> {
+    return this.logEntries(runId, seqs).map(({ seq, events }) => [seq, partOf(events)]);
+  }
+
+  recap(runId: string, upTo = LATEST): Answer<"recap"> {
+    return this.#recaps.read(runId, upTo);
+  }
+
+  trace(query: TraceQuery): Answer<"trace"> {
+    return trace(this.db, query);
   }
 
   drawnPictures(runId: string): Answer<"drawnPictures"> {
@@ -255,16 +281,18 @@ export class Reader {
   }
 
   #summaries(rest: string, ...values: unknown[]): RunSummary[] {
-    const rows = this.db.all<{ state: string; calls: string | null; continued_by: string | null }>(
+    const rows = this.db.all<{ state: string; calls: string | null; continued_by: string | null; rejected: number }>(
       `SELECT state, (SELECT run_id FROM runs later WHERE run_id = runs.state ->> '$.summary.continued_by') continued_by,
+       ${DRAFT_REJECTED} rejected,
        (SELECT json_object('ok', ok, 'failed', failed, 'refused', refused, 'rejected', rejected, 'unknown', unknown)
          FROM call_counts WHERE run_id = runs.run_id) calls FROM runs WHERE state IS NOT NULL ${rest}`,
       ...values,
     );
-    return rows.map(({ state, calls, continued_by }) => ({
+    return rows.map(({ state, calls, continued_by, rejected }) => ({
       ...(JSON.parse(state) as RunState).summary,
       // Null again once that run is deleted.
       continued_by,
+      draft_rejected: rejected === 1,
       calls: calls ? JSON.parse(calls) : NO_CALLS,
     }));
   }

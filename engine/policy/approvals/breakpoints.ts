@@ -13,7 +13,8 @@ interface PlanShape {
   leaves: readonly { node_id: string }[];
 }
 
-const nameOf = ({ declared_by, breakpoint }: PauseRequest): string => `${declared_by} ${breakpoint}`;
+const nameOf = ({ declared_by, breakpoint }: Pick<PauseRequest, "declared_by" | "breakpoint">): string =>
+  `${declared_by} ${breakpoint}`;
 
 type Manner = Partial<Pick<Asking, "signal" | "if_rejected">>;
 
@@ -22,12 +23,14 @@ export class Breakpoints {
   readonly #run: RunHandle;
   readonly #approvals: RunApprovals;
   readonly #plan: PlanShape;
-  /** The nodes that were given a breakpoint during the run. */
-  #added = new Set<string>();
+  /** The names of the breakpoints that nodes were given during the run. */
+  #added = new Map<string, string>();
+  /** By node and name, those that were removed. One that is added again gets a new name, which no approval covers. */
+  #removed = new Set<string>();
   /** By node and name, those that a person approved for a subtree. Each item of a batch under it passes on that. */
   #forSubtrees = new Map<string, { request_id: string } & Person>();
   /** The cards that are open, which such an approval makes needless. */
-  #asking = new Set<{ name: string; overtaken: AbortController }>();
+  #asking = new Set<{ name: string; added: boolean; overtaken: AbortController }>();
   #itemsLeft = (): number => 0;
   #hasItems = false;
   readonly #released = new Set<string>();
@@ -44,6 +47,7 @@ export class Breakpoints {
   forItem(item: RunHandle, approvals: RunApprovals, itemsLeft: () => number): Breakpoints {
     const own = new Breakpoints(item, approvals, this.#plan);
     own.#added = this.#added;
+    own.#removed = this.#removed;
     own.#forSubtrees = this.#forSubtrees;
     own.#asking = this.#asking;
     own.#itemsLeft = itemsLeft;
@@ -51,12 +55,27 @@ export class Breakpoints {
     return own;
   }
 
-  add(nodeId: string, person: Person): void {
+  /** `name` is for one that is carried over from an earlier run. */
+  add(nodeId: string, person: Person, name = ADDED): void {
     if (!this.#plan.nodes.some((node) => node.node_id === nodeId))
       throw new Halt("G6_E_GOAL_NODE_UNKNOWN", `The plan has no node ${nodeId}.`);
     if (this.#added.has(nodeId)) return;
-    this.#added.add(nodeId);
-    this.#run.record(nodeId, { kind: "breakpoint_added", name: ADDED, ...person });
+    let breakpoint = name;
+    for (let count = 2; this.#removed.has(nameOf({ declared_by: nodeId, breakpoint })); count++)
+      breakpoint = `${ADDED} (${count})`;
+    this.#added.set(nodeId, breakpoint);
+    this.#run.record(nodeId, { kind: "breakpoint_added", name: breakpoint, ...person });
+  }
+
+  remove(nodeId: string, person: Person): void {
+    const breakpoint = this.#added.get(nodeId);
+    // As after a second click.
+    if (breakpoint === undefined) return;
+    const name = nameOf({ declared_by: nodeId, breakpoint });
+    this.#added.delete(nodeId);
+    this.#removed.add(name);
+    this.#run.record(nodeId, { kind: "breakpoint_removed", name: breakpoint, ...person });
+    for (const waiting of this.#asking) if (waiting.name === name && waiting.added) waiting.overtaken.abort();
   }
 
   /** For a task that goes on from inside, and so from behind these. */
@@ -72,19 +91,25 @@ export class Breakpoints {
   /** Returns once every breakpoint that holds the node is approved, and throws if one is not. */
   async pass(node: TaskName, declared: readonly PauseRequest[], manner: Manner = {}): Promise<void> {
     for (const pause of this.#holding(node.node_id, declared)) {
-      if (!this.#releaseAhead(pause)) await this.#ask(node, pause, manner);
+      if (!this.#isRemoved(pause) && !this.#releaseAhead(pause)) await this.#ask(node, pause, manner);
     }
+  }
+
+  /** A plan may give a breakpoint of its own the same name, and that one is never removed. */
+  #isRemoved(pause: PauseRequest): boolean {
+    return "added" in pause && this.#removed.has(nameOf(pause));
   }
 
   #holding(nodeId: string, declared: readonly PauseRequest[]): PauseRequest[] {
     const added = [...this.#added]
-      .filter((top) => isWithin(nodeId, top))
-      .map((declared_by) => ({
+      .filter(([top]) => isWithin(nodeId, top))
+      .map(([declared_by, breakpoint]) => ({
+        added: true,
         node_id: nodeId,
-        breakpoint: ADDED,
+        breakpoint,
         declared_by,
         description: "",
-        scope: pauseScope(this.#plan.spec_digest, nodeId, declared_by, ADDED),
+        scope: pauseScope(this.#plan.spec_digest, nodeId, declared_by, breakpoint),
         run_id: this.#run.id,
       }));
     return [...declared, ...added].filter(({ scope }) => !this.#released.has(scope));
@@ -112,7 +137,7 @@ export class Breakpoints {
     const { breakpoint, declared_by, description, scope } = pause;
     const leafIds = this.#plan.leaves.map(({ node_id }) => node_id);
     const later = leafIds.slice(leafIds.indexOf(node.node_id) + 1).filter((id) => isWithin(id, declared_by));
-    const card = { name: nameOf(pause), overtaken: new AbortController() };
+    const card = { name: nameOf(pause), added: "added" in pause, overtaken: new AbortController() };
     this.#asking.add(card);
     const asked = this.#approvals.ask({
       node,
@@ -134,6 +159,7 @@ export class Breakpoints {
       laterScopes: () => later.map((id) => pauseScope(this.#plan.spec_digest, id, declared_by, breakpoint)),
     });
     const { resolution, approvals, request_id } = await asked.finally(() => this.#asking.delete(card));
+    if (resolution.outcome === "withdrawn" && this.#isRemoved(pause)) return;
     if (resolution.outcome === "withdrawn" && card.overtaken.signal.aborted && this.#releaseAhead(pause)) return;
     if (resolution.outcome === "answered" && this.#release(pause, approvals.get(scope))) {
       const { by, via, answer } = resolution;

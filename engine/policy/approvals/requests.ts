@@ -5,6 +5,7 @@ import type { Effect } from "../gate/effects.ts";
 import type { Source } from "../gate/facts.ts";
 import type { Proposal } from "../gate/propose.ts";
 import type { Rule } from "../gate/rule.ts";
+import type { Provenance } from "./addresses.ts";
 
 export interface ToolCall {
   call_id: string;
@@ -42,6 +43,8 @@ export type Question =
       grantable: boolean;
       /** What "Always allow…" offers. */
       proposals?: Proposal[];
+      /** The addresses in it that no person wrote. */
+      provenance?: Provenance;
       /** For an outside agent's call. */
       origin?: { source: Source; folder: string | null; conversation?: string };
     }

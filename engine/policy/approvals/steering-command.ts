@@ -8,6 +8,8 @@ export const SteeringCommand = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("resume") }),
   /** Holds each leaf under the node; a leaf already at work is held before its next action. */
   z.strictObject({ type: z.literal("add_breakpoint"), node_id: z.string().max(1000) }),
+  /** Takes back one that was added, and lets go what waits at it. A breakpoint of the plan's own stays. */
+  z.strictObject({ type: z.literal("remove_breakpoint"), node_id: z.string().max(1000) }),
   /** For the agent of `node_id`. Without it, for the one at work, or the next if none is. */
   z.strictObject({
     type: z.literal("note"),

@@ -9,7 +9,7 @@ import type { SteeringCommand } from "./steering-command.ts";
 /** One stretch from Pause to Resume, at which it aborts. */
 export type Pause = AbortSignal;
 
-/** What a person does to a live run as in a debugger. All of it can only hold work back or inform it. */
+/** What a person does to a live run as in a debugger. None of it releases what the plan or the gate holds. */
 export class Steering {
   readonly #run: RunHandle;
   readonly #approvals: RunApprovals;
@@ -82,6 +82,9 @@ export class Steering {
       }
       case "add_breakpoint":
         this.#breakpoints.add(command.node_id, person);
+        return;
+      case "remove_breakpoint":
+        this.#breakpoints.remove(command.node_id, person);
         return;
       case "note": {
         const { text, node_id = this.#task } = command;

@@ -7,7 +7,7 @@ import type { Admitted, CallRequest, CallResult, GateContext, Refused } from "./
 import { cardFor, outcomesOf, stateOf } from "./card.ts";
 import { decisionOf, gateFailure, isOutwardCall } from "./decide.ts";
 import type { Judgement } from "./decision.ts";
-import { actionsOf } from "./effects.ts";
+import { actionsOf, gravestEffect } from "./effects.ts";
 import { allPaths, type CallFacts, gatherFacts, type ToolProfile } from "./facts.ts";
 import type { CallStore } from "./history.ts";
 import { type Judged, judge } from "./judge.ts";
@@ -238,11 +238,12 @@ export class Admission {
     const { reason } = judged.judgement;
     const [state, ground, rules] = [stateOf(judged), groundOf(judged.judgement), this.#context.rules()];
     const scope = `tool_call:${task.node_id}:${this.item}:${judged.digest}`;
+    const provenance = await this.#context.provenanceOf(call, tool.facts.known && gravestEffect(tool.facts));
     const overtaken = this.#watchRules(rules, ground);
     const settlement = await run.approvals
       .ask({
         node: task,
-        question: await cardFor(call, tool, judged, { rules, again, conversation }),
+        question: await cardFor(call, tool, judged, { rules, again, conversation, provenance }),
         scope,
         signal: AbortSignal.any([overtaken.signal, ...(signal ? [signal] : [])]),
         editFault: (edited) => tool.editFault?.(edited, call.arguments) ?? null,

@@ -1,4 +1,5 @@
 import type { CodeReply, Isolation, StepResult } from "../../sandbox/types.ts";
+import type { Provenance } from "../approvals/addresses.ts";
 import type { Breakpoints } from "../approvals/breakpoints.ts";
 import type { ToolCall } from "../approvals/requests.ts";
 import type { RunApprovals } from "../approvals/run-approvals.ts";
@@ -6,6 +7,7 @@ import type { Steering } from "../approvals/steering.ts";
 import type { LeafControls } from "../budget/controls.ts";
 import type { CallEvent, Picture, ToolStatus } from "../events.ts";
 import type { RunHandle, TaskName } from "../run-handle.ts";
+import type { Effect } from "./effects.ts";
 import type { CallFacts, CallSite, ToolProfile } from "./facts.ts";
 import type { CallStore } from "./history.ts";
 import type { RuleSet } from "./rules.ts";
@@ -22,6 +24,7 @@ export interface GateContext {
   rules(): RuleSet;
   /** For an item that is done again: the result that this call had when the item made it before, if it did. */
   doneBefore?(call: ToolCall, exact: boolean): string | undefined;
+  provenanceOf(call: ToolCall, effect: Effect | null): Promise<Provenance | undefined>;
   record(event: CallEvent, item: number): void;
 }
 

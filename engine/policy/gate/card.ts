@@ -1,6 +1,7 @@
 import { digestOf } from "../../core/digest.ts";
 import { messageOf } from "../../core/halt.ts";
 import { stampOf } from "../../workspace/stamp.ts";
+import type { Provenance } from "../approvals/addresses.ts";
 import type { Question, ToolCall } from "../approvals/requests.ts";
 import { isDefaultHold } from "./built-in.ts";
 import type { CallRequest } from "./call-request.ts";
@@ -32,7 +33,12 @@ export async function cardFor(
   call: ToolCall,
   tool: ToolProfile,
   judged: Judged,
-  { rules, again, conversation }: { rules: RuleSet; again: boolean; conversation: string | undefined },
+  {
+    rules,
+    again,
+    conversation,
+    provenance,
+  }: { rules: RuleSet; again: boolean; conversation?: string; provenance?: Provenance },
 ): Promise<Question> {
   const { judgement, facts } = judged;
   const { verdict, code, reason, rule } = judgement;
@@ -60,6 +66,7 @@ export async function cardFor(
     editable: tool.editFault !== undefined,
     grantable: routine,
     proposals: routine ? proposeRules(call, facts, rules) : [],
+    ...(provenance && { provenance }),
     ...(facts.source !== "plan" && { origin: { source: facts.source, folder: facts.folder, conversation } }),
   };
 }
