@@ -53,7 +53,7 @@ test("the unpacked Linux package has its fuses set, and confines a command and t
     const [context] = (await chromium.connectOverCDP(/ws:\S+/.exec(soFar.stderr)[0])).contexts();
     const page = context.pages()[0] ?? (await context.waitForEvent("page"));
     await page.getByRole("button", { name: "Start run" }).click();
-    await expect(page.getByRole("log")).toContainText("wc -c → 8");
+    await expect(page.getByRole("log")).toContainText(/wc -c\s+8/);
     await page.getByRole("button", { name: "Plans" }).click();
     await page.getByRole("button", { name: "Close this plan" }).click();
     await page.getByRole("button", { name: "Run the guided example" }).click();

@@ -26,6 +26,7 @@ test("a turn's details show its cached tokens", async ({ launch, model }) => {
   const app = await launch(planFile("goal: Greet"));
   await app.click("Start run");
   await expect(app.header).toContainText("Draft ready");
+  await app.page.getByLabel("Kind of step").selectOption("all");
   await app.log.getByText("Hello.").first().click();
   await expect(app.inspector).toContainText("1000 tokens in (700 read from cache, 200 written to it)");
 });

@@ -34,12 +34,14 @@ test("a plan runs, a step is refused, the model waits for Approve, and the draft
 
   await app.click("Approve");
   await app.click("Clear the selection");
+  await expect(app.inspector).toContainText("The mean is **six**.");
+  await app.click("Markdown");
   await expect(app.inspector.locator("strong")).toHaveText("six");
   await app.quit();
 
   const restarted = await launch();
   await expect(restarted.header).toContainText("Draft ready");
-  await expect(restarted.inspector).toContainText("The mean is six.");
+  await expect(restarted.inspector).toContainText("The mean is **six**.");
   await expect(restarted.log).toContainText("in the window");
 });
 
@@ -122,6 +124,10 @@ test("a rejected run is continued, keeps its first answer, and can be scrubbed, 
   await app.page.getByRole("slider", { name: "Scrub through the run" }).fill("6");
   await expect(app.page.getByRole("treeitem").last()).toContainText("waiting for you");
   await expect(app.log).not.toContainText("Written.");
+  await app.click(/^Approvals/);
+  await app.page.getByRole("table").getByRole("button").first().click();
+  await expect(app.page.getByText("At the end")).toBeVisible();
+  await expect(app.log.locator("[aria-current=true]")).toContainText("Breakpoint review");
   await app.page.getByRole("searchbox").fill("TOO EARLY");
   await app.page.getByRole("listbox", { name: "Search results" }).getByRole("option").first().click();
   await expect(app.header).toContainText("Continued in a later run");
@@ -161,4 +167,6 @@ test("a paused run is stepped, sent a note and given a breakpoint", async ({ lau
   expect(JSON.stringify(model.requests[1].body.messages)).toMatch(/Keep it short.*No printing/);
   await app.page.getByLabel("Kind of step").selectOption("code");
   await expect(app.log.locator(".list-row")).toHaveText([/Turned down/, /answered 6/]);
+  await app.page.getByRole("treeitem").last().locator(".gutter").click();
+  await expect(app.header).toContainText("Draft ready");
 });

@@ -9,6 +9,7 @@ test("a hostile answer stays text", async ({ launch, model }) => {
   );
   const app = await launch(planFile('goal: "<b>bold</b>"\n'));
   await app.click("Start run");
+  await app.click("Markdown");
   await expect(app.inspector.getByRole("heading", { name: "Title" })).toBeVisible();
   await expect(app.inspector).toContainText(/<script>window.hacked.*image not loaded: pixel.*a⟦U\+202E⟧b/s);
   await expect(app.header).toContainText("<b>bold</b>");

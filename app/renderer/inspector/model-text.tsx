@@ -1,6 +1,7 @@
 import "./inspector.css";
 import { Download } from "lucide-react";
 import { lazy, type ReactElement, type ReactNode, Suspense, useEffect, useState } from "react";
+import { create } from "zustand";
 import { revealInProse } from "../../../engine/core/hidden-characters.ts";
 import { call } from "../bridge.ts";
 import { Button, CopyButton } from "../kit/controls.tsx";
@@ -15,6 +16,9 @@ const SHOWN_CHARS = 20_000;
 const SHOWN_CELLS = 5000;
 const NAMES = { written: "As written", markdown: "Markdown", json: "JSON", table: "Table" };
 type Form = keyof typeof NAMES;
+
+/** The latest choice outlives its pane, as an answer moves from one to another when its run ends. */
+const useChoice = create<{ text: string; form: Form }>(() => ({ text: "", form: "written" }));
 
 function Written({ text }: { text: string }): ReactElement {
   const [whole, setWhole] = useState(false);
@@ -72,8 +76,8 @@ function useForms(text: string): Forms | undefined {
 /** An answer or a reply, exactly as written until the person asks for another form. Copy and Save as give the text itself. */
 export function ModelText({ title, text }: { title: string; text: string }): ReactElement {
   const forms = useForms(text);
-  const [choice, setChoice] = useState<{ text: string; form: Form }>();
-  const form = choice?.text === text ? choice.form : "written";
+  const choice = useChoice();
+  const form = choice.text === text ? choice.form : "written";
   const offered = (Object.keys(NAMES) as Form[]).filter((each) => each === "written" || forms?.[each]);
   const save = async (): Promise<void> => {
     const file = await call("saveAnswer", { text, extension: forms?.extension ?? "txt" });
@@ -92,7 +96,7 @@ export function ModelText({ title, text }: { title: string; text: string }): Rea
                   key={each}
                   type="button"
                   aria-pressed={each === form}
-                  onClick={() => setChoice({ text, form: each })}
+                  onClick={() => useChoice.setState({ text, form: each })}
                 >
                   {NAMES[each]}
                 </button>

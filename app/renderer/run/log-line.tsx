@@ -1,4 +1,12 @@
-import { ChevronDown, ChevronRight, CornerDownRight, MessageSquare, User, UserCheck } from "lucide-react";
+import {
+  ChevronDown,
+  ChevronRight,
+  CornerDownRight,
+  MessageSquare,
+  TriangleAlert,
+  User,
+  UserCheck,
+} from "lucide-react";
 import type { ReactElement } from "react";
 import { revealInProse } from "../../../engine/core/hidden-characters.ts";
 import type { GoalSpec } from "../../../engine/goal/spec.ts";
@@ -85,7 +93,18 @@ export function RowLine({ events, part, spec, width, streamed }: Props): ReactEl
   if (lines.length > 0 && "widths" in part) {
     return (
       <>
-        <Mark tone={tone} icon={part.is === "words" ? MessageSquare : part.is === "message" ? User : undefined} />
+        <Mark
+          tone={tone}
+          icon={
+            part.is === "words"
+              ? MessageSquare
+              : part.is === "message"
+                ? User
+                : tone === "waiting"
+                  ? TriangleAlert
+                  : undefined
+          }
+        />
         <div className="grow">
           <div className={part.is === "words" ? "offscreen" : "row-label"}>{label} </div>
           <div className="row-prose" style={{ WebkitLineClamp: proseLines(part.widths, width) }}>

@@ -21,7 +21,7 @@ function briefly(part: RecapLine["part"], entry: Entry): string {
   const { label, target, detail } = entry;
   if (part === "changed") return label;
   if (part === "paid" || part === "sent") return target || label;
-  if (part === "decided") return target || label;
+  if (part === "decided") return `${entry.tone === "refused" ? "✕" : "✓"} ${target || label}`;
   return `${part === "ran" && target ? target : `${label} ${target}`.trim()}${detail && ` → ${detail}`}`;
 }
 

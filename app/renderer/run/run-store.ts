@@ -12,6 +12,7 @@ import { show } from "../shell/app-store.ts";
 const KEPT_ROWS = 1500;
 /** The rows whose parts are asked for at once. */
 const PARTS_PAGE = 300;
+const LATEST_ROWS = 30;
 const KEPT_STREAM_CHARS = 100_000;
 /** Twice the items that can be at work at once. */
 const KEPT_STREAMS = 128;
@@ -146,6 +147,8 @@ async function load(run_id: string): Promise<void> {
   arriving = null;
   useRun.setState({ view: view ?? null, index });
   fold(waiting);
+  // A row that is still open may be out of the story for now, and only one that is held hears how it ends.
+  void needRows(index.slice(-LATEST_ROWS));
   void loadEarlierParts(run_id, index, () => mine === loads && useRun.getState().runId === run_id);
 }
 

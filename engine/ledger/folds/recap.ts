@@ -26,6 +26,8 @@ export interface Recap extends Record<RecapPart, Tally> {
   amounts: Map<string, { currency: string; sum: number }> | null;
   /** The record names only the first files of a call, so those that many calls changed cannot be told apart. */
   more_files: boolean;
+  /** Whether files of packages or caches changed too, which are not counted. */
+  bulk: boolean;
 }
 
 /** With the `model_called` of each turn that failed. The other turns, which hold whole prompts, add nothing. */
@@ -62,6 +64,7 @@ export class RecapFold {
     ) as Record<RecapPart, Tally>),
     amounts: new Map(),
     more_files: false,
+    bulk: false,
   };
   /** The rows that have not ended, or whose outcome is unknown, by their `item`. */
   readonly #open = new Map<number | null, RunEvent[]>();
@@ -101,6 +104,7 @@ export class RecapFold {
         const { opener = event, folder = "" } = this.#writing.get(event.item) ?? {};
         this.#writing.delete(event.item);
         for (const path of event.named) this.#changed(opener, folder, path);
+        this.recap.bulk ||= event.bulk > 0;
         this.recap.more_files ||= event.files > event.named.length;
         return;
       }
