@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { FILE_AGENT, openHarness, PERSON, toolCall } from "../../testing/harness.ts";
+import { FILE_AGENT, openHarness, PERSON, toolCall, until } from "../../testing/harness.ts";
 import { office } from "../../testing/office.ts";
 import { editWords, targetOf } from "../ledger/folds/call-words.ts";
 import { describeRow } from "../ledger/folds/describe.ts";
@@ -80,8 +80,10 @@ test("a card says where each address came from, unless a person wrote it", async
 
 test("an item's own address is no source for another item", async () => {
   const h = await open({ "in/1.txt": "ann@b.example", "in/2.txt": "nobody" });
-  const script = [send("ann@b.example"), "Done.", send("ann@b.example", "Again"), "Done."];
+  const script = [send("ann@b.example"), send("ann@b.example", "Again"), "Done.", "Done."];
   const { finished } = await h.start({ goal: "Answer", for_each: { files: "in/*.txt" }, agent }, script);
+  // An item that waits makes room for the next.
+  await until(() => h.engine.desk.requests()[1]);
   for (const from of ["input", "nowhere"]) expect((await h.answer()).provenance.addresses).toMatchObject([{ from }]);
   await finished;
 });
