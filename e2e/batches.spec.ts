@@ -98,7 +98,7 @@ test("the back office pays an inbox, with grouped approvals, a failure, a restar
   await app.click(/^Stop showing only/);
   await expect(app.page.getByRole("tree")).toContainText("7 of 8, 1 failed");
   await expect(app.log).toContainText("8 items from");
-  await expect(app.log).not.toContainText("office.pay");
+  await expect(app.log).not.toContainText("Paid ");
   await shoot(app, "steps");
 
   const asked = model.requests.length;
