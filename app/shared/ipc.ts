@@ -44,6 +44,7 @@ import { takes } from "./declare-call.ts";
 import { REPORT_CALLS } from "./reports.ts";
 import { CallToTry, RuleChange, type RuleCheck, type RulesState, UncheckedRules } from "./rules.ts";
 import { type SecretsState, TypedSecrets } from "./server-secrets.ts";
+import { STORY_CALLS } from "./story.ts";
 
 const none = z.undefined();
 const id = z.string().min(1).max(1000);
@@ -116,6 +117,7 @@ export const CALLS = {
   ...CHANGE_CALLS,
   ...BATCH_CALLS,
   ...REPORT_CALLS,
+  ...STORY_CALLS,
 
   startRun: takes(
     z.strictObject({

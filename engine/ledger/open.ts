@@ -25,6 +25,8 @@ export async function openLedger(home: string): Promise<Ledger> {
   const reader = storeThread<Reader>(home, "reader");
   // Searches and verification can take seconds, and must hold up neither a run nor the live view.
   const scanner = storeThread<Reader>(home, "reader");
+  // A card waits for this one, so it stands behind no search.
+  const tracer = storeThread<Reader>(home, "reader");
   const rehearser = new Thread<Rehearser>({
     script: "ledger/rehearsal-worker",
     argv: [home],
@@ -75,6 +77,7 @@ export async function openLedger(home: string): Promise<Ledger> {
       return deleted;
     },
     runs: reader.method("runs"),
+    openRuns: reader.method("openRuns"),
     findRuns: reader.method("findRuns"),
     lastRunOf: reader.method("lastRunOf"),
     view: reader.method("view"),
@@ -83,6 +86,9 @@ export async function openLedger(home: string): Promise<Ledger> {
     eventLines: reader.method("eventLines"),
     logIndex: reader.method("logIndex"),
     logEntries: reader.method("logEntries"),
+    logParts: reader.method("logParts"),
+    recap: scanner.method("recap"),
+    trace: tracer.method("trace"),
     startedCalls: reader.method("startedCalls"),
     changeEvents: reader.method("changeEvents"),
     batchItems: reader.method("batchItems"),
@@ -121,6 +127,7 @@ export async function openLedger(home: string): Promise<Ledger> {
       await Promise.all([
         reader.close("close"),
         scanner.close("close"),
+        tracer.close("close"),
         rehearser.close(),
         indexer.thread.close("close"),
       ]);

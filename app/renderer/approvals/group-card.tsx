@@ -8,6 +8,7 @@ import { Revealed, TextBlock } from "../kit/text.tsx";
 import { followAnswer } from "../run/run-store.ts";
 import { RejectForm } from "./answer-forms.tsx";
 import { CallArguments } from "./call-arguments.tsx";
+import { Origins } from "./origins.tsx";
 import { useSeen } from "./use-seen.ts";
 import { useSteady } from "./use-steady.ts";
 
@@ -60,6 +61,7 @@ function Member({ request, selected, onSelect, onSeen, onOpen }: MemberProps): R
       </label>
       <div className="stack">
         <Arguments request={request} />
+        <Origins request={request} brief />
       </div>
       <button type="button" className="link small" aria-label={`Open the card of ${label}`} onClick={onOpen}>
         Open

@@ -29,3 +29,11 @@ export function rowSeqOf(db: Db, { run_id, seq, kind, item }: RunEvent): number 
     : `INDEXED BY events_by_item WHERE run_id = ? AND item = ? AND seq < ? AND ${INDEXED} ORDER BY id`;
   return db.get<{ seq: number }>(`SELECT seq FROM events ${sql} LIMIT 1`, run_id, item, seq)?.seq ?? null;
 }
+
+/** The events of the log row that a reply or a result belongs to. */
+export function rowEndedBy(db: Db, end: RunEvent): RunEvent[] {
+  const { run_id, item, seq } = end;
+  if (end.kind === "tool_finished") return ofCallOrRequest(db, run_id, item ?? 0);
+  const opener = "INDEXED BY events_in_order WHERE run_id = ? AND seq < ? AND item = ? ORDER BY seq DESC LIMIT 1";
+  return [...db.events(opener, run_id, seq, item), end];
+}
