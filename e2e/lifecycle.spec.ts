@@ -109,6 +109,7 @@ test("the person is told of a note that its agent did not read", async ({ launch
 });
 
 async function typeAtEnd({ page }: Console, text: string): Promise<void> {
+  await page.getByRole("button", { name: "Text", exact: true }).click();
   await page.locator(".view-lines").click();
   await page.keyboard.press("Control+End");
   await page.keyboard.type(text);

@@ -92,19 +92,24 @@ test("a template is copied, edited with completion, and saved", async ({ launch 
   await app.click("Plans");
   await app.click(/Publish the quarterly report/);
   await expect(page.getByText("Expect 1 approval")).toBeVisible();
+  await app.click("Text");
   await page.locator(".code-editor .view-line").first().click();
   await page.keyboard.press("ControlOrMeta+End");
   await page.keyboard.type("breakp");
-  await expect(page.locator(".suggest-widget")).toContainText("breakpoints");
+  // The completion is loaded after the editor, and may not be there yet.
+  await expect(async () => {
+    await page.keyboard.press("Control+Space");
+    await expect(page.locator(".suggest-widget")).toContainText("breakpoints", { timeout: 2000 });
+  }).toPass();
   await page.keyboard.press("Tab");
-  await page.keyboard.insertText("[{ name: every_task }]");
+  await page.keyboard.insertText("every_task");
   await expect(page.getByText("Expect 3 approvals")).toBeVisible();
   await page.reload();
   await app.click("Plans");
   await app.click("Save");
   await expect(page.getByText("Not saved")).toBeHidden();
   expect(readFileSync(join(folder, "quarterly-report/plan.yaml"), "utf8")).toContain(
-    "\nbreakpoints: [{ name: every_task }]",
+    "\nbreakpoints:\n  - name: every_task",
   );
 });
 

@@ -53,7 +53,7 @@ export async function tour(visit: (name: string, app: LaunchedApp) => Promise<vo
       join(work, file),
     );
     await app.menu("open_plan");
-    await page.locator(".code-editor .view-line").first().waitFor();
+    await page.getByRole("heading", { name: file }).waitFor();
   };
   try {
     await stop("welcome", "See it work in a minute");

@@ -15,6 +15,7 @@ import { Screener } from "../../engine/sandbox/screen.ts";
 import { type AppState, CALLS, type CallName } from "../shared/ipc.ts";
 import { ApiKeys } from "./api-keys.ts";
 import { Attention } from "./attention.ts";
+import { authoringCalls } from "./calls/authoring.ts";
 import { changeCalls } from "./calls/changes.ts";
 import type { CallContext, Calls } from "./calls/context.ts";
 import { ledgerCalls } from "./calls/ledger.ts";
@@ -161,6 +162,7 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
     ...runCalls(context),
     ...ruleCalls(context),
     ...planCalls(context),
+    ...authoringCalls(context),
     ...settingsCalls(context),
     ...serverCalls(context),
     ...unattendedCalls(context),

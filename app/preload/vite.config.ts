@@ -1,8 +1,8 @@
 import { defineConfig } from "vite";
 import { CALLS } from "../shared/ipc.ts";
 
-// The page must not choose openDropped's path, so index.ts exposes that call in its own way.
-const pageCalls = Object.keys(CALLS).filter((name) => name !== "openDropped");
+// The page must not choose the path of what is dropped, so index.ts exposes those calls in its own way.
+const pageCalls = Object.keys(CALLS).filter((name) => name !== "openDropped" && name !== "sortDropped");
 
 // A sandboxed preload script must be one CommonJS file.
 export default defineConfig({

@@ -17,6 +17,8 @@ const onlyPureEngineCode: Plugin = {
 
 export default defineConfig({
   plugins: [react(), onlyPureEngineCode],
+  // monaco-yaml's worker imports this by the path that it had before Monaco 0.56.
+  resolve: { alias: { "monaco-editor/esm/vs/editor/editor.worker.js": "monaco-editor/editor/editor.worker" } },
   worker: { format: "es" },
   build: {
     outDir: "../../dist/app/renderer",

@@ -35,6 +35,7 @@ import type { Delivery } from "../../engine/webhooks/deliveries.ts";
 import { BATCH_CALLS } from "./batches.ts";
 import { CHANGE_CALLS } from "./changes.ts";
 import { takes } from "./declare-call.ts";
+import { type Picked, PLAN_CALLS, PlanDocument } from "./plans.ts";
 import { CallToTry, RuleChange, type RuleCheck, type RulesState, UncheckedRules } from "./rules.ts";
 import { type SecretsState, TypedSecrets } from "./server-secrets.ts";
 
@@ -46,10 +47,6 @@ const text = z.string().max(20_000_000);
 const run = { run_id: id };
 const mcpServer = { name: id, server: McpServerSettings };
 const page = z.strictObject({ limit: count.max(1000), offset: count });
-
-/** A plan as it stands in the editor. `path` is null until it is saved. Main refuses a path that it did not give. */
-const PlanDocument = z.strictObject({ path: path.nullable(), text });
-export type PlanDocument = z.infer<typeof PlanDocument>;
 
 /** The Settings screen's draft. Main takes no rule from it, and of `once_by` only the tools that `servers` lists. */
 const SettingsDraft = z.strictObject({
@@ -103,6 +100,7 @@ export const CALLS = {
 
   ...CHANGE_CALLS,
   ...BATCH_CALLS,
+  ...PLAN_CALLS,
 
   startRun: takes(
     z.strictObject({
@@ -115,15 +113,6 @@ export const CALLS = {
     }),
   ).returns<{ run_id: string }>(),
   startGuidedExample: takes(none).returns<{ run_id: string }>(),
-  startQuickTask: takes(
-    z.strictObject({
-      task: z.string().trim().min(1).max(100_000),
-      agent_type: z.enum(["code", "toolcalling"]),
-      /** The run asks a person before it touches this. */
-      folder: z.string().min(1).max(1000).optional(),
-      model_id: id.nullable(),
-    }),
-  ).returns<{ run_id: string }>(),
   followUp: takes(z.strictObject({ ...run, text: z.string().trim().min(1).max(20_000) })).returns<{ run_id: string }>(),
   killRun: takes(z.strictObject(run)).returns<null>(),
   steerRun: takes(z.strictObject({ ...run, command: SteeringCommand })).returns<null>(),
@@ -167,7 +156,6 @@ export const CALLS = {
   previewPlan: takes(
     z.strictObject({ document: PlanDocument, model_id: id.nullable(), continues: id.nullish() }),
   ).returns<PlanPreview>(),
-  pickWorkspace: takes(none).returns<string | null>(),
   planLibrary: takes(none).returns<{ recent: string[]; templates: Template[] }>(),
   planSchema: takes(none).returns<Record<string, unknown>>(),
   /** Asks for a folder, copies the template and its inputs into it, and opens the copy. */
@@ -247,14 +235,14 @@ export interface CronLine {
 
 export type CallName = keyof typeof CALLS;
 /** The calls whose argument the page chooses. */
-export type PageCallName = Exclude<CallName, "openDropped">;
+export type PageCallName = Exclude<CallName, "openDropped" | "sortDropped">;
 export type CallInput<Name extends CallName> = z.input<(typeof CALLS)[Name]["input"]>;
 export type CallResults = { [Name in CallName]: Required<(typeof CALLS)[Name]>["result"] };
 
 /** A thrown error would cross IPC as its message alone, so refusals travel as values. */
 export type Reply<Value> = { ok: true; value: Value } | { ok: false; failure: Failure };
 
-export type { Failure };
+export type { Failure, PlanDocument };
 
 export type Screen = "runs" | "approvals" | "refusals" | "plans" | "rules" | "settings";
 
@@ -288,4 +276,5 @@ export type Bridge = {
   onPush(listener: (push: Push) => void): () => void;
   /** Opens a file that was dropped on the window. Only a real file has a path, so the page cannot name one of its own. */
   openDropped(file: File): Promise<Reply<PlanDocument>>;
+  sortDropped(files: File[]): Promise<Reply<Picked>>;
 };

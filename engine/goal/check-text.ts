@@ -1,6 +1,6 @@
 import type { AnswerCheck, Check } from "./checks.ts";
 
-const IN_WORDS: Record<AnswerCheck["op"], string> = {
+export const OPERATOR_WORDS: Record<AnswerCheck["op"], string> = {
   eq: "equals",
   equals: "equals",
   ne: "differs from",
@@ -20,5 +20,5 @@ export function checkText(check: Check): string {
   if ("file" in check) return `${check.file} exists`;
   if ("command" in check) return `${check.command} succeeds`;
   const { path = "the answer", op, value } = check;
-  return `${path} ${IN_WORDS[op]} ${JSON.stringify(value) ?? ""}`.trim();
+  return `${path} ${OPERATOR_WORDS[op]} ${JSON.stringify(value) ?? ""}`.trim();
 }

@@ -54,7 +54,8 @@ function liftExtras(node: PlanFileNode, nodeId: string, written: Placed | undefi
   };
 }
 
-export function parsePlan(text: string, file: string | null = null): Parsed<Plan> {
+/** `written` is the file's own value, with no defaults filled in. */
+export function parseWritten(text: string, file: string | null): Parsed<{ plan: Plan; written: unknown }> {
   const name = file ?? "plan";
   const tooMany = failure(name, `a plan may have at most ${MAX_NODES} nodes`);
   // Counted in the text first, as parsing that many would take seconds.
@@ -67,7 +68,13 @@ export function parsePlan(text: string, file: string | null = null): Parsed<Plan
   const extras: Plan["extras"] = {};
   const spec = seal(liftExtras(root, "root", parsed.value.written, extras));
   const path = file && (existsSync(file) ? realpathSync(file) : resolve(file));
-  return { ok: true, value: { path, dir: path && dirname(path), text, spec, extras } };
+  const plan = { path, dir: path && dirname(path), text, spec, extras };
+  return { ok: true, value: { plan, written: parsed.value.written.value } };
+}
+
+export function parsePlan(text: string, file: string | null = null): Parsed<Plan> {
+  const parsed = parseWritten(text, file);
+  return parsed.ok ? { ok: true, value: parsed.value.plan } : parsed;
 }
 
 export function loadPlan(file: string): Parsed<Plan> {

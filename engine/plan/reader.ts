@@ -11,9 +11,13 @@ function received({ plan, digest }: SentPlan): Plan {
   return plan;
 }
 
-/** Parses plans on a thread of its own, since a large one takes long enough to hold up the kill switch. */
+/** Parses and edits plans on a thread of its own, since a large one takes long enough to hold up the kill switch. */
 export class PlanReader {
   readonly #thread = new Thread<PlanWork>(OPTIONS);
+  readonly outline = this.#thread.method("outlineOf");
+  readonly edit = this.#thread.method("editPlan");
+  readonly withBudget = this.#thread.method("withBudget");
+  readonly relocate = this.#thread.method("relocate");
 
   async parse(document: PlanText): Promise<Plan> {
     return received(await this.#thread.method("parse")(document));

@@ -1,8 +1,11 @@
 import { orThrow } from "../core/halt.ts";
 import { serve } from "../core/threads/serve.ts";
 import { specDigest } from "../goal/digest.ts";
+import { editPlan, withBudget } from "./editing/edit-plan.ts";
+import { relocate } from "./editing/relocate.ts";
 import { planFromValue } from "./from-value.ts";
 import { type Plan, parsePlan } from "./load.ts";
+import { outlineOf } from "./outline/outline.ts";
 
 export interface PlanText {
   text: string;
@@ -20,6 +23,10 @@ const sent = (plan: Plan): SentPlan => ({ plan, digest: specDigest(plan.spec) })
 const work = {
   parse: ({ text, path }: PlanText): SentPlan => sent(orThrow(parsePlan(text, path))),
   fromValue: (value: unknown): SentPlan => sent(planFromValue(value)),
+  outlineOf,
+  editPlan,
+  withBudget,
+  relocate,
 };
 export type PlanWork = typeof work;
 

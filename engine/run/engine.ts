@@ -22,6 +22,7 @@ import { redoneWords } from "./forecast.ts";
 import { removeLeftCopies } from "./input-copies.ts";
 import { type Finished, LiveRun, type RunSetup, type RunStart } from "./live-run.ts";
 import { type Preparation, prepare, type RunChoices } from "./preparation.ts";
+import type { Objection } from "./run-agent.ts";
 import { walk } from "./walk.ts";
 
 const REWRITE_MS = 1000;
@@ -49,6 +50,7 @@ export interface StartOptions extends RunChoices {
   followUp?: FollowUp;
   /** Starts in step mode, at this person's wish. */
   pausedBy?: Person;
+  objection?: Objection;
   /** Hears each event as it is recorded, which is before it is durable. */
   onEvent?: (event: NewEvent) => void;
 }
@@ -121,7 +123,7 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
     options: StartOptions = {},
   ): Promise<{ run: LiveRun; finished: Promise<Finished> }> {
     const { frozen: plan, leaves, settings, model, files, toolbox, gaps, obstacles } = preparation;
-    const { pausedBy, onEvent, park = false, followUp } = options;
+    const { pausedBy, onEvent, park = false, followUp, objection } = options;
     const refusal = (await this.stop.refusal()) ?? obstacles[0] ?? (gaps && !options.acceptGaps ? Halt.of(gaps) : null);
     if (refusal || !model || !files) throw refusal;
     const resumesScript = preparation.sameModel;
@@ -154,7 +156,10 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
     );
     for (const message of redoneWords(continuation.forecast(leaves, files)))
       run.record(null, { kind: "notice", level: "warning", message });
-    return { run, finished: walk({ run, model, resumesScript, settings, files, toolbox, continuation }, leaves) };
+    return {
+      run,
+      finished: walk({ run, model, resumesScript, settings, files, toolbox, continuation, objection }, leaves),
+    };
   }
 
   /** Puts a run on record, under the kill switch. Whoever calls this must finish it. */

@@ -22,6 +22,9 @@ import type { HandIn } from "./review.ts";
 import type { Task } from "./task.ts";
 import { CHECK_TOOLS, workJudge } from "./work-checks.ts";
 
+/** Why an answer must be written again, which its agent then reads. Null lets it be handed in; a throw ends the task. */
+export type Objection = (answer: string, signal: AbortSignal) => Promise<string | null>;
+
 /** A run that our own agents execute, with what they need. */
 export interface PlanRun {
   run: Lane;
@@ -29,6 +32,7 @@ export interface PlanRun {
   settings: Settings;
   files: TaskFiles;
   toolbox: Toolbox;
+  objection?: Objection;
 }
 
 type Turns = Pick<Gate, "beginTurn" | "admitModelCall" | "turnSent" | "admitRetry">;
@@ -161,7 +165,11 @@ export async function runAgentOn(
   const variables = Object.fromEntries(Object.entries(inputs).map(([name, text]) => [name.normalize("NFKC"), text]));
   const calls = new CodeCalls(agent.agent_type === "code" ? signaturesOf(declared, Object.keys(variables)) : []);
   const python = new PythonTask({ run, task, confined, calls, variables });
-  const handIn = (answer: string): Promise<string | null> => settle(answer, judgeWork);
+  const handIn = async (answer: string): Promise<string | null> => {
+    const objection = await planRun.objection?.(answer, run.signal);
+    if (objection) task.warn(objection);
+    return objection ?? settle(answer, judgeWork);
+  };
   const gate = { ...gateFor(planRun, task, confined, tools, turns, python), handIn };
   const date = run.began.toLocaleDateString("en-GB", { dateStyle: "full" });
   const context: LoopContext = { agent, task: prompt, date, inputs, model, sink, signal: run.signal, gate };

@@ -34,6 +34,8 @@ export const PURE_FOR_PAGE: string[] = [
   "engine/goal/subtree.ts",
   "engine/ledger/folds/**",
   "engine/models/presets.ts",
+  "engine/plan/agent-choices.ts",
+  "engine/plan/inputs/names.ts",
   "engine/policy/approvals/edited-arguments.ts",
   "engine/policy/budget/gauge.ts",
   "engine/policy/gate/effects.ts",

@@ -1,9 +1,12 @@
-import { basename } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { type BrowserWindow, dialog } from "electron";
 import { Halt } from "../../../engine/core/halt.ts";
+import { folderOf } from "../../../engine/plan/agent-choices.ts";
 import { copyTemplate, templates } from "../../../engine/plan/examples.ts";
+import { quickTaskText } from "../../../engine/plan/quick-task.ts";
 import { planJsonSchema } from "../../../engine/plan/schema.ts";
 import { readEarlier } from "../../../engine/run/earlier.ts";
+import type { PlanDocument } from "../../shared/ipc.ts";
 import type { CallContext, Calls } from "./context.ts";
 
 const filters = [{ name: "Plans", extensions: ["yaml", "yml", "json"] }];
@@ -23,7 +26,17 @@ async function mayReplace(browser: BrowserWindow, path: string): Promise<boolean
   );
 }
 
-export function planCalls({ engine, keys, documents, previews, screener, browser }: CallContext) {
+export function planCalls({ engine, keys, documents, plans, previews, screener, browser }: CallContext) {
+  const saveAs = async (document: PlanDocument, defaultPath: string): Promise<PlanDocument | null> => {
+    const { canceled, filePath } = await dialog.showSaveDialog(browser, {
+      defaultPath,
+      filters,
+      properties: ["showOverwriteConfirmation"],
+    });
+    return canceled
+      ? null
+      : documents.save(filePath, await plans.relocate(document, filePath), document.path ?? filePath);
+  };
   return {
     async openPlan({ path }) {
       documents.requireKnown(path ?? null);
@@ -35,29 +48,29 @@ export function planCalls({ engine, keys, documents, previews, screener, browser
       const plan = (await engine.ledger.view(run_id))?.started.plan;
       if (!plan) throw new Halt("G6_E_RUN_UNKNOWN", "There is no such run.");
       const { path, text } = plan;
-      if (path !== null) documents.assume(path, text);
-      return { document: { path, text }, file_differs: path !== null && documents.changedOnDisk(path) };
+      const document: PlanDocument = path === null ? { path, text } : documents.assume(path, text);
+      return { document, file_differs: document.set_aside !== undefined };
     },
-    async savePlan({ document: { path, text }, save_as }) {
+    async savePlan({ document, save_as }) {
+      const { path, text } = document;
       documents.requireKnown(path);
-      if (path && !save_as)
-        return !documents.changedOnDisk(path) || (await mayReplace(browser, path)) ? documents.save(path, text) : null;
-      const { canceled, filePath } = await dialog.showSaveDialog(browser, {
-        defaultPath: path ?? "plan.yaml",
-        filters,
-        properties: ["showOverwriteConfirmation"],
-      });
-      return canceled ? null : documents.save(filePath, text);
+      if (!path || save_as) return saveAs(document, path ?? "plan.yaml");
+      return !documents.changedOnDisk(document) || (await mayReplace(browser, path))
+        ? documents.save(path, text)
+        : null;
+    },
+    saveQuickTask(choices) {
+      const near = choices.files[0] ?? folderOf(choices.agent);
+      return saveAs({ path: null, text: quickTaskText(choices) }, join(near ? dirname(near) : "", "plan.yaml"));
+    },
+    planChange(document) {
+      documents.requireKnown(document.path);
+      return documents.unseenChange(document);
     },
     async previewPlan({ document, model_id, continues }) {
       documents.requireKnown(document.path);
       const earlier = continues ? await readEarlier(engine.ledger, continues) : null;
       return previews.method("preview")(document, engine.home, model_id, earlier, keys.held);
-    },
-    async pickWorkspace() {
-      const title = "Choose the folder to work in";
-      const picked = await dialog.showOpenDialog(browser, { title, properties: ["openDirectory", "createDirectory"] });
-      return picked.filePaths[0] ?? null;
     },
     planLibrary: () => ({ recent: documents.recent(), templates: templates() }),
     planSchema: planJsonSchema,

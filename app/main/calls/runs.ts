@@ -3,7 +3,7 @@ import { reviewDraft, settleCall } from "../../../engine/ledger/reviews.ts";
 import { guidedExample } from "../../../engine/plan/examples.ts";
 import { titleOf } from "../../../engine/plan/leaves.ts";
 import type { Plan } from "../../../engine/plan/load.ts";
-import { quickTask } from "../../../engine/plan/quick-task.ts";
+import { quickTaskText } from "../../../engine/plan/quick-task.ts";
 import type { StartOptions } from "../../../engine/run/engine.ts";
 import { goOnFrom } from "../../../engine/run/parked-runs.ts";
 import type { CallContext, Calls } from "./context.ts";
@@ -27,6 +27,10 @@ export function runCalls({ engine, parked, remoteRuns, person, documents, plans 
   return {
     async startRun({ document, model_id, accept_gaps, step_mode, continues, drop }) {
       documents.requireKnown(document.path);
+      if (documents.unseenChange(document)) {
+        const message = "Another program has changed this plan's file, so nothing was started.";
+        throw new Halt("G6_E_INPUT_VALIDATION", message, "Load the file, or keep this version.");
+      }
       const pausedBy = step_mode ? person : undefined;
       const options = { model: model_id, acceptGaps: accept_gaps, continues, drop, pausedBy };
       return start(await plans.parse(document), options);
@@ -35,8 +39,8 @@ export function runCalls({ engine, parked, remoteRuns, person, documents, plans 
       const { plan, model } = guidedExample({ paceMs: GUIDED_PACE_MS });
       return start(plan, { model });
     },
-    startQuickTask: ({ task, agent_type, folder, model_id }) =>
-      start(quickTask(task, agent_type, folder), { model: model_id }),
+    startQuickTask: async ({ choices, model_id }) =>
+      start(await plans.parse({ text: quickTaskText(choices), path: null }), { model: model_id }),
     async followUp({ run_id, text }) {
       const { run } = await goOnFrom(engine, run_id, { followUp: { text, ...person } });
       return { run_id: run.id };

@@ -44,6 +44,7 @@ export default function MonacoEditor({ label, language, text, spans, onChange, r
       scrollbar: { alwaysConsumeMouseWheel: false, verticalScrollbarSize: 8 },
     });
     editor.current = created;
+    if (language === "yaml" && !readOnly) void import("./plan-completion.ts");
     created.onDidChangeModelContent(({ isFlush }) => isFlush || changed.current?.(created.getValue()));
     if (readOnly)
       created.onDidContentSizeChange(({ contentHeight }) =>

@@ -16,8 +16,6 @@ import "monaco-editor/features/unicodeHighlighter/register";
 import "monaco-editor/features/wordOperations/register";
 import "monaco-editor/languages/definitions/python/register";
 import "monaco-editor/languages/definitions/yaml/register";
-import { request } from "../bridge.ts";
-import { completionsAt } from "./completions.ts";
 
 // By default its worker starts from a blob, which the content security policy refuses.
 self.MonacoEnvironment = { getWorker: () => new EditorWorker() };
@@ -41,28 +39,5 @@ const dark = matchMedia("(prefers-color-scheme: dark)");
 const followSystem = (): void => monaco.editor.setTheme(dark.matches ? "dark" : "light");
 dark.addEventListener("change", followSystem);
 followSystem();
-
-const schema = request("planSchema", undefined);
-monaco.languages.registerCompletionItemProvider("yaml", {
-  async provideCompletionItems(model, { lineNumber, column }) {
-    const reply = await schema;
-    const { startColumn, endColumn } = model.getWordUntilPosition({ lineNumber, column });
-    const before = model.getValueInRange({
-      startLineNumber: 1,
-      startColumn: 1,
-      endLineNumber: lineNumber,
-      endColumn: startColumn,
-    });
-    const range = { startLineNumber: lineNumber, endLineNumber: lineNumber, startColumn, endColumn };
-    const kind = monaco.languages.CompletionItemKind.Property;
-    return {
-      suggestions: (reply.ok ? completionsAt(reply.value, before) : []).map((completion) => ({
-        ...completion,
-        kind,
-        range,
-      })),
-    };
-  },
-});
 
 export { monaco };

@@ -15,18 +15,18 @@ export function PlanLibrary(): ReactElement {
         <div className="stack">
           <h1>Plans</h1>
           <p className="muted">
-            A plan is a YAML or JSON file of goals, with the limits and breakpoints that bind them. You can also drop
-            one on this window.
+            Say what you want in Quick task, and run it or have your model draft a plan. A plan is a file of goals, with
+            the limits that bind them. You can drop a plan, or files to work on, on this window.
           </p>
           <div className="row wrap">
-            <Button look="primary" icon={FilePlus} onClick={newPlan}>
+            <Button look="primary" icon={Zap} onClick={COMMANDS.quick_task.perform}>
+              Quick task…
+            </Button>
+            <Button icon={FilePlus} onClick={newPlan}>
               New plan
             </Button>
             <Button icon={FolderOpen} onClick={() => openPlan()}>
               Open a plan…
-            </Button>
-            <Button icon={Zap} onClick={COMMANDS.quick_task.perform}>
-              Quick task…
             </Button>
             <Button icon={Play} onClick={COMMANDS.guided_example.perform}>
               Run the guided example

@@ -17,8 +17,24 @@ import { useDebounced } from "../kit/time.ts";
 import { Continuing, FileDiffers } from "./continuing.tsx";
 import { CopyCronLine } from "./cron-line.tsx";
 import { DryRun, StartBar } from "./dry-run.tsx";
+import { PlanOutline } from "./outline.tsx";
 import { PlanLibrary } from "./plan-library.tsx";
-import { chosenModel, closePlan, discardEdits, isUnsaved, savePlan, usePlan } from "./plan-store.ts";
+import { ChangedOnDisk, Drafted } from "./plan-notices.tsx";
+import {
+  chosenModel,
+  closePlan,
+  discardEdits,
+  isUnsaved,
+  type PlanView,
+  savePlan,
+  showView,
+  usePlan,
+} from "./plan-store.ts";
+
+const VIEWS: [PlanView, string][] = [
+  ["outline", "Outline"],
+  ["text", "Text"],
+];
 
 const fileName = (path: string): string => path.split(/[\\/]/).at(-1) ?? path;
 
@@ -48,7 +64,7 @@ function Problems({
 }
 
 function PlanEditor({ document }: { document: PlanDocument }): ReactElement {
-  const { continues, recorded } = usePlan();
+  const { continues, recorded, view, form, draftedIn } = usePlan();
   const model_id = usePlan(chosenModel);
   const unsaved = usePlan(isUnsaved);
   const [reveal, setReveal] = useState<EditorProps["reveal"]>();
@@ -75,22 +91,45 @@ function PlanEditor({ document }: { document: PlanDocument }): ReactElement {
         </h1>
         {unsaved && <Pill tone="neutral">Not saved</Pill>}
         <span className="grow" />
+        <div className="plan-views">
+          {VIEWS.map(([name, label]) => (
+            <button
+              key={name}
+              type="button"
+              className="tab"
+              aria-pressed={view === name}
+              onClick={() => showView(name)}
+            >
+              {label}
+            </button>
+          ))}
+        </div>
         <CopyCronLine path={document.path} />
-        <Button icon={Save} disabled={!unsaved && !recorded && document.path !== null} onClick={() => savePlan(false)}>
+        <Button
+          icon={Save}
+          whyNot={!unsaved && !recorded && document.path !== null && "Nothing has changed."}
+          onClick={() => savePlan(false)}
+        >
           Save
         </Button>
       </div>
       {recorded?.fileDiffers && recorded.text === document.text && document.path && (
         <FileDiffers path={document.path} />
       )}
-      <Code
-        label="The plan's text"
-        language="yaml"
-        text={document.text}
-        spans={spans}
-        reveal={reveal}
-        onChange={(text) => usePlan.setState({ document: { ...document, text } })}
-      />
+      <ChangedOnDisk document={document} />
+      {draftedIn && <Drafted runId={draftedIn} />}
+      {view === "outline" ? (
+        <PlanOutline document={document} />
+      ) : (
+        <Code
+          label="The plan's text"
+          language="yaml"
+          text={document.text}
+          spans={spans}
+          reveal={reveal}
+          onChange={(text) => usePlan.setState({ document: { ...document, text } })}
+        />
+      )}
     </div>
   );
   const dryRun = (
@@ -106,17 +145,21 @@ function PlanEditor({ document }: { document: PlanDocument }): ReactElement {
         <Scroller label="Problems">
           <div className="padded stack" role="alert">
             {failure?.problems ? (
-              <Problems problems={failure.problems} onReveal={setReveal} />
+              <Problems
+                problems={failure.problems}
+                onReveal={(place) => showView("text").then(() => setReveal(place))}
+              />
             ) : (
               failure && <Explained why={failure} />
             )}
           </div>
         </Scroller>
       )}
+      {form?.touched && <p className="padded muted small">Apply or cancel your edit before you start the run.</p>}
       <StartBar
         document={document}
         earlierModel={preview?.forecast?.model}
-        preview={current && settled === document && !failure ? preview : undefined}
+        preview={current && settled === document && !failure && !form?.touched ? preview : undefined}
       />
     </div>
   );

@@ -1,5 +1,6 @@
 import type { Push } from "../../shared/ipc.ts";
 import { call, orToast } from "../bridge.ts";
+import { takeDropped } from "../plans/dropped.ts";
 import { editDocument } from "../plans/plan-store.ts";
 import { applyEvents } from "../run/run-store.ts";
 import { applySummaries, loadRuns } from "../runs/runs-store.ts";
@@ -38,11 +39,11 @@ export async function connect(): Promise<void> {
   addEventListener(
     "drop",
     async (event) => {
-      const [file] = event.dataTransfer?.files ?? [];
-      if (!file) return;
+      const files = [...(event.dataTransfer?.files ?? [])];
+      if (files.length === 0) return;
       event.preventDefault();
       event.stopPropagation();
-      editDocument(orToast(await window.holdpoint.openDropped(file)));
+      await takeDropped(files);
     },
     true,
   );

@@ -2,7 +2,7 @@ import { LineCounter } from "yaml";
 import type { z } from "zod";
 import { faultsOf, keepKnownKeys } from "./issues.ts";
 import type { Parsed, Problem } from "./problem.ts";
-import { blankJsonComments, type Fault, parseSyntax } from "./syntax.ts";
+import { blankJsonComments, type Fault, isJson, parseSyntax } from "./syntax.ts";
 import { failure, readText, tooLarge, withPlainNewlines } from "./text.ts";
 import { MAX_VALUES, type Placed, readValues } from "./values.ts";
 
@@ -32,7 +32,7 @@ export function parseDocument<T>(
   if (given.split(/[,\n]/, MAX_VALUES + 1).length > MAX_VALUES)
     return failure(file, `it has more than the limit of ${MAX_VALUES} lines and values`);
   const plain = withPlainNewlines(given.replace(/^\uFEFF/, ""));
-  const text = /\.jsonc?$/i.test(file) || /^\s*(\{\s*"|\/[/*])/.test(plain) ? blankJsonComments(plain) : plain;
+  const text = isJson(file, plain) ? blankJsonComments(plain) : plain;
   const syntax = parseSyntax(text);
   if ("faults" in syntax) return located(file, text, syntax.faults);
   const { root, faults } = readValues(syntax.document.contents, text);

@@ -52,8 +52,12 @@ function complaint(issue: z.core.$ZodIssue, placed: Placed): string {
   switch (issue.code) {
     case "invalid_type":
       return wrongType(issue.expected, placed);
-    case "invalid_value":
-      return `cannot be ${JSON.stringify(placed.value).slice(0, 60)}; ${suggestion(String(placed.value), issue.values.map(String))}`;
+    case "invalid_value": {
+      // YAML reads a lone > as the start of folded text.
+      const typed =
+        placed.value === "" && isScalar(placed.node) && placed.node.type === "BLOCK_FOLDED" ? ">" : placed.value;
+      return `cannot be ${JSON.stringify(typed).slice(0, 60)}; ${suggestion(String(typed), issue.values.map(String))}`;
+    }
     case "invalid_key":
       return issue.issues[0]?.message ?? issue.message;
     case "too_small":

@@ -10,9 +10,21 @@ function editDistance(a: string, b: string): number {
   return row[b.length] ?? 0;
 }
 
+/** Other ways to write a comparison. By spelling alone, each is as near to a wrong operator as to the right one. */
+const COMPARISONS: Record<string, string[]> = {
+  eq: ["=", "==", "==="],
+  ne: ["!=", "!==", "<>", "≠", "neq"],
+  gt: [">"],
+  gte: [">=", "=>", "≥", "ge"],
+  lt: ["<"],
+  lte: ["<=", "=<", "≤", "le"],
+};
+
 /** The known word that `typed` was most likely meant to be, if any is close. */
 export function nearest(typed: string, known: readonly string[]): string | null {
   const word = typed.slice(0, 80).toLowerCase();
+  const comparison = known.find((name) => Object.hasOwn(COMPARISONS, name) && COMPARISONS[name]?.includes(word));
+  if (comparison || !/[\p{L}\d]/u.test(word)) return comparison ?? null;
   const [best] = known
     .map((name) => ({ name, distance: editDistance(word, name) }))
     .sort((a, b) => a.distance - b.distance);

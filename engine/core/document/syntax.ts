@@ -22,6 +22,9 @@ function endOfComment(text: string, start: number): number {
   return found < 0 ? text.length : found + (isLine ? 0 : 2);
 }
 
+export const isJson = (file: string, text: string): boolean =>
+  /\.jsonc?$/i.test(file) || /^\s*(\{\s*"|\/[/*])/.test(text);
+
 /** People write comments in JSON, and indent it with tabs. Spaces keep every position as it was. */
 export function blankJsonComments(text: string): string {
   if (!/\/[/*]|\t/.test(text)) return text;
@@ -61,6 +64,10 @@ const USUAL_CAUSES: [sign: RegExp, message: string][] = [
   ],
   [/^(?:<{7}|={7}|>{7})/gm, "this is a marker of an unresolved merge conflict"],
   [/^```/gm, "this is a Markdown fence: remove the line"],
+  // Without quotes, YAML takes these signs for its own.
+  [/\bop: *>=/g, "op cannot be >=; did you mean gte?"],
+  [/\bop: *> *[,}]/g, "op cannot be >; did you mean gt?"],
+  [/\bop: *!=/g, "op cannot be !=; did you mean ne?"],
 ];
 
 function usualCauses(text: string): Fault[] {

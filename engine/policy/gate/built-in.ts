@@ -1,22 +1,11 @@
 import { isInside } from "../../workspace/paths.ts";
 import type { Ruling } from "./decision.ts";
-import { type Effect, effectsOf, gravestEffect, isOutwardTool, type ToolFacts } from "./effects.ts";
+import { type Effect, effectsOf, gravestEffect, isOutwardTool, PERMISSION_FOR, type ToolFacts } from "./effects.ts";
 import { allPaths, type CallFacts, type Permissions } from "./facts.ts";
 import type { Repeat } from "./history.ts";
 import type { Part } from "./match.ts";
 
 // The verdicts that are Holdpoint's own: what no rule or grant lets through, and what happens when no rule applies.
-
-const PERMISSION_FOR: Record<Effect, Exclude<keyof Permissions, "workspace"> | null> = {
-  none: null,
-  read: "read_files",
-  write: "write_files",
-  delete: "write_files",
-  shell: "shell",
-  network: "network",
-  send: "network",
-  pay: "network",
-};
 
 const HELD_BECAUSE: Partial<Record<Effect, string>> = {
   delete: "Deleting cannot be undone.",

@@ -3,6 +3,17 @@ export const EFFECTS = ["none", "read", "write", "delete", "shell", "network", "
 
 export type Effect = (typeof EFFECTS)[number];
 
+export const PERMISSION_FOR: Record<Effect, "read_files" | "write_files" | "shell" | "network" | null> = {
+  none: null,
+  read: "read_files",
+  write: "write_files",
+  delete: "write_files",
+  shell: "shell",
+  network: "network",
+  send: "network",
+  pay: "network",
+};
+
 /** A declared tool. Both effects bind, so a plan can add to what a tool needs and never take away. */
 export interface ToolFacts {
   /** Fixed in code or set in settings; null when unclassified. */
