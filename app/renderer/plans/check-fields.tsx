@@ -51,7 +51,7 @@ export function CheckFields({
 }): ReactElement {
   return (
     <fieldset className="field">
-      <legend>Checks, which the model never sees</legend>
+      <legend>They judge the work. The model never sees them.</legend>
       {numbered(checks).map(([index, check]) => (
         <div key={index} className="row check-row">
           <Select

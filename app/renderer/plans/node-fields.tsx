@@ -27,7 +27,7 @@ export function Numbers({ form, names }: Props & { names: NumberName[] }): React
           label={NUMBERS[name][1]}
           rule={NUMBERS[name][2]}
           value={numberShown(form, name)}
-          placeholder={{ max_steps: "8", max_tool_calls: "20", parallel: "1" }[name as string] ?? "No limit"}
+          placeholder={{ max_steps: "8", max_tool_calls: "20", parallel: "1" }[name as string] ?? "None of its own"}
           onChange={(typed) => changeForm({ numbers: { ...form.numbers, [name]: typed } })}
         />
       ))}

@@ -84,7 +84,7 @@ function PlanEditor({ document }: { document: PlanDocument }): ReactElement {
   );
   const editor = (
     <div className="fill">
-      <div className="bar" style={{ paddingLeft: 6 }}>
+      <div className="bar plan-bar">
         <Button look="quiet" icon={ArrowLeft} aria-label="Close this plan" onClick={closePlan} />
         <h1 className="clip" style={{ fontSize: 13 }} title={document.path ?? undefined}>
           {document.path?.split(/[\\/]/).slice(-2).join("/") ?? "New plan"}
@@ -117,7 +117,7 @@ function PlanEditor({ document }: { document: PlanDocument }): ReactElement {
         <FileDiffers path={document.path} />
       )}
       <ChangedOnDisk document={document} />
-      {draftedIn && <Drafted runId={draftedIn} />}
+      {draftedIn && !form && <Drafted runId={draftedIn} />}
       {view === "outline" ? (
         <PlanOutline document={document} />
       ) : (
