@@ -100,7 +100,7 @@ test("a template is copied, edited with completion, and saved", async ({ launch 
   await expect(async () => {
     await page.keyboard.press("Control+Space");
     await expect(page.locator(".suggest-widget")).toContainText("breakpoints", { timeout: 2000 });
-  }).toPass();
+  }).toPass({ timeout: 20_000 });
   await page.keyboard.press("Tab");
   await page.keyboard.insertText("every_task");
   await expect(page.getByText("Expect 3 approvals")).toBeVisible();

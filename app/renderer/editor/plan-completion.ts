@@ -20,5 +20,6 @@ if (schema.ok)
     // The dry run's own problems are marked instead: they are the ones that a run would meet.
     validate: false,
     format: { enable: false },
-    schemas: [{ uri: "plan.schema.json", fileMatch: ["*"], schema: schema.value as JSONSchema }],
+    // The address is only a name, and is never fetched. With a relative one the schema is silently not found.
+    schemas: [{ uri: "app://holdpoint/plan.schema.json", fileMatch: ["*"], schema: schema.value as JSONSchema }],
   });
