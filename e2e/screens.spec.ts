@@ -102,14 +102,14 @@ test("a template is copied, edited with completion, and saved", async ({ launch 
     await expect(page.locator(".suggest-widget")).toContainText("breakpoints", { timeout: 2000 });
   }).toPass({ timeout: 20_000 });
   await page.keyboard.press("Tab");
-  await page.keyboard.insertText("every_task");
+  await page.keyboard.insertText("  - name: every_task");
   await expect(page.getByText("Expect 3 approvals")).toBeVisible();
   await page.reload();
   await app.click("Plans");
   await app.click("Save");
   await expect(page.getByText("Not saved")).toBeHidden();
   expect(readFileSync(join(folder, "quarterly-report/plan.yaml"), "utf8")).toContain(
-    "\nbreakpoints:\n  - name: every_task",
+    "\nbreakpoints: \n  - name: every_task",
   );
 });
 
