@@ -15,6 +15,7 @@ import { ParkedRuns } from "../../engine/run/parked-runs.ts";
 import { type AppState, CALLS, type CallName } from "../shared/ipc.ts";
 import { ApiKeys } from "./api-keys.ts";
 import { Attention } from "./attention.ts";
+import { authoringCalls } from "./calls/authoring.ts";
 import { changeCalls } from "./calls/changes.ts";
 import type { CallContext, Calls } from "./calls/context.ts";
 import { dryRunCalls } from "./calls/dry-run.ts";
@@ -171,6 +172,7 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
     ...planCalls(context),
     ...dryRunCalls(context),
     ...scratchCalls(context),
+    ...authoringCalls(context),
     ...settingsCalls(context),
     ...serverCalls(context),
     ...unattendedCalls(context),

@@ -23,6 +23,7 @@ import { removeLeftCopies } from "./input-copies.ts";
 import { type Finished, LiveRun, type RunSetup, type RunStart } from "./live-run.ts";
 import { type Preparation, prepare, type RunChoices } from "./preparation.ts";
 import type { RunProgram } from "./program.ts";
+import type { Objection } from "./run-agent.ts";
 import { walk } from "./walk.ts";
 
 const REWRITE_MS = 1000;
@@ -54,6 +55,7 @@ export interface StartOptions extends RunChoices {
   followUp?: FollowUp;
   /** Starts in step mode, at this person's wish. */
   pausedBy?: Person;
+  objection?: Objection;
   /** Hears each event as it is recorded, which is before it is durable. */
   onEvent?: (event: NewEvent) => void;
 }
@@ -137,7 +139,7 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
     options: StartOptions = {},
   ): Promise<{ run: LiveRun; finished: Promise<Finished> }> {
     const { frozen: plan, leaves, settings, model, files, toolbox, gaps, obstacles } = preparation;
-    const { pausedBy, onEvent, park = false, followUp, keepsFailed } = options;
+    const { pausedBy, onEvent, park = false, followUp, keepsFailed, objection } = options;
     const refusal = (await this.stop.refusal()) ?? obstacles[0] ?? (gaps && !options.acceptGaps ? Halt.of(gaps) : null);
     if (refusal || !model || !files) throw refusal;
     const resumesScript = preparation.sameModel;
@@ -175,7 +177,7 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
     return {
       run,
       finished: walk(
-        { run, model, resumesScript, settings, files, toolbox, continuation, keepsFailed, programs },
+        { run, model, resumesScript, settings, files, toolbox, continuation, keepsFailed, programs, objection },
         leaves,
       ),
     };

@@ -27,6 +27,9 @@ import type { Task } from "./task.ts";
 import { type Turns, turnsFor } from "./turns.ts";
 import { CHECK_TOOLS, workJudge } from "./work-checks.ts";
 
+/** Why an answer must be written again, which its agent then reads. Null lets it be handed in; a throw ends the task. */
+export type Objection = (answer: string, signal: AbortSignal) => Promise<string | null>;
+
 /** A run that our own agents execute, with what they need. */
 export interface PlanRun {
   run: Lane;
@@ -34,6 +37,7 @@ export interface PlanRun {
   settings: Settings;
   files: TaskFiles;
   toolbox: Toolbox;
+  objection?: Objection;
   programs?: { run: RunProgram; keyOf: KeyLookup };
   /** Set in a dry run. */
   dry?: DryWork;
@@ -159,7 +163,11 @@ export async function runAgentOn(
   if ([...tools.values()].some(({ facts }) => facts.confined)) confined.workspace().catch(() => {});
   const { declared, inputs, variables, calls } = givenTo(leaf, files, tools);
   const python = new PythonTask({ run, task, confined, calls, variables });
-  const handIn = (answer: string): Promise<string | null> => settle(answer, judgeWork);
+  const handIn = async (answer: string): Promise<string | null> => {
+    const objection = await planRun.objection?.(answer, run.signal);
+    if (objection) task.warn(objection);
+    return objection ?? settle(answer, judgeWork);
+  };
   const gate = { ...gateFor(planRun, task, confined, tools, turns, python), handIn };
   const date = dateOf(run);
   const context: LoopContext = { agent, task: prompt, date, inputs, model, sink, signal: run.signal, gate };

@@ -73,7 +73,7 @@ export class Task {
       continues: run.continues,
       rules: run.rules.at(leaf.node_id),
       doneBefore: run.doneBefore?.bind(run),
-      provenanceOf: (call, effect) => provenanceOf(run, call, effect),
+      provenanceOf: (call, effect) => provenanceOf(run, leaf, call, effect),
       record: (event, item) => this.record(event, item),
     };
     run.task = this;

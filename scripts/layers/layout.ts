@@ -35,6 +35,8 @@ export const PURE_FOR_PAGE: string[] = [
   "engine/ledger/folds/**",
   "engine/ledger/reports/report.ts",
   "engine/models/presets.ts",
+  "engine/plan/agent-choices.ts",
+  "engine/plan/inputs/names.ts",
   "engine/policy/approvals/edited-arguments.ts",
   "engine/policy/budget/gauge.ts",
   "engine/policy/gate/effects.ts",
