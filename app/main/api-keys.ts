@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { writeAtomically } from "../../engine/core/document/write.ts";
 import { keyFromEnvironment } from "../../engine/run/choose-model.ts";
 import type { ModelSettings } from "../../engine/settings/schema.ts";
@@ -62,6 +63,25 @@ export class ApiKeys {
     if (key === null) this.#keys.delete(slot);
     else this.#keys.set(slot, key);
     const store = (): Promise<void> => this.#store(slot, key);
+    this.#writing = this.#writing.then(store, store);
+    return this.#writing;
+  }
+
+  /** Moves what slots hold, all at once, and deletes what has nowhere to go. It needs no keyring, which may be locked. */
+  move(moves: [from: string, to: string | null][]): Promise<void> {
+    const apply = (held: Map<string, string>): Map<string, string> => {
+      const taken = moves.map(([from, to]) => [to, held.get(from)] as const);
+      for (const [from] of moves) held.delete(from);
+      for (const [to, value] of taken) if (to !== null && value !== undefined) held.set(to, value);
+      return held;
+    };
+    apply(this.#keys);
+    const store = (): void => {
+      const sealed = Object.fromEntries(apply(new Map(Object.entries(this.#sealed))));
+      if (!isDeepStrictEqual(sealed, this.#sealed))
+        writeAtomically(sealedKeysPath(this.#home), JSON.stringify(sealed), 0o600);
+      this.#sealed = sealed;
+    };
     this.#writing = this.#writing.then(store, store);
     return this.#writing;
   }

@@ -5,6 +5,7 @@ import type { MainWindow } from "./window.ts";
 export interface AtStake {
   liveRuns(): number;
   unsavedPlan(): boolean;
+  unsavedSettings(): boolean;
   shutDown(): Promise<void>;
 }
 
@@ -28,6 +29,9 @@ export function guardQuitting(window: MainWindow, stake: AtStake): void {
           ]
         : []),
       ...(stake.unsavedPlan() ? ["The plan in the editor has changes that are not saved."] : []),
+      ...(stake.unsavedSettings()
+        ? ["Settings have changes that are not saved. They will be here next time, but a typed key or secret will not."]
+        : []),
     ];
     if (costs.length === 0 || !window.browser) return true;
     const question = {

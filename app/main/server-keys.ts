@@ -21,8 +21,14 @@ export async function saveSecrets(
   { mcp_servers }: Settings,
   edits: Record<string, { saved_as?: string; secrets?: TypedSecrets }> = {},
 ): Promise<void> {
+  await keys.move(
+    Object.entries(mcp_servers).map(([name, server]) => [
+      slotOf(edits[name]?.saved_as ?? name, server),
+      slotOf(name, server),
+    ]),
+  );
   const wanted = Object.entries(mcp_servers).map(([name, server]) => {
-    const { kept } = new ServerSecrets(edits[name]?.saved_as ?? name, server, keys);
+    const { kept } = new ServerSecrets(name, server, keys);
     const text = JSON.stringify(withTyped(kept, server, edits[name]?.secrets));
     return { slot: slotOf(name, server), text: text === "{}" ? null : text };
   });

@@ -1,5 +1,4 @@
 import { clipboard, globalShortcut } from "electron";
-import { causeOf } from "../../engine/core/cause.ts";
 import { Halt, messageOf } from "../../engine/core/halt.ts";
 import { VERSION } from "../../engine/core/version.ts";
 import type { Ledger } from "../../engine/ledger/ledger.ts";
@@ -26,6 +25,7 @@ import { serverCalls } from "./calls/servers.ts";
 import { settingsCalls } from "./calls/settings.ts";
 import { unattendedCalls } from "./calls/unattended.ts";
 import { Documents } from "./documents.ts";
+import { inputRefusal } from "./input-faults.ts";
 import { replyOf } from "./ipc.ts";
 import { keepAwake } from "./keep-awake.ts";
 import { systemKeychain } from "./keychain.ts";
@@ -49,7 +49,7 @@ function validated(calls: Calls): Services["answer"] {
     if (typeof name !== "string" || !Object.hasOwn(CALLS, name))
       throw new Halt("G6_E_INPUT_VALIDATION", "There is no such call.");
     const parsed = CALLS[name as CallName].input.safeParse(input);
-    if (!parsed.success) throw new Halt("G6_E_INPUT_VALIDATION", causeOf(parsed.error));
+    if (!parsed.success) throw inputRefusal(name, parsed.error);
     return calls[name as CallName](parsed.data as never);
   };
 }
@@ -146,9 +146,11 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
     // Errors are ignored here, because the next write to the ledger reports them.
     setInterval(() => engine.ledger.recover().catch(() => {}), RECOVERY_MS);
   }
+  let unsavedSettings = false;
   guardQuitting(window, {
     liveRuns: () => engine.runs.size,
     unsavedPlan: () => documents.unsaved,
+    unsavedSettings: () => unsavedSettings,
     async shutDown() {
       socket.close();
       await Promise.all([engine.close(), keeper.cancel(), screener.close(), plans.close(), previews.close()]);
@@ -168,6 +170,10 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
     appState() {
       pushes.pageIsListening();
       return state();
+    },
+    setUnsavedSettings({ unsaved }) {
+      unsavedSettings = unsaved;
+      return null;
     },
     engageStop: () => kill(""),
     rearm: ({ confirmation }) => engine.stop.rearm(confirmation, person).then(() => null),

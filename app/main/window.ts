@@ -64,6 +64,8 @@ export class MainWindow {
     } catch {
       // A full disk must not keep the app from closing.
     }
+    // Drafts reach the disk a few seconds after they are typed.
+    browser.webContents.session.flushStorageData();
     browser.destroy();
   }
 

@@ -1,5 +1,7 @@
+import { keepPreviousData, notifyManager, QueryClient, useQuery as useCached } from "@tanstack/react-query";
 import { useCallback, useEffect, useRef, useState } from "react";
 import type { Bridge, CallInput, CallResults, Failure, PageCallName, Reply } from "../shared/ipc.ts";
+import { plainWords } from "../shared/plain-words.ts";
 import { toast } from "./shell/app-store.ts";
 
 declare global {
@@ -8,11 +10,12 @@ declare global {
   }
 }
 
-export function request<Call extends PageCallName>(
+export async function request<Call extends PageCallName>(
   name: Call,
   input: CallInput<Call>,
 ): Promise<Reply<CallResults[Call]>> {
-  return (window.holdpoint[name] as (input: unknown) => Promise<Reply<CallResults[Call]>>)(input);
+  const reply = await (window.holdpoint[name] as (input: unknown) => Promise<Reply<CallResults[Call]>>)(input);
+  return reply.ok ? reply : { ok: false, failure: { ...reply.failure, message: plainWords(reply.failure.message) } };
 }
 
 export function orToast<Value>(reply: Reply<Value>): Value | undefined {
@@ -34,7 +37,35 @@ interface Query<Value> {
   failure: Failure | undefined;
   /** False while what is shown answers an earlier input. */
   current: boolean;
+  fetching: boolean;
   refresh(): void;
+}
+
+const cache = new QueryClient({
+  defaultOptions: {
+    queries: {
+      // Main answers, so the network's state does not matter, and a refusal is an answer.
+      networkMode: "always",
+      retry: false,
+      refetchOnWindowFocus: false,
+      // Answers can be megabytes, which should be neither compared nor kept once nothing shows them.
+      structuralSharing: false,
+      gcTime: 0,
+    },
+  },
+});
+notifyManager.setScheduler(queueMicrotask);
+
+const keyOf = (name: PageCallName, input: unknown): string => JSON.stringify([name, input === null, input]);
+
+/** For an action that returns what a query would, so that the old answer is not shown meanwhile. */
+export function setAnswer<Call extends PageCallName>(
+  name: Call,
+  input: CallInput<Call>,
+  value: CallResults[Call],
+): void {
+  const key = keyOf(name, input);
+  cache.setQueryData([key], { key, reply: { ok: true, value } });
 }
 
 /** Asks again when `input` or `version` changes, with one question in flight at a time. A null input asks nothing. */
@@ -43,30 +74,34 @@ export function useQuery<Call extends PageCallName>(
   input: CallInput<Call> | null,
   version: unknown = 0,
 ): Query<CallResults[Call]> {
-  const key = JSON.stringify([input]);
-  const [answer, setAnswer] = useState<{ key: string; value?: CallResults[Call]; failure?: Failure }>({ key: "" });
+  const key = keyOf(name, input);
+  const [asked, setAsked] = useState({ key, name, input });
   const [refreshes, setRefreshes] = useState(0);
-  const queue = useRef(Promise.resolve());
-  // biome-ignore lint/correctness/useExhaustiveDependencies: `key` stands for `input`, and the counters exist to ask again.
+  const { data, isFetching, refetch } = useCached(
+    {
+      queryKey: [asked.key],
+      queryFn: async () => ({ key: asked.key, reply: await request(asked.name, asked.input as CallInput<Call>) }),
+      enabled: asked.input !== null,
+      placeholderData: keepPreviousData,
+    },
+    cache,
+  );
+  // The cache would ask at every change. Waiting for the answer in flight keeps a busy run from flooding main.
+  const met = useRef({ version, refreshes });
   useEffect(() => {
-    if (input === null) return;
-    let superseded = false;
-    queue.current = queue.current.then(async () => {
-      if (superseded) return;
-      const reply = await request(name, input);
-      setAnswer((before) =>
-        reply.ok ? { key, value: reply.value } : { key, value: before.value, failure: reply.failure },
-      );
-    });
-    return () => {
-      superseded = true;
-    };
-  }, [name, key, version, refreshes]);
-  const refresh = useCallback(() => setRefreshes((count) => count + 1), []);
+    if (isFetching) return;
+    const outdated = !Object.is(met.current.version, version) || met.current.refreshes !== refreshes;
+    met.current = { version, refreshes };
+    if (asked.key !== key) setAsked({ key, name, input });
+    else if (outdated && input !== null) void refetch();
+  });
+  const lastValue = useRef<CallResults[Call]>(undefined);
+  if (data?.reply.ok) lastValue.current = data.reply.value;
   return {
-    value: input === null ? undefined : answer.value,
-    failure: answer.failure,
-    current: answer.key === key,
-    refresh,
+    value: input === null ? undefined : lastValue.current,
+    failure: data?.reply.ok === false ? data.reply.failure : undefined,
+    current: data?.key === key,
+    fetching: isFetching,
+    refresh: useCallback(() => setRefreshes((count) => count + 1), []),
   };
 }

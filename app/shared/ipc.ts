@@ -37,6 +37,7 @@ import { CHANGE_CALLS } from "./changes.ts";
 import { takes } from "./declare-call.ts";
 import { CallToTry, RuleChange, type RuleCheck, type RulesState, UncheckedRules } from "./rules.ts";
 import { type SecretsState, TypedSecrets } from "./server-secrets.ts";
+import { type Clash, SettingsDraft } from "./settings.ts";
 
 const none = z.undefined();
 const id = z.string().min(1).max(1000);
@@ -50,21 +51,6 @@ const page = z.strictObject({ limit: count.max(1000), offset: count });
 /** A plan as it stands in the editor. `path` is null until it is saved. Main refuses a path that it did not give. */
 const PlanDocument = z.strictObject({ path: path.nullable(), text });
 export type PlanDocument = z.infer<typeof PlanDocument>;
-
-/** The Settings screen's draft. Main takes no rule from it, and of `once_by` only the tools that `servers` lists. */
-const SettingsDraft = z.strictObject({
-  settings: z.looseObject({ mcp_servers: z.record(z.string(), z.looseObject({})).optional() }),
-  servers: z
-    .record(
-      z.string(),
-      z.strictObject({
-        saved_as: id.optional(),
-        once_by: z.record(z.string(), z.array(id)),
-        secrets: TypedSecrets.optional(),
-      }),
-    )
-    .optional(),
-});
 
 /**
  * Every call from the page. To add one, declare it here and answer it in app/main/calls.
@@ -176,7 +162,10 @@ export const CALLS = {
   setUnsaved: takes(z.strictObject({ unsaved: z.boolean() })).returns<null>(),
 
   readSettings: takes(none).returns<SettingsState>(),
-  saveSettings: takes(SettingsDraft).returns<SettingsState>(),
+  /** Saves nothing when it returns clashes. */
+  saveSettings: takes(SettingsDraft).returns<SettingsState & { clashes: Clash[] }>(),
+  /** Tells main whether to ask about the Settings screen's draft before quitting. */
+  setUnsavedSettings: takes(z.strictObject({ unsaved: z.boolean() })).returns<null>(),
   /** A null key deletes the stored one. No call ever returns a key. */
   setApiKey: takes(
     z.strictObject({ model_id: id, key: z.string().min(1).max(4096).nullable() }),

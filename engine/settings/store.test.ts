@@ -54,3 +54,37 @@ test.each(["policy: # typed as YAML\n  max_steps: 3", '{"mcp_servers": {"a": {"c
     expect(saveSettings(home, { policy: { max_steps: 9 } })).toEqual(readSettings(home).value);
   },
 );
+
+test("comments stay with their entries when others are added, removed or renamed", () => {
+  const home = tempDir({
+    "settings.json": `{
+  "models": [
+    // about a
+    { "id": "a", "model": "x", "base_url": "http://127.0.0.1:1/v1" },
+    // about b
+    { "id": "b", "model": "y" /* inside b */, "base_url": "http://127.0.0.1:1/v1" } // after b
+  ],
+  "mcp_servers": {
+    "office": {
+      "command": "x" // inside office
+    }
+  },
+  "rules": [ // about rules
+  ]
+}`,
+  });
+  const { models, mcp_servers } = readSettings(home).value;
+  const saved = saveSettings(home, {
+    models: [
+      { ...models[1], id: "renamed" },
+      { ...models[0], id: "c" },
+      { ...models[0], id: "d" },
+    ],
+    mcp_servers: { bank: mcp_servers.office },
+    rules: [{ tool: "x", action: "hold" }],
+  });
+  expect(readSettings(home).value).toEqual(saved);
+  expect(readFileSync(settingsPath(home), "utf8")).toMatch(
+    /about a\s+\/\/ about b\s+\{ "id": "renamed".*inside b.*after b.*"c".*"bank": \{\s+"command": "x", \/\/ inside office.*about rules/s,
+  );
+});

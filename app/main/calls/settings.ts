@@ -4,7 +4,9 @@ import { listingOf } from "../../../engine/models/price-list.ts";
 import { sandboxFacts } from "../../../engine/sandbox/describe.ts";
 import { readSettings, requireSettings, saveSettings, settingsPath } from "../../../engine/settings/store.ts";
 import type { SettingsState } from "../../shared/ipc.ts";
+import { checkedSettings } from "../input-faults.ts";
 import { systemKeychain } from "../keychain.ts";
+import { saveModelKeys } from "../model-keys.ts";
 import { saveSecrets } from "../server-keys.ts";
 import { mergeDraft } from "../settings-draft.ts";
 import type { CallContext, Calls } from "./context.ts";
@@ -31,11 +33,12 @@ export function settingsCalls({ engine, keys }: CallContext) {
     readSettings: state,
     async saveSettings(draft) {
       const before = requireSettings(home);
-      const saved = saveSettings(home, mergeDraft(before, draft));
-      const { models } = saved;
+      const { merged, clashes } = mergeDraft(before, draft);
+      if (clashes.length > 0) return { ...state(), clashes };
+      const saved = saveSettings(home, checkedSettings(merged));
+      await saveModelKeys(keys, before, saved, draft.models);
       await saveSecrets(keys, saved, draft.servers);
-      for (const model of before.models) if (!models.some(({ id }) => id === model.id)) await keys.set(model, null);
-      return state();
+      return { ...state(), clashes };
     },
     async setApiKey({ model_id, key }) {
       const model = requireSettings(home).models.find(({ id }) => id === model_id);

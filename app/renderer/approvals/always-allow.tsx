@@ -1,8 +1,10 @@
-import { type FormEvent, type ReactElement, useEffect, useId, useRef, useState } from "react";
+import { type ReactElement, useEffect, useId, useRef, useState } from "react";
 import type { ApprovalRequest } from "../../../engine/policy/approvals/requests.ts";
 import { request as ask } from "../bridge.ts";
 import { Button, Fault } from "../kit/controls.tsx";
 import { DialogFrame } from "../kit/dialog.tsx";
+import { useDraft } from "../kit/drafts.ts";
+import { Form } from "../kit/form.tsx";
 import { Scroller } from "../kit/layout.tsx";
 import { Notice } from "../kit/marks.tsx";
 import { numbered, Revealed, Section } from "../kit/text.tsx";
@@ -12,6 +14,7 @@ import { RuleForm } from "../rules/rule-form.tsx";
 import { RuleSentence, TooWide } from "../rules/rule-sentence.tsx";
 import { useChange } from "../rules/use-change.ts";
 import { toast, useApp } from "../shell/app-store.ts";
+import { draftsOf } from "./answer-forms.tsx";
 import { useSteady } from "./use-steady.ts";
 
 const SHOWN_CHARS = 300;
@@ -21,11 +24,11 @@ interface Props {
   onClose(): void;
 }
 
-function AllowForm({ request: { request_id, call, proposals = [] }, onClose }: Props): ReactElement {
+function AllowForm({ request, onClose }: Props): ReactElement {
+  const { request_id, call, proposals = [] } = request;
   const group = useId();
-  const [chosen, setChosen] = useState(0);
   const [offered] = useState(() => proposals.map(({ rules }) => rules.map(draftOf)));
-  const [offers, setOffers] = useState(offered);
+  const [{ chosen, offers }, keep, discard] = useDraft(`${draftsOf(request)}rules`, { chosen: 0, offers: offered });
   const [failure, setFailure] = useState<string>();
   const typed = offers[chosen] ?? [];
   const { change, drafts, trial } = useChange(null, typed, request_id);
@@ -43,14 +46,13 @@ function AllowForm({ request: { request_id, call, proposals = [] }, onClose }: P
 
   const edit = (index: number, draft: RuleDraft): void => {
     setFailure(undefined);
-    setOffers(offers.with(chosen, typed.with(index, draft)));
+    keep({ chosen, offers: offers.with(chosen, typed.with(index, draft)) });
   };
-  const submit = async (event: FormEvent): Promise<void> => {
-    event.preventDefault();
+  const submit = async (): Promise<void> => {
     if (!change || sent.current || !now()) return;
     sent.current = true;
     const reply = await ask("alwaysAllow", { request_id, rules: change.add });
-    if (reply.ok) return;
+    if (reply.ok) return discard();
     if (reply.failure.code === "G6_E_REQUEST_CLOSED") return toast("failed", reply.failure.message);
     sent.current = false;
     setFailure(`Nothing was saved or approved. ${reply.failure.message}`);
@@ -58,22 +60,24 @@ function AllowForm({ request: { request_id, call, proposals = [] }, onClose }: P
   const several = typed.length > 1;
   const args = JSON.stringify(call.arguments);
   return (
-    // A key that is held down would otherwise open this form and then confirm it.
-    <form
-      className="fill"
-      onSubmit={submit}
-      onKeyDown={(event) => event.repeat && event.key === "Enter" && event.preventDefault()}
-    >
+    <Form className="fill" onSubmit={submit}>
       <div className="beside">
         <Scroller label="The rule">
           <div className="padded stack" style={{ gap: 12 }}>
             <fieldset className="field offers" aria-label="What to allow">
               {numbered(proposals).map(([index, { label }]) => (
                 <label key={index} className="check prose">
-                  <input type="radio" name={group} checked={index === chosen} onChange={() => setChosen(index)} />
+                  <input
+                    type="radio"
+                    name={group}
+                    checked={index === chosen}
+                    onChange={() => keep({ chosen: index, offers })}
+                  />
                   <span>
                     <Revealed text={label.slice(0, SHOWN_CHARS)} />
-                    {offers[index] !== offered[index] && <span className="muted"> (edited)</span>}
+                    {JSON.stringify(offers[index]) !== JSON.stringify(offered[index]) && (
+                      <span className="muted"> (edited)</span>
+                    )}
                   </span>
                 </label>
               ))}
@@ -131,12 +135,19 @@ function AllowForm({ request: { request_id, call, proposals = [] }, onClose }: P
             This call: <Revealed text={`${call.tool} ${args.slice(0, SHOWN_CHARS)}`} />
           </span>
         )}
-        <Button onClick={onClose}>Cancel</Button>
-        <Button type="submit" look="primary" disabled={!change} aria-disabled={!steady}>
+        <Button
+          onClick={() => {
+            discard();
+            onClose();
+          }}
+        >
+          Cancel
+        </Button>
+        <Button type="submit" look="primary" whyNot={!change && "Complete the rule first."} aria-disabled={!steady}>
           {several ? "Save rules and approve" : "Save rule and approve"}
         </Button>
       </div>
-    </form>
+    </Form>
   );
 }
 

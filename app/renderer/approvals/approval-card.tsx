@@ -3,20 +3,32 @@ import { cardTitle } from "../../../engine/ledger/folds/cards.ts";
 import type { Answer, ApprovalRequest } from "../../../engine/policy/approvals/requests.ts";
 import { request as ask, orToast } from "../bridge.ts";
 import { Button } from "../kit/controls.tsx";
+import { discardDrafts, useDraft } from "../kit/drafts.ts";
 import { Mark } from "../kit/marks.tsx";
 import { Revealed } from "../kit/text.tsx";
 import { stopwatch, useNow, when } from "../kit/time.ts";
 import { selectRun, useRun } from "../run/run-store.ts";
 import { useApp } from "../shell/app-store.ts";
 import { AlwaysAllow } from "./always-allow.tsx";
-import { EditForm, GrantForm, RejectForm } from "./answer-forms.tsx";
+import { draftsOf, EditForm, GrantForm, RaiseForm, RejectForm } from "./answer-forms.tsx";
 import { RequestDetails } from "./request-details.tsx";
 import { useSteady } from "./use-steady.ts";
 
-const FORMS = { reject: RejectForm, edit: EditForm, grant: GrantForm };
+const FORMS = { reject: RejectForm, edit: EditForm, grant: GrantForm, raise: RaiseForm };
 
 function Waited({ since }: { since: number }): ReactElement {
   return <span className="muted small numeric">waiting {stopwatch(useNow() - since)}</span>;
+}
+
+/** Not before the card has gone: closing its form would show its buttons once more, and give one the focus. */
+function afterCard(request: ApprovalRequest): void {
+  const discardIfGone = (): void => {
+    if (useApp.getState().state?.requests.some(({ request_id }) => request_id === request.request_id)) return;
+    stop();
+    discardDrafts(draftsOf(request));
+  };
+  const stop = useApp.subscribe(discardIfGone);
+  discardIfGone();
 }
 
 /** A card never takes the focus by itself, so a key that was meant for something else cannot reach its buttons. */
@@ -32,7 +44,8 @@ export function ApprovalCard({
   const { request_id, kind } = request;
   const card = useRef<HTMLElement>(null);
   const actions = useRef<HTMLDivElement>(null);
-  const [form, setForm] = useState<keyof typeof FORMS | null>(null);
+  const [form, setForm, forgetForm] = useDraft<keyof typeof FORMS | null>(`${draftsOf(request)}form`, null);
+  const [restored, setRestored] = useState(form !== null);
   const [allowing, setAllowing] = useState(false);
   const [fault, setFault] = useState<string>();
   const { steady, now } = useSteady(actions, `${form} ${fault}`);
@@ -50,6 +63,7 @@ export function ApprovalCard({
     answered.current = true;
     const reply = await ask("decide", { request_id, answer: given });
     answered.current = reply.ok;
+    if (reply.ok) afterCard(request);
     if (reply.ok && reply.value && useRun.getState().runId === request.run_id) void selectRun(reply.value.continued_as);
     // An edit that does not fit leaves the request open, so the form stays, with what was typed and what is wrong.
     if (!reply.ok && given.decision === "edit" && reply.failure.code !== "G6_E_REQUEST_CLOSED")
@@ -57,10 +71,11 @@ export function ApprovalCard({
     else orToast(reply);
   };
   const closeForm = (): void => {
-    setForm(null);
+    forgetForm();
+    setRestored(false);
     setFault(undefined);
   };
-  const button = (label: string, act: () => void, more: object = {}): ReactElement => (
+  const button = (label: string, act: () => unknown, more: object = {}): ReactElement => (
     <Button aria-disabled={!steady} onClick={() => now() && act()} {...more}>
       {label}
     </Button>
@@ -86,7 +101,14 @@ export function ApprovalCard({
       </div>
       <div ref={actions}>
         {Form ? (
-          <Form request={request} steady={steady} fault={fault} onAnswer={answer} onCancel={closeForm} />
+          <Form
+            request={request}
+            steady={steady}
+            fault={fault}
+            restored={restored}
+            onAnswer={answer}
+            onCancel={closeForm}
+          />
         ) : kind === "review" ? (
           <div className="row wrap">
             {button("Accept", () => answer({ decision: "approve" }), { look: "primary" })}
@@ -118,6 +140,7 @@ export function ApprovalCard({
               button(`Allow all ${request.leaves_left} tasks under ${request.declared_by}`, () =>
                 answer({ decision: "approve", subtree: true }),
               )}
+            {kind === "ceiling" && button("Another amount…", () => setForm("raise"))}
             {kind === "tool_call" && request.editable && button("Edit arguments…", () => setForm("edit"))}
             {kind === "tool_call" && request.grantable && button("Grant…", () => setForm("grant"))}
           </div>

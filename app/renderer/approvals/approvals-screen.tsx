@@ -15,6 +15,7 @@ import { goToRun } from "../run/run-store.ts";
 import { useRuns } from "../runs/runs-store.ts";
 import { useApp, useRequests } from "../shell/app-store.ts";
 import { CardGroup } from "./card-group.tsx";
+import { SteadyButton } from "./steady-button.tsx";
 
 const HISTORY_PAGE = 50;
 
@@ -73,7 +74,7 @@ function Grants(): ReactElement | null {
           <span className="muted numeric">
             {plural(uses_left, "call")} and {stopwatch(expires_at - now)} left
           </span>
-          <Button onClick={() => call("revokeGrant", { grant_id })}>Revoke</Button>
+          <SteadyButton onClick={() => call("revokeGrant", { grant_id })}>Revoke</SteadyButton>
         </div>
       ))}
     </Section>
@@ -112,8 +113,16 @@ function History(): ReactElement | null {
         </tbody>
       </table>
       <div className="row">
-        {offset > 0 && <Button onClick={() => setOffset(offset - HISTORY_PAGE)}>Newer</Button>}
-        {decisions.length === HISTORY_PAGE && <Button onClick={() => setOffset(offset + HISTORY_PAGE)}>Older</Button>}
+        {offset > 0 && (
+          <Button repeats onClick={() => setOffset(offset - HISTORY_PAGE)}>
+            Newer
+          </Button>
+        )}
+        {decisions.length === HISTORY_PAGE && (
+          <Button repeats onClick={() => setOffset(offset + HISTORY_PAGE)}>
+            Older
+          </Button>
+        )}
       </div>
     </Section>
   );

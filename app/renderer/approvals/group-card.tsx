@@ -3,9 +3,10 @@ import { requestTitle } from "../../../engine/ledger/folds/wording.ts";
 import type { Answer, ApprovalRequest } from "../../../engine/policy/approvals/requests.ts";
 import { call } from "../bridge.ts";
 import { Button } from "../kit/controls.tsx";
+import { discardDraft } from "../kit/drafts.ts";
 import { Mark } from "../kit/marks.tsx";
 import { Revealed, TextBlock } from "../kit/text.tsx";
-import { RejectForm } from "./answer-forms.tsx";
+import { draftsOf, RejectForm } from "./answer-forms.tsx";
 import { CallArguments } from "./call-arguments.tsx";
 import { useSeen } from "./use-seen.ts";
 import { useSteady } from "./use-steady.ts";
@@ -94,11 +95,12 @@ export function GroupCard({ first, requests, onOpen, children }: Props): ReactEl
     if (given.decision !== "reject" && !now()) return;
     for (const request_id of selected) void call("decide", { request_id, answer: given });
     mark("selected", selected, false);
+    if (given.decision === "reject") discardDraft(`${draftsOf(first)}reason`);
     setRejecting(false);
   };
   const title = `${requestTitle(first)} for ${requests.length} items`;
   const why = first.kind === "tool_call" ? first.rule.reason : first.kind === "breakpoint" ? first.description : "";
-  const none = selected.length === 0;
+  const none = selected.length === 0 && "Select at least one first.";
   return (
     <article className="approval" aria-label={title}>
       <div className="row">
@@ -144,16 +146,21 @@ export function GroupCard({ first, requests, onOpen, children }: Props): ReactEl
         ) : (
           <div className="row group-actions">
             <Button
-              disabled={seen.length === 0}
+              whyNot={seen.length === 0 && "Scroll some into view first."}
               title="Selects those that have been in view. Scroll to see the rest."
               onClick={() => mark("selected", seen, true)}
             >
               Select the {seen.length} seen
             </Button>
-            <Button look="primary" aria-disabled={!steady || none} onClick={() => answer({ decision: "approve" })}>
+            <Button
+              look="primary"
+              whyNot={none}
+              aria-disabled={!steady}
+              onClick={() => answer({ decision: "approve" })}
+            >
               Approve {selected.length}
             </Button>
-            <Button aria-disabled={!steady || none} onClick={() => now() && setRejecting(!none)}>
+            <Button whyNot={none} aria-disabled={!steady} onClick={() => now() && setRejecting(true)}>
               Reject {selected.length}…
             </Button>
             {seen.length < shown.length && (

@@ -46,20 +46,17 @@ function ProgressBar({ progress }: { progress: BatchProgress }): ReactElement {
 /** Continues the run on its plan as it ran. */
 function RetryButton({ view }: { view: RunView }): ReactElement {
   const { run_id, plan } = view.started;
-  const [starting, setStarting] = useState(false);
   const retry = async (): Promise<void> => {
-    setStarting(true);
     const { document } = (await call("planOfRun", { run_id })) ?? {};
     // A plan with gaps has run only because a person accepted them.
     const choices = { model_id: null, accept_gaps: plan.dropped.length > 0, step_mode: false, continues: run_id };
     goToRun(document && (await call("startRun", { document, ...choices }))?.run_id);
-    setStarting(false);
   };
   return (
     <Button
       icon={RotateCw}
       title="Continues the run with every item that is not done. No completed call is made again."
-      disabled={useStopped() || starting}
+      whyNot={useStopped() && "The kill switch has stopped this window."}
       onClick={retry}
     >
       Retry failed

@@ -1,6 +1,6 @@
 import "./changes.css";
 import { FileCheck, Redo2, Undo2 } from "lucide-react";
-import type { MouseEvent, ReactElement } from "react";
+import type { ReactElement } from "react";
 import { plural } from "../../../engine/core/plural.ts";
 import type { RunView } from "../../../engine/ledger/folds/run-view.ts";
 import type { ChangedFile } from "../../../engine/workspace/snapshots/types.ts";
@@ -14,7 +14,7 @@ import { goToRun, showFile, useRun } from "../run/run-store.ts";
 import { FileChange } from "./file-change.tsx";
 import { FileMark, fileWords, keyOf } from "./file-mark.tsx";
 import type { ChangesQuery } from "./use-changes.ts";
-import { useUndo } from "./use-undo.tsx";
+import { UNDER_WAY, useUndo } from "./use-undo.tsx";
 
 function MadeBy({ file }: { file: ChangedFile }): ReactElement {
   const { first, last, steps } = file;
@@ -54,10 +54,12 @@ export function ChangesTab({ view, changes }: { view: RunView; changes: ChangesQ
     );
 
   const action = (what: Parameters<typeof undo>[0], done: boolean) => ({
-    disabled: busy || done || !view.finished,
-    title: view.finished ? undefined : "Changes can be undone once the run has ended",
-    // The second click of a double click would take one more undo back.
-    onClick: ({ detail }: MouseEvent) => detail < 2 && undo(what),
+    whyNot: !view.finished
+      ? "Changes can be undone once the run has ended."
+      : busy
+        ? UNDER_WAY
+        : done && "It has been undone already.",
+    onClick: () => undo(what),
   });
   const row = (index: number) => {
     const each = files[index] ?? file;

@@ -6,7 +6,7 @@ import { Button } from "../kit/controls.tsx";
 import { useRun } from "../run/run-store.ts";
 import { FileList } from "./file-list.tsx";
 import { useChanges } from "./use-changes.ts";
-import { useUndo } from "./use-undo.tsx";
+import { UNDER_WAY, useUndo } from "./use-undo.tsx";
 
 function Changed({ view, item }: { view: RunView; item: number }): ReactElement {
   const { run_id } = view.started;
@@ -18,7 +18,7 @@ function Changed({ view, item }: { view: RunView; item: number }): ReactElement 
       <FileList title="Files that it changed" changes={changes} run_id={run_id} step={step} />
       {view.finished && Boolean(changes?.total) && (
         <div className="row">
-          <Button icon={Undo2} disabled={busy} onClick={() => undo({ since: step })}>
+          <Button icon={Undo2} whyNot={busy && UNDER_WAY} onClick={() => undo({ since: step })}>
             Undo this step and all since
           </Button>
         </div>

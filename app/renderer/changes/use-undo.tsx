@@ -6,6 +6,7 @@ import { call } from "../bridge.ts";
 import { Notice } from "../kit/marks.tsx";
 import { numbered, Revealed } from "../kit/text.tsx";
 
+export const UNDER_WAY = "An undo is under way.";
 const MOST_CONFLICTS_SHOWN = 100;
 
 const reveal = (element: HTMLElement | null): void => void element?.scrollIntoView({ block: "nearest" });

@@ -37,6 +37,7 @@ export function Button({
   repeats,
   onClick,
   title,
+  "aria-disabled": inert,
   children,
   ...rest
 }: ButtonProps): ReactElement {
@@ -54,7 +55,7 @@ export function Button({
       type="button"
       className={`button ${look ?? ""}`}
       title={whyNot || (title ?? rest["aria-label"])}
-      aria-disabled={working || whyNot ? true : undefined}
+      aria-disabled={working || whyNot ? true : inert}
       aria-busy={working || undefined}
       data-repeats={repeats || undefined}
       onClick={press}

@@ -6,6 +6,9 @@ interface Opener {
   around: Element[];
 }
 
+/** Further out, a button with the same words belongs to something else, such as the next card. */
+const NEAR = 3;
+
 let lastOpener: Opener = { element: null, around: [] };
 
 function currentOpener(): Opener {
@@ -13,16 +16,17 @@ function currentOpener(): Opener {
   // One dialog that opens another hands on its own opener.
   if (element?.closest("[role=dialog]")) return lastOpener;
   const around: Element[] = [];
-  for (let each = element?.parentElement; each; each = each.parentElement) around.push(each);
+  for (let each = element?.parentElement; each && around.length < NEAR; each = each.parentElement) around.push(each);
   lastOpener = { element, around };
   return lastOpener;
 }
 
 function giveBack({ element, around }: Opener): void {
   if (document.activeElement !== document.body || !element) return;
-  // A form often takes the place of its button, which is then made anew.
+  // A form often takes the place of its button, which is then made anew. An `id` finds it anywhere.
   const buttons = [...(around.find((each) => each.isConnected)?.querySelectorAll("button") ?? [])];
-  const heir = element.isConnected ? element : buttons.find((each) => each.textContent === element.textContent);
+  const twin = document.getElementById(element.id) ?? buttons.find((each) => each.textContent === element.textContent);
+  const heir = element.isConnected ? element : twin;
   if (heir instanceof HTMLElement) heir.focus({ preventScroll: true });
 }
 

@@ -16,6 +16,7 @@ import type { Refusal } from "../../../engine/core/halt.ts";
 import type { Tone } from "../../../engine/ledger/folds/describe.ts";
 import type { RunStatus } from "../../../engine/ledger/folds/run-view.ts";
 import type { RunSummary } from "../../../engine/ledger/ledger.ts";
+import { plainWords } from "../../shared/plain-words.ts";
 import { CopyButton } from "./controls.tsx";
 import { Revealed } from "./text.tsx";
 
@@ -98,7 +99,7 @@ export function Explained({ why, tone = "failed" }: { why: Refusal; tone?: Tone 
   return (
     <Notice tone={tone}>
       <p className="prose">
-        <Revealed text={why.message} />
+        <Revealed text={plainWords(why.message)} />
       </p>
       <p className="muted">{why.suggested_action}</p>
       <ErrorCode code={why.code} />

@@ -27,11 +27,25 @@ test("rows become a condition, with numbers as numbers", () => {
   );
 });
 
+test("amounts are read as people write them", () => {
+  const typed = {
+    rows: [{ subject: "amount", is: "<", value: "$1,000" }],
+    limit: "sum",
+    sum: "amount",
+    max: "1.000,50",
+  };
+  expect(ruleOf({ ...draftOf({ action: "pass" }), ...typed }).rule).toMatchObject({
+    when: "args.amount < 1000",
+    limit: { max: 1000.5 },
+  });
+});
+
 test.each([
-  { rows: [{ subject: "amount", is: "<", value: "$50" }] },
+  { rows: [{ subject: "amount", is: "<", value: "fifty" }] },
   { rows: [{ subject: "", is: "==", value: "" }] },
   { rows: [{ subject: "a || true", is: "==", value: "1" }] },
-  { limit: "count", max: "1,000" },
+  { limit: "count", max: "" },
+  { limit: "sum", sum: "amount", max: "1.000" },
   { limit: "sum", sum: "", max: "5" },
 ])("what is half typed gives no rule, and never a wider one: %j", (typed) => {
   expect(ruleOf({ ...draftOf({ action: "pass" }), ...typed }).rule).toBeNull();

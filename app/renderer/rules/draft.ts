@@ -1,5 +1,6 @@
 import type { Action, Rule } from "../../../engine/policy/gate/rule.ts";
 import { type Comparison, comparisonsOf, whenOf } from "../../../engine/policy/gate/rule-words.ts";
+import { type NumberRule, numberText, readNumber } from "../kit/numbers.ts";
 
 // A rule as the form holds it, which is as text that may not make sense yet.
 
@@ -31,6 +32,7 @@ export type Faults = Partial<Record<string, string>>;
 
 const NAME = /^[A-Za-z_]\w*(\.[A-Za-z_]\w*)*$/;
 const NUMBER = /^-?(0|[1-9]\d{0,14})(\.\d+)?$/;
+const AMOUNT: NumberRule = { kind: "amount", required: true };
 const OF_THE_CALL = /^(tool|effect|source|args\..+)$/;
 
 const subjectOf = (typed: string): string => (OF_THE_CALL.test(typed) ? typed : `args.${typed}`);
@@ -55,7 +57,8 @@ function typedValue({ is, value }: Omit<ConditionRow, "subject">): Comparison["v
   if (typed === "") return undefined;
   if (/^\w/.test(is)) return typed;
   if (NUMBER.test(typed)) return Number(typed);
-  if (is !== "==" && is !== "!=") return undefined;
+  // Only a number can be more or less, so `$50` is one here. To be equal, it may as well be text.
+  if (is !== "==" && is !== "!=") return readNumber(typed, AMOUNT).value ?? undefined;
   return typed === "true" || typed === "false" ? typed === "true" : typed;
 }
 
@@ -75,7 +78,7 @@ function rowFault(row: ConditionRow): string | null {
   if (!NAME.test(subject)) return "Each condition needs an argument's name, such as amount.";
   if (typedValue(row) !== undefined) return null;
   return /^[<>]/.test(row.is)
-    ? `Compare ${subject} with a number: digits only, with a dot for decimals.`
+    ? `Compare ${subject} with a number. ${readNumber(row.value, AMOUNT).fault}`
     : `Say what to compare ${subject} with.`;
 }
 
@@ -96,29 +99,31 @@ export function draftOf({ action, limit, repeats = false, when = "", ...texts }:
     rows: rowsOf(when),
     limit: limit ? (limit.sum ? "sum" : "count") : "none",
     sum: shortened(limit?.sum ?? ""),
-    max: String(limit?.max ?? ""),
+    max: numberText(limit?.max, "amount"),
     per: limit?.per ?? "day",
   };
 }
 
+const limitRule = ({ limit }: RuleDraft): NumberRule => (limit === "count" ? { ...AMOUNT, kind: "whole" } : AMOUNT);
+
 /** Null while there are faults: a half-typed condition or limit is never left out, which would widen the rule. */
 export function ruleOf(draft: RuleDraft): { rule: Rule | null; faults: Faults } {
   const { action, name, tool, command, path, folder, per } = draft;
-  const [sum, max] = [draft.sum.trim(), draft.max.trim()];
+  const sum = draft.sum.trim();
+  const max = readNumber(draft.max, limitRule(draft));
   const limit = action === "pass" ? draft.limit : "none";
   const faults: Faults = {};
   const badRow = draft.rows?.map(rowFault).find((fault) => fault !== null);
   if (badRow) faults.when = badRow;
   if (limit === "sum" && sum === "") faults["limit.sum"] = "Name the argument to add up, such as amount.";
-  if (limit !== "none" && !/^\d{1,15}(\.\d+)?$/.test(max))
-    faults["limit.max"] = "The limit needs a number: digits only, with a dot for decimals.";
+  if (limit !== "none" && max.fault) faults["limit.max"] = `The limit needs a number. ${max.fault}`;
   if (Object.keys(faults).length > 0) return { rule: null, faults };
 
   const texts = Object.entries({ name, tool, command, path, folder, when: conditionOf(draft) });
   const rule: Rule = {
     ...Object.fromEntries(texts.map(([key, text]) => [key, text.trim()]).filter(([, text]) => text !== "")),
     action,
-    ...(limit !== "none" && { limit: { ...(limit === "sum" && { sum: sumOf(sum) }), max: Number(max), per } }),
+    ...(limit !== "none" && { limit: { ...(limit === "sum" && { sum: sumOf(sum) }), max: max.value ?? 0, per } }),
     ...(action === "pass" && draft.repeats && { repeats: true }),
   };
   return { rule, faults };

@@ -1,5 +1,6 @@
 import { create } from "zustand";
 import type { ListedRule } from "../../shared/rules.ts";
+import { discardDraft, keepDraft, readDraft } from "../kit/drafts.ts";
 import { draftOf, type RuleDraft } from "./draft.ts";
 
 /** An addition has no `saved`, and a removal has no `draft`. */
@@ -9,8 +10,14 @@ export interface Editing {
   touched: boolean;
 }
 
-/** Outside the screen, so that going to answer a request loses no typing. */
-export const useEditing = create<{ editing: Editing | null }>(() => ({ editing: null }));
+const DRAFT = "rule";
+
+/** Outside the screen, so that going to answer a request loses no typing. Nor does a restart. */
+export const useEditing = create<{ editing: Editing | null }>(() => ({ editing: readDraft(DRAFT, null) }));
+
+useEditing.subscribe(({ editing }) =>
+  editing?.touched && editing.draft ? keepDraft(DRAFT, editing) : discardDraft(DRAFT),
+);
 
 export function setEditing(editing: Editing | null): void {
   useEditing.setState({ editing });

@@ -1,6 +1,8 @@
-import { type FormEvent, type ReactElement, useEffect, useRef, useState } from "react";
+import { type ReactElement, useEffect, useRef, useState } from "react";
 import { request } from "../bridge.ts";
 import { Button, Fault } from "../kit/controls.tsx";
+import { useFocusBack } from "../kit/focus.ts";
+import { Form } from "../kit/form.tsx";
 import { Scroller } from "../kit/layout.tsx";
 import { type Editing, setEditing } from "./editing.ts";
 import { Rehearsed } from "./rehearsal.tsx";
@@ -21,25 +23,22 @@ export function RuleEditor({ editing, version, onSaved }: Props): ReactElement {
   const { change, drafts } = useChange(saved?.digest ?? null, draft ? [draft] : []);
   const { rule = saved?.rule ?? null, faults = {} } = drafts[0] ?? {};
   const [failure, setFailure] = useState<string>();
-  const [saving, setSaving] = useState(false);
+  useFocusBack();
   const heading = useRef<HTMLHeadingElement>(null);
   useEffect(() => heading.current?.focus(), []);
   const title = draft ? (saved ? "Edit a rule" : "Add a rule") : "Remove this rule?";
   const ready = touched || saved ? change : null;
 
-  const submit = async (event: FormEvent): Promise<void> => {
-    event.preventDefault();
-    if (!ready || saving) return;
-    setSaving(true);
+  const submit = async (): Promise<void> => {
+    if (!ready) return;
     const reply = await request("changeRules", ready);
-    setSaving(false);
     if (!reply.ok) return setFailure(`Not saved. ${reply.failure.message} ${reply.failure.suggested_action}`);
     setEditing(null);
     onSaved();
   };
   return (
     <div className="beside">
-      <form className="fill" aria-label={title} onSubmit={submit}>
+      <Form className="fill" aria-label={title} onSubmit={submit}>
         <Scroller label="The rule">
           <div className="page stack" style={{ gap: 14 }}>
             <h1 ref={heading} tabIndex={-1} style={{ outline: 0 }}>
@@ -72,11 +71,15 @@ export function RuleEditor({ editing, version, onSaved }: Props): ReactElement {
             )}
           </span>
           <Button onClick={() => setEditing(null)}>Cancel</Button>
-          <Button type="submit" look={draft ? "primary" : "danger"} disabled={!ready || !touched}>
+          <Button
+            type="submit"
+            look={draft ? "primary" : "danger"}
+            whyNot={touched ? !ready && "Complete the rule first." : "Nothing has been changed."}
+          >
             {draft ? "Save rule" : "Remove rule"}
           </Button>
         </div>
-      </form>
+      </Form>
       <Scroller label="What it would do">
         <div className="padded stack loose">
           <Rehearsed change={ready} />

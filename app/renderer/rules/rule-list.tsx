@@ -60,8 +60,20 @@ export function RuleList({ rules }: { rules: ListedRule[] }): ReactElement {
               <RuleSentence rule={rule} note={firedWords(listed)} />
               {rule.limit && typeof use?.spent === "number" && <LimitMeter limit={rule.limit} spent={use.spent} />}
             </div>
-            <Button look="quiet" icon={Pencil} aria-label="Edit…" onClick={() => editRule(listed)} />
-            <Button look="quiet" icon={Trash2} aria-label="Remove…" onClick={() => removeRule(listed)} />
+            <Button
+              id={`edit-rule-${key}`}
+              look="quiet"
+              icon={Pencil}
+              aria-label="Edit…"
+              onClick={() => editRule(listed)}
+            />
+            <Button
+              id={`remove-rule-${listed.digest}-${key}`}
+              look="quiet"
+              icon={Trash2}
+              aria-label="Remove…"
+              onClick={() => removeRule(listed)}
+            />
           </li>
         );
       })}

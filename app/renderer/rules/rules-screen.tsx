@@ -3,6 +3,7 @@ import { ListChecks, Plus } from "lucide-react";
 import type { ReactElement } from "react";
 import { plural } from "../../../engine/core/plural.ts";
 import type { RulesState } from "../../shared/rules.ts";
+import { SteadyButton } from "../approvals/steady-button.tsx";
 import { call, useQuery } from "../bridge.ts";
 import { Button } from "../kit/controls.tsx";
 import { Scroller } from "../kit/layout.tsx";
@@ -29,7 +30,7 @@ function AcceptedPlans({ paths, onChange }: { paths: string[]; onChange(): void 
             <span className="grow prose">
               <Revealed text={path} />
             </span>
-            <Button onClick={() => call("forgetPlanRules", { path }).then(onChange)}>Forget</Button>
+            <SteadyButton onClick={() => call("forgetPlanRules", { path }).then(onChange)}>Forget</SteadyButton>
           </li>
         ))}
       </ul>
@@ -48,7 +49,7 @@ function Saved({ state, onChange }: { state: RulesState; onChange(): void }): Re
             For every agent, whichever way it comes in. The strictest wins: refuse, then hold, then pass.
           </p>
         </div>
-        <Button look="primary" icon={Plus} onClick={() => editRule(null)}>
+        <Button id="add-rule" look="primary" icon={Plus} onClick={() => editRule(null)}>
           Add a rule
         </Button>
       </div>

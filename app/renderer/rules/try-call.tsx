@@ -6,6 +6,7 @@ import { editOf } from "../../../engine/policy/approvals/edited-arguments.ts";
 import type { CallToTry, RuleChange } from "../../shared/rules.ts";
 import { useQuery } from "../bridge.ts";
 import { Fault, Field, Select, TextField } from "../kit/controls.tsx";
+import { keepDraft, readDraft } from "../kit/drafts.ts";
 import { Pill, TONE_ICONS } from "../kit/marks.tsx";
 import { Revealed, Section } from "../kit/text.tsx";
 import { useDebounced } from "../kit/time.ts";
@@ -22,7 +23,10 @@ const WAYS_IN = [
 type Typed = Omit<CallToTry, "arguments"> & { input: string };
 
 /** Outside the component, so that one call can be tried while rules are opened and closed. */
-const useTyped = create<Typed>(() => ({ source: "hook", tool: "Bash", input: "", cwd: "" }));
+const useTyped = create<Typed>(() =>
+  readDraft<Typed>("call to try", { source: "hook", tool: "Bash", input: "", cwd: "" }),
+);
+useTyped.subscribe((typed) => keepDraft("call to try", typed));
 
 function argumentsOf(input: string): CallToTry["arguments"] | null {
   if (!/^\s*\{\s*("|\}|$)/.test(input)) return { command: input };

@@ -1,30 +1,33 @@
 import type { ReactElement } from "react";
 import type { TrustedPolicy } from "../../../engine/policy/budget/trusted-policy.ts";
+import { LABELS } from "../../shared/setting-labels.ts";
+import type { NumberKind } from "../kit/numbers.ts";
 import { type Editor, Group, NumberField, WordsField } from "./fields.tsx";
 
 type Limit = Exclude<keyof TrustedPolicy, "allowed_tools">;
 
-const REQUIRED: [Limit, string][] = [
-  ["max_steps", "Model turns for each task"],
-  ["max_tool_calls", "Tool calls for each task"],
-  ["max_files_changed", "Files changed by each task"],
-  ["max_working_seconds", "Seconds of work on each task"],
-  ["request_expiry_minutes", "Minutes before a request expires"],
+const REQUIRED: [Limit, NumberKind][] = [
+  ["max_steps", "whole"],
+  ["max_tool_calls", "whole"],
+  ["max_files_changed", "whole"],
+  ["max_working_seconds", "amount"],
+  ["request_expiry_minutes", "amount"],
 ];
-const OPTIONAL: [Limit, string][] = [
-  ["max_tokens_per_run", "Tokens for each run"],
-  ["max_tokens_per_day", "Tokens a day, all runs"],
-  ["max_tokens_per_month", "Tokens a month, all runs"],
-  ["max_cost_per_run_usd", "$ for each run"],
-  ["max_cost_per_day_usd", "$ a day, all runs"],
-  ["max_cost_per_month_usd", "$ a month, all runs"],
+const OPTIONAL: [Limit, NumberKind][] = [
+  ["max_tokens_per_run", "whole"],
+  ["max_tokens_per_day", "whole"],
+  ["max_tokens_per_month", "whole"],
+  ["max_cost_per_run_usd", "money"],
+  ["max_cost_per_day_usd", "money"],
+  ["max_cost_per_month_usd", "money"],
 ];
 
 export function Ceilings({ value: policy, onChange }: Editor<TrustedPolicy>): ReactElement {
-  const field = ([name, label]: [Limit, string], blank?: string): ReactElement => (
+  const field = ([name, kind]: [Limit, NumberKind], blank?: string): ReactElement => (
     <NumberField
       key={name}
-      label={label}
+      label={LABELS.policy[name]}
+      kind={kind}
       blank={blank}
       value={policy[name]}
       onChange={(limit) => onChange({ ...policy, [name]: limit })}
@@ -38,7 +41,7 @@ export function Ceilings({ value: policy, onChange }: Editor<TrustedPolicy>): Re
       <div className="fields">
         {REQUIRED.map((limit) => field(limit))}
         <WordsField
-          label="The only tools allowed"
+          label={LABELS.policy.allowed_tools}
           blank="Any that a plan declares"
           value={policy.allowed_tools}
           onChange={(allowed_tools) => onChange({ ...policy, allowed_tools })}

@@ -1,7 +1,8 @@
-import { type ReactElement, type ReactNode, useState } from "react";
+import type { ReactElement, ReactNode } from "react";
 import type { McpServerSettings } from "../../../engine/settings/schema.ts";
+import { LABELS } from "../../shared/setting-labels.ts";
 import { Field, TextField } from "../kit/controls.tsx";
-import { type Editor, WordsField } from "./fields.tsx";
+import { type Editor, useTyped, WordsField } from "./fields.tsx";
 
 function LinesField({
   label,
@@ -9,7 +10,7 @@ function LinesField({
   value,
   onChange,
 }: Editor<string[]> & { label: string; hint: ReactNode }): ReactElement {
-  const [text, setText] = useState(value.join("\n"));
+  const [text, setText] = useTyped(label, value.join("\n"));
   const change = (typed: string): void => {
     setText(typed);
     onChange(typed.split("\n").filter((line) => line.trim() !== ""));
@@ -44,33 +45,38 @@ export function CommandFields({
 }): ReactElement {
   return (
     <>
-      <TextField label="Command" required value={server.command} onChange={(command) => onChange({ command })} />
       <TextField
-        label="Working folder"
+        label={LABELS.mcp_servers.command}
+        required
+        value={server.command}
+        onChange={(command) => onChange({ command })}
+      />
+      <TextField
+        label={LABELS.mcp_servers.cwd}
         placeholder="Holdpoint's own"
         value={server.cwd ?? ""}
         onChange={(typed) => onChange({ cwd: typed || undefined })}
       />
       <LinesField
-        label="Arguments, one a line"
+        label={LABELS.mcp_servers.args}
         hint={`\${workspace} is the agent's workspace.`}
         value={server.args}
         onChange={(args) => onChange({ args })}
       />
       <LinesField
-        label="Variables to set, one a line"
+        label={LABELS.mcp_servers.env}
         hint="NAME=value. Saved as plain text."
         value={Object.entries(server.env ?? {}).map((pair) => pair.join("="))}
         onChange={(lines) => onChange({ env: variablesIn(lines) })}
       />
       <WordsField
-        label="Variables to hand on"
+        label={LABELS.mcp_servers.pass_env}
         blank="None"
         value={server.pass_env}
         onChange={(pass_env) => onChange({ pass_env })}
       />
       <WordsField
-        label="Names of secret variables"
+        label={LABELS.mcp_servers.secret_env}
         blank="None"
         value={server.secret_env ?? []}
         onChange={(names) => onChange({ secret_env: names.length > 0 ? names : undefined })}

@@ -1,8 +1,12 @@
-import { type ReactElement, useMemo, useState } from "react";
+import { type ReactElement, useMemo } from "react";
 import { Button, Field } from "../kit/controls.tsx";
+import { useDraft } from "../kit/drafts.ts";
+import { useFocusBack } from "../kit/focus.ts";
 import { Pill } from "../kit/marks.tsx";
 import { numbered, Revealed } from "../kit/text.tsx";
 import { type FoundServer, importServers } from "./import-servers.ts";
+
+export const PASTED = "pasted servers";
 
 interface Props {
   /** The names that are taken. */
@@ -38,7 +42,9 @@ function FoundRow({ name, server, secrets, notes }: FoundServer): ReactElement {
 
 /** Shows what pasted JSON would add. Nothing is started, and nothing is saved until Settings are. */
 export function ImportPanel({ existing, onAdd, onClose }: Props): ReactElement {
-  const [text, setText] = useState("");
+  // It often holds keys, so none of it reaches the disk.
+  const [text, setText, discard] = useDraft(PASTED, "", () => "");
+  useFocusBack();
   const read = useMemo(() => (text.trim() === "" ? { found: [] } : importServers(text, existing)), [text, existing]);
   const found = "found" in read ? read.found : [];
   const count = found.filter(({ server }) => server).length;
@@ -69,8 +75,22 @@ export function ImportPanel({ existing, onAdd, onClose }: Props): ReactElement {
         </ul>
       )}
       <div className="row" style={{ justifyContent: "end" }}>
-        <Button onClick={onClose}>Cancel</Button>
-        <Button look="primary" disabled={count === 0} onClick={() => onAdd(found)}>
+        <Button
+          onClick={() => {
+            discard();
+            onClose();
+          }}
+        >
+          Cancel
+        </Button>
+        <Button
+          look="primary"
+          whyNot={count === 0 && "Paste JSON with a server that can be added."}
+          onClick={() => {
+            discard();
+            onAdd(found);
+          }}
+        >
           {count === 0 ? "Add servers" : count === 1 ? "Add 1 server" : `Add ${count} servers`}
         </Button>
       </div>

@@ -6,13 +6,15 @@ import { EFFECTS, type Effect } from "../../../engine/policy/gate/effects.ts";
 import type { McpServerSettings } from "../../../engine/settings/schema.ts";
 import type { CallResults } from "../../shared/ipc.ts";
 import type { TypedSecrets } from "../../shared/server-secrets.ts";
+import { LABELS } from "../../shared/setting-labels.ts";
 import { call } from "../bridge.ts";
 import { Button, Checkbox, Select, TextField } from "../kit/controls.tsx";
+import { readDraft } from "../kit/drafts.ts";
 import { Notice } from "../kit/marks.tsx";
 import { Revealed } from "../kit/text.tsx";
 import { CommandFields } from "./command-fields.tsx";
-import { type Editor, Group, NumberField, WordsField } from "./fields.tsx";
-import { ImportPanel } from "./import-panel.tsx";
+import { Card, type Editor, Group, NumberField, WordsField } from "./fields.tsx";
+import { ImportPanel, PASTED } from "./import-panel.tsx";
 import type { FoundServer } from "./import-servers.ts";
 import { ServerAccess } from "./server-access.tsx";
 
@@ -22,8 +24,6 @@ export interface ServerDraft {
   /** Its name in the settings file, if it is there. */
   savedAs?: string;
   server: McpServerSettings;
-  /** `once_by`, for only the tools where the person has changed it. */
-  onceBy: Record<string, string[]>;
   /** Typed or imported, and not yet saved. */
   secrets?: TypedSecrets;
   /** What its import left for the person to do. */
@@ -43,14 +43,26 @@ function claimWords(claims: Record<string, unknown> | null | undefined): string 
 
 function ServerCard({ value: draft, onChange, onRemove }: Editor<ServerDraft> & { onRemove(): void }): ReactElement {
   const { name, savedAs, server, secrets = {} } = draft;
-  const [listed, setListed] = useState<CallResults["listMcpTools"]>([]);
+  const [listing, setListing] = useState({ of: "", tools: [] as CallResults["listMcpTools"] });
+  // Another command or address is another server, with tools of its own.
+  const reachedBy = JSON.stringify([server.url, server.command, server.args]);
+  const listed = listing.of === reachedBy ? listing.tools : [];
+  const list = async (): Promise<void> =>
+    setListing({
+      of: reachedBy,
+      tools: (await call("listMcpTools", { name, saved_as: savedAs, server, secrets })) ?? [],
+    });
   const set = (change: Partial<McpServerSettings>): void => onChange({ ...draft, server: { ...server, ...change } });
   const setEffect = (tool: string, effect: Effect | ""): void => {
     const { [tool]: _replaced, ...others } = server.effects;
     set({ effects: effect ? { ...others, [tool]: effect } : others });
   };
   const tools = [...new Set([...listed.map((tool) => tool.name), ...Object.keys(server.effects)])];
-  const onceBy = new Map(Object.entries({ ...server.once_by, ...draft.onceBy }));
+  const onceBy = new Map(Object.entries(server.once_by ?? {}));
+  const setOnceBy = (tool: string, names: string[]): void => {
+    const pairs = [...new Map(onceBy).set(tool, names)].filter(([, each]) => each.length > 0);
+    set({ once_by: pairs.length > 0 ? Object.fromEntries(pairs) : undefined });
+  };
   const onceOnly = tools.filter((tool) => server.effects[tool] === "pay" || server.effects[tool] === "send");
   return (
     <fieldset className="card stack" style={{ gap: 12 }} aria-label={name}>
@@ -61,13 +73,14 @@ function ServerCard({ value: draft, onChange, onRemove }: Editor<ServerDraft> & 
       )}
       <div className="fields server-fields">
         <TextField
-          label="Server's name"
+          label={LABELS.mcp_servers.name}
           required
           value={name}
           onChange={(typed) => onChange({ ...draft, name: typed })}
         />
         <NumberField
-          label="Seconds for each call"
+          label={LABELS.mcp_servers.timeout_s}
+          kind="amount"
           value={server.timeout_s}
           onChange={(seconds) => set({ timeout_s: seconds ?? 0 })}
         />
@@ -76,14 +89,14 @@ function ServerCard({ value: draft, onChange, onRemove }: Editor<ServerDraft> & 
         ) : (
           <>
             <TextField
-              label="Server's address"
+              label={LABELS.mcp_servers.url}
               required
               type="url"
               value={server.url}
               onChange={(url) => set({ url })}
             />
             <TextField
-              label="Variable with its bearer token"
+              label={LABELS.mcp_servers.bearer_token_env}
               placeholder="None"
               value={server.bearer_token_env ?? ""}
               onChange={(typed) => set({ bearer_token_env: typed || null })}
@@ -145,18 +158,14 @@ function ServerCard({ value: draft, onChange, onRemove }: Editor<ServerDraft> & 
                 label={`Only one ${revealHidden(tool)} for each`}
                 blank="Set of identical arguments"
                 value={onceBy.get(tool) ?? []}
-                onChange={(names) => onChange({ ...draft, onceBy: { ...draft.onceBy, [tool]: names } })}
+                onChange={(names) => setOnceBy(tool, names)}
               />
             ))}
           </div>
         </div>
       )}
       <div className="row" style={{ justifyContent: "end" }}>
-        <Button
-          onClick={async () =>
-            setListed((await call("listMcpTools", { name, saved_as: savedAs, server, secrets })) ?? [])
-          }
-        >
+        <Button onClick={list} whyNot={!(server.url ?? server.command) && "Give its command or address first."}>
           Connect and list tools
         </Button>
         <Button look="quiet" icon={Trash2} aria-label={`Remove ${name}`} onClick={onRemove} />
@@ -166,17 +175,17 @@ function ServerCard({ value: draft, onChange, onRemove }: Editor<ServerDraft> & 
 }
 
 export function McpServers({ value: drafts, onChange }: Editor<ServerDraft[]>): ReactElement {
-  const [importing, setImporting] = useState(false);
+  const [importing, setImporting] = useState(() => readDraft(PASTED, "") !== "");
   const addFound = (found: FoundServer[]): void => {
     const added = found.flatMap(({ name, server, secrets, notes }) =>
-      server ? { uid: crypto.randomUUID(), name, server, onceBy: {}, secrets, notes } : [],
+      server ? { uid: crypto.randomUUID(), name, server, secrets, notes } : [],
     );
     onChange([...drafts, ...added]);
     setImporting(false);
   };
   const add = (reachedBy: { command: "" } | { url: ""; local_files: false }): void => {
     const server = { ...reachedBy, args: [], pass_env: [], bearer_token_env: null, timeout_s: 60, effects: {} };
-    onChange([...drafts, { uid: crypto.randomUUID(), name: `server${drafts.length + 1}`, server, onceBy: {} }]);
+    onChange([...drafts, { uid: crypto.randomUUID(), name: `server${drafts.length + 1}`, server }]);
   };
   return (
     <Group
@@ -184,12 +193,13 @@ export function McpServers({ value: drafts, onChange }: Editor<ServerDraft[]>): 
       about="A plan declares their tools as server.tool. You say what each tool does; what a server claims is only shown."
     >
       {drafts.map((draft) => (
-        <ServerCard
-          key={draft.uid}
-          value={draft}
-          onChange={(changed) => onChange(drafts.map((each) => (each === draft ? changed : each)))}
-          onRemove={() => onChange(drafts.filter((each) => each !== draft))}
-        />
+        <Card key={draft.uid} value={`server ${draft.uid}`}>
+          <ServerCard
+            value={draft}
+            onChange={(changed) => onChange(drafts.map((each) => (each === draft ? changed : each)))}
+            onRemove={() => onChange(drafts.filter((each) => each !== draft))}
+          />
+        </Card>
       ))}
       {importing && (
         <ImportPanel existing={drafts.map(({ name }) => name)} onAdd={addFound} onClose={() => setImporting(false)} />
@@ -198,7 +208,7 @@ export function McpServers({ value: drafts, onChange }: Editor<ServerDraft[]>): 
         <span className="muted">Add:</span>
         <Button onClick={() => add({ command: "" })}>A command</Button>
         <Button onClick={() => add({ url: "", local_files: false })}>An address</Button>
-        <Button disabled={importing} onClick={() => setImporting(true)}>
+        <Button whyNot={importing && "It is open, just above."} onClick={() => setImporting(true)}>
           Import from JSON
         </Button>
       </div>

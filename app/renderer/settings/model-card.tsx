@@ -2,6 +2,7 @@ import { Trash2 } from "lucide-react";
 import { type ReactElement, useId, useState } from "react";
 import type { ModelSettings } from "../../../engine/settings/schema.ts";
 import type { Reply, SettingsState } from "../../shared/ipc.ts";
+import { LABELS } from "../../shared/setting-labels.ts";
 import { request } from "../bridge.ts";
 import { Button, Checkbox, Field, Select, TextField } from "../kit/controls.tsx";
 import { Notice, Pill } from "../kit/marks.tsx";
@@ -12,10 +13,14 @@ import { PriceFields } from "./price-fields.tsx";
 /** A model being edited. `key` is what was typed: empty leaves the stored key, and null forgets it. */
 export interface ModelDraft {
   uid: string;
+  /** Its name in the settings file, if it is there. Its key is stored under that. */
+  savedAs?: string;
   model: ModelSettings;
   key: string | null;
   isDefault: boolean;
 }
+
+type Question = "list" | "test";
 
 interface Outcome {
   tone: "ok" | "waiting" | "failed" | "busy";
@@ -54,24 +59,36 @@ export function ModelCard({
   state,
   onRemove,
 }: Editor<ModelDraft> & { state: SettingsState; onRemove(): void }): ReactElement {
-  const { model, key } = draft;
+  const { model, key, savedAs = model.id } = draft;
   const onAzure = model.provider === "azure";
   const listId = useId();
   const [offered, setOffered] = useState<string[]>([]);
-  const [outcome, setOutcome] = useState<Outcome | null>(null);
+  const [outcome, setOutcome] = useState<(Outcome & { of: Question; asked: string }) | null>(null);
+  // An answer says nothing of a model that has been changed since.
+  const { provider, base_url, api_key_env } = model;
+  const subjects = {
+    list: JSON.stringify([provider, base_url, api_key_env, key]),
+    test: JSON.stringify([{ ...model, id: "" }, key]),
+  };
   const set = (change: Partial<ModelSettings>): void => onChange({ ...draft, model: { ...model, ...change } });
-  const attempt = async <Value,>(asking: Promise<Reply<Value>>, say: (value: Value) => Outcome): Promise<void> => {
-    setOutcome({ tone: "busy", words: "Asking the server…" });
+  const attempt = async <Value,>(
+    of: Question,
+    asking: Promise<Reply<Value>>,
+    say: (value: Value) => Outcome,
+  ): Promise<void> => {
+    const about = { of, asked: subjects[of] };
+    setOutcome({ ...about, tone: "busy", words: "Asking the server…" });
     const reply = await asking;
     setOutcome(
       reply.ok
-        ? say(reply.value)
-        : { tone: "failed", words: `${reply.failure.message} ${reply.failure.suggested_action}` },
+        ? { ...about, ...say(reply.value) }
+        : { ...about, tone: "failed", words: `${reply.failure.message} ${reply.failure.suggested_action}` },
     );
   };
   const list = (): Promise<void> =>
     attempt(
-      request("listModels", { model: { ...model, model: model.model || "(any)" }, key: key ?? undefined }),
+      "list",
+      request("listModels", { model: { ...model, id: savedAs, model: model.model || "(any)" }, key: key ?? undefined }),
       (names) => {
         setOffered(names);
         const words =
@@ -82,27 +99,32 @@ export function ModelCard({
       },
     );
   const test = (): Promise<void> =>
-    attempt(request("testConnection", { model, key: key ?? undefined }), ({ ms, usage_reported, tools_problem }) => {
-      const words = `It answered in ${ms} ms.${usage_reported ? "" : " It reports no usage, so tokens will be estimated high."}`;
-      return tools_problem
-        ? { tone: "waiting", words: `${words} But only code agents will work. ${tools_problem}` }
-        : { tone: "ok", words };
-    });
-  const source = key === null ? "none" : (state.keys[model.id] ?? "none");
+    attempt(
+      "test",
+      request("testConnection", { model: { ...model, id: savedAs }, key: key ?? undefined }),
+      ({ ms, usage_reported, tools_problem }) => {
+        const words = `It answered in ${ms} ms.${usage_reported ? "" : " It reports no usage, so tokens will be estimated high."}`;
+        return tools_problem
+          ? { tone: "waiting", words: `${words} But only code agents will work. ${tools_problem}` }
+          : { tone: "ok", words };
+      },
+    );
+  const noAddress = base_url.trim() === "" && "Fill in Address first.";
+  const source = key === null ? "none" : (state.keys[savedAs] ?? "none");
   return (
     <fieldset className="card stack" style={{ gap: 12 }} aria-label={model.id}>
       <div className="fields">
-        <TextField label="Name" required value={model.id} onChange={(id) => set({ id })} />
+        <TextField label={LABELS.models.id} required value={model.id} onChange={(id) => set({ id })} />
         <TextField
-          label="Address"
+          label={LABELS.models.base_url}
           required
           type="url"
           placeholder={onAzure ? "https://NAME.openai.azure.com" : "http://127.0.0.1:8080/v1"}
           value={model.base_url}
-          onChange={(base_url) => set({ base_url })}
+          onChange={(typed) => set({ base_url: typed })}
         />
         <TextField
-          label="Model"
+          label={LABELS.models.model}
           required
           placeholder={onAzure ? "Your deployment's name" : undefined}
           list={listId}
@@ -117,17 +139,22 @@ export function ModelCard({
           onChange={(typed) => onChange({ ...draft, key: typed })}
         />
         <TextField
-          label="Or a variable that holds it"
+          label={LABELS.models.api_key_env}
           placeholder="None"
           value={model.api_key_env ?? ""}
           onChange={(name) => set({ api_key_env: name || null })}
         />
-        <Field label="Protocol">
+        <Field label={LABELS.models.provider}>
           {(id) => (
-            <Select id={id} value={model.provider} onChange={(provider) => set({ provider })} options={PROTOCOLS} />
+            <Select
+              id={id}
+              value={model.provider}
+              onChange={(chosen) => set({ provider: chosen })}
+              options={PROTOCOLS}
+            />
           )}
         </Field>
-        <Field label="Reasoning effort">
+        <Field label={LABELS.models.reasoning_effort}>
           {(id) => (
             <Select
               id={id}
@@ -138,17 +165,19 @@ export function ModelCard({
           )}
         </Field>
         <NumberField
-          label="Longest reply, in tokens"
+          label={LABELS.models.max_output_tokens}
           value={model.max_output_tokens}
           onChange={(tokens) => set({ max_output_tokens: tokens ?? 0 })}
         />
         <NumberField
-          label="Longest silence, in seconds"
+          label={LABELS.models.timeout_s}
+          kind="amount"
           value={model.timeout_s}
           onChange={(seconds) => set({ timeout_s: seconds ?? 0 })}
         />
         <NumberField
-          label="Temperature"
+          label={LABELS.models.temperature}
+          kind="amount"
           blank="The server's own"
           value={model.temperature ?? null}
           onChange={(temperature) => set({ temperature: temperature ?? undefined })}
@@ -182,14 +211,16 @@ export function ModelCard({
           ) : (
             <Button onClick={() => onChange({ ...draft, isDefault: true })}>Make default</Button>
           )}
-          <Button onClick={list}>List models</Button>
-          <Button onClick={test} disabled={model.model === ""}>
+          <Button onClick={list} whyNot={noAddress}>
+            List models
+          </Button>
+          <Button onClick={test} whyNot={noAddress || (model.model.trim() === "" && "Fill in Model first.")}>
             Test connection
           </Button>
           <Button look="quiet" icon={Trash2} aria-label={`Remove ${model.id}`} onClick={onRemove} />
         </div>
       </div>
-      {outcome && (
+      {outcome && outcome.asked === subjects[outcome.of] && (
         <div role="status">
           <Notice tone={outcome.tone}>
             <Revealed text={outcome.words} />

@@ -3,7 +3,7 @@ import { PRESETS, type Preset } from "../../../engine/models/presets.ts";
 import type { SettingsState } from "../../shared/ipc.ts";
 import { Button } from "../kit/controls.tsx";
 import { Notice } from "../kit/marks.tsx";
-import { type Editor, Group } from "./fields.tsx";
+import { Card, type Editor, Group } from "./fields.tsx";
 import { ModelCard, type ModelDraft } from "./model-card.tsx";
 
 const OTHER: Preset = { id: "Other", provider: "openai-compatible", base_url: "", api_key_env: null, local: false };
@@ -38,13 +38,14 @@ export function Models({
       about="Agents run on the model that you choose. A model with no price blocks under any money limit."
     >
       {drafts.map((draft) => (
-        <ModelCard
-          key={draft.uid}
-          value={draft}
-          onChange={update}
-          state={state}
-          onRemove={() => onChange(drafts.filter((each) => each !== draft))}
-        />
+        <Card key={draft.uid} value={`model ${draft.uid}`}>
+          <ModelCard
+            value={draft}
+            onChange={update}
+            state={state}
+            onRemove={() => onChange(drafts.filter((each) => each !== draft))}
+          />
+        </Card>
       ))}
       <div className="row wrap">
         <span className="muted">Add:</span>

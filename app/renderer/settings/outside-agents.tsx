@@ -2,6 +2,7 @@ import { Trash2 } from "lucide-react";
 import type { ReactElement } from "react";
 import type { OutsideRule } from "../../../engine/policy/gate/rule.ts";
 import type { OutsideSettings } from "../../../engine/settings/schema.ts";
+import { LABELS } from "../../shared/setting-labels.ts";
 import { Button, Select } from "../kit/controls.tsx";
 import { numbered } from "../kit/text.tsx";
 import { type Editor, Group, NumberField, WordsField } from "./fields.tsx";
@@ -59,24 +60,26 @@ export function OutsideAgents({ value: outside, onChange }: Editor<OutsideSettin
       </div>
       <div className="fields">
         <NumberField
-          label="Calls in one session"
+          label={LABELS.outside.max_calls}
           blank="No limit"
           value={outside.max_calls}
           onChange={(max_calls) => set({ max_calls })}
         />
         <NumberField
-          label="Seconds in one session"
+          label={LABELS.outside.max_seconds}
+          kind="amount"
           blank="No limit"
           value={outside.max_seconds}
           onChange={(max_seconds) => set({ max_seconds })}
         />
         <NumberField
-          label="Idle minutes before it closes"
+          label={LABELS.outside.idle_minutes}
+          kind="amount"
           value={outside.idle_minutes}
           onChange={(minutes) => set({ idle_minutes: minutes ?? 0 })}
         />
         <WordsField
-          label="Servers believed when they say read-only"
+          label={LABELS.outside.trusted_servers}
           blank="None"
           value={outside.trusted_servers}
           onChange={(trusted_servers) => set({ trusted_servers })}

@@ -1,16 +1,17 @@
-import { type ReactElement, useState } from "react";
+import type { ReactElement } from "react";
 import { listPriceWords } from "../../../engine/ledger/folds/wording.ts";
 import type { Listing } from "../../../engine/models/price-list.ts";
 import type { Rates } from "../../../engine/policy/budget/spend.ts";
 import type { ModelSettings } from "../../../engine/settings/schema.ts";
+import { LABELS } from "../../shared/setting-labels.ts";
 import { useQuery } from "../bridge.ts";
-import { type Editor, NumberField } from "./fields.tsx";
+import { type Editor, NumberField, useTyped } from "./fields.tsx";
 
 const PRICES = [
-  ["input_usd_per_million", "$ per million input tokens"],
-  ["output_usd_per_million", "$ per million output tokens"],
-  ["cache_read_usd_per_million", "$ per million read from cache"],
-  ["cache_write_usd_per_million", "$ per million written to cache"],
+  "input_usd_per_million",
+  "output_usd_per_million",
+  "cache_read_usd_per_million",
+  "cache_write_usd_per_million",
 ] as const;
 
 const WHEN_LEFT_OUT: Partial<Record<keyof Rates, string>> = {
@@ -23,7 +24,7 @@ function Prices({
   onChange,
   listed,
 }: Editor<ModelSettings["price"]> & { listed: Listing["price"] }): ReactElement {
-  const [typed, setTyped] = useState<Partial<Rates>>(value ?? {});
+  const [typed, setTyped] = useTyped<Partial<Rates>>("prices", value ?? {});
   const change = (key: keyof Rates, price: number | null): void => {
     const { [key]: _before, ...others } = typed;
     const next: Partial<Rates> = price === null ? others : { ...typed, [key]: price };
@@ -41,10 +42,11 @@ function Prices({
   };
   return (
     <>
-      {PRICES.map(([key, label]) => (
+      {PRICES.map((key) => (
         <NumberField
           key={key}
-          label={label}
+          label={LABELS.models[key]}
+          kind="price"
           blank={blank(key)}
           value={typed[key] ?? null}
           onChange={(price) => change(key, price)}
@@ -72,7 +74,7 @@ export function PriceFields({
   return (
     <>
       <NumberField
-        label="Context window, in tokens"
+        label={LABELS.models.context_window}
         blank={listing?.context_window ? `${listing.context_window} (listed)` : "Unknown"}
         value={model.context_window ?? null}
         onChange={(tokens) => set({ context_window: tokens ?? undefined })}

@@ -58,7 +58,10 @@ function Working({ progress: { change, status, lines } }: { progress: Progress }
           <Revealed text={lines.at(-1)?.trim() ?? "Starting"} />
         </code>
       </div>
-      <Button disabled={status === "undoing"} onClick={() => call("cancelPythonEnvChange", undefined)}>
+      <Button
+        whyNot={status === "undoing" && "It is being cancelled."}
+        onClick={() => call("cancelPythonEnvChange", undefined)}
+      >
         Cancel
       </Button>
     </div>

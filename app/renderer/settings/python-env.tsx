@@ -1,12 +1,16 @@
 import { Trash2 } from "lucide-react";
-import { type ReactElement, useEffect, useState } from "react";
+import { type ReactElement, useEffect } from "react";
 import { plural } from "../../../engine/core/plural.ts";
 import type { Package } from "../../../engine/python-env/packages.ts";
 import { call } from "../bridge.ts";
+import { useAction } from "../kit/action.ts";
 import { Button, TextField } from "../kit/controls.tsx";
+import { useDraft } from "../kit/drafts.ts";
 import { Notice } from "../kit/marks.tsx";
 import { type Editor, Group } from "./fields.tsx";
 import { EnvStatus, type PythonEnv, usePythonEnv } from "./python-env-status.tsx";
+
+const CHANGING = "The environment is being changed.";
 
 function PackageTable({ packages, env }: { packages: Package[]; env: PythonEnv | null }): ReactElement {
   // What the person asked for comes before what merely came with it.
@@ -36,7 +40,7 @@ function PackageTable({ packages, env }: { packages: Package[]; env: PythonEnv |
                       look="quiet"
                       icon={Trash2}
                       aria-label={`Remove ${each.name}`}
-                      disabled={env.busy}
+                      whyNot={env.busy && CHANGING}
                       onClick={() => env.change({ action: "remove", names: [each.name] })}
                     />
                   )}
@@ -51,17 +55,19 @@ function PackageTable({ packages, env }: { packages: Package[]; env: PythonEnv |
 }
 
 function AddPackages({ env }: { env: PythonEnv }): ReactElement {
-  const [text, setText] = useState("");
+  const [text, setText, discard] = useDraft("packages to add", "");
   // A comma also joins the bounds of one version, and the extras of one package.
   const names = text.split(/\s+|,(?![<>=!~]|[^[\s]*\])/).filter(Boolean);
   const { status, change } = env.state?.progress ?? {};
   const added = status === "done" && change?.action === "add" ? change.names.join() : null;
   // What failed stays, to be corrected.
+  const wasAdded = added === names.join();
+  // biome-ignore lint/correctness/useExhaustiveDependencies: only the end of a change clears it, not typing.
   useEffect(() => {
-    if (added !== null) setText("");
+    if (wasAdded) discard();
   }, [added]);
-  const ready = names.length > 0 && !env.busy;
-  const add = (): void => void (ready && env.change({ action: "add", names }));
+  const whyNot = env.busy ? CHANGING : names.length === 0 && "Name a package first.";
+  const { run: add, busy } = useAction(() => whyNot || env.change({ action: "add", names }));
   return (
     <div className="row env-entry">
       <TextField
@@ -78,7 +84,7 @@ function AddPackages({ env }: { env: PythonEnv }): ReactElement {
           add();
         }}
       />
-      <Button disabled={!ready} onClick={add}>
+      <Button whyNot={whyNot} busy={busy} onClick={() => add()}>
         Add packages
       </Button>
     </div>

@@ -1,6 +1,7 @@
 import { type ReactElement, useState } from "react";
 import type { McpServerSettings } from "../../../engine/settings/schema.ts";
 import type { SecretSource, TypedSecrets } from "../../shared/server-secrets.ts";
+import { LABELS } from "../../shared/setting-labels.ts";
 import { call, request, useQuery } from "../bridge.ts";
 import { Button, Fault, TextField } from "../kit/controls.tsx";
 import { Pill } from "../kit/marks.tsx";
@@ -68,12 +69,14 @@ function SignIn({ entry, source, onDone }: { entry: Entry; source?: SecretSource
       {waitingFor ? (
         <>
           <Pill tone="waiting">Finish signing in, in your browser</Pill>
-          <Button onClick={signOut}>{signedIn ? "Cancel and sign out" : "Cancel"}</Button>
+          <Button key="cancel" onClick={signOut}>
+            {signedIn ? "Cancel and sign out" : "Cancel"}
+          </Button>
         </>
       ) : (
         <>
           {signedIn && <Pill tone="ok">{source === "memory" ? "Signed in until Holdpoint quits" : "Signed in"}</Pill>}
-          <Button disabled={!source} onClick={signIn}>
+          <Button key="sign in" whyNot={!source && "Give the server's address first."} onClick={signIn}>
             {signedIn ? "Sign in again" : "Sign in with your browser"}
           </Button>
           {signedIn && <Button onClick={signOut}>Sign out</Button>}
@@ -119,7 +122,7 @@ export function ServerAccess({
               onChange={(token) => onChange({ token })}
             />
             <TextField
-              label="Client ID for signing in"
+              label={LABELS.mcp_servers.oauth_client_id}
               placeholder="Holdpoint registers itself"
               value={server.oauth_client_id ?? ""}
               onChange={(id) => onClientId(id.trim() || undefined)}

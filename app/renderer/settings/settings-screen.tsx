@@ -1,15 +1,18 @@
 import "./settings.css";
-import { type FormEvent, type ReactElement, useState } from "react";
-import { create } from "zustand";
+import { type ReactElement, useEffect, useRef, useState } from "react";
 import type { Settings } from "../../../engine/settings/schema.ts";
 import type { SettingsState } from "../../shared/ipc.ts";
-import { call, request, useQuery } from "../bridge.ts";
+import type { Clash, SettingsDraft } from "../../shared/settings.ts";
+import { request, setAnswer, useQuery } from "../bridge.ts";
 import { Button } from "../kit/controls.tsx";
+import { discardDrafts, readDraft, useDraft } from "../kit/drafts.ts";
+import { Form } from "../kit/form.tsx";
 import { Scroller } from "../kit/layout.tsx";
 import { usePlan } from "../plans/plan-store.ts";
 import { Ceilings } from "./ceilings.tsx";
-import { McpServers, type ServerDraft } from "./mcp-servers.tsx";
-import type { ModelDraft } from "./model-card.tsx";
+import { Clashes } from "./clashes.tsx";
+import { type Draft, draftOf, toSave, withoutSecrets } from "./draft.ts";
+import { McpServers } from "./mcp-servers.tsx";
 import { Models } from "./models.tsx";
 import { OutsideAgents } from "./outside-agents.tsx";
 import { PythonEnvironment } from "./python-env.tsx";
@@ -17,82 +20,51 @@ import { ThisMachine } from "./this-machine.tsx";
 import { UnreadableSettings } from "./unreadable.tsx";
 import { Webhooks } from "./webhooks.tsx";
 
-interface Draft {
-  settings: Settings;
-  models: ModelDraft[];
-  servers: ServerDraft[];
+/** The fields' own drafts have keys that start with it. */
+const DRAFT = "settings";
+
+/** Takes the person to the first field that is at fault, and says what is wrong with it. */
+function faultIn(form: HTMLFormElement | null, { servers }: Draft): string | null {
+  const input = form?.querySelector<HTMLInputElement>("input:invalid");
+  input?.focus();
+  if (input) return `${input.labels?.[0]?.textContent}: ${input.validationMessage}`;
+  return new Set(servers.map(({ name }) => name)).size < servers.length ? "Two MCP servers have the same name." : null;
 }
 
-/** Outside the screen, so that going to answer a request loses no typing. */
-const useUnsaved = create<{ draft: Draft | null }>(() => ({ draft: null }));
-
-function draftOf(settings: Settings): Draft {
-  const preferred = settings.default_model ?? settings.models[0]?.id;
-  return {
-    settings,
-    models: settings.models.map((model) => ({ uid: model.id, model, key: "", isDefault: model.id === preferred })),
-    servers: Object.entries(settings.mcp_servers).map(([name, server]) => ({
-      uid: name,
-      name,
-      savedAs: name,
-      server,
-      onceBy: {},
-    })),
-  };
-}
-
-/** Returns what is wrong, or null once it is saved. */
-async function save({ settings, models, servers }: Draft): Promise<string | null> {
-  const mcp_servers = Object.fromEntries(servers.map(({ name, server }) => [name, server]));
-  if (Object.keys(mcp_servers).length < servers.length) return "Two MCP servers have the same name.";
-  const default_model = models.find(({ isDefault }) => isDefault)?.model.id.trim() ?? null;
-  const reply = await request("saveSettings", {
-    settings: { ...settings, models: models.map(({ model }) => model), default_model, mcp_servers },
-    servers: Object.fromEntries(
-      servers.map(({ name, savedAs, onceBy, secrets }) => [name, { saved_as: savedAs, once_by: onceBy, secrets }]),
-    ),
-  });
-  if (!reply.ok) return reply.failure.problems?.map(({ message }) => message).join("; ") ?? reply.failure.message;
-  for (const { model, key } of models) if (key !== "") await call("setApiKey", { model_id: model.id.trim(), key });
-  usePlan.setState({ modelId: null });
-  return null;
-}
-
-function SettingsForm({
-  state,
-  saved,
-  onSaved,
-}: {
-  state: SettingsState;
-  saved: Settings;
-  onSaved(): void;
-}): ReactElement {
-  const unsaved = useUnsaved((store) => store.draft);
+function SettingsForm({ state, saved }: { state: SettingsState; saved: Settings }): ReactElement {
+  const [unsaved, keep] = useDraft<Draft | null>(DRAFT, null, withoutSecrets);
   const [status, setStatus] = useState<{ fault: string | null } | null>(null);
-  const [reverts, setReverts] = useState(0);
+  const [clashes, setClashes] = useState<Clash[]>([]);
+  const form = useRef<HTMLFormElement>(null);
   const draft = unsaved ?? draftOf(saved);
   const { settings } = draft;
   const set = (change: Partial<Draft>): void => {
     setStatus(null);
-    useUnsaved.setState({ draft: { ...draft, ...change } });
+    keep({ ...draft, ...change });
   };
-  const submit = async (event: FormEvent): Promise<void> => {
-    event.preventDefault();
-    const fault = await save(draft);
-    setStatus({ fault });
-    if (fault !== null) return;
-    useUnsaved.setState({ draft: null });
-    onSaved();
+  const save = async (settle?: SettingsDraft["settle"]): Promise<void> => {
+    const fault = faultIn(form.current, draft);
+    if (fault) return setStatus({ fault });
+    const reply = await request("saveSettings", { ...toSave(draft), settle });
+    setClashes(reply.ok ? reply.value.clashes : []);
+    if (!reply.ok) return setStatus({ fault: reply.failure.message });
+    if (reply.value.clashes.length > 0) return;
+    setAnswer("readSettings", undefined, reply.value);
+    usePlan.setState({ modelId: null });
+    // What was typed while it was being saved is still to be saved.
+    if (readDraft(DRAFT, null) !== unsaved) return;
+    discardDrafts(DRAFT);
+    setStatus({ fault: null });
   };
   const revert = (): void => {
-    useUnsaved.setState({ draft: null });
+    discardDrafts(DRAFT);
     setStatus(null);
-    setReverts(reverts + 1);
   };
+  const unchanged = !unsaved && "Nothing has been changed.";
   return (
-    <form className="fill" onSubmit={submit}>
+    <Form ref={form} className="fill" noValidate onSubmit={save}>
       <Scroller label="Settings">
-        <div key={`${reverts} ${JSON.stringify(saved)}`} className="page">
+        <div className="page">
           <h1 className="offscreen">Settings</h1>
           <Models value={draft.models} onChange={(models) => set({ models })} state={state} />
           <Ceilings value={settings.policy} onChange={(policy) => set({ settings: { ...settings, policy } })} />
@@ -117,20 +89,26 @@ function SettingsForm({
               : "Saved."
             : unsaved && "You have changes that are not saved."}
         </span>
-        <Button disabled={!unsaved} onClick={revert}>
+        <Button whyNot={unchanged} onClick={revert}>
           Revert
         </Button>
-        <Button type="submit" look="primary" disabled={!unsaved}>
+        <Button type="submit" look="primary" whyNot={unchanged}>
           Save settings
         </Button>
       </div>
-    </form>
+      {clashes.length > 0 && <Clashes clashes={clashes} onSettle={save} onClose={() => setClashes([])} />}
+    </Form>
   );
 }
 
 export default function SettingsScreen(): ReactElement | null {
   const { value: state, refresh } = useQuery("readSettings", undefined);
+  // Someone who comes back from their editor sees what they saved there.
+  useEffect(() => {
+    addEventListener("focus", refresh);
+    return () => removeEventListener("focus", refresh);
+  }, [refresh]);
   if (!state) return null;
-  if (state.settings) return <SettingsForm state={state} saved={state.settings} onSaved={refresh} />;
+  if (state.settings) return <SettingsForm state={state} saved={state.settings} />;
   return <UnreadableSettings problems={state.problems} onRetry={refresh} />;
 }

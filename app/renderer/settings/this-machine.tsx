@@ -34,7 +34,9 @@ export function ThisMachine({ value: settings, onChange }: Editor<Settings>): Re
         <>
           <Explained why={confinement.value} tone="waiting" />
           <div className="row">
-            <Button onClick={confinement.refresh}>Check again</Button>
+            <Button busy={confinement.fetching} onClick={confinement.refresh}>
+              Check again
+            </Button>
             <span className="muted">Until this is mended, no plan with commands or full Python starts.</span>
           </div>
         </>

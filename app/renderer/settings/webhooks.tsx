@@ -2,6 +2,8 @@ import { Plus, Trash2 } from "lucide-react";
 import { type ReactElement, useState } from "react";
 import type { Tone } from "../../../engine/ledger/folds/describe.ts";
 import type { WebhookSettings } from "../../../engine/settings/schema.ts";
+import { plainWords } from "../../shared/plain-words.ts";
+import { LABELS } from "../../shared/setting-labels.ts";
 import { request, useQuery } from "../bridge.ts";
 import { Button, Checkbox, Field, Select, TextField } from "../kit/controls.tsx";
 import { Notice } from "../kit/marks.tsx";
@@ -23,15 +25,16 @@ function WebhookCard({
 }: Editor<WebhookSettings> & { onRemove(): void }): ReactElement {
   const { url } = webhook;
   const [editing, setEditing] = useState(false);
-  const [tested, setTested] = useState<{ url: string; tone: Tone; words: string } | null>(null);
+  const [tested, setTested] = useState<{ of: string; tone: Tone; words: string } | null>(null);
+  const subject = JSON.stringify([url, webhook.format]);
   const last = useQuery("lastDelivery", { url });
   const set = (change: Partial<WebhookSettings>): void => onChange({ ...webhook, ...change });
   const test = async (): Promise<void> => {
-    setTested({ url, tone: "busy", words: "Sending…" });
+    setTested({ of: subject, tone: "busy", words: "Sending…" });
     const reply = await request("testWebhook", webhook);
     const failure = reply.ok ? reply.value.failure : reply.failure.message;
-    const words = failure ? `The test was not delivered. ${failure}` : "The test was delivered.";
-    setTested({ url, tone: failure ? "failed" : "ok", words });
+    const words = failure ? `The test was not delivered. ${plainWords(failure)}` : "The test was delivered.";
+    setTested({ of: subject, tone: failure ? "failed" : "ok", words });
   };
   const delivery = last.current ? last.value : null;
   return (
@@ -55,7 +58,7 @@ function WebhookCard({
         </Field>
       </div>
       <TextField
-        label="Webhook address"
+        label={LABELS.webhooks.url}
         hint="Slack's incoming webhook, or an ntfy topic. It is saved in settings.json, where cron can read it."
         placeholder="https://ntfy.sh/a-topic-that-nobody-can-guess"
         type={editing ? "text" : "password"}
@@ -72,19 +75,19 @@ function WebhookCard({
           onChange={(details) => set({ details })}
         />
         <span className="grow" />
-        <Button disabled={url === "" || tested?.tone === "busy"} onClick={test}>
+        <Button whyNot={url === "" && "Give its address first."} onClick={test}>
           Test
         </Button>
         <Button look="quiet" icon={Trash2} aria-label="Remove this webhook" onClick={onRemove} />
       </div>
       <div role="status">
-        {tested?.url === url ? (
+        {tested?.of === subject ? (
           <Notice tone={tested.tone}>{tested.words}</Notice>
         ) : (
           delivery && (
             <Notice tone={delivery.failure ? "failed" : "ok"}>
               The last message ({when(delivery.at)}) was{" "}
-              {delivery.failure ? `not delivered. ${delivery.failure}` : "delivered."}
+              {delivery.failure ? `not delivered. ${plainWords(delivery.failure)}` : "delivered."}
             </Notice>
           )
         )}

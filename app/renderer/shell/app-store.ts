@@ -2,7 +2,8 @@ import { create } from "zustand";
 import type { ApprovalRequest } from "../../../engine/policy/approvals/requests.ts";
 import type { AppState, Screen } from "../../shared/ipc.ts";
 
-const TOAST_MS = { ok: 4000, waiting: 6000, failed: 12_000 };
+const TOAST_MS = { ok: 4000, busy: 600_000, waiting: 6000, failed: 12_000 };
+const SLOW_MS = 400;
 const NO_REQUESTS: ApprovalRequest[] = [];
 
 export type DialogName = "palette" | "quick_task" | "rearm" | "delete_old";
@@ -50,5 +51,21 @@ export function toast(tone: keyof typeof TOAST_MS, message: string): void {
   useApp.setState(({ toasts }) => ({
     toasts: [...toasts.filter((each) => each.message !== message).slice(-2), { id, tone, message }],
   }));
-  setTimeout(() => dismissToast(id), TOAST_MS[tone]);
+  // It stays while it is being read, under the pointer or with the keyboard.
+  const expire = (): void =>
+    document.querySelector(".toasts:is(:hover, :focus-within)") ? void setTimeout(expire, 1000) : dismissToast(id);
+  setTimeout(expire, TOAST_MS[tone]);
+}
+
+/** For work that no button stands for: `words` are shown while it is slow. */
+export function withProgress<Value>(words: string, work: Promise<Value>): Promise<Value> {
+  let shown = 0;
+  const timer = setTimeout(() => {
+    toast("busy", words);
+    shown = toastsMade;
+  }, SLOW_MS);
+  return work.finally(() => {
+    clearTimeout(timer);
+    dismissToast(shown);
+  });
 }

@@ -1,14 +1,11 @@
 import "./shell.css";
-import { X } from "lucide-react";
 import { type ComponentType, lazy, type ReactElement, Suspense } from "react";
 import type { Screen } from "../../shared/ipc.ts";
-import { Button } from "../kit/controls.tsx";
 import { Contained } from "../kit/layout.tsx";
-import { Notice } from "../kit/marks.tsx";
-import { Revealed } from "../kit/text.tsx";
 import { RunsScreen } from "../runs/runs-screen.tsx";
-import { dismissToast, useAllStopped, useApp } from "./app-store.ts";
+import { useAllStopped, useApp } from "./app-store.ts";
 import { Banners } from "./banners.tsx";
+import { Toasts } from "./toasts.tsx";
 import { TopBar } from "./top-bar.tsx";
 
 const Dialogs = lazy(() => import("./dialogs.tsx"));
@@ -20,24 +17,6 @@ const VIEWS: Record<Screen, ComponentType> = {
   rules: lazy(() => import("../rules/rules-screen.tsx")),
   settings: lazy(() => import("../settings/settings-screen.tsx")),
 };
-
-function Toasts(): ReactElement {
-  const toasts = useApp((store) => store.toasts);
-  return (
-    <div className="toasts stack" aria-live="polite">
-      {toasts.map(({ id, tone, message }) => (
-        <Notice key={id} tone={tone}>
-          <div className="row">
-            <span className="grow prose">
-              <Revealed text={message.slice(0, 1000)} />
-            </span>
-            <Button look="quiet" icon={X} aria-label="Dismiss" onClick={() => dismissToast(id)} />
-          </div>
-        </Notice>
-      ))}
-    </div>
-  );
-}
 
 export function App(): ReactElement {
   const screen = useApp((store) => store.screen);

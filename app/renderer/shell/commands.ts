@@ -3,7 +3,7 @@ import type { MenuAction } from "../../shared/ipc.ts";
 import { call } from "../bridge.ts";
 import { newPlan, openPlan, savePlan } from "../plans/plan-store.ts";
 import { goToRun, useRun } from "../run/run-store.ts";
-import { openDialog, show, toast, useApp } from "./app-store.ts";
+import { openDialog, show, toast, useApp, withProgress } from "./app-store.ts";
 
 export interface Command {
   label: string;
@@ -18,9 +18,20 @@ export async function engageKillSwitch(): Promise<void> {
 }
 
 export async function verify(run_id?: string): Promise<void> {
-  const result = await call("verify", { run_id });
+  const result = await withProgress("Checking the ledger…", call("verify", { run_id }));
   if (result?.ok) toast("ok", `${plural(result.events, "event")} checked: every hash holds.`);
   for (const fault of result?.faults ?? []) toast("failed", `Run ${fault.run_id.slice(0, 8)}: ${fault.message}`);
+}
+
+/** A menu's item or key has no button to show that it is at work, so it must not start twice by itself. */
+function once(work: () => Promise<unknown>): () => Promise<unknown> {
+  let working: Promise<unknown> | null = null;
+  return () => {
+    working ??= work().finally(() => {
+      working = null;
+    });
+    return working;
+  };
 }
 
 function steer(type: "pause" | "resume"): unknown {
@@ -36,7 +47,7 @@ export const COMMANDS: Record<MenuAction, Command> = {
   save_plan_as: { label: "Save the plan as…", keys: "Mod+Shift+S", perform: () => savePlan(true) },
   guided_example: {
     label: "Run the guided example",
-    perform: async () => goToRun((await call("startGuidedExample", undefined))?.run_id),
+    perform: once(async () => goToRun((await call("startGuidedExample", undefined))?.run_id)),
   },
   command_palette: { label: "Commands", keys: "Mod+K", perform: () => openDialog("palette") },
   search: {

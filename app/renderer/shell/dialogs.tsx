@@ -6,6 +6,9 @@ import type { Screen } from "../../shared/ipc.ts";
 import { call } from "../bridge.ts";
 import { TextField } from "../kit/controls.tsx";
 import { Dialog, DialogFrame } from "../kit/dialog.tsx";
+import { useDraft } from "../kit/drafts.ts";
+import { NumberField } from "../kit/number-field.tsx";
+import { type NumberRule, readNumber } from "../kit/numbers.ts";
 import { QuickTask } from "../plans/quick-task.tsx";
 import { goToRun } from "../run/run-store.ts";
 import { useRuns } from "../runs/runs-store.ts";
@@ -14,6 +17,7 @@ import { COMMANDS, keysInWords, type Command as Offered, verify } from "./comman
 import { SCREENS } from "./top-bar.tsx";
 
 const DAY_MS = 86_400_000;
+const DAYS: NumberRule = { kind: "whole", required: true };
 const close = (): void => openDialog(null);
 
 function Palette(): ReactElement {
@@ -66,7 +70,7 @@ function Rearm(): ReactElement {
     <Dialog
       title="Re-arm for new runs"
       action="Re-arm"
-      disabled={confirmation.trim().toLowerCase() !== REARM_PHRASE}
+      whyNot={confirmation.trim().toLowerCase() !== REARM_PHRASE && `Type ${REARM_PHRASE} first.`}
       onSubmit={() => call("rearm", { confirmation })}
       onClose={close}
     >
@@ -77,9 +81,11 @@ function Rearm(): ReactElement {
 }
 
 function DeleteOld(): ReactElement {
-  const [days, setDays] = useState("30");
+  const [typed, setTyped, discard] = useDraft("delete old runs", "30");
+  const { value: days, fault } = readNumber(typed, DAYS);
   const remove = async (): Promise<unknown> => {
-    const deleted = await call("deleteRuns", { before: Math.max(0, Date.now() - Number(days) * DAY_MS) });
+    if (typeof days !== "number") return undefined;
+    const deleted = await call("deleteRuns", { before: Math.max(0, Date.now() - days * DAY_MS) });
     if (deleted) toast("ok", `${plural(deleted.length, "run")} deleted.`);
     return deleted;
   };
@@ -88,16 +94,12 @@ function DeleteOld(): ReactElement {
       title="Delete old runs"
       action="Delete"
       danger
-      disabled={!/^\d+$/.test(days)}
+      whyNot={fault && "Give a number of days first."}
+      discard={discard}
       onSubmit={remove}
       onClose={close}
     >
-      <TextField
-        label="Runs that ended more than this many days ago"
-        value={days}
-        onChange={setDays}
-        inputMode="numeric"
-      />
+      <NumberField label="Runs that ended more than this many days ago" rule={DAYS} value={typed} onChange={setTyped} />
       <p className="muted">
         This cannot be undone. Their usage still counts towards ceilings, and a run that a kept run continues is kept
         too.

@@ -1,7 +1,9 @@
 import { OctagonPause, OctagonX, Search } from "lucide-react";
 import { type ReactElement, useEffect, useRef } from "react";
 import type { Screen } from "../../shared/ipc.ts";
+import { call } from "../bridge.ts";
 import { Button } from "../kit/controls.tsx";
+import { useHasDraft } from "../kit/drafts.ts";
 import { openDialog, show, toast, useAllStopped, useApp, useRequests } from "./app-store.ts";
 import { engageKillSwitch, keysInWords } from "./commands.ts";
 
@@ -34,7 +36,11 @@ function KillSwitch(): ReactElement {
     <button
       type="button"
       className="button kill-switch"
-      title={`Stops every run at once, and cannot be undone (${keysInWords(keys)})`}
+      title={
+        stopped
+          ? "Everything is stopped already"
+          : `Stops every run at once, and cannot be undone (${keysInWords(keys)})`
+      }
       disabled={stopped}
       data-repeats
       onPointerDown={({ timeStamp }) => {
@@ -55,6 +61,8 @@ function KillSwitch(): ReactElement {
 export function TopBar(): ReactElement {
   const current = useApp(({ screen }) => screen);
   const waiting = useRequests().length;
+  const unsaved = useHasDraft("settings");
+  useEffect(() => void call("setUnsavedSettings", { unsaved }), [unsaved]);
   return (
     <header className="top-bar">
       <span className="brand">
@@ -68,6 +76,9 @@ export function TopBar(): ReactElement {
             type="button"
             className="tab"
             aria-current={screen === current ? "page" : undefined}
+            data-unsaved={screen === "settings" && unsaved}
+            title={screen === "settings" && unsaved ? "It has changes that are not saved" : undefined}
+            data-repeats
             onClick={() => show(screen)}
           >
             {SCREENS[screen]}

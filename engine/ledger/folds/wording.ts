@@ -76,8 +76,8 @@ export function raiseWords({ limit, to, unit }: CeilingRaise): string {
 }
 
 export function ceilingWords(request: ApprovalRequest & { kind: "ceiling" }): string {
-  const { name, declared_by, spent, unit } = request;
-  return `The work has no room left under ${name}, set by ${declarer(declared_by)}, with ${figure(spent, unit)} used. Raise it ${raiseWords(request)}?`;
+  const { label, declared_by, spent, unit } = request;
+  return `The work has no room left under “${label}”, set by ${declarer(declared_by)}, with ${figure(spent, unit)} used. Raise it ${raiseWords(request)}?`;
 }
 
 export function costWords({ cost_usd, list_price }: Pick<Spend, "cost_usd" | "list_price">): string {

@@ -43,6 +43,10 @@ export function misfit({ request, editFault }: Pick<Pending, "request" | "editFa
   if (answer.decision === "approve" && answer.remember && !(request.kind === "consent" && request.can_remember)) {
     return "Only the rules of a saved plan can be accepted for later runs.";
   }
+  if (answer.decision === "approve" && answer.raise_to !== undefined) {
+    if (request.kind !== "ceiling") return "Only a ceiling can be raised.";
+    if (answer.raise_to <= request.limit) return "The new ceiling must be higher than the present one.";
+  }
   if (answer.decision === "undo" && request.kind !== "review") return "Only a review can be answered by undoing.";
   if (answer.decision === "edit") return editFault?.(answer.arguments) ?? null;
   if (answer.decision !== "grant") return null;

@@ -105,8 +105,14 @@ export type ApprovalRequest = Question & {
 
 export const Answer = z.discriminatedUnion("decision", [
   /** `subtree`, for a breakpoint: approve it for every remaining leaf under the node that declares it.
-   * `remember`, for a plan's rules: accept them for this plan until they change. */
-  z.strictObject({ decision: z.literal("approve"), subtree: z.boolean().optional(), remember: z.boolean().optional() }),
+   * `remember`, for a plan's rules: accept them for this plan until they change.
+   * `raise_to`, for a ceiling: this height in place of the one offered. */
+  z.strictObject({
+    decision: z.literal("approve"),
+    subtree: z.boolean().optional(),
+    remember: z.boolean().optional(),
+    raise_to: z.number().positive().optional(),
+  }),
   z.strictObject({ decision: z.literal("reject"), reason: z.string().max(4000) }),
   /** For a review, at which `reject` sends the work back: undo what was changed, and end the run. */
   z.strictObject({ decision: z.literal("undo") }),

@@ -89,7 +89,8 @@ export class Raises {
       return;
     }
     const { kind: _kind, spent: _spent, ...raise } = question;
-    run.record(node.node_id, { kind: "ceiling_raised", ...raise, by: resolution.by, via: resolution.via });
-    this.#raised.set(key, question.to);
+    const to = (resolution.answer.decision === "approve" && resolution.answer.raise_to) || question.to;
+    run.record(node.node_id, { kind: "ceiling_raised", ...raise, to, by: resolution.by, via: resolution.via });
+    this.#raised.set(key, to);
   }
 }
