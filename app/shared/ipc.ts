@@ -45,6 +45,7 @@ import { type Picked, PLAN_CALLS, PlanDocument } from "./plans.ts";
 import { REPORT_CALLS } from "./reports.ts";
 import { CallToTry, RuleChange, type RuleCheck, type RulesState, UncheckedRules } from "./rules.ts";
 import { type SecretsState, TypedSecrets } from "./server-secrets.ts";
+import { type Clash, SettingsDraft } from "./settings.ts";
 import { STORY_CALLS } from "./story.ts";
 
 const none = z.undefined();
@@ -55,21 +56,6 @@ const text = z.string().max(20_000_000);
 const run = { run_id: id };
 const mcpServer = { name: id, server: McpServerSettings };
 const page = z.strictObject({ limit: count.max(1000), offset: count });
-
-/** The Settings screen's draft. Main takes no rule from it, and of `once_by` only the tools that `servers` lists. */
-const SettingsDraft = z.strictObject({
-  settings: z.looseObject({ mcp_servers: z.record(z.string(), z.looseObject({})).optional() }),
-  servers: z
-    .record(
-      z.string(),
-      z.strictObject({
-        saved_as: id.optional(),
-        once_by: z.record(z.string(), z.array(id)),
-        secrets: TypedSecrets.optional(),
-      }),
-    )
-    .optional(),
-});
 
 /**
  * Every call from the page. To add one, declare it here and answer it in app/main/calls.
@@ -196,7 +182,10 @@ export const CALLS = {
   setUnsaved: takes(z.strictObject({ unsaved: z.boolean() })).returns<null>(),
 
   readSettings: takes(none).returns<SettingsState>(),
-  saveSettings: takes(SettingsDraft).returns<SettingsState>(),
+  /** Saves nothing when it returns clashes. */
+  saveSettings: takes(SettingsDraft).returns<SettingsState & { clashes: Clash[] }>(),
+  /** Tells main whether to ask about the Settings screen's draft before quitting. */
+  setUnsavedSettings: takes(z.strictObject({ unsaved: z.boolean() })).returns<null>(),
   /** A null key deletes the stored one. No call ever returns a key. */
   setApiKey: takes(
     z.strictObject({ model_id: id, key: z.string().min(1).max(4096).nullable() }),
