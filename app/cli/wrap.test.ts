@@ -192,9 +192,28 @@ test("a plan names no command, and a program that is missing or fails blocks it"
     `${at}.yaml`,
     `goal: A\nagent: ${agent}`,
   ]);
-  const { run } = await desk([], { programs }, Object.fromEntries(plans));
+  const { run, json } = await desk([], { programs }, Object.fromEntries(plans));
   const ends = await Promise.all(plans.map(([file]) => run(["run", file, "--live"])));
   expect(ends.map(({ status }) => status)).toEqual([2, 1, 1]);
   expect(ends[1].stderr).toContain("settings do not name it");
   expect(ends[2].stderr).toContain("exit status 4: out of luck");
+  const report = await run(["export", (await json("runs"))[0].run_id, "--html"]);
+  expect(report.stdout).toMatch(/1 unconfined program failed.*Program \(unconfined\)/s);
+});
+
+test("check describes a plan's program, and gives no all-clear for a prompt that it cannot see", async () => {
+  const plan = "goal: A\nagent: { program: mine, tools: [{ name: bank.pay, effect: pay }] }";
+  const { json, run } = await desk([], {}, { "plan.yaml": plan });
+  const { nodes, preflight } = JSON.parse((await run(["check", "plan.yaml", "--json"])).stdout);
+  expect(nodes).toMatchObject([{ agent_type: "outside", program: { name: "mine", confined: false }, tools: [] }]);
+  expect(preflight).toMatchObject({
+    all_clear: false,
+    first_call: { outcome: "unknown" },
+    findings: [
+      { code: "G6_E_NOT_CHECKED" },
+      { code: "G6_E_AGENT_PROGRAM", message: expect.stringContaining("unconfined") },
+    ],
+    held_tools: ["mine's tools"],
+  });
+  expect(await json("runs")).toEqual([]);
 });

@@ -82,3 +82,11 @@ test("faults are named by their fields, not by the file's keys", () => {
     "Model “Local”: Longest reply, in tokens must be at least 16; Model turns for each task must be at least 1.",
   );
 });
+
+test("saving keeps the programs and the earlier prices that the draft did not touch", () => {
+  const programs = { triage: { command: "python3", args: [], pass_env: [] } };
+  const earlier_prices = { old: { input_usd_per_million: 0, output_usd_per_million: 0 } };
+  const settings = { ...base, terminal_approvals: !base.terminal_approvals };
+  const { merged } = mergeDraft({ ...base, programs, earlier_prices }, { base, settings });
+  expect(checkedSettings(merged)).toEqual({ ...settings, programs, earlier_prices });
+});

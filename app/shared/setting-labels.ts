@@ -1,3 +1,11 @@
+const COMMAND = {
+  command: "Command",
+  cwd: "Working folder",
+  args: "Arguments, one a line",
+  env: "Variables to set, one a line",
+  pass_env: "Variables to hand on",
+} as const;
+
 /** What the Settings screen calls each key of the file. Its fields and its messages both take their words from here. */
 export const LABELS = {
   models: {
@@ -36,13 +44,10 @@ export const LABELS = {
     url: "Server's address",
     bearer_token_env: "Variable with its bearer token",
     oauth_client_id: "Client ID for signing in",
-    command: "Command",
-    cwd: "Working folder",
-    args: "Arguments, one a line",
-    env: "Variables to set, one a line",
-    pass_env: "Variables to hand on",
+    ...COMMAND,
     secret_env: "Names of secret variables",
   },
+  programs: { name: "Program's name", ...COMMAND },
   webhooks: { url: "Webhook address" },
   outside: {
     max_calls: "Calls in one session",
@@ -55,6 +60,7 @@ export const LABELS = {
 const PARTS: Record<string, string> = {
   models: "Model",
   mcp_servers: "MCP server",
+  programs: "Program",
   webhooks: "Webhook",
   outside: "Outside agents",
   python_env: "Python environment",
@@ -68,7 +74,7 @@ function spaced(key: string): string {
 /** A place in settings, as in `Model “Local”: Address`. In `path`, a model stands under its name. */
 export function placeWords([part = "", ...rest]: readonly (string | number)[]): string {
   const labels: Record<string, string> = Object(LABELS)[part] ?? {};
-  const listed = part === "models" || part === "mcp_servers" || part === "webhooks";
+  const listed = ["models", "mcp_servers", "programs", "webhooks"].includes(String(part));
   const [entry] = listed ? rest.splice(0, 1) : [];
   const name = typeof entry === "number" ? ` ${entry + 1}` : entry ? ` “${entry}”` : "";
   const inner = rest.map((key, index) => {

@@ -23,8 +23,9 @@ export const kindOf = ({ agent_type = "toolcalling", syntax }: Agent): AgentKind
 export const folderOf = (agent: Agent): string | null => agent.permissions?.workspace ?? null;
 export const hasTool = (agent: Agent, name: string): boolean => (agent.tools ?? []).some((tool) => tool.name === name);
 
-/** Full Python opens files itself, so it takes the permission without the tools. */
-const isDirect = (agent: Agent, ability: Ability): boolean => kindOf(agent) === "full" && ability !== "shell";
+/** Full Python and a program open files themselves, so they take the permission without the tools. */
+const isDirect = (agent: Agent, ability: Ability): boolean =>
+  Boolean(agent.program) || (kindOf(agent) === "full" && ability !== "shell");
 
 export function can(agent: Agent, ability: Ability): boolean {
   const hasMeans = isDirect(agent, ability) || ABILITIES[ability].some(({ name }) => hasTool(agent, name));
@@ -74,6 +75,14 @@ export function withKind(agent: Agent, kind: AgentKind): Agent {
   return ALL.filter((ability) => can(agent, ability)).reduce((made, ability) => withAbility(made, ability, true), next);
 }
 
+/** Null gives the work to Holdpoint's own agent. A program brings its own loop and tools, so only abilities carry over. */
+export function withProgram(agent: Agent, program: string | null): Agent {
+  if (Boolean(program) === Boolean(agent.program)) return { ...agent, program: program ?? undefined };
+  const loop = { agent_type: undefined, syntax: undefined, instructions: undefined, tools: undefined };
+  const next: Agent = { ...agent, ...loop, program: program ?? undefined };
+  return ALL.reduce((made, ability) => withAbility(made, ability, can(agent, ability)), next);
+}
+
 /** Without a folder, it loses the abilities that need one. */
 export function withFolder(agent: Agent, folder: string | null): Agent {
   const able = folder ? agent : ALL.reduce((made, ability) => withAbility(made, ability, false), agent);
@@ -83,5 +92,5 @@ export function withFolder(agent: Agent, folder: string | null): Agent {
 /** A tool that its agent cannot use until it is given a folder. */
 export function toolWithoutFolder(agent: Agent): string | undefined {
   const needsOne = ({ effect }: ChosenTool): boolean => ALL.some((ability) => PERMISSION_FOR[effect] === ability);
-  return folderOf(agent) ? undefined : agent.tools?.find(needsOne)?.name;
+  return folderOf(agent) || agent.program ? undefined : agent.tools?.find(needsOne)?.name;
 }

@@ -10,7 +10,12 @@ import type { Lane } from "./lane.ts";
 const LONGEST_READ_HERE = 5000;
 
 /** Where the addresses in a held call came from. Undefined when there is nothing to say. */
-export async function provenanceOf(run: Lane, { agent }: Leaf, call: ToolCall, effect: Effect | null): Promise<Provenance | undefined> {
+export async function provenanceOf(
+  run: Lane,
+  { agent }: Leaf,
+  call: ToolCall,
+  effect: Effect | null,
+): Promise<Provenance | undefined> {
   const isShort = startOfJson(call.arguments, LONGEST_READ_HERE).length < LONGEST_READ_HERE;
   if (isShort && addressesIn(call.arguments).length === 0) return undefined;
   await run.written();
@@ -19,7 +24,8 @@ export async function provenanceOf(run: Lane, { agent }: Leaf, call: ToolCall, e
     batch_item: run.item?.batch_item,
     arguments: call.arguments,
     // An outside agent reads much that is not on record, and code and files are full of URLs that a model knows by heart.
-    reportsNowhere: run.start.source === "plan" && !agent.program && (effect === "pay" || effect === "send" || effect === null),
+    reportsNowhere:
+      run.start.source === "plan" && !agent.program && (effect === "pay" || effect === "send" || effect === null),
   });
   const provenance = await untilAborted(traced, run.signal);
   return provenance.addresses.length + provenance.unchecked > 0 ? provenance : undefined;

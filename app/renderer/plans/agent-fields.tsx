@@ -11,6 +11,7 @@ import {
   toolWithoutFolder,
   withAbility,
   withKind,
+  withProgram,
   withTools,
 } from "../../../engine/plan/agent-choices.ts";
 import type { McpServerSettings } from "../../../engine/settings/schema.ts";
@@ -42,6 +43,30 @@ export function AgentKindChoice({ agent, onChange }: AgentProps): ReactElement {
           value={kindOf(agent)}
           options={KINDS.map(([kind, label]) => [kind, label])}
           onChange={(kind) => onChange(withKind(agent, kind))}
+        />
+      )}
+    </Field>
+  );
+}
+
+/** Shown only to someone who has a program, in Settings or in this plan. */
+export function ProgramChoice({ agent, onChange }: AgentProps): ReactElement | null {
+  const saved = Object.keys(useQuery("readSettings", undefined).value?.settings?.programs ?? {});
+  const names = [...new Set([...saved, ...(agent.program ? [agent.program] : [])])];
+  if (names.length === 0) return null;
+  const options = names.map((name): [string, string] => [
+    name,
+    `The program ${name}${saved.includes(name) ? "" : " (not in Settings)"}`,
+  ]);
+  const where = folderOf(agent) ? "It is confined to its folder." : "It runs unconfined, until it has a folder.";
+  return (
+    <Field label="Done by" hint={agent.program && `${where} Each tool call waits for you, unless a rule passes it.`}>
+      {(id) => (
+        <Select
+          id={id}
+          value={agent.program ?? ""}
+          options={[["", "Holdpoint's own agent"], ...options]}
+          onChange={(name) => onChange(withProgram(agent, name || null))}
         />
       )}
     </Field>
@@ -119,7 +144,7 @@ export function ToolChoices({ agent, onChange }: AgentProps): ReactElement {
         </div>
         {!folderOf(agent) && <span className="muted small">Give it a folder first.</span>}
       </fieldset>
-      {[...new Set([...servers.keys(), ...named])].map((name) => (
+      {[...new Set(agent.program ? [] : [...servers.keys(), ...named])].map((name) => (
         <ServerTools key={name} name={name} server={servers.get(name)} agent={agent} onChange={onChange} />
       ))}
       <Fault>{folderFault(agent)}</Fault>

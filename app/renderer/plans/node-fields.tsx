@@ -6,7 +6,7 @@ import type { WrittenNode } from "../../../engine/plan/outline/types.ts";
 import { call } from "../bridge.ts";
 import { Button, Checkbox, Field, Select, TextField } from "../kit/controls.tsx";
 import { NumberField } from "../kit/number-field.tsx";
-import { AgentKindChoice, ToolChoices } from "./agent-fields.tsx";
+import { AgentKindChoice, ProgramChoice, ToolChoices } from "./agent-fields.tsx";
 import { LinesField, PathRow } from "./fields.tsx";
 import { type NodeForm, NUMBERS, type NumberName, numberShown } from "./node-form.ts";
 import { changeForm, changeNode, usePlan } from "./plan-store.ts";
@@ -81,7 +81,8 @@ export function AgentFields({ form }: Props): ReactElement {
       )}
       {(agent || isRoot) && (
         <>
-          <AgentKindChoice agent={own} onChange={onChange} />
+          <ProgramChoice agent={own} onChange={onChange} />
+          {!own.program && <AgentKindChoice agent={own} onChange={onChange} />}
           {folder && (
             <PathRow
               icon={FolderOpen}
@@ -101,11 +102,13 @@ export function AgentFields({ form }: Props): ReactElement {
             checked={own.permissions?.network === true}
             onChange={(yes) => onChange(withPermissions(own, { network: yes || undefined }))}
           />
-          <LinesField
-            label="Instructions"
-            value={own.instructions ?? ""}
-            onChange={(text) => onChange({ ...own, instructions: text || undefined })}
-          />
+          {!own.program && (
+            <LinesField
+              label="Instructions"
+              value={own.instructions ?? ""}
+              onChange={(text) => onChange({ ...own, instructions: text || undefined })}
+            />
+          )}
           {agent && <Numbers form={form} names={["max_steps", "max_tool_calls"]} />}
         </>
       )}

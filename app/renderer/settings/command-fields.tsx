@@ -1,5 +1,5 @@
 import type { ReactElement, ReactNode } from "react";
-import type { McpServerSettings } from "../../../engine/settings/schema.ts";
+import type { ProgramSettings } from "../../../engine/settings/schema.ts";
 import { LABELS } from "../../shared/setting-labels.ts";
 import { Field, TextField } from "../kit/controls.tsx";
 import { type Editor, useTyped, WordsField } from "./fields.tsx";
@@ -30,56 +30,50 @@ function LinesField({
   );
 }
 
-function variablesIn(lines: string[]): McpServerSettings["env"] {
+function variablesIn(lines: string[]): ProgramSettings["env"] {
   const pairs = lines.map((line) => line.split("=")).map(([name = "", ...rest]) => [name.trim(), rest.join("=")]);
   return pairs.length > 0 ? Object.fromEntries(pairs) : undefined;
 }
 
-/** How a server that is a program is started. */
+/** How a program is started, be it an agent or an MCP server. */
 export function CommandFields({
-  value: server,
+  value: program,
   onChange,
 }: {
-  value: McpServerSettings;
-  onChange(change: Partial<McpServerSettings>): void;
+  value: Omit<ProgramSettings, "command"> & { command?: string };
+  onChange(change: Partial<ProgramSettings>): void;
 }): ReactElement {
   return (
     <>
       <TextField
-        label={LABELS.mcp_servers.command}
+        label={LABELS.programs.command}
         required
-        value={server.command}
+        value={program.command}
         onChange={(command) => onChange({ command })}
       />
       <TextField
-        label={LABELS.mcp_servers.cwd}
+        label={LABELS.programs.cwd}
         placeholder="Holdpoint's own"
-        value={server.cwd ?? ""}
+        value={program.cwd ?? ""}
         onChange={(typed) => onChange({ cwd: typed || undefined })}
       />
       <LinesField
-        label={LABELS.mcp_servers.args}
+        label={LABELS.programs.args}
         hint={`\${workspace} is the agent's workspace.`}
-        value={server.args}
+        value={program.args}
         onChange={(args) => onChange({ args })}
       />
       <LinesField
-        label={LABELS.mcp_servers.env}
+        label={LABELS.programs.env}
         hint="NAME=value. Saved as plain text."
-        value={Object.entries(server.env ?? {}).map((pair) => pair.join("="))}
+        value={Object.entries(program.env ?? {}).map((pair) => pair.join("="))}
         onChange={(lines) => onChange({ env: variablesIn(lines) })}
       />
       <WordsField
-        label={LABELS.mcp_servers.pass_env}
+        label={LABELS.programs.pass_env}
         blank="None"
-        value={server.pass_env}
+        value={program.pass_env}
         onChange={(pass_env) => onChange({ pass_env })}
-      />
-      <WordsField
-        label={LABELS.mcp_servers.secret_env}
-        blank="None"
-        value={server.secret_env ?? []}
-        onChange={(names) => onChange({ secret_env: names.length > 0 ? names : undefined })}
       />
     </>
   );

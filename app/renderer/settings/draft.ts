@@ -2,6 +2,7 @@ import type { Settings } from "../../../engine/settings/schema.ts";
 import type { SettingsDraft } from "../../shared/settings.ts";
 import type { ServerDraft } from "./mcp-servers.tsx";
 import type { ModelDraft } from "./model-card.tsx";
+import type { ProgramDraft } from "./programs.tsx";
 
 export interface Draft {
   /** As the file was when the person began. */
@@ -9,6 +10,7 @@ export interface Draft {
   settings: Settings;
   models: ModelDraft[];
   servers: ServerDraft[];
+  programs: ProgramDraft[];
 }
 
 export function draftOf(settings: Settings): Draft {
@@ -24,6 +26,7 @@ export function draftOf(settings: Settings): Draft {
       isDefault: model.id === preferred,
     })),
     servers: Object.entries(settings.mcp_servers).map(([name, server]) => ({ uid: name, name, savedAs: name, server })),
+    programs: Object.entries(settings.programs ?? {}).map(([name, program]) => ({ uid: name, name, program })),
   };
 }
 
@@ -37,8 +40,8 @@ export function withoutSecrets(draft: Draft | null): Draft | null {
   );
 }
 
-/** The draft as main takes it. Servers go by name, so two of one name must be caught before. */
-export function toSave({ base, settings, models, servers }: Draft): SettingsDraft {
+/** The draft as main takes it. Servers and programs go by name, so two of one name must be caught before. */
+export function toSave({ base, settings, models, servers, programs }: Draft): SettingsDraft {
   const named = models.map((each) => ({ ...each, model: { ...each.model, id: each.model.id.trim() } }));
   return {
     base,
@@ -47,6 +50,9 @@ export function toSave({ base, settings, models, servers }: Draft): SettingsDraf
       models: named.map(({ model }) => model),
       default_model: named.find(({ isDefault }) => isDefault)?.model.id ?? null,
       mcp_servers: Object.fromEntries(servers.map(({ name, server }) => [name, server])),
+      ...((base.programs || programs.length > 0) && {
+        programs: Object.fromEntries(programs.map(({ name, program }) => [name, program])),
+      }),
     },
     models: Object.fromEntries(named.map(({ model, savedAs, key }) => [model.id, { saved_as: savedAs, key }])),
     servers: Object.fromEntries(servers.map(({ name, savedAs, secrets }) => [name, { saved_as: savedAs, secrets }])),

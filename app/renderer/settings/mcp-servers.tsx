@@ -85,7 +85,15 @@ function ServerCard({ value: draft, onChange, onRemove }: Editor<ServerDraft> & 
           onChange={(seconds) => set({ timeout_s: seconds ?? 0 })}
         />
         {server.url === undefined ? (
-          <CommandFields value={server} onChange={set} />
+          <>
+            <CommandFields value={server} onChange={set} />
+            <WordsField
+              label={LABELS.mcp_servers.secret_env}
+              blank="None"
+              value={server.secret_env ?? []}
+              onChange={(names) => set({ secret_env: names.length > 0 ? names : undefined })}
+            />
+          </>
         ) : (
           <>
             <TextField

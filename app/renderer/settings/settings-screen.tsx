@@ -15,6 +15,7 @@ import { type Draft, draftOf, toSave, withoutSecrets } from "./draft.ts";
 import { McpServers } from "./mcp-servers.tsx";
 import { Models } from "./models.tsx";
 import { OutsideAgents } from "./outside-agents.tsx";
+import { Programs } from "./programs.tsx";
 import { PythonEnvironment } from "./python-env.tsx";
 import { ThisMachine } from "./this-machine.tsx";
 import { UnreadableSettings } from "./unreadable.tsx";
@@ -24,11 +25,13 @@ import { Webhooks } from "./webhooks.tsx";
 const DRAFT = "settings";
 
 /** Takes the person to the first field that is at fault, and says what is wrong with it. */
-function faultIn(form: HTMLFormElement | null, { servers }: Draft): string | null {
+function faultIn(form: HTMLFormElement | null, { servers, programs }: Draft): string | null {
   const input = form?.querySelector<HTMLInputElement>("input:invalid");
   input?.focus();
   if (input) return `${input.labels?.[0]?.textContent}: ${input.validationMessage}`;
-  return new Set(servers.map(({ name }) => name)).size < servers.length ? "Two MCP servers have the same name." : null;
+  const repeats = (named: { name: string }[]): boolean => new Set(named.map(({ name }) => name)).size < named.length;
+  if (repeats(servers)) return "Two MCP servers have the same name.";
+  return repeats(programs) ? "Two programs have the same name." : null;
 }
 
 function SettingsForm({ state, saved }: { state: SettingsState; saved: Settings }): ReactElement {
@@ -69,6 +72,7 @@ function SettingsForm({ state, saved }: { state: SettingsState; saved: Settings 
           <Models value={draft.models} onChange={(models) => set({ models })} state={state} />
           <Ceilings value={settings.policy} onChange={(policy) => set({ settings: { ...settings, policy } })} />
           <McpServers value={draft.servers} onChange={(servers) => set({ servers })} />
+          <Programs value={draft.programs} onChange={(programs) => set({ programs })} />
           <Webhooks
             value={settings.webhooks ?? []}
             onChange={(webhooks) => set({ settings: { ...settings, webhooks } })}

@@ -26,7 +26,8 @@ const TITLES: Record<RecapPart, string> = {
   ran: "Ran",
   decided: "Decided",
 };
-const NOUN = /^(model call|other call|code step|(?:unconfined )?program|call|item|check|note|payment|message|file|command)\b/;
+const NOUN =
+  /^(model call|other call|code step|(?:unconfined )?program|call|item|check|note|payment|message|file|command)\b/;
 const MONEY = new Intl.NumberFormat("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 8 });
 
 function headlineOf(recap: Recap, part: RecapPart): string {

@@ -51,8 +51,12 @@ const told = (facts: [string, string | false | null | undefined | (string | fals
     return text ? [[label, text]] : [];
   });
 
+export const programWords = ({ program, permissions }: Agent): string =>
+  `program ${program}, ${permissions?.workspace ? "confined to its folder" : "unconfined"}`;
+
 export function unknownAgentKeys(agent: object): Fact[] {
-  const worded = "agent_type syntax tools permissions instructions max_steps max_tool_calls code_timeout_s".split(" ");
+  const worded =
+    "agent_type program syntax tools permissions instructions max_steps max_tool_calls code_timeout_s".split(" ");
   return otherKeys(agent).filter(([key]) => !worded.includes(key));
 }
 
@@ -61,14 +65,21 @@ export function agentFacts(agent: Agent, known: KnownEffects): Fact[] {
   const { workspace, read_files, write_files, shell, network, ...others } = permissions ?? {};
   const unknown = unknownAgentKeys(agent);
   const isPlain = kindOf(agent) === "toolcalling" && tools.length === 0;
-  const kind = isPlain ? unknown.length === 0 && "Answers in text" : KINDS[kindOf(agent)];
+  const own = isPlain ? unknown.length === 0 && "Answers in text" : KINDS[kindOf(agent)];
+  const kind = agent.program ? `Your ${programWords(agent)}` : own;
   const may = [read_files && "read", write_files && "change", shell && "run commands"].filter(Boolean).join(", ");
   const limits = [
     max_steps !== undefined && plural(max_steps, "turn"),
     max_tool_calls !== undefined && plural(max_tool_calls, "tool call"),
     code_timeout_s !== undefined && `${number(code_timeout_s)} seconds for each step`,
   ];
-  const named = tools.map((tool) => (tool.name.includes(".") ? toolWords(tool, known) : tool.name));
+  const named = tools.map((tool) =>
+    agent.program
+      ? `${tool.name} (${EFFECT_WORDS[tool.effect]})`
+      : tool.name.includes(".")
+        ? toolWords(tool, known)
+        : tool.name,
+  );
   return told([
     [
       "Agent",

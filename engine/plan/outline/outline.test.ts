@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { FILE_TOOLS } from "../../tools/files.ts";
 import { SHELL } from "../../tools/shell.ts";
-import { ABILITIES, withAbility, withFolder, withKind, withTools } from "../agent-choices.ts";
+import { ABILITIES, withAbility, withFolder, withKind, withProgram, withTools } from "../agent-choices.ts";
 import { withInputs } from "../inputs/names.ts";
 import { parsePlan } from "../load.ts";
 import { quickTaskText } from "../quick-task.ts";
@@ -68,4 +68,16 @@ test("a quick task is a valid plan, whatever its text and its files are called",
   ]);
   expect(Object.values(extras.root.inputs)).toEqual(files);
   expect(extras.root).toMatchObject({ budget: { max_cost_usd: 0 }, needs: { read: ["/r"] }, review: true });
+});
+
+test("a program is chosen and given up with the agent's abilities kept, and the outline says how it runs", () => {
+  const own = withAbility(withFolder({}, "out"), "write_files", true);
+  const agent = withProgram({ ...withKind(own, "code"), instructions: "Be brief" }, "triage");
+  expect(plain(agent)).toEqual({ program: "triage", permissions: { workspace: "out", write_files: true } });
+  expect(plain(withProgram(agent, null))).toEqual(plain(own));
+  const outline = (agent) => outlineOf({ text: JSON.stringify({ goal: "x", agent }), path: null }, {}, 1);
+  expect(outline(agent).rows[0].facts).toContainEqual(["Agent", "Your program triage, confined to its folder"]);
+  expect(outline(withFolder(agent, null)).permissions).toEqual([
+    { text: "Run your program triage, unconfined", grave: true },
+  ]);
 });

@@ -1,4 +1,4 @@
-import { reachOf } from "../../agent/spec.ts";
+import { reachOf, toolsOf } from "../../agent/spec.ts";
 import { orThrow } from "../../core/halt.ts";
 import { plural } from "../../core/plural.ts";
 import { describeRule } from "../../policy/gate/rule-words.ts";
@@ -8,7 +8,7 @@ import { type Layout, layOut } from "../leaves.ts";
 import { parseWritten } from "../load.ts";
 import { proposedRules } from "../rules.ts";
 import type { PlanText } from "../worker.ts";
-import { boundWords, dollars, nodeFacts, toolWords, unknownAgentKeys } from "./facts.ts";
+import { boundWords, dollars, nodeFacts, programWords, toolWords, unknownAgentKeys } from "./facts.ts";
 import type { KnownEffects, Outline, OutlineRow, WrittenNode } from "./types.ts";
 
 const MOST_NAMED = 8;
@@ -59,11 +59,14 @@ function permissionsOf({ frozen, leaves }: Layout, written: Agent[], known: Know
       folders(({ writable }) => writable),
       true,
     ),
+    ...each(agents.filter(({ program }) => program).map((agent) => `Run your ${programWords(agent)}`)),
     ...line("Run, confined:", runs, true),
     ...line("Run, as a check:", commands, true),
     ...each(
-      agents.flatMap(({ tools }) =>
-        tools.filter(({ name }) => name.includes(".")).map((tool) => `Call ${toolWords(tool, known)}`),
+      agents.flatMap((agent) =>
+        toolsOf(agent)
+          .filter(({ name }) => name.includes("."))
+          .map((tool) => `Call ${toolWords(tool, known)}`),
       ),
     ),
     ...each(agents.some(({ permissions }) => permissions.network) ? ["Ask to reach the network"] : []),
@@ -86,7 +89,7 @@ function limitsOf({ frozen: { spec, extras }, leaves }: Layout): string[] {
   const isCapped = leaves.every(({ lineage }) => lineage.some(({ max_cost_usd }) => max_cost_usd !== null));
   const most = (key: "max_steps" | "max_tool_calls"): number =>
     leaves.reduce((a, { agent }) => Math.max(a, agent[key]), 0);
-  const calls = leaves.some(({ agent }) => agent.tools.length > 0)
+  const calls = leaves.some(({ agent }) => agent.tools.length > 0 || agent.program)
     ? ` and ${plural(most("max_tool_calls"), "tool call")}`
     : "";
   const held = leaves.filter(({ lineage }) =>

@@ -1,22 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Halt } from "../../core/halt.ts";
 import { untilAborted } from "../../core/until-aborted.ts";
-import { type ControlReport, evaluateMeasured, type Observation } from "../../goal/index.ts";
-import type { GoalSpec } from "../../goal/spec.ts";
 import { BOUNDS_CONTROL } from "../../goal/spec.ts";
-import type { Breakpoints } from "../approvals/breakpoints.ts";
-import type { RunApprovals } from "../approvals/run-approvals.ts";
-import type { RunHandle, TaskName } from "../run-handle.ts";
-import type { Ancestor } from "./ceilings.ts";
-import { type Ceiling, ledgerWindow, PERIODS, type RollingWindow, subtreeFigure, windowFigure } from "./ceilings.ts";
-import { combine, type Gauge, NO_USAGE, type Usage } from "./gauge.ts";
-import type { Meter, Reserved } from "./meter.ts";
-import type { Raises } from "./raises.ts";
+import type { Gauge } from "./gauge.ts";
+import type { Reserved } from "./meter.ts";
+import { LeafReadings, type ModelCall } from "./readings.ts";
 import { type Demand, describeCeiling, outOfTime, type Room, roomFor } from "./room.ts";
 import type { Price } from "./spend.ts";
-import { highestCost, highestRates, spendOf } from "./spend.ts";
-import type { UsageStore, WindowTotal } from "./windows.ts";
-import { LeafReadings, type ModelCall } from "./readings.ts";
+import { highestCost, highestRates } from "./spend.ts";
 
 const WAIT_MS = { first: 20, longest: 1000 };
 export const WAITING_FOR_ROOM = "Waiting for room under";
@@ -146,5 +137,4 @@ export class LeafControls extends LeafReadings {
     await run.clock.excluding(() => untilAborted(sleep(ms), run.signal));
     return ms;
   }
-
 }

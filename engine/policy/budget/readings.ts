@@ -1,20 +1,15 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { Halt } from "../../core/halt.ts";
-import { untilAborted } from "../../core/until-aborted.ts";
 import { type ControlReport, evaluateMeasured, type Observation } from "../../goal/index.ts";
 import type { GoalSpec } from "../../goal/spec.ts";
-import { BOUNDS_CONTROL } from "../../goal/spec.ts";
 import type { Breakpoints } from "../approvals/breakpoints.ts";
 import type { RunApprovals } from "../approvals/run-approvals.ts";
 import type { RunHandle, TaskName } from "../run-handle.ts";
 import type { Ancestor } from "./ceilings.ts";
 import { type Ceiling, ledgerWindow, PERIODS, type RollingWindow, subtreeFigure, windowFigure } from "./ceilings.ts";
 import { combine, type Gauge, NO_USAGE, type Usage } from "./gauge.ts";
-import type { Meter, Reserved } from "./meter.ts";
+import type { Meter } from "./meter.ts";
 import type { Raises } from "./raises.ts";
-import { type Demand, describeCeiling, outOfTime, type Room, roomFor } from "./room.ts";
 import type { Price } from "./spend.ts";
-import { highestCost, highestRates, spendOf } from "./spend.ts";
+import { spendOf } from "./spend.ts";
 import type { UsageStore, WindowTotal } from "./windows.ts";
 
 const WITHOUT_WINDOWS = ["metric_above", "metric_below", "csf_hazard"];
@@ -175,7 +170,11 @@ export class LeafReadings {
     });
   }
 
-  protected record(action: string, { results, gauges }: Reading, adds: Partial<Record<Gauge["unit"], number>> = {}): void {
+  protected record(
+    action: string,
+    { results, gauges }: Reading,
+    adds: Partial<Record<Gauge["unit"], number>> = {},
+  ): void {
     const { run, meter } = this.context;
     const usage = meter.under("root");
     this.stale = false;

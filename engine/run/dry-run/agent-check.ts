@@ -135,7 +135,11 @@ export function checkProgram({ program: name, permissions }: AgentSpec): AgentCh
   if (!name) return undefined;
   const confined = permissions.workspace !== null;
   const where = confined ? "confined to its workspace" : "unconfined: what it does without a tool call is not gated";
-  return { name, confined, does: `The program ${name} does the work, ${where}. Each of its tool calls is held, unless a rule passes it.` };
+  return {
+    name,
+    confined,
+    does: `The program ${name} does the work, ${where}. Each of its tool calls is held, unless a rule passes it.`,
+  };
 }
 
 /** A leaf's agent as it would run here. */

@@ -12,7 +12,15 @@ import type { Preparation } from "../preparation.ts";
 import type { Walk } from "../walk.ts";
 import { type Offers, toolboxOf } from "./servers.ts";
 
-type Read = "totals" | "callHistory" | "lastCalls" | "taskEvents" | "itemEvents" | "earlierItems" | "takenKeys" | "attemptsAtKeys";
+type Read =
+  | "totals"
+  | "callHistory"
+  | "lastCalls"
+  | "taskEvents"
+  | "itemEvents"
+  | "earlierItems"
+  | "takenKeys"
+  | "attemptsAtKeys";
 
 /** All that a dry run may do with the ledger. */
 export type LedgerReads = {

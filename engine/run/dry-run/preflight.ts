@@ -129,7 +129,10 @@ function leafFindings(preparation: Preparation, leaf: Leaf): Found[] {
     );
   }
   const program = checkProgram(agent);
-  if (program) findings.push(found("notes", "G6_E_AGENT_PROGRAM", program.does, program.confined ? "" : "Give it a workspace to confine it."));
+  if (program)
+    findings.push(
+      found("notes", "G6_E_AGENT_PROGRAM", program.does, program.confined ? "" : "Give it a workspace to confine it."),
+    );
   else if (agent.agent_type === "toolcalling" && agent.tools.length === 0) {
     findings.push(
       found(

@@ -17,7 +17,9 @@ export async function likelyApprovals(
   leaves: readonly Leaf[],
   heldTools: readonly string[],
 ): Promise<string[]> {
-  const withTools = new Map(leaves.filter(({ agent }) => agent.tools.length > 0 && !agent.program).map((leaf) => [leaf.node_id, leaf]));
+  const withTools = new Map(
+    leaves.filter(({ agent }) => agent.tools.length > 0 && !agent.program).map((leaf) => [leaf.node_id, leaf]),
+  );
   if (!ledger || withTools.size === 0) return [];
   const key = planKeyOf(frozen);
   const saved = ruleSetOf(settings);

@@ -63,7 +63,10 @@ async function openTask(
   const workspace = files.workspaceRoot(leaf);
   if (workspace !== null) requireCreatable(workspace);
   if (agent.program)
-    ends.cannotSee(leaf, `The program ${agent.program} writes its own prompts, so it is not known whether they fit the ceilings.`);
+    ends.cannotSee(
+      leaf,
+      `The program ${agent.program} writes its own prompts, so it is not known whether they fit the ceilings.`,
+    );
   const { declared, inputs, calls } = givenTo(leaf, files, await toolbox.open(toolsOf(agent), run, workspace));
   // Only a task that goes on from inside gets here before it has asked its model.
   const acts = (): never =>

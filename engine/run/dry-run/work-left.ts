@@ -59,7 +59,12 @@ async function approvalsOfBegun(
 }
 
 /** Lists a batch as the run would. `last` is the answer before it, if that is known. */
-async function listToDo(preparation: Preparation, walk: Walk, batch: Batch, { last, ...listing }: Omit<Listing, "last"> & { last?: string }) {
+async function listToDo(
+  preparation: Preparation,
+  walk: Walk,
+  batch: Batch,
+  { last, ...listing }: Omit<Listing, "last"> & { last?: string },
+) {
   const source = walk.files.itemSource(batch);
   const hasHistory = batch.for_each.skip_done || walk.continuation.batchesAt(batch.whole.node_id).length > 0;
   if (source ? source.held || !hasHistory : last === undefined) return null;
