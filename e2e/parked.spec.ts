@@ -21,10 +21,12 @@ test("a run that waits when the app quits is answered at the next start, gets a 
   /*SHOT parked*/
   await app.click("Approve");
   await expect(app.page.getByRole("article", { name: "Raise a ceiling: Steps" })).toContainText("from 1 to 2");
+  await app.click("Another amount…");
+  await app.page.getByLabel("New ceiling").fill("1,000");
   /*SHOT ceiling*/
-  await app.click("Approve");
+  await app.click("Raise");
   await expect(app.header).toContainText("Draft ready");
-  await expect(app.log).toContainText("Ceiling raised");
+  await expect(app.log).toContainText(/Ceiling raised.*to 1k/);
 
   await app.page.getByLabel("A further request").fill("How much was it?");
   /*SHOT follow*/

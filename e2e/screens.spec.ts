@@ -55,10 +55,10 @@ test("a new user connects a model and an MCP server, and runs a quick task; the 
   await app.click("Connect and list tools");
   await page.getByLabel("Effect of read_text_file").selectOption("read");
 
-  await page.getByLabel("Tokens for each run").fill("200,000");
+  await page.getByLabel("Tokens for each run").fill("lots");
   await app.click("Save settings");
   expect(readdirSync(home)).not.toContain("settings.json");
-  await page.getByLabel("Tokens for each run").fill("200000");
+  await page.getByLabel("Tokens for each run").fill("200,000");
   await app.click("Save settings");
   await expect(page.getByLabel("API key")).toHaveAttribute("placeholder", "Held until Holdpoint quits");
   expect(JSON.parse(readFileSync(join(home, "settings.json"), "utf8"))).toMatchObject({

@@ -23,6 +23,15 @@ test("a person raises a ceiling for one run, and the record says who", async () 
   expect(await second.finished).toMatchObject({ code: "G6_E_AGENT_STEP_LIMIT", usage: { tool_calls: 1 } });
 });
 
+test("a person can name the new ceiling, which must be higher", async () => {
+  const app = await openHarness({ asksAtCeilings: true });
+  const run = await app.start({ goal: "Look", agent: { ...FILE_AGENT, max_steps: 1 } }, [LIST, LIST, LIST, "Done"]);
+  await expect(app.answer({ decision: "approve", raise_to: 1 })).rejects.toThrow("must be higher");
+  await app.answer({ decision: "approve", raise_to: 7 });
+  expect(await run.finished).toMatchObject({ status: "draft" });
+  expect(await app.events(run.id, "ceiling_raised")).toMatchObject([{ limit: 1, to: 7 }]);
+});
+
 test("a plan's own bound is raised too, also once it has been passed", async () => {
   const app = await openHarness({ asksAtCeilings: true });
   const model = itemModel(() => "Done");

@@ -44,6 +44,7 @@ test.each([
   { rows: [{ subject: "amount", is: "<", value: "fifty" }] },
   { rows: [{ subject: "", is: "==", value: "" }] },
   { rows: [{ subject: "a || true", is: "==", value: "1" }] },
+  { rows: [{ subject: "amount", is: ">", value: "1.000" }] },
   { limit: "count", max: "" },
   { limit: "sum", sum: "amount", max: "1.000" },
   { limit: "sum", sum: "", max: "5" },

@@ -56,9 +56,10 @@ function typedValue({ is, value }: Omit<ConditionRow, "subject">): Comparison["v
   }
   if (typed === "") return undefined;
   if (/^\w/.test(is)) return typed;
-  if (NUMBER.test(typed)) return Number(typed);
   // Only a number can be more or less, so `$50` is one here. To be equal, it may as well be text.
-  if (is !== "==" && is !== "!=") return readNumber(typed, AMOUNT).value ?? undefined;
+  if (is !== "==" && is !== "!=" && !typed.startsWith("-")) return readNumber(typed, AMOUNT).value ?? undefined;
+  if (NUMBER.test(typed)) return Number(typed);
+  if (is !== "==" && is !== "!=") return undefined;
   return typed === "true" || typed === "false" ? typed === "true" : typed;
 }
 
