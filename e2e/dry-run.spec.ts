@@ -31,6 +31,7 @@ test("the dry run names an unpriced model, takes its price, and starts a server 
     "old-model": { input_usd_per_million: 3, output_usd_per_million: 15 },
   });
 
+  await app.click("Text");
   await page.locator(".code-editor .view-line").first().click();
   await page.keyboard.press("ControlOrMeta+End");
   await page.keyboard.insertText(
