@@ -19,6 +19,7 @@ const pick = (kind: "files" | "folder") =>
   call("pickPaths", { kind, beside: usePlan.getState().document?.path ?? null });
 
 export function Numbers({ form, names }: Props & { names: NumberName[] }): ReactElement {
+  const [max_steps, max_tool_calls] = form.node.agent?.program ? ["25", "50"] : ["8", "20"];
   return (
     <div className="fields narrow">
       {names.map((name) => (
@@ -27,7 +28,7 @@ export function Numbers({ form, names }: Props & { names: NumberName[] }): React
           label={NUMBERS[name][1]}
           rule={NUMBERS[name][2]}
           value={numberShown(form, name)}
-          placeholder={{ max_steps: "8", max_tool_calls: "20", parallel: "1" }[name as string] ?? "None of its own"}
+          placeholder={{ max_steps, max_tool_calls, parallel: "1" }[name as string] ?? "None of its own"}
           onChange={(typed) => changeForm({ numbers: { ...form.numbers, [name]: typed } })}
         />
       ))}

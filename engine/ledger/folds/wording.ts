@@ -9,7 +9,7 @@ import type {
 import type { Gauge, Usage } from "../../policy/budget/gauge.ts";
 import type { Price, Rates, Spend } from "../../policy/budget/spend.ts";
 import type { Verdict } from "../../policy/gate/decision.ts";
-import type { EventBody, RunSource } from "../events.ts";
+import type { EventBody, EventOf, RunSource } from "../events.ts";
 import type { RunStatus } from "./run-view.ts";
 
 // The words that the window, the terminal and the report share.
@@ -57,7 +57,9 @@ const REACH: Record<RunSource, string> = {
 };
 
 /** What Holdpoint sees of a run, and can do to it. */
-export function reachWords({ source, confined }: { source: RunSource; confined?: boolean }): string {
+export function reachWords({ source, confined, plan }: EventOf<"run_started">): string {
+  if (source === "plan" && Object.values(plan.extras).some(({ agent }) => agent?.program))
+    return "A program does some or all of this work. Holdpoint meters its model calls, gates its tool calls and can kill it. It does not see what else an unconfined one does.";
   return confined
     ? "Confined to its workspace. Holdpoint meters this program's model calls, gates its tool calls, records its changes and can kill it."
     : REACH[source];
