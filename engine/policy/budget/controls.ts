@@ -12,6 +12,8 @@ import { highestCost, highestRates } from "./spend.ts";
 const WAIT_MS = { first: 20, longest: 1000 };
 export const WAITING_FOR_ROOM = "Waiting for room under";
 
+type Asked = Omit<Demand, "model"> & { model?: ModelCall };
+
 function amountsOf(input: number, output: number, price: Price | null): Reserved {
   return { tokens: input + output, usd: highestCost(input, output, price) ?? 0 };
 }
@@ -87,8 +89,12 @@ export class LeafControls extends LeafReadings {
   }
 
   /** Returns once the action may start, with the room for a model call's reply; throws if it may not. */
-  async admit(action: string, { model, ...adds }: Omit<Demand, "model"> & { model?: ModelCall } = {}): Promise<number> {
-    const { run, breakpoints } = this.context;
+  admit(action: string, demand: Asked = {}): Promise<number> {
+    return this.#admit(action, demand).finally(() => demand.model && this.context.meter.line.leave(demand.model.item));
+  }
+
+  async #admit(action: string, { model, ...adds }: Asked): Promise<number> {
+    const { run, breakpoints, meter } = this.context;
     const { name, price: known = null } = model?.model ?? this.context.model ?? {};
     const price = known && highestRates(known, model?.inputTokens ?? 0);
     const rate = price && { input: price.input_usd_per_million / 1e6, output: price.output_usd_per_million / 1e6 };
@@ -96,6 +102,8 @@ export class LeafControls extends LeafReadings {
     let waitMs = 0;
     for (;;) {
       run.signal.throwIfAborted();
+      if (model && meter.line.isBehind(model.item))
+        await run.clock.excluding(() => untilAborted(meter.line.join(model.item), run.signal));
       const reading = await this.read(action, model);
       run.signal.throwIfAborted();
       // Read again with nothing awaited before the reservation, as another item may have made one meanwhile.
@@ -106,7 +114,7 @@ export class LeafControls extends LeafReadings {
       if (allowed && !breakpoints.holds(this.leaf.node_id, pauses)) {
         const reserving = model && amountsOf(model.inputTokens, room.maxOutputTokens, known);
         this.record(action, reading, reserving);
-        if (model && reserving) this.context.meter.reserve(model.item, reserving);
+        if (model && reserving) meter.reserve(model.item, reserving);
         return room.maxOutputTokens;
       }
 
@@ -117,7 +125,8 @@ export class LeafControls extends LeafReadings {
       // A bound that has been passed blocks even an action that adds nothing to it.
       const overBounds =
         blocked && room.verdict === "run" ? roomFor({ unsizedCall: true, diskBytes: 1 }, reading.gauges) : null;
-      if (room.verdict === "hold") waitMs = await this.#wait(room.gauge, waitMs);
+      if (model && room.verdict !== "hold") meter.line.leave(model.item);
+      if (room.verdict === "hold") waitMs = await this.#wait(room.gauge, waitMs, model && meter.line.join(model.item));
       else if (!forbidden && (await this.#askForMore(overBounds ?? room))) waitMs = 0;
       else if (blocked) throw Halt.of(warning_card);
       else if (room.verdict === "refused") throw Halt.of(room);
@@ -125,7 +134,8 @@ export class LeafControls extends LeafReadings {
     }
   }
 
-  async #wait(gauge: Gauge, lastMs: number): Promise<number> {
+  /** Other processes free room unannounced, so it also looks again by the clock. */
+  async #wait(gauge: Gauge, lastMs: number, turn?: Promise<void>): Promise<number> {
     const { run } = this.context;
     if (lastMs === 0) {
       const message = `${WAITING_FOR_ROOM} ${describeCeiling(gauge)}.`;
@@ -134,7 +144,7 @@ export class LeafControls extends LeafReadings {
     // A reservation that a dead process left behind would otherwise be waited for without end.
     if (lastMs === WAIT_MS.longest) await this.context.store.recover();
     const ms = Math.min(WAIT_MS.longest, lastMs * 2 || WAIT_MS.first);
-    await run.clock.excluding(() => untilAborted(sleep(ms), run.signal));
+    await run.clock.excluding(() => untilAborted(Promise.race([sleep(ms), ...(turn ? [turn] : [])]), run.signal));
     return ms;
   }
 }

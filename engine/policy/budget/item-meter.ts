@@ -12,6 +12,7 @@ export class ItemMeter extends Meter {
     super();
     this.#shared = shared;
     this.#batch = batch;
+    this.line = shared.line;
     this.report(shared.reported);
   }
 

@@ -2,6 +2,7 @@ import { answerJson } from "../../goal/checks.ts";
 import { pathTo } from "../../goal/subtree.ts";
 import type { Metric } from "../events.ts";
 import { combine, NO_USAGE, type Usage } from "./gauge.ts";
+import { Line } from "./line.ts";
 
 const OWN_METRICS = ["steps", "tool_calls", "refused_steps", "failed_steps", "cost_usd"] as const;
 const MOST_REPORTED_METRICS = 200;
@@ -28,6 +29,7 @@ export type Reserved = Record<"tokens" | "usd", number>;
 
 /** A run's usage, charged to the node that spent it and to every node above. */
 export class Meter {
+  line = new Line();
   readonly #subtrees = new Map<string, Usage>();
   readonly #reserved = new Map<number, Reserved>();
   readonly #reported = new Map<string, number>();
@@ -51,7 +53,7 @@ export class Meter {
   }
 
   release(item: number): void {
-    this.#reserved.delete(item);
+    if (this.#reserved.delete(item)) this.line.wake();
   }
 
   /** What is set aside under a node, by calls that are under way. */

@@ -182,6 +182,17 @@ test.each([
   expect(model.seen.most).toBeGreaterThan(1);
 });
 
+test("items that wait for room get it before those that start later", async () => {
+  const app = await openHarness({ files: inbox(12) });
+  const order = [];
+  const answer = (item) => sleep(30).then(() => order.push(Number(/\d+/.exec(item))) && echo(item));
+  // Each call reserves the whole budget, so only one can be out at a time.
+  const model = { ...itemModel(answer, PRICED), maxOutputTokens: 1e6 };
+  await app.run({ ...EACH, budget: { max_cost_usd: 5 }, parallel: 3 }, model);
+  expect([model.seen.most, order.length]).toEqual([1, 12]);
+  expect(Math.max(...order.map((item, at) => at - item))).toBeLessThan(3);
+});
+
 test("a 429 slows the batch, fails no item and costs none a turn", async () => {
   const server = await startModelServer([
     ...Array(7).fill({ status: 429, text: "Slow down" }),
