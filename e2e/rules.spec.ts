@@ -28,10 +28,10 @@ test("the person makes a rule from the first card, and is then asked only about 
 
   await dialog.getByLabel("Condition 2: value").fill("40");
   await expect(dialog).toContainText("would not pass this very call");
-  await dialog.getByLabel("Condition 2: value").fill("$50");
+  await dialog.getByLabel("Condition 2: value").fill("fifty");
   await expect(dialog.getByRole("alert")).toContainText("Compare amount with a number");
   await expect(app.button("Save rule and approve")).toBeDisabled();
-  await dialog.getByLabel("Condition 2: value").fill("50");
+  await dialog.getByLabel("Condition 2: value").fill("$50");
   await dialog.getByLabel("Up to", { exact: true }).fill("30");
   await expect(dialog).toContainText("0 is used, and this call needs 42");
   await dialog.getByLabel("Up to", { exact: true }).fill("500");
