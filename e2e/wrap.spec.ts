@@ -20,13 +20,11 @@ test("a wrapped program shows in the window, is asked about there, is killed, an
   child.stdin.end("Bring a.txt up to date");
   await page.getByRole("option", { name: /small-agent/ }).click();
   await expect(header).toContainText("Confined to its workspace");
-  if (process.env.SHOT) await page.screenshot({ path: "/tmp/w1.png" });
   await click("Approve");
   await expect(page.getByText("+newer")).toBeVisible();
   await click("Kill run");
   expect(await exited).toMatchObject({ status: 1, stderr: expect.stringContaining("was seen to exit") });
   await expect(log).toContainText("SIGKILL");
-  if (process.env.SHOT) await page.screenshot({ path: "/tmp/w2.png" });
   await page.getByRole("tab", { name: "Changes (1)" }).click();
   await click("Undo the run");
   await expect.poll(() => readFileSync(join(folder, "a.txt"), "utf8")).toBe("old");

@@ -18,7 +18,8 @@ export function handOver(): boolean {
     stdio: ["inherit", "inherit", "inherit", "ipc"],
     env: { ...process.env, HOLDPOINT_HANDED_OVER: "1" },
   });
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) process.on(signal, () => child.kill(signal));
+  for (const signal of ["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP"] as const)
+    process.on(signal, () => child.kill(signal));
   child.on("exit", (status) => process.exit(status ?? 1));
   return true;
 }

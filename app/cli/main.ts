@@ -175,7 +175,10 @@ command(
 )
   .option("--name <name>", "the server's name in the window and in rules")
   .option("--hold <seconds>", "how long a call waits before the client is told to try again", seconds, 50);
-withModel(program.command("wrap <command...>"))
+// What follows a wrapped command's name is its own, even without the --.
+const wraps = process.argv[2] === "wrap";
+withModel(program.enablePositionalOptions(wraps).command("wrap <command...>"))
+  .passThroughOptions(wraps)
   .description("run any agent behind the gateway: holdpoint wrap -- COMMAND")
   .option("--plan <file>", "a plan of one task, for its controls and rules")
   .option("--max-cost <usd>", "end the program rather than let it spend more", dollars)
@@ -209,5 +212,5 @@ try {
       ? error.exitCode === 0
         ? 0
         : 2
-      : reportFailure(error, process.argv[2] !== "wrap" && process.argv.includes("--json"));
+      : reportFailure(error, !wraps && process.argv.includes("--json"));
 }

@@ -41,6 +41,17 @@ test("the program has its own input, output and status, and no real key", async 
   expect(await last()).toMatchObject({ source: "gateway", status: "blocked", confined: false });
 });
 
+test("a command keeps its flags and its PATH but no real key, and one that asks no model is remarked on", async () => {
+  const { run, last } = await desk();
+  const words = ["sh", "-c", 'echo "$*" $FOLDER', "sh", "--model", "x", `--key=${REAL_KEY}`];
+  const { stdout, stderr } = await run(["wrap", ...words], { OPENAI_API_KEY: "lm-studio", FOLDER: "/lm-studio/bin" });
+  expect(stdout).toMatch(/^--model x --key=sk-holdpoint-\w+ \/lm-studio\/bin\n$/);
+  expect(stderr).toContain("no request through the gateway");
+  expect((await run(["export", (await last()).run_id])).stdout).toSatisfy(
+    (log) => log.includes("--key=[key]") && !log.includes(REAL_KEY),
+  );
+});
+
 test("with no model in settings, the environment's own provider is used", async () => {
   const { run, provider } = await desk(["Done"], { models: [] });
   const env = { OPENAI_BASE_URL: provider.url, OPENAI_API_KEY: REAL_KEY };
@@ -60,6 +71,18 @@ test("with the app open a held call is asked there", async () => {
   const exited = run(["wrap", "--", ...AGENT]);
   expect((await app.answer()).diff).toContain("+new");
   expect([(await exited).status, readFileSync(join(dir, "a.txt"), "utf8")]).toEqual([0, "new"]);
+});
+
+test("the app may open and close while the program runs, and a card that it leaves is refused", async () => {
+  const { start, dir, home } = await desk([write("a.txt"), "I may not"]);
+  const { child, soFar, exited } = start(["wrap", "--", ...AGENT]);
+  await until(() => soFar.stderr);
+  const ends = [];
+  const app = await openWithSocket({ home, atEnd: (close) => ends.unshift(close) });
+  child.stdin.end("Do it");
+  await app.request();
+  for (const close of ends) await close();
+  expect([(await exited).stdout, existsSync(join(dir, "a.txt"))]).toEqual(["I may not\n", false]);
 });
 
 const TREE = ["sh", "-c", "setsid sleep 300 & echo $$ $!; wait"];
@@ -176,6 +199,9 @@ test("a plan's leaf can be a program from settings, with the task as its input a
   };
   const files = { "p.json": JSON.stringify(plan), "list.txt": "three pears" };
   const { run, json, provider } = await desk(["3", write("n.txt"), "Written"], WRITES, files);
+  expect((await run(["check", "p.json"])).stdout).toSatisfy(
+    (text) => text.includes("the program mine") && !text.includes("no tools"),
+  );
   const result = JSON.parse((await run(["run", "p.json", "--live", "--json"])).stdout);
   expect(result).toMatchObject({ status: "draft", output: "Written", usage: { tokens: 360 }, calls: { ok: 1 } });
   expect(provider.requests[0].body).toMatchObject({

@@ -22,7 +22,9 @@ import { requireSettings } from "../settings/store.ts";
 import { trustedPath } from "../workspace/confined/toolchains.ts";
 import { isInside, realLocation } from "../workspace/paths.ts";
 import { Workspace } from "../workspace/workspace.ts";
+import { keyReplacer } from "./program/environment.ts";
 import { commandLine } from "./program/launch.ts";
+import { Providers } from "./program/providers.ts";
 import { runProgram } from "./program/run-program.ts";
 
 export interface Wrapping extends Pick<ProgramJob, "onStart"> {
@@ -137,7 +139,9 @@ export async function wrap(engine: Engine, wrapping: Wrapping): Promise<Wrapped>
   if (process.env.G6_DISABLE_LLM)
     throw new Halt("G6_E_LLM_DISABLED", "G6_DISABLE_LLM is set.", "Unset it to let agents ask a model.");
   const workspace = await workspaceFor(wrapping, engine.home);
-  const plan = wrapping.plan ?? planFromValue({ goal: titleOf({ goal: commandLine(wrapping.command) }) });
+  const replaceKeys = keyReplacer(new Providers(settings, model, keyFromEnvironment).all, keyFromEnvironment);
+  const goal = replaceKeys(commandLine(wrapping.command), "[key]");
+  const plan = wrapping.plan ?? planFromValue({ goal: titleOf({ goal }) });
   const leaf = leafFor(plan, workspace);
   const start = {
     title: titleOf(plan.spec),

@@ -34,9 +34,10 @@ export async function check(file: string, flags: RunFlags): Promise<number> {
   const result = checkPlan(await prepare(orThrow(loadPlan(file)), dataFolder(), { model: modelFromFlags(flags) }));
   if (flags.json) printJson(result);
   else {
-    for (const { node_id, goal, agent_type, limits, sandbox, allowed_imports, tools } of result.nodes) {
+    for (const { node_id, goal, agent_type, program, limits, sandbox, allowed_imports, tools } of result.nodes) {
+      const agent = program ? `the program ${oneLine(program)}` : `${agent_type} agent`;
       printText(
-        `${node_id}  ${oneLine(goal)}\n  ${agent_type} agent: ${limits.max_steps} steps, ${limits.max_tool_calls} tool calls, ${limits.wall_clock_s} s`,
+        `${node_id}  ${oneLine(goal)}\n  ${agent}: ${limits.max_steps} steps, ${limits.max_tool_calls} tool calls, ${limits.wall_clock_s} s`,
       );
       if (sandbox) printText(`  Sandbox: ${sandbox.holds}\n  Imports: ${allowed_imports.join(", ") || "any"}`);
       for (const { name, effect, does } of tools) printText(`  ${name} (${effect}): ${does}`);

@@ -14,7 +14,7 @@ export async function embed(
     overseer.beginTurn(id, { ...asked, system: null, messages: [], takesNotes: false }),
   );
   const whole = await forward(incoming, upstream, JSON.stringify(request), reply.signal)
-    .then(wholeOf)
+    .then((response) => wholeOf(response, upstream))
     .catch(async (error: unknown) => {
       const charged = !(error instanceof ProviderFailure) || error.charged;
       await overseer.endTurn(item, { failure: messageOf(error).toWellFormed(), charged, usage: null });
@@ -27,7 +27,6 @@ export async function embed(
     text,
     calls: [],
     cut_off: false,
-    written: 0,
     usage: input ? { input, output: 0 } : null,
   });
   reply.end(whole, "");

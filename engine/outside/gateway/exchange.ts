@@ -187,14 +187,12 @@ export class Exchange {
     const { wire, history } = this.#context;
     const bodies = this.#replies.map((each) => each.body);
     const refused = this.#replies.flatMap((each) => each.refused);
-    if (refused.length > 0 || this.#noted) {
-      const shown = streamed ? bodies : [body];
-      const seen = shown.flatMap((each) => wire.said(each, {})).flatMap(wire.see);
-      const ids = shown.flatMap(({ output }) => objectsOf(output)).flatMap((item) => stringOf(item.id) || []);
-      const given = { text: seen.map(({ text }) => text).join(""), calls, ids };
-      const words = refused.map(({ call, told }) => `Your call of ${call.name} was not made. ${told}`).join("\n");
-      history.remember({ after: this.#last, given, items: this.#added, words });
-    }
+    const shown = streamed ? bodies : [body];
+    const seen = shown.flatMap((each) => wire.said(each, {})).flatMap(wire.see);
+    const ids = shown.flatMap(({ output }) => objectsOf(output)).flatMap((item) => stringOf(item.id) || []);
+    const given = { text: seen.map(({ text }) => text).join(""), calls, ids };
+    const words = refused.map(({ call, told }) => `Your call of ${call.name} was not made. ${told}`).join("\n");
+    history.remember({ after: this.#last, given, items: this.#added, words }, refused.length === 0 && !this.#noted);
     if (!wire.stored) return;
     // A stream has the id of the first reply, and a whole one that of the last.
     const stored = { id: stringOf(body.id), owed, edits, tokens: this.#size(body) };

@@ -38,7 +38,8 @@ function relayed(headers: Iterable<[string, unknown]>): Record<string, string> {
   );
 }
 
-export const headersOf = (response: Response): Record<string, string> => relayed(response.headers);
+export const headersOf = ({ headers }: Response, upstream: Upstream): Record<string, string> =>
+  relayed([...headers].map(([name, value]) => [name, withoutKey(value, upstream)]));
 
 /** Some servers quote a key that they refuse. A short one may be any word. */
 export const withoutKey = (text: string, { key }: Upstream): string =>
@@ -53,10 +54,10 @@ async function* chunksOf({ body }: Response): AsyncGenerator<Uint8Array> {
   }
 }
 
-export async function wholeOf(response: Response): Promise<Whole & { body: Buffer }> {
+export async function wholeOf(response: Response, upstream: Upstream): Promise<Whole & { body: Buffer }> {
   const chunks: Uint8Array[] = [];
   for await (const chunk of chunksOf(response)) chunks.push(chunk);
-  return { status: response.status, headers: headersOf(response), body: Buffer.concat(chunks) };
+  return { status: response.status, headers: headersOf(response, upstream), body: Buffer.concat(chunks) };
 }
 
 /** Gives the data of a stream's events, as many at once as came together. A comment, which keeps it alive, is null. */
@@ -68,6 +69,9 @@ export async function* eventsOf(response: Response): AsyncGenerator<(string | nu
     parser.feed(decoder.decode(chunk, { stream: true }));
     yield events.splice(0);
   }
+  // Some servers leave out the blank line after their last event.
+  parser.feed("\n\n");
+  yield events;
 }
 
 /** Sends a request on with the real key. It is never retried, since the program's SDK does that. */
@@ -87,7 +91,7 @@ export async function forward(
     throw new ProviderFailure(why, !/REFUSED|NOTFOUND|EAI_AGAIN|UNREACH|CONNECT_TIMEOUT|CERT|EPROXY/.test(code));
   });
   if (response.ok) return response;
-  const whole = await wholeOf(response);
+  const whole = await wholeOf(response, upstream);
   // Following it would take the key elsewhere, and relaying it would take the program round the gateway.
   if (response.status < 400)
     throw new ProviderFailure(`${upstream.base} redirects. Put its new address in Settings.`, false);

@@ -56,8 +56,9 @@ export interface Turn {
   notes: string[];
 }
 
-export type TurnEnd = { usage: TokenCount | null } & (
-  | { text: string; calls: ReadCall[]; cut_off: boolean; written: number }
+/** `written` estimates the reply's tokens, for where there is no `usage`. */
+export type TurnEnd = { usage: TokenCount | null; written?: number } & (
+  | { text: string; calls: ReadCall[]; cut_off: boolean }
   /** `charged` is false where the provider cannot have done any work. */
   | { failure: string; charged: boolean }
 );

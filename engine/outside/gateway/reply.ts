@@ -4,8 +4,8 @@ import { type Deferred, deferred } from "../../core/deferred.ts";
 /** SDKs pause for up to 8 s before they retry. */
 const RETRY_WITHIN_MS = 10_000;
 const KEEP_ALIVE_MS = 500;
-/** A reply that is kept alive has lost its status and headers, so an unstreamed one waits this long first. */
-const PAD_AFTER_MS = 20_000;
+/** A reply that is kept alive has lost its status and headers, so one that has not begun waits this long first. */
+const PAD_AFTER_MS = { stream: 2000, whole: 20_000 };
 
 type Headers = Record<string, string>;
 
@@ -35,7 +35,7 @@ export class Reply {
 
   constructor(response: ServerResponse, streams: boolean) {
     this.#streams = streams;
-    this.#padsFrom = performance.now() + PAD_AFTER_MS;
+    this.#padsFrom = performance.now() + PAD_AFTER_MS[streams ? "stream" : "whole"];
     this.#attach(response);
   }
 
@@ -57,8 +57,8 @@ export class Reply {
   async waitFor<T>(wait: Promise<T>): Promise<T> {
     const keepAlive = (): void => {
       // A stream may hold comments, and JSON may start with blank lines.
-      if (this.#streams) this.#write(": waiting\n\n");
-      else if (performance.now() >= this.#padsFrom) this.#write("\n");
+      if (this.#response?.headersSent || performance.now() >= this.#padsFrom)
+        this.#write(this.#streams ? ": waiting\n\n" : "\n");
     };
     const timer = setInterval(keepAlive, KEEP_ALIVE_MS);
     this.#waits = true;

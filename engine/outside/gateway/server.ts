@@ -160,7 +160,7 @@ export class GatewayServer {
         await new Exchange({ ...context, history: this.#history, transcript: this.#transcript }, body).run();
       else {
         const sent = incoming.method === "GET" ? undefined : JSON.stringify({ ...body, model: upstream.model });
-        reply.end(await wholeOf(await forward(incoming, upstream, sent, reply.signal)), "");
+        reply.end(await wholeOf(await forward(incoming, upstream, sent, reply.signal), upstream), "");
       }
     } catch (error) {
       const whole = failureFor(wire, error);

@@ -48,10 +48,12 @@ export class Transcript {
   readonly #known = new Set<string>();
   /** The ids of the calls that were handed over, and have no result yet. */
   readonly #open = new Set<string>();
+  /** The ids of all that were. The result of any other is no news for the main thread. */
+  readonly #handed = new Set<string>();
   #system = "";
 
   expect(calls: readonly WireCall[]): void {
-    for (const { id } of calls) this.#open.add(id);
+    for (const { id } of calls) for (const ids of [this.#open, this.#handed]) ids.add(id);
   }
 
   read(system: string, seen: readonly Seen[]): News {
@@ -74,7 +76,7 @@ export class Transcript {
       return { role: each.role === "assistant" ? "assistant" : "user", text };
     });
     const results = fresh.flatMap((each): Result[] => {
-      if (each.role !== "tool") return [];
+      if (each.role !== "tool" || !this.#handed.has(each.id)) return [];
       const call = calls.get(each.id);
       this.#open.delete(each.id);
       return [{ call: call ? readCall(call) : { id: each.id }, text: recorded(each.text), failed: each.failed }];

@@ -28,6 +28,7 @@ export class Gateway implements Oversight {
   /** Good for this gateway alone. Some SDKs check how a key starts. */
   readonly key = `sk-holdpoint-${randomBytes(24).toString("hex")}`;
   readonly models: ModelCalls;
+  wasUsed = false;
   readonly #run: Lane;
   readonly #task: Task;
   readonly #providers: Providers;
@@ -68,6 +69,7 @@ export class Gateway implements Oversight {
 
   upstream(api: Api, model: string): Upstream {
     this.#run.signal.throwIfAborted();
+    this.wasUsed = true;
     try {
       return this.#providers.route(api, model).upstream;
     } catch (error) {

@@ -61,7 +61,7 @@ export class ModelCalls {
     const { input, most, price, streamed } = turn;
     const ms = performance.now() - turn.began;
     const usage = "failure" in end && !end.charged ? { input: 0, output: 0 } : end.usage;
-    const written = "failure" in end ? estimateTokens(streamed) : end.written;
+    const { written = estimateTokens(streamed) } = end;
     const spend = usage ? measuredSpend(usage, price) : spendOf(input, Math.min(most, written), "estimated", price);
     if ("failure" in end) {
       const failed = { message: end.failure, suggested_action: "", text: streamed.toWellFormed() };

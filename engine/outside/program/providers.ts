@@ -8,6 +8,7 @@ import type { Price } from "../../policy/budget/spend.ts";
 import { FROM_FLAGS, type KeyLookup, priceOfEndpoint } from "../../run/choose-model.ts";
 import { ModelSettings, type Settings } from "../../settings/schema.ts";
 import type { Api, Upstream } from "../gateway/oversight.ts";
+import { ADDRESSES } from "./environment.ts";
 
 const OPENAI_LIKE = ["openai-compatible", "openai-responses", "azure"];
 
@@ -23,11 +24,15 @@ const APIS: Record<Api, { words: string; providers: string[]; preset: string }> 
 function fromEnvironment(api: Api): ModelSettings[] {
   const preset = PRESETS.find(({ id }) => id === APIS[api].preset);
   if (!preset || !process.env[preset.api_key_env ?? ""]) return [];
-  const own =
-    api === "messages" ? process.env.ANTHROPIC_BASE_URL?.replace(/(\/v1)?\/?$/, "/v1") : process.env.OPENAI_BASE_URL;
-  const address = own &&
-    own !== "/v1" && { base_url: own, provider: api === "messages" ? "anthropic" : "openai-compatible" };
-  return [ModelSettings.parse({ ...preset, ...address, model: "-" })];
+  const name = ADDRESSES[api === "messages" ? "anthropic" : "openai"].find((each) => process.env[each]);
+  const own = process.env[name ?? ""];
+  const address =
+    api === "messages"
+      ? { base_url: own?.replace(/(\/v1(\/messages)?)?\/?$/, "/v1"), provider: "anthropic" }
+      : { base_url: own, provider: "openai-compatible" };
+  const entry = ModelSettings.safeParse({ ...preset, ...(own && address), model: "-" }).data;
+  if (!entry) throw new Halt("G6_E_INPUT_VALIDATION", `${name} is not a provider's address.`, "Mend it, or unset it.");
+  return [entry];
 }
 
 export interface Route {
@@ -51,12 +56,7 @@ export class Providers {
 
   /** The models whose keys a program must not get. */
   get all(): ModelSettings[] {
-    return [
-      ...(this.#named ? [this.#named] : []),
-      ...this.#settings.models,
-      ...fromEnvironment("chat"),
-      ...fromEnvironment("messages"),
-    ];
+    return [...(this.#named ? [this.#named] : []), ...this.#settings.models];
   }
 
   route(api: Api, asked: string): Route {

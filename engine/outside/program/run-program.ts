@@ -6,13 +6,15 @@ import { CONFINED_BY } from "../../sandbox/confinement/probe.ts";
 import type { Spawned } from "../../sandbox/process.ts";
 import { LIMITS } from "../../sandbox/rules.ts";
 import { Ends } from "../../workspace/confined/ends.ts";
-import { gatewayVariables, inheritedVariables } from "./environment.ts";
+import { gatewayVariables, inheritedVariables, keyReplacer } from "./environment.ts";
 import { Gateway } from "./gateway.ts";
 import { commandLine, PROGRAM, startConfined, startUnconfined } from "./launch.ts";
 import { Providers } from "./providers.ts";
 import { ToolCalls } from "./tool-calls.ts";
 
 const UNCONFINED = { backend: null, why: "It has no workspace, so it can do all that your account can." };
+const UNUSED =
+  "The program made no request through the gateway. If it asked a model, it has an address of its own, and was not overseen.";
 const KEPT_ERRORS = { start: 2000, end: 6000 };
 
 /** Gives a program its input, and waits for its end. When this returns, nothing that it started is alive. */
@@ -44,11 +46,14 @@ async function attend(
 
 /** Runs a program behind a gateway of its own, as the work of one task. */
 export async function runProgram(job: ProgramJob): Promise<ProgramEnd> {
-  const { run, task, confined, workspace, launch, model, keyOf } = job;
+  const { run, task, confined, workspace, model, keyOf } = job;
   const providers = new Providers(run.settings, model, keyOf);
-  const tools = new ToolCalls(run, task, workspace ?? launch.cwd, confined.changes);
+  const tools = new ToolCalls(run, task, workspace ?? job.launch.cwd, confined.changes);
   const gateway = new Gateway(run, task, providers, tools);
-  const command = commandLine([launch.command, ...launch.args]).toWellFormed();
+  // A command line may hold a real key, as in --api-key "$OPENAI_API_KEY".
+  const replaceKeys = keyReplacer(providers.all, keyOf);
+  const launch = { ...job.launch, args: job.launch.args.map((word) => replaceKeys(word, gateway.key)) };
+  const command = replaceKeys(commandLine([launch.command, ...job.launch.args]), "[key]").toWellFormed();
   const terminal = job.input === null;
   const item = run.newItem();
   try {
@@ -81,6 +86,7 @@ export async function runProgram(job: ProgramJob): Promise<ProgramEnd> {
     const end = await attend(job, await start(), item).finally(() => opened?.end());
     const { exit_status, ended_by, errors } = end;
     task.record({ kind: "program_finished", exit_status, ended_by, errors, ms: performance.now() - began }, item);
+    if (terminal && exit_status === 0 && !gateway.wasUsed) task.warn(UNUSED);
     return { ...end, said: gateway.models.lastText };
   } finally {
     await gateway.close();

@@ -34,6 +34,8 @@ export interface ToolCheck {
 
 export interface AgentCheck {
   agent_type: AgentSpec["agent_type"];
+  /** Set where the agent is a program from settings. */
+  program?: string;
   limits: LeafLimits;
   tools: Omit<ToolCheck, "facts">[];
   sandbox: Record<string, unknown> | null;
@@ -136,6 +138,7 @@ export function checkAgent(preparation: Preparation, leaf: Leaf): AgentCheck {
   const sandbox = agent.agent_type === "code" && !full ? preparation.sandbox : null;
   return {
     agent_type: agent.agent_type,
+    ...(agent.program && { program: agent.program }),
     limits: limitsOf(preparation, leaf),
     tools: toolsOf(agent)
       .map((spec) => checkTool(preparation, leaf, spec))

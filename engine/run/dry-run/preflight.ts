@@ -118,7 +118,7 @@ function leafFindings(preparation: Preparation, leaf: Leaf): Found[] {
       found("stops", "G6_E_PRICE_UNKNOWN", message, "Enter its price in Settings, or mark it as local and free."),
     );
   }
-  if (agent.agent_type === "toolcalling" && agent.tools.length === 0) {
+  if (agent.agent_type === "toolcalling" && agent.tools.length === 0 && !agent.program) {
     findings.push(
       found(
         "notes",

@@ -2,6 +2,7 @@ import { grown, type Json, objectOf, objectsOf, parseObject, stringOf } from "..
 import type { Splice, WireEvent } from "./wire.ts";
 
 interface Block {
+  index: unknown;
   soFar: Json;
   /** Its index in the program's stream. Null for a call, which is kept back. */
   shownAs: number | null;
@@ -22,7 +23,7 @@ export class MessagesSplice implements Splice {
   #started = false;
   #id: unknown;
   #shown = 0;
-  #blocks = new Map<unknown, Block>();
+  #blocks: Block[] = [];
   #usage: Json = {};
   #ending: Json | null = null;
 
@@ -31,7 +32,7 @@ export class MessagesSplice implements Splice {
   }
 
   endReply(): Json | null {
-    const content = [...this.#blocks.values()].map(({ soFar }) => whole(soFar));
+    const content = this.#blocks.map(({ soFar }) => whole(soFar));
     const ending = this.#ending;
     const reply = ending && {
       id: this.#id,
@@ -40,7 +41,7 @@ export class MessagesSplice implements Splice {
       usage: this.#usage,
       ending,
     };
-    [this.#blocks, this.#usage, this.#ending] = [new Map(), {}, null];
+    [this.#blocks, this.#usage, this.#ending] = [[], {}, null];
     return reply;
   }
 
@@ -69,14 +70,18 @@ export class MessagesSplice implements Splice {
         this.#ending = event;
         return [];
       case "message_stop":
+        this.#ending ??= {
+          delta: { stop_reason: this.#blocks.some(({ soFar }) => isCall(soFar)) ? "tool_use" : "end_turn" },
+        };
         return [];
       case "content_block_start": {
         const soFar = objectOf(event.content_block);
-        this.#blocks.set(event.index, { soFar, shownAs: isCall(soFar) ? null : this.#shown++ });
+        this.#blocks.push({ index: event.index, soFar, shownAs: isCall(soFar) ? null : this.#shown++ });
       }
     }
-    if (!("index" in event)) return [event];
-    const block = this.#blocks.get(event.index);
+    // Some servers leave the index out, or give each block the same.
+    if (!("index" in event) && !stringOf(event.type).startsWith("content_block")) return [event];
+    const block = this.#blocks.findLast(({ index }) => index === (event.index ?? index));
     if (!block) return [];
     const { type: _kind, citation, ...piece } = objectOf(event.delta);
     block.soFar = grown(block.soFar, citation ? { citations: [citation] } : piece);

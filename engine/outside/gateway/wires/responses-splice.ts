@@ -8,7 +8,8 @@ const STREAMED: Record<string, [field: string, event: string]> = {
   custom_tool_call: ["input", "response.custom_tool_call_input"],
 };
 
-const isKeptBack = (item: Json): boolean => Boolean(item.call_id) || Object.hasOwn(STREAMED, stringOf(item.type));
+/** Such an item is kept back. */
+export const mayBeCall = (item: Json): boolean => Boolean(item.call_id) || Object.hasOwn(STREAMED, stringOf(item.type));
 
 function eventsOf(item: Json, output_index: number): WireEvent[] {
   const [field, event] = STREAMED[stringOf(item.type)] ?? [];
@@ -48,13 +49,13 @@ export class ResponsesSplice implements Splice {
     // Some servers do not repeat the items at the end.
     const output = objectsOf(response.output).length > 0 ? objectsOf(response.output) : this.#done;
     this.#earlier.push(...(this.#last ?? []));
-    this.#last = output.filter((item) => !isKeptBack(item));
+    this.#last = output.filter((item) => !mayBeCall(item));
     [this.#places, this.#done, this.#ending] = [new Map(), [], null];
     return ending && { status: stringOf(ending.type).replace("response.", ""), ...response, output };
   }
 
   finish(given: Json): WireEvent[] {
-    const calls = objectsOf(given.output).filter(isKeptBack);
+    const calls = objectsOf(given.output).filter(mayBeCall);
     const response = {
       ...given,
       id: this.#id ?? given.id,
@@ -78,7 +79,9 @@ export class ResponsesSplice implements Splice {
     if (isJson(response)) return this.#last ? [] : [{ ...event, response: { ...response, output: [] } }];
     if (isJson(item)) {
       if (type === "response.output_item.done") this.#done.push(item);
-      if (isKeptBack(item)) this.#places.set(output_index, null);
+      if (mayBeCall(item)) this.#places.set(output_index, null);
+      // Some servers give each item the same index, or none.
+      else if (this.#places.get(output_index) === null && item.type === "message") this.#places.delete(output_index);
     }
     if (Object.values(STREAMED).some(([, name]) => stringOf(type).startsWith(name))) return [];
     if (!this.#places.has(output_index)) {

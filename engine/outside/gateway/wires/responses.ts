@@ -1,7 +1,7 @@
 // OpenAI's Responses API.
 import { countOf, type Json, objectOf, objectsOf, parseObject, stringOf, wordsOf } from "../json.ts";
 import type { WireCall } from "../oversight.ts";
-import { ResponsesSplice } from "./responses-splice.ts";
+import { mayBeCall, ResponsesSplice } from "./responses-splice.ts";
 import { namedFrame, type Seen, type Wire } from "./wire.ts";
 
 const RUN_BY_PROGRAM = [
@@ -23,12 +23,12 @@ function isRunByProgram({ type, environment, execution }: Json): boolean {
 
 const isResult = ({ type }: Json): boolean => stringOf(type).endsWith("_output");
 /** A `program` is code that the provider runs, and whose result may come in a later reply. */
-const isCall = (item: Json): boolean => Boolean(item.call_id) && !isResult(item) && item.type !== "program";
+const isCall = (item: Json): boolean => mayBeCall(item) && !isResult(item) && item.type !== "program";
 const fieldOf = (item: Json): string | undefined => ARGUMENT_FIELDS.find((field) => item[field] != null);
 
 /** A call that has its result in the same reply was the provider's own. */
 function callsFor(output: Json[]): Json[] {
-  const answered = new Set(output.filter(isResult).map(({ call_id }) => call_id));
+  const answered = new Set<unknown>(output.filter(isResult).flatMap(({ call_id }) => call_id || []));
   return output.filter((item) => item.type === "function_call" || (isCall(item) && !answered.has(item.call_id)));
 }
 
@@ -57,7 +57,7 @@ function see(item: Json): Seen[] {
     {
       role: "assistant",
       text: role ? wordsOf(content) : "",
-      calls: isCall(item) || type === "function_call" ? [callOf(item)] : [],
+      calls: isCall(item) ? [callOf(item)] : [],
     },
   ];
 }

@@ -15,8 +15,8 @@ export type WireEvent = Json;
 export interface Splice {
   /** Takes the provider's next event. Gives what the program gets at once, and the model's words in it. */
   take(event: WireEvent): { pass: WireEvent[]; text: string };
-  /** The whole reply, as the wire gives it unstreamed. Null if the stream stopped short. */
-  endReply(): Json | null;
+  /** The whole reply, as the wire gives it unstreamed. Null if the stream stopped short. `done` is a closing [DONE]. */
+  endReply(done: boolean): Json | null;
   /** The events that end the program's stream, from the last reply with the calls that may be made. */
   finish(given: Json): WireEvent[];
 }
