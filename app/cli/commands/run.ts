@@ -34,8 +34,9 @@ export async function check(file: string, flags: RunFlags): Promise<number> {
   if (flags.json) printJson(result);
   else {
     for (const { node_id, goal, agent_type, program, limits, sandbox, allowed_imports, tools } of result.nodes) {
+      const agent = program ? `the program ${oneLine(program.name)}` : `${agent_type} agent`;
       printText(
-        `${node_id}  ${oneLine(goal)}\n  ${agent_type} agent: ${limits.max_steps} steps, ${limits.max_tool_calls} tool calls, ${limits.wall_clock_s} s`,
+        `${node_id}  ${oneLine(goal)}\n  ${agent}: ${limits.max_steps} steps, ${limits.max_tool_calls} tool calls, ${limits.wall_clock_s} s`,
       );
       if (program) printText(`  ${oneLine(program.does)}`);
       if (sandbox) printText(`  Sandbox: ${sandbox.holds}\n  Imports: ${allowed_imports.join(", ") || "any"}`);

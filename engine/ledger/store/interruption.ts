@@ -63,7 +63,8 @@ export function interruption(db: Db, { summary, open, requests }: RunState): New
   const stop = stopSince(db, run_id);
   const hasParkedItems = db.get("SELECT 1 FROM batch_items WHERE run_id = ? AND state = 'parked'", run_id);
   const parks = !stop && summary.source === "plan" && (asked.length > 0 || hasParkedItems !== undefined);
-  const advice = "Settle any call whose outcome is unknown, then continue the run.";
+  const next = summary.source === "plan" ? "continue the run" : "start the agent again";
+  const advice = `Settle any call whose outcome is unknown, then ${next}.`;
   const why = parks ? refusalOf(parked(GONE)) : { code: "G6_E_INTERRUPTED", message: GONE, suggested_action: advice };
   const closing: NewEvent[] = [
     ...asked.map(({ request: { request_id }, node_id, item, batch_item }) => {
