@@ -20,6 +20,7 @@ test("a wrapped program shows in the window, is asked about there, is killed, an
   child.stdin.end("Bring a.txt up to date");
   await page.getByRole("option", { name: /small-agent/ }).click();
   await expect(header).toContainText("Confined to its workspace");
+  await expect(header.getByRole("heading")).toHaveText("python3 small-agent.py");
   await click("Approve");
   await expect(page.getByText("+newer")).toBeVisible();
   await click("Kill run");

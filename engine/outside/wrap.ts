@@ -1,5 +1,5 @@
-import { mkdirSync } from "node:fs";
-import { delimiter, resolve } from "node:path";
+import { existsSync, mkdirSync } from "node:fs";
+import { basename, delimiter, isAbsolute, resolve } from "node:path";
 import { Halt, refusalOf } from "../core/halt.ts";
 import { isAnswerCheck } from "../goal/checks.ts";
 import type { NewEvent } from "../ledger/events.ts";
@@ -130,6 +130,8 @@ async function work(
   }
 }
 
+const lastPart = (word: string): string => (isAbsolute(word) && existsSync(word) && basename(word)) || word;
+
 /** Runs any command behind the gateway, as a run of one task. Throws if it may not start. */
 export async function wrap(engine: Engine, wrapping: Wrapping): Promise<Wrapped> {
   const { model, onEvent } = wrapping;
@@ -140,7 +142,7 @@ export async function wrap(engine: Engine, wrapping: Wrapping): Promise<Wrapped>
   const plan = wrapping.plan ?? planFromValue({ goal: titleOf({ goal: commandLine(wrapping.command) }) });
   const leaf = leafFor(plan, workspace);
   const start = {
-    title: titleOf(plan.spec),
+    title: titleOf(wrapping.plan?.spec ?? { goal: commandLine(wrapping.command.map(lastPart)) }),
     source: "gateway",
     plan: layOut(plan).frozen,
     plan_key: plan.path ?? `wrap:${process.cwd()}:${plan.spec.goal}`,

@@ -132,3 +132,13 @@ test.each([
 test("the published schema is the one that the loader uses", () => {
   expect(JSON.parse(readFileSync(join(ROOT, "plan.schema.json"), "utf8"))).toEqual(planJsonSchema());
 });
+
+test("every key of the schema shows its type without a look into allOf, so that editors complete it with a colon", () => {
+  const { definitions, properties } = planJsonSchema();
+  const objects = [properties, ...Object.values(definitions).map((each) => each.properties ?? {})];
+  const untyped = objects.flatMap(Object.entries).filter(([, key]) => {
+    const { allOf, type, anyOf } = definitions[key.$ref?.split("/").at(-1)] ?? key;
+    return allOf && !type && !anyOf;
+  });
+  expect(untyped.map(([name]) => name)).toEqual([]);
+});

@@ -34,5 +34,17 @@ export const PlanFile: z.ZodType<PlanFileNode & { $schema?: string }> = z
   .meta({ title: "Holdpoint plan" });
 
 export function planJsonSchema(): Record<string, unknown> {
-  return z.toJSONSchema(PlanFile, { io: "input", target: "draft-7", reused: "ref" });
+  const schema = z.toJSONSchema(PlanFile, { io: "input", target: "draft-7", reused: "ref" });
+  const definitions = (schema.definitions ?? {}) as Record<string, z.core.JSONSchema.BaseSchema>;
+  // The YAML language server does not look into `allOf` for a key's type, and without one it inserts no colon.
+  const restate = (definition: z.core.JSONSchema.BaseSchema | undefined): void => {
+    const [only] = definition?.allOf ?? [];
+    if (!definition || !only?.$ref) return;
+    const target = definitions[only.$ref.replace("#/definitions/", "")];
+    restate(target);
+    if (target?.type) definition.type = target.type;
+    else if (target?.anyOf) definition.anyOf = [only];
+  };
+  for (const definition of Object.values(definitions)) restate(definition);
+  return schema;
 }

@@ -1,12 +1,13 @@
 import { expect, test } from "vitest";
 import { FILE_AGENT, openHarness, PERSON, toolCall, until } from "../../testing/harness.ts";
 import { office } from "../../testing/office.ts";
-import { editWords, targetOf } from "../ledger/folds/call-words.ts";
+import { editWords, faultWords, outputWords, resultWords, targetOf } from "../ledger/folds/call-words.ts";
+import { NO_CALLS, troubleOfRun } from "../ledger/folds/calls.ts";
 import { describeRow } from "../ledger/folds/describe.ts";
 import { recapLines } from "../ledger/folds/recap-words.ts";
 import { lineOf } from "../ledger/folds/row.ts";
 import { linesOf, readsWords } from "../ledger/folds/story.ts";
-import { statusWords } from "../ledger/folds/wording.ts";
+import { receiptLines, statusWords } from "../ledger/folds/wording.ts";
 import { reviewDraft } from "../ledger/reviews.ts";
 import { addressesIn, patternOf } from "../policy/approvals/addresses.ts";
 
@@ -22,6 +23,37 @@ test("a call is told from its arguments, whatever its tool is called", () => {
   expect(targetOf({ path: "/w/src", pattern: "total" }, "/w")).toBe('"total" in src');
   expect(targetOf({ memo: "rent", amount: 5, to: "ann" })).toBe("amount 5, to ann, memo rent");
   expect(editWords({ old_string: "a\r\nb\r\n", new_string: "a\nc\nd\n" })).toBe("+2 −1");
+});
+
+test("an outside agent's result is told in its words, and not as the JSON that carried them", () => {
+  const content = [{ type: "image" }, { type: "text", text: 'Paid "A".' }];
+  const told = (result) => resultWords({}, JSON.stringify(result), undefined);
+  const file = { type: "text", file: { filePath: "/a", content: "x = 1" } };
+  expect([content, { content }, file].map(told)).toEqual(['Paid "A".', 'Paid "A".', "x = 1"]);
+  expect(faultWords(JSON.stringify(content))).toBe('Paid "A".');
+  expect(outputWords(JSON.stringify({ stdout: "..\n=== 12 passed ===", stderr: "" }))).toBe("12 passed");
+  expect(resultWords({}, '[{"type":"text","text":"One\\ntwo\n[cut]\nend"}]', undefined)).toBe("One two…");
+  for (const data of [[{ id: 1 }], { total: 3 }]) expect(told(data)).toBe(JSON.stringify(data));
+});
+
+test("beside a batch's items, calls are named as calls", () => {
+  const calls = { ...NO_CALLS, failed: 3, refused: 1 };
+  expect([troubleOfRun({ calls }), troubleOfRun({ calls, batch: {} })]).toEqual([
+    "3 failed, 1 refused",
+    "3 calls failed, 1 refused",
+  ]);
+  expect(troubleOfRun({ calls: NO_CALLS, batch: {} })).toBe("");
+});
+
+test("each line of a receipt starts as a sentence, and no process is renamed for that", () => {
+  const children = ["the program", "a command", "Python", "sleep, started by a command"].map((what) => ({ what }));
+  const lines = receiptLines({ children, voided_requests: [], voided_grants: [], in_flight: [] });
+  expect(lines.map((line) => line.split(" (")[0])).toEqual([
+    "The program",
+    "A command",
+    "Python",
+    "The process sleep, started by a command",
+  ]);
 });
 
 test("a run folds its reads, hides its bookkeeping, is recapped, and says when its draft is rejected", async () => {

@@ -6,7 +6,7 @@ import { FORMATS } from "../../../engine/ledger/export/formats.ts";
 import { logOf } from "../../../engine/ledger/export/index.ts";
 import { progressWords } from "../../../engine/ledger/folds/batch.ts";
 import { batchesOf, currentBatch } from "../../../engine/ledger/folds/batch-view.ts";
-import { troubleWords } from "../../../engine/ledger/folds/calls.ts";
+import { troubleOfRun } from "../../../engine/ledger/folds/calls.ts";
 import { describeRow } from "../../../engine/ledger/folds/describe.ts";
 import { recapLines } from "../../../engine/ledger/folds/recap-words.ts";
 import { lineOf } from "../../../engine/ledger/folds/row.ts";
@@ -55,8 +55,8 @@ export async function resolveRun(ledger: Ledger, prefix: string): Promise<RunSum
 }
 
 function runLine(run: RunSummary): string {
-  const { run_id, started_at, status, source, title, scripted, calls, batch } = run;
-  const trouble = troubleWords(calls);
+  const { run_id, started_at, status, source, title, scripted, batch } = run;
+  const trouble = troubleOfRun(run);
   const started = new Date(started_at).toLocaleString("sv-SE").slice(0, 16);
   return `${run_id.slice(0, 8)}  ${started}  ${statusWords(status, source, run).padEnd(15)}  ${oneLine(title)}${scripted ? " (scripted)" : ""}${batch ? ` · ${progressWords(batch)}` : ""}${trouble && ` · ${trouble}`}`;
 }

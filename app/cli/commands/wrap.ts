@@ -114,7 +114,7 @@ export async function wrap(command: [string, ...string[]], flags: WrapFlags): Pr
     });
     const { exit_status, status, message, suggested_action, code, receipt } = wrapped;
     // A program that failed has said why itself.
-    if (!exit_status && status !== "draft") say(`${message} ${suggested_action} (${code})`);
+    if (!exit_status && status !== "draft") say(`${message.replace(/(?<![.!?])$/, ".")} ${suggested_action} (${code})`);
     for (const line of receipt ? receiptLines(receipt) : []) say(line);
     if (exit_status === null) say(usageWords(wrapped.usage));
     return exit_status ?? 1;

@@ -11,7 +11,7 @@ import { useDebounced } from "../kit/time.ts";
 import { NoteBox } from "../run/note-box.tsx";
 import { chooseItem, goToRun, useRun } from "../run/run-store.ts";
 import { useRuns } from "../runs/runs-store.ts";
-import { toast, useApp, useStopped } from "../shell/app-store.ts";
+import { toast, useApp, useWhyStopped } from "../shell/app-store.ts";
 import { ItemPane } from "./item-pane.tsx";
 import { ItemTable } from "./item-table.tsx";
 
@@ -56,7 +56,7 @@ function RetryButton({ view }: { view: RunView }): ReactElement {
     <Button
       icon={RotateCw}
       title="Continues the run with every item that is not done. No completed call is made again."
-      whyNot={useStopped() && "The kill switch has stopped this window."}
+      whyNot={useWhyStopped()}
       onClick={retry}
     >
       Retry failed

@@ -4,6 +4,7 @@ import type { NodeView } from "../../../engine/ledger/folds/run-view.ts";
 import { call } from "../bridge.ts";
 import { Button, TextField } from "../kit/controls.tsx";
 import { Dialog } from "../kit/dialog.tsx";
+import { useDraft } from "../kit/drafts.ts";
 import { Explained, Notice } from "../kit/marks.tsx";
 import { useRun } from "../run/run-store.ts";
 import { CheckResults } from "./check-results.tsx";
@@ -12,9 +13,10 @@ import { ModelText } from "./model-text.tsx";
 /** It shows the present review even on a rewound timeline, since a draft is reviewed once. */
 function Review({ run_id, node_id }: { run_id: string; node_id: string }): ReactElement {
   const review = useRun(({ view }) => view?.nodes[node_id]?.review);
-  const [reason, setReason] = useState<string | null>(null);
+  const [rejecting, setRejecting] = useState(false);
+  const [reason, setReason, discard] = useDraft(`review ${run_id} ${node_id}`, "");
   const record = (accepted: boolean): Promise<unknown> =>
-    call("reviewDraft", { run_id, node_id, accepted, reason: reason ?? "" });
+    call("reviewDraft", { run_id, node_id, accepted, reason: accepted ? "" : reason });
   if (review) {
     return (
       <Notice tone={review.accepted ? "ok" : "refused"}>
@@ -26,14 +28,15 @@ function Review({ run_id, node_id }: { run_id: string; node_id: string }): React
   return (
     <div className="row wrap">
       <Button onClick={() => record(true)}>Accept draft</Button>
-      <Button onClick={() => setReason("")}>Reject draft…</Button>
-      {reason !== null && (
+      <Button onClick={() => setRejecting(true)}>Reject draft…</Button>
+      {rejecting && (
         <Dialog
           title="Reject this draft"
           action="Reject draft"
           danger
           onSubmit={() => record(false)}
-          onClose={() => setReason(null)}
+          discard={discard}
+          onClose={() => setRejecting(false)}
         >
           <TextField
             label="Reason"

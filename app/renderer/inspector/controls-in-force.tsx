@@ -1,12 +1,13 @@
 import type { ReactElement, ReactNode } from "react";
 import { checkText } from "../../../engine/goal/check-text.ts";
 import { isWithin, lineageOf } from "../../../engine/goal/subtree.ts";
-import type { EventOf } from "../../../engine/ledger/events.ts";
+import type { EventOf, RunSource } from "../../../engine/ledger/events.ts";
 import type { Tone } from "../../../engine/ledger/folds/describe.ts";
 import type { FrozenPlan } from "../../../engine/plan/leaves.ts";
 import { Notice, Pill } from "../kit/marks.tsx";
 import { numbered, Revealed, Section } from "../kit/text.tsx";
 import { Gauges } from "../run/gauges.tsx";
+import { agentWords } from "./agent-words.ts";
 
 const VERDICTS: Record<string, Tone> = { pass: "ok", fail: "failed", unknown: "waiting" };
 
@@ -50,12 +51,13 @@ function controlsOf({ spec, extras }: FrozenPlan, nodeId: string): Control[] {
 interface Props {
   plan: FrozenPlan;
   nodeId: string;
+  source?: RunSource;
   reading?: EventOf<"controls_read"> | null;
   added?: EventOf<"breakpoint_added">[];
 }
 
 /** Everything that binds one node, who declared it and, in a run, how it last read. */
-export function ControlsInForce({ plan, nodeId, reading, added = [] }: Props): ReactNode {
+export function ControlsInForce({ plan, nodeId, reading, added = [], source = "plan" }: Props): ReactNode {
   const dropped = plan.dropped.find(({ node_id }) => node_id === nodeId);
   if (dropped) {
     return (
@@ -129,11 +131,7 @@ export function ControlsInForce({ plan, nodeId, reading, added = [] }: Props): R
       )}
       <Section title="Agent">
         <p>
-          {agent?.agent_type === "code"
-            ? "Writes Python, in the sandbox."
-            : agent?.tools.length
-              ? `Calls ${agent.tools.map(({ name }) => name).join(", ")}.`
-              : "Has no tools here."}
+          <Revealed text={agentWords(agent, source)} />
         </p>
         {agent?.permissions.workspace && <p className="muted prose">Workspace: {agent.permissions.workspace}</p>}
       </Section>

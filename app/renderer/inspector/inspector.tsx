@@ -19,7 +19,7 @@ import { StepDetail } from "./step-detail.tsx";
 const FOLLOW_MS = 250;
 
 function NodeDetail({ view, nodeId, steerable }: { view: RunView; nodeId: string; steerable: boolean }): ReactElement {
-  const { run_id, plan } = view.started;
+  const { run_id, plan, source } = view.started;
   const up_to = useRun((store) => store.upTo) ?? undefined;
   const reading = useQuery(
     "controlsAt",
@@ -35,7 +35,7 @@ function NodeDetail({ view, nodeId, steerable }: { view: RunView; nodeId: string
         <Revealed text={goalAt(view.started.plan.spec, nodeId).slice(0, 5000)} />
       </h2>
       {node && <Answer node={node} />}
-      <ControlsInForce plan={plan} nodeId={nodeId} reading={reading} added={view.added_breakpoints} />
+      <ControlsInForce plan={plan} source={source} nodeId={nodeId} reading={reading} added={view.added_breakpoints} />
       <div className="row wrap">
         <Button icon={ListFilter} onClick={() => setFilter({ ...useRun.getState().filter, node_id: nodeId })}>
           Show only its steps

@@ -44,7 +44,6 @@ export function DialogFrame({
 
 interface DialogProps extends FrameProps {
   action: string;
-  disabled?: boolean;
   /** Why the action cannot be taken yet. It is shown beside the button. */
   whyNot?: string | false | null;
   danger?: boolean;
@@ -54,22 +53,13 @@ interface DialogProps extends FrameProps {
   onSubmit(): Promise<unknown>;
 }
 
-export function Dialog({
-  action,
-  disabled,
-  whyNot,
-  danger,
-  discard,
-  onSubmit,
-  children,
-  ...frame
-}: DialogProps): ReactElement {
+export function Dialog({ action, whyNot, danger, discard, onSubmit, children, ...frame }: DialogProps): ReactElement {
   const finish = (): void => {
     discard?.();
     frame.onClose();
   };
   const submit = async (): Promise<void> => {
-    if (!disabled && !whyNot && (await onSubmit()) !== undefined) finish();
+    if (!whyNot && (await onSubmit()) !== undefined) finish();
   };
   return (
     <DialogFrame {...frame}>
@@ -78,7 +68,7 @@ export function Dialog({
         <div className="row">
           <span className="grow muted small">{whyNot}</span>
           <Button onClick={finish}>Cancel</Button>
-          <Button type="submit" look={danger ? "danger" : "primary"} disabled={disabled} whyNot={whyNot}>
+          <Button type="submit" look={danger ? "danger" : "primary"} whyNot={whyNot}>
             {action}
           </Button>
         </div>

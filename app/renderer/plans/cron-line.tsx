@@ -60,8 +60,7 @@ export function CopyCronLine({ path }: { path: string | null }): ReactElement | 
       <Button
         look="quiet"
         icon={AlarmClock}
-        disabled={unsaved}
-        title={unsaved ? "Cron runs the file, so save the plan first." : undefined}
+        whyNot={unsaved && "Cron runs the file, so save the plan first."}
         onClick={() => setOpen(true)}
       >
         Copy cron line

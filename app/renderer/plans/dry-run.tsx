@@ -14,7 +14,7 @@ import { PlanTree } from "../run/plan-tree.tsx";
 import { goToRun } from "../run/run-store.ts";
 import { useRuns } from "../runs/runs-store.ts";
 import { MakePythonEnv } from "../settings/python-env-status.tsx";
-import { useStopped } from "../shell/app-store.ts";
+import { useStopped, useWhyStopped } from "../shell/app-store.ts";
 import { EarlierPrice } from "./earlier-price.tsx";
 import { ModelChoice, OtherModelChoice } from "./model-choice.tsx";
 import { chosenModel, usePlan } from "./plan-store.ts";
@@ -105,15 +105,17 @@ export function DryRun({ preview, refresh }: { preview: PlanPreview; refresh(): 
 export function StartBar({
   document,
   preview,
+  whyNoPreview,
   earlierModel,
 }: {
   document: PlanDocument;
   preview: PlanPreview | undefined;
+  whyNoPreview: string;
   earlierModel: string | null | undefined;
 }): ReactElement {
   const [step_mode, setStepMode] = useState(false);
   const [accepted, setAccepted] = useState("");
-  const stopped = useStopped();
+  const stopped = useWhyStopped();
   const continues = usePlan((store) => store.continues);
   // An acceptance holds for the gaps that were on screen, and for no others.
   const gaps = preview?.plan.dropped.length ? JSON.stringify(preview.plan.dropped) : "";
@@ -151,9 +153,9 @@ export function StartBar({
         <Button
           look="primary"
           icon={Play}
-          disabled={!preview}
           whyNot={
-            (stopped && "The kill switch is engaged.") ||
+            stopped ||
+            (!preview && whyNoPreview) ||
             (preview?.can_start === false && "First mend what the dry run says will stop it.") ||
             (gaps !== "" && !accept_gaps && "First mend the plan, or accept its gaps.")
           }

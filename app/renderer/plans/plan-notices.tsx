@@ -12,6 +12,8 @@ export function ChangedOnDisk({ document }: { document: PlanDocument }): ReactEl
   const { path, base, set_aside } = document;
   const { value: change, current } = useQuery("planChange", path ? { path, base, set_aside } : null, useNow());
   if (!path || !change || !current) return null;
+  // The file no longer has this text, so it counts as unsaved: it can be saved, and outlasts a restart.
+  const keep = (): void => usePlan.setState({ document: { ...document, set_aside: change }, saved: "" });
   return (
     <div role="alert" className="plan-notice">
       <Notice tone="waiting">
@@ -19,9 +21,7 @@ export function ChangedOnDisk({ document }: { document: PlanDocument }): ReactEl
           <p>Another program has changed this plan's file since you opened it.</p>
           <div className="row wrap">
             <Button onClick={() => openPlan(path, usePlan.getState().continues)}>Load the file</Button>
-            <Button onClick={() => usePlan.setState({ document: { ...document, set_aside: change } })}>
-              Keep this version
-            </Button>
+            <Button onClick={keep}>Keep this version</Button>
           </div>
         </div>
       </Notice>

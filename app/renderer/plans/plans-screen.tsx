@@ -36,6 +36,8 @@ const VIEWS: [PlanView, string][] = [
   ["text", "Text"],
 ];
 
+const EDIT_IS_OPEN = "Apply or cancel your edit before you start the run.";
+
 const fileName = (path: string): string => path.split(/[\\/]/).at(-1) ?? path;
 
 function Problems({
@@ -155,9 +157,10 @@ function PlanEditor({ document }: { document: PlanDocument }): ReactElement {
           </div>
         </Scroller>
       )}
-      {form?.touched && <p className="padded muted small">Apply or cancel your edit before you start the run.</p>}
+      {form?.touched && <p className="padded muted small">{EDIT_IS_OPEN}</p>}
       <StartBar
         document={document}
+        whyNoPreview={form?.touched ? EDIT_IS_OPEN : failure ? "First mend the plan." : "The dry run is not done yet."}
         earlierModel={preview?.forecast?.model}
         preview={current && settled === document && !failure && !form?.touched ? preview : undefined}
       />

@@ -10,7 +10,7 @@ import { Form } from "../kit/form.tsx";
 import { NumberField } from "../kit/number-field.tsx";
 import { readNumber } from "../kit/numbers.ts";
 import { goToRun } from "../run/run-store.ts";
-import { openDialog, useStopped } from "../shell/app-store.ts";
+import { openDialog, useWhyStopped } from "../shell/app-store.ts";
 import { AgentKindChoice, folderFault, ToolChoices } from "./agent-fields.tsx";
 import { DraftingStatus, draftPlan, useDrafting } from "./drafting.tsx";
 import { LinesField, PathRow } from "./fields.tsx";
@@ -81,7 +81,7 @@ function Paths({ draft, onChange }: { draft: TaskDraft; onChange(change: Partial
 export function QuickTask(): ReactElement {
   const [draft, setDraft, discard] = useDraft(TASK_DRAFT, BLANK_TASK);
   const drafting = useDrafting((store) => store.busy);
-  const stopped = useStopped() && "The kill switch is engaged.";
+  const stopped = useWhyStopped();
   const change = (part: Partial<TaskDraft>): void => setDraft({ ...draft, ...part });
   const agentProps = { agent: draft.agent, onChange: (agent: Agent) => change({ agent }) };
   const budget = readNumber(draft.budget, BUDGET);

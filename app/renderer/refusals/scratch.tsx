@@ -13,7 +13,7 @@ import { Scroller } from "../kit/layout.tsx";
 import { Explained, Notice } from "../kit/marks.tsx";
 import { Panes } from "../kit/panes.tsx";
 import { Revealed, Section, TextSection } from "../kit/text.tsx";
-import { useStopped } from "../shell/app-store.ts";
+import { useWhyStopped } from "../shell/app-store.ts";
 
 const SAMPLE = 'import os\nimport statistics\n\nprint(statistics.mean([3, 5, 10]))\nprint(open("notes.txt").read())\n';
 
@@ -74,7 +74,7 @@ export function Scratch({ step, onLeaveStep }: { step: Tried | null; onLeaveStep
   const [last, setLast] = useState<{ asked: string; reply: Reply<ScratchResult | null> } | null>(null);
   const [running, setRunning] = useState(false);
   const tries = useRef(0);
-  const stopped = useStopped();
+  const stopped = useWhyStopped();
   const run = async (): Promise<void> => {
     const own = ++tries.current;
     setRunning(true);
@@ -124,13 +124,7 @@ export function Scratch({ step, onLeaveStep }: { step: Tried | null; onLeaveStep
             Stop
           </Button>
         )}
-        <Button
-          look="primary"
-          icon={Play}
-          busy={running}
-          whyNot={stopped && "The kill switch is engaged."}
-          onClick={run}
-        >
+        <Button look="primary" icon={Play} busy={running} whyNot={stopped} onClick={run}>
           Run
         </Button>
       </div>

@@ -1,7 +1,9 @@
-import { type FormEvent, type ReactElement, useState } from "react";
+import type { ReactElement } from "react";
 import { currentBatch } from "../../../engine/ledger/folds/batch-view.ts";
 import { call } from "../bridge.ts";
 import { Button } from "../kit/controls.tsx";
+import { Form } from "../kit/form.tsx";
+import { useMessageDraft } from "./message-draft.ts";
 import { useRun } from "./run-store.ts";
 
 function taskAtWork(): string | undefined {
@@ -11,15 +13,14 @@ function taskAtWork(): string | undefined {
 
 /** A note is meant for the agent that was at work when the person began to type it. */
 export function NoteBox({ run_id }: { run_id: string }): ReactElement {
-  const [{ text, node_id }, setNote] = useState<{ text: string; node_id?: string }>({ text: "" });
+  const [{ text, node_id }, setNote, sent] = useMessageDraft(run_id);
   const toBatch = useRun(({ view }) => view !== null && currentBatch(view) !== null);
-  const send = async (event: FormEvent): Promise<void> => {
-    event.preventDefault();
-    if (text.trim() && (await call("steerRun", { run_id, command: { type: "note", text, node_id } })) === null)
-      setNote({ text: "" });
+  const whyNot = text.trim() === "" && "Type a note first.";
+  const send = async (): Promise<void> => {
+    if (!whyNot && (await call("steerRun", { run_id, command: { type: "note", text, node_id } })) === null) sent();
   };
   return (
-    <form className="row note-box" onSubmit={send}>
+    <Form className="row note-box" onSubmit={send}>
       <input
         className="input grow"
         aria-label="Note for the agent's next step"
@@ -28,9 +29,9 @@ export function NoteBox({ run_id }: { run_id: string }): ReactElement {
         value={text}
         onChange={({ target }) => setNote({ text: target.value, node_id: text === "" ? taskAtWork() : node_id })}
       />
-      <Button type="submit" disabled={text.trim() === ""}>
+      <Button type="submit" whyNot={whyNot}>
         Send
       </Button>
-    </form>
+    </Form>
   );
 }

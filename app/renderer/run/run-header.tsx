@@ -1,7 +1,7 @@
 import { Clapperboard, Ellipsis, OctagonX, Pause, Play, RotateCw, StepForward } from "lucide-react";
 import { DropdownMenu } from "radix-ui";
 import { type ReactElement, useState } from "react";
-import { troubleWords } from "../../../engine/ledger/folds/calls.ts";
+import { troubleOfRun } from "../../../engine/ledger/folds/calls.ts";
 import { isRejected, isScripted, type RunView, statusOf } from "../../../engine/ledger/folds/run-view.ts";
 import { isOurProcess, isParked, reachWords, statusWords, usageWords } from "../../../engine/ledger/folds/wording.ts";
 import type { RunSummary } from "../../../engine/ledger/ledger.ts";
@@ -11,7 +11,7 @@ import { Dialog } from "../kit/dialog.tsx";
 import { lookOfStatus, Pill } from "../kit/marks.tsx";
 import { Revealed } from "../kit/text.tsx";
 import { openPlanOf } from "../plans/plan-store.ts";
-import { toast, useStopped } from "../shell/app-store.ts";
+import { toast, useWhyStopped, withProgress } from "../shell/app-store.ts";
 import { COMMANDS, verify } from "../shell/commands.ts";
 import { goToRun } from "./run-store.ts";
 
@@ -19,7 +19,7 @@ function MoreMenu({ view }: { view: RunView }): ReactElement {
   const { run_id, source } = view.started;
   const [deleting, setDeleting] = useState(false);
   const save = async (format: "jsonl" | "html"): Promise<void> => {
-    const file = await call("exportRun", { run_id, format });
+    const file = await withProgress("Exporting the run…", call("exportRun", { run_id, format }));
     if (file) toast("ok", `Saved ${file}`);
   };
   const remove = async (): Promise<unknown> => {
@@ -27,13 +27,16 @@ function MoreMenu({ view }: { view: RunView }): ReactElement {
     if (deleted?.length === 0) toast("failed", "A later run continues this one. Delete that one first.");
     return deleted;
   };
-  const items: [label: string, act: () => unknown, enabled?: boolean][] = [
-    ["Open its plan", () => openPlanOf(run_id, null), source === "plan"],
+  const copyId = async (): Promise<void> => {
+    if ((await call("copyText", { text: run_id })) === null) toast("ok", `Copied ${run_id}`);
+  };
+  const items: [label: string, act: () => unknown, whyNot?: string | false][] = [
+    ["Open its plan", () => openPlanOf(run_id, null), source !== "plan" && "not started from one"],
     ["Export as an HTML report…", () => save("html")],
     ["Export as JSON Lines…", () => save("jsonl")],
     ["Verify its hash chain", () => verify(run_id)],
-    ["Copy its id", () => call("copyText", { text: run_id })],
-    ["Delete…", () => setDeleting(true), view.finished !== null],
+    ["Copy its id", copyId],
+    ["Delete…", () => setDeleting(true), !view.finished && "once it has ended"],
   ];
   return (
     <DropdownMenu.Root modal={false}>
@@ -42,9 +45,10 @@ function MoreMenu({ view }: { view: RunView }): ReactElement {
       </DropdownMenu.Trigger>
       <DropdownMenu.Portal>
         <DropdownMenu.Content className="menu" align="end">
-          {items.map(([label, act, enabled = true]) => (
-            <DropdownMenu.Item key={label} className="menu-item" disabled={!enabled} onSelect={act}>
+          {items.map(([label, act, whyNot]) => (
+            <DropdownMenu.Item key={label} className="menu-item" disabled={Boolean(whyNot)} onSelect={act}>
               {label}
+              {whyNot && <span className="small">{whyNot}</span>}
             </DropdownMenu.Item>
           ))}
         </DropdownMenu.Content>
@@ -73,7 +77,10 @@ function Steering({ view }: { view: RunView }): ReactElement {
       <Button
         icon={StepForward}
         title="F10"
-        disabled={!view.requests.some(({ kind }) => kind === "step")}
+        whyNot={
+          !view.requests.some(({ kind }) => kind === "step") &&
+          (paused ? "No step is waiting yet." : "Pause the run first, to take it a step at a time.")
+        }
         onClick={COMMANDS.step.perform}
       >
         Step
@@ -102,9 +109,9 @@ export function RunHeader({
 }): ReactElement {
   const { run_id, title, source, host, model, continues } = view.started;
   const status = statusOf(view);
-  const trouble = summary ? troubleWords(summary.calls) : "";
+  const trouble = summary ? troubleOfRun(summary) : "";
   const parked = summary !== undefined && isParked(summary);
-  const stopped = useStopped();
+  const stopped = useWhyStopped();
   const rejected = isRejected(view);
   const continuable =
     source === "plan" &&
@@ -144,7 +151,7 @@ export function RunHeader({
           <Button
             look={parked ? undefined : "primary"}
             icon={RotateCw}
-            disabled={stopped}
+            whyNot={stopped}
             onClick={() => openPlanOf(run_id, run_id)}
           >
             Continue…

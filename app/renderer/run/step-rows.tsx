@@ -1,5 +1,14 @@
 import "./story.css";
-import { type KeyboardEvent, type ReactElement, useCallback, useLayoutEffect, useMemo, useRef, useState } from "react";
+import {
+  type KeyboardEvent,
+  type MouseEvent,
+  type ReactElement,
+  useCallback,
+  useLayoutEffect,
+  useMemo,
+  useRef,
+  useState,
+} from "react";
 import type { RunView } from "../../../engine/ledger/folds/run-view.ts";
 import { type Line, linesOf } from "../../../engine/ledger/folds/story.ts";
 import { stopwatch } from "../kit/time.ts";
@@ -61,7 +70,11 @@ export function StepRows({ view, index, following, onFollowingChange }: Props): 
     const time = <span className="muted small numeric">{stopwatch(opener.at - view.started.at)}</span>;
     if (reads)
       return {
-        attributes: { className: "log-row reads-row", onClick: () => unfold(line, !open) },
+        attributes: {
+          className: "log-row reads-row",
+          // A double click would unfold it and fold it again.
+          onClick: ({ detail }: MouseEvent) => detail < 2 && unfold(line, !open),
+        },
         content: (
           <>
             <ReadsLine reads={reads} open={open} />

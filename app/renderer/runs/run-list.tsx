@@ -1,7 +1,7 @@
 import { Plus } from "lucide-react";
 import { type ReactElement, useCallback, useMemo, useState } from "react";
 import { progressWords } from "../../../engine/ledger/folds/batch.ts";
-import { troubleWords } from "../../../engine/ledger/folds/calls.ts";
+import { troubleOfRun } from "../../../engine/ledger/folds/calls.ts";
 import { inGroups, needsSettling } from "../../../engine/ledger/folds/run-groups.ts";
 import { statusWords } from "../../../engine/ledger/folds/wording.ts";
 import { Button } from "../kit/controls.tsx";
@@ -35,8 +35,8 @@ function AllRuns(): ReactElement {
   const row = (index: number) => {
     const run = lines[index];
     if (typeof run === "string")
-      return { attributes: { ...HEADING, "data-needed": run === "Needs you" }, content: <h3>{run}</h3> };
-    const trouble = run ? troubleWords(run.calls) : "";
+      return { attributes: { ...HEADING, "data-needed": run === "Needs you" }, content: run };
+    const trouble = run ? troubleOfRun(run) : "";
     // The list is narrow. "Draft ready" must not push what went wrong out of sight, nor that push out "Waiting for you".
     const warning = run && ((run.status === "draft" && !run.draft_rejected) || needsSettling(run)) ? trouble : "";
     const facts = run && [

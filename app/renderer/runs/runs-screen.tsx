@@ -2,14 +2,14 @@ import "./runs.css";
 import { FolderOpen, OctagonPause, Play, Settings, Zap } from "lucide-react";
 import { lazy, type ReactElement, Suspense } from "react";
 import { Button } from "../kit/controls.tsx";
-import { show, useStopped } from "../shell/app-store.ts";
+import { show, useWhyStopped } from "../shell/app-store.ts";
 import { COMMANDS } from "../shell/commands.ts";
 import { useRuns } from "./runs-store.ts";
 
 const Console = lazy(() => import("./console.tsx"));
 
 function Welcome(): ReactElement {
-  const stopped = useStopped();
+  const stopped = useWhyStopped();
   return (
     <div className="welcome">
       <OctagonPause />
@@ -25,7 +25,7 @@ function Welcome(): ReactElement {
           key and no account: the model's replies are scripted, and everything else is real.
         </p>
         <div>
-          <Button look="primary" icon={Play} disabled={stopped} onClick={COMMANDS.guided_example.perform}>
+          <Button look="primary" icon={Play} whyNot={stopped} onClick={COMMANDS.guided_example.perform}>
             Run the guided example
           </Button>
         </div>

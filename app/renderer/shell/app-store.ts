@@ -29,6 +29,8 @@ export const useApp = create<AppStore>(() => ({
 export const useRequests = (): ApprovalRequest[] => useApp(({ state }) => state?.requests ?? NO_REQUESTS);
 /** Whether this window starts nothing. */
 export const useStopped = (): boolean => useApp(({ state }) => state?.stop.engaged ?? false);
+/** The `whyNot` of a button that starts something. */
+export const useWhyStopped = (): string | false => useStopped() && "The kill switch has stopped this window.";
 /** Whether nothing can run anywhere. A re-arming at a terminal ends that, and leaves this window stopped. */
 export const useAllStopped = (): boolean => useApp(({ state }) => state?.stop.standing ?? false);
 

@@ -2,6 +2,7 @@ import { startOfJson } from "../../core/json/start.ts";
 import { plural } from "../../core/plural.ts";
 import type { ToolCall } from "../../policy/approvals/requests.ts";
 import type { CallFacts } from "../../policy/gate/facts.ts";
+import { textIn } from "./result-text.ts";
 import { inOneLine } from "./row.ts";
 import { lastLineOf } from "./wording.ts";
 
@@ -105,21 +106,9 @@ export function editWords(args: Arguments): string | null {
   return `+${total(1)} −${total(-1)}${args.replace_all === true ? " at each place" : ""}`;
 }
 
-/** Some agents report a command's result as a JSON object. */
-function outputIn(told: string): string {
-  if (!told.startsWith('{"')) return told;
-  try {
-    const { stdout, stderr, output } = JSON.parse(told);
-    const streams = [stderr, stdout, output].filter((text) => typeof text === "string");
-    return streams.length > 0 ? streams.join("\n") : told;
-  } catch {
-    return told;
-  }
-}
-
 /** A command's last line, without the rules that test runners draw around it. */
 export const outputWords = (told: string): string =>
-  inOneLine(lastLineOf(outputIn(told))).replace(/^[=\-_*]{3,} | [=\-_*]{3,}$/g, "");
+  inOneLine(lastLineOf(textIn(told))).replace(/^[=\-_*]{3,} | [=\-_*]{3,}$/g, "");
 
 /** How a call that succeeded went. */
 export function resultWords(args: Arguments, told: string, facts: CallFacts | undefined): string {
@@ -129,10 +118,13 @@ export function resultWords(args: Arguments, told: string, facts: CallFacts | un
   const [file] = facts?.paths ?? [];
   if (file && typeof args.content === "string")
     return `${file.exists ? "replaced" : "new"}, ${plural(lineCount(args.content), "line")}`;
-  const lines = lineCount(told);
-  return file && facts?.tool?.known === "read" && lines > 1 ? plural(lines, "line") : told;
+  const text = textIn(told);
+  const lines = lineCount(text);
+  return file && facts?.tool?.known === "read" && lines > 1 ? plural(lines, "line") : text;
 }
 
 /** What the gate or a tool said of a call that did not succeed, without the code and the reason why it was held. */
 export const faultWords = (told: string): string =>
-  told.slice(0, 5000).replace(/^\[G6_E_\w+\] (refused: .*? The call was held, and )?/s, "");
+  textIn(told)
+    .slice(0, 5000)
+    .replace(/^\[G6_E_\w+\] (refused: .*? The call was held, and )?/s, "");

@@ -35,3 +35,9 @@ export function troubleWords(counts: CallCounts): string {
     )
     .join(", ");
 }
+
+/** A batch counts its failed items too, so there the calls are named: "3 calls failed". */
+export function troubleOfRun({ calls, batch }: { calls: CallCounts; batch?: object }): string {
+  const words = troubleWords(calls);
+  return batch ? words.replace(/^\S+/, (count) => `${count} ${count === "1" ? "call" : "calls"}`) : words;
+}

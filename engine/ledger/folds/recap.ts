@@ -165,7 +165,7 @@ export class RecapFold {
     } else if (opener?.kind === "program_started") {
       const what = opener.isolation.backend ? "program" : "unconfined program";
       if (words.tone === "ok") this.#note("ran", what, opener, words);
-      else this.#note("trouble", `${what} failed`, opener, words);
+      else this.#note("trouble", `${what} ${words.detail === "SIGKILL" ? "killed" : "failed"}`, opener, words);
     } else if (opener && step) {
       if (step.status === "ok") this.#note("ran", "code step", opener, words);
       else this.#note("trouble", `code step ${step.status === "refused" ? "refused" : "failed"}`, opener, words);

@@ -197,11 +197,15 @@ export function inFlightOf(event: EventBody): KillReceipt["in_flight"][number] |
   return { kind: "tool", summary: `${tool} ${JSON.stringify(args)}`.slice(0, 200).toWellFormed() };
 }
 
+/** A process's own name, such as `sleep`, keeps its case. */
+const asSubject = (what: string): string =>
+  /^(an? |the |[A-Z])/.test(what) ? what.charAt(0).toUpperCase() + what.slice(1) : `The process ${what}`;
+
 export function receiptLines({ children, voided_requests, voided_grants, in_flight }: KillReceipt): string[] {
   const lines = [
     ...children.map(
       ({ what, pid, ended_by, ms }) =>
-        `${what} (pid ${pid}) ${ended_by ? `was seen to exit (${ended_by}) after ${ms} ms` : "was NOT seen to exit"}.`,
+        `${asSubject(what)} (pid ${pid}) ${ended_by ? `was seen to exit (${ended_by}) after ${ms} ms` : "was NOT seen to exit"}.`,
     ),
     ...voided_requests.map(({ summary }) => `Voided: ${summary}.`),
     ...voided_grants.map(({ tool }) => `Voided: the grant for ${tool}.`),
