@@ -84,5 +84,12 @@ test("nothing typed is lost, nothing starts twice, and only a real change to the
   await expect(page.getByText("so nothing was started")).toBeVisible();
   await app.click("Load the file");
   await expect(page.getByRole("treeitem")).toContainText("Three");
+  writeFileSync(file, "goal: Four\n");
+  await app.click("Keep this version");
+  await app.electron.evaluate(({ dialog }) => {
+    dialog.showMessageBox = async () => ({ response: 1, checkboxChecked: false });
+  });
+  await app.click("Save");
+  await expect.poll(() => readFileSync(file, "utf8")).toBe("goal: Three\n");
   expect(model.requests).toHaveLength(1);
 });

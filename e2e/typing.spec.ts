@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "jsonc-parser";
+import { deferred } from "../engine/core/deferred.ts";
 import { changeSettings, expect, planFile, test } from "./fixtures.ts";
 
 const TIDY = `goal: Tidy
@@ -117,4 +118,37 @@ test("two Enters start one run, a card keeps its edit, and a double click revoke
   await expect(message).toContainText("every hash holds");
   const [screen, below] = [await page.getByRole("main").boundingBox(), await message.boundingBox()];
   expect(below.y).toBeGreaterThanOrEqual(screen.y + screen.height);
+});
+
+test("a run keeps a half-typed note and reason, and takes a second press as none", async ({ launch, model }) => {
+  const read = (path) => ({ name: "read_file", arguments: { path } });
+  const late = deferred<void>();
+  model.replies.push({ calls: [read("a"), read("b")] }, () => late.promise.then(() => ({ text: "Read." })));
+  const agent = "{ tools: [{ name: read_file, effect: read }], permissions: { workspace: out, read_files: true } }";
+  const app = await launch(planFile(`goal: Read\nagent: ${agent}\n`, { "out/a": "1", "out/b": "2" }));
+  const { page } = app;
+  await app.click("Start run");
+  await app.log.getByText("Read 2 files").dblclick();
+  await expect(app.log).toContainText(", unfolded");
+  await expect(app.button("Step")).toHaveAccessibleDescription(/Pause the run first/);
+  const note = page.getByLabel("Note for the agent's next step");
+  await note.fill("And the third");
+  await app.click("Rules");
+  await app.click("Runs");
+  await expect(note).toHaveValue("And the third");
+
+  late.resolve();
+  await app.click("Reject draft…");
+  await page.getByLabel("Reason").fill("Too short");
+  await page.keyboard.press("Escape");
+  await app.click("Reject draft…");
+  await expect(page.getByLabel("Reason")).toHaveValue("Too short");
+  await app.click("Cancel");
+
+  model.replies.push("There is none.");
+  await expect(page.getByLabel("A further request")).toHaveValue("And the third");
+  await page.locator("form.note-box").evaluate((form) => [form.requestSubmit(), form.requestSubmit()]);
+  await expect(app.inspector).toContainText("There is none.");
+  expect(await page.locator(".toasts").innerText()).toBe("");
+  expect((await page.evaluate(() => window.holdpoint.listRuns({ limit: 9, offset: 0 }))).value).toHaveLength(2);
 });
