@@ -9,6 +9,7 @@ import { lineOf } from "../ledger/folds/row.ts";
 import { linesOf, readsWords } from "../ledger/folds/story.ts";
 import { receiptLines, statusWords } from "../ledger/folds/wording.ts";
 import { reviewDraft } from "../ledger/reviews.ts";
+import { scriptedModel } from "../models/scripted.ts";
 import { addressesIn, patternOf } from "../policy/approvals/addresses.ts";
 
 const tools = [...FILE_AGENT.tools, { name: "office.pay", effect: "pay" }, { name: "office.send", effect: "send" }];
@@ -76,6 +77,16 @@ test("a run folds its reads, hides its bookkeeping, is recapped, and says when i
   await reviewDraft(ledger, { run_id: id, node_id: "root", accepted: false, reason: "" }, PERSON);
   const [run] = await ledger.runs();
   expect(statusWords(run.status, run.source, run)).toBe("Draft rejected");
+});
+
+test("a model call that a kill cuts short is not recapped as a failure", async () => {
+  const h = await openHarness();
+  const model = scriptedModel(["word ".repeat(5000)], { paceMs: 1000 });
+  const { run, id, finished } = await h.start({ goal: "Think" }, [], { model });
+  await until(async () => (await h.events(id, "model_called"))[0]);
+  run.kill("enough");
+  await finished;
+  expect(recapLines(await h.engine.ledger.recap(id))).toMatchObject([{ headline: "1 model call killed" }]);
 });
 
 test("an address is known again in any case and spacing, but not as part of another", () => {

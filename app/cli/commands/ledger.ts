@@ -9,7 +9,6 @@ import { batchesOf, currentBatch } from "../../../engine/ledger/folds/batch-view
 import { troubleOfRun } from "../../../engine/ledger/folds/calls.ts";
 import { describeRow } from "../../../engine/ledger/folds/describe.ts";
 import { recapLines } from "../../../engine/ledger/folds/recap-words.ts";
-import { lineOf } from "../../../engine/ledger/folds/row.ts";
 import { receiptLines, statusWords, usageWords } from "../../../engine/ledger/folds/wording.ts";
 import type { Ledger, RunSummary } from "../../../engine/ledger/ledger.ts";
 import { openLedger } from "../../../engine/ledger/open.ts";
@@ -122,7 +121,7 @@ export function show(prefix: string, { json }: Flags): Promise<number> {
     }
     const recap = recapLines(await ledger.recap(run.run_id)).flatMap(({ title, headline, entries }) => [
       `${title}: ${oneLine(headline)}`,
-      ...entries.slice(-RECAP_ENTRIES).map((entry) => `    ${oneLine(lineOf(entry)).slice(0, 200)}`),
+      ...entries.slice(-RECAP_ENTRIES).map((entry) => `  ${rowLine({ ...entry, body: "" })}`),
     ]);
     printText([runLine(run), usageWords(run.usage), ...recap, ""].join("\n"));
     for await (const { events } of logOf(ledger, run.run_id, { batch_item: null })) {

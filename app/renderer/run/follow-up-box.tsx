@@ -2,8 +2,8 @@ import type { ReactElement } from "react";
 import type { RunView } from "../../../engine/ledger/folds/run-view.ts";
 import { call } from "../bridge.ts";
 import { Button } from "../kit/controls.tsx";
-import { useWhyStopped } from "../shell/app-store.ts";
 import { Form } from "../kit/form.tsx";
+import { useWhyStopped } from "../shell/app-store.ts";
 import { useMessageDraft } from "./message-draft.ts";
 import { goToRun } from "./run-store.ts";
 

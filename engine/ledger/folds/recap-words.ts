@@ -37,7 +37,7 @@ function headlineOf(recap: Recap, part: RecapPart): string {
   // "3 approved by ann, 1 rejected by ann" names her once.
   if (part === "decided") return counts.replace(/ by ([^,]+)(?=, [\d,]+ [a-z ]+ by \1(,|$))/g, "");
   if (part === "changed")
-    return `${recap.more_files ? "more than " : ""}${counts}${recap.bulk ? " and caches or packages" : ""}`;
+    return `${recap.more_files ? "more than " : ""}${counts}${recap.bulk ? ", plus caches or packages" : ""}`;
   if (part !== "paid" || !recap.amounts) return counts;
   // Binary fractions would show in the last digits of a large sum.
   const sums = [...recap.amounts.values()].map(({ sum, currency }) =>

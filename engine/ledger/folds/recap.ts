@@ -161,7 +161,8 @@ export class RecapFold {
       if (kind !== "step" || decision !== "approve")
         this.#note("decided", `${verb} by ${resolution.by}`, opener, words);
     } else if (opener?.kind === "model_called") {
-      if (eventOf(events, "model_failed")) this.#note("trouble", "model call failed", opener, words);
+      const code = eventOf(events, "model_failed")?.code;
+      if (code) this.#note("trouble", `model call ${code === "G6_E_STOPPED" ? "killed" : "failed"}`, opener, words);
     } else if (opener?.kind === "program_started") {
       const what = opener.isolation.backend ? "program" : "unconfined program";
       if (words.tone === "ok") this.#note("ran", what, opener, words);

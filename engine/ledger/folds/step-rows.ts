@@ -97,7 +97,7 @@ export function toolRow(called: EventOf<"tool_called">, events: readonly RunEven
   if (finished.code === "G6_E_PARKED") return describe("waiting", "parked until a person answers");
   if (finished.status === "unknown") return describe("waiting", "outcome unknown");
   if (finished.exit_status)
-    return describe("failed", `exit status ${finished.exit_status}: ${outputWords(finished.told)}`);
+    return describe("failed", `exit status ${finished.exit_status}: ${outputWords(finished.told) || "no output"}`);
   if (finished.status !== "ok")
     return describe(
       ["refused", "rejected"].includes(finished.status) ? "refused" : "failed",

@@ -8,6 +8,7 @@ import {
 } from "../../policy/approvals/addresses.ts";
 import type { EventKind, RunEvent } from "../events.ts";
 import { describeRow } from "../folds/describe.ts";
+import { textIn } from "../folds/result-text.ts";
 import { eventOf, inOneLine } from "../folds/row.ts";
 import { EVENTS_OF_ITEM } from "./batches.ts";
 import type { Db } from "./database.ts";
@@ -68,7 +69,9 @@ function typedIn(db: Db, event: RunEvent, pattern: RegExp): boolean {
 
 /** The texts that an event gave an agent. Inputs have names, and stand at the start of a task's first message. */
 function textsIn(event: RunEvent): { text: string; input?: string }[] {
-  if (event.kind === "tool_finished") return [{ text: event.told }, { text: JSON.stringify(event.reply ?? "") }];
+  // The words come before the JSON that carried them, as they read better when quoted.
+  if (event.kind === "tool_finished")
+    return [...new Set([textIn(event.told), event.told, JSON.stringify(event.reply ?? "")])].map((text) => ({ text }));
   if (event.kind === "code_finished") return [{ text: event.result.stdout }];
   const [opening] = event.kind === "model_called" && event.system !== null && !event.purpose ? event.messages : [];
   return [...(opening?.text.matchAll(INPUT) ?? [])].map(([, input, text = ""]) => ({ text, input }));
