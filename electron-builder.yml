@@ -7,8 +7,9 @@ directories:
 npmRebuild: false
 # The Python runner is in the archive too: the host reads its text and hands it to the interpreter.
 files:
+  - bin/**
   - dist/engine/**
-  - dist/app/{main,preload,renderer,shared}/**
+  - dist/app/{cli,main,preload,renderer,shared}/**
   - examples/{guided,plans}/**
   - "!examples/**/out/**"
   - "!**/*.{d.ts,d.mts,d.cts,map}"
@@ -16,10 +17,9 @@ files:
   - "!**/node_modules/better-sqlite3/{deps,src}/**"
 asarUnpack:
   - "**/*.node"
-  # The sandbox's helper runs under the package's own Node, which cannot see into the archive.
+  # The package's own Node runs the command line and the sandbox's helper.
   - node_modules/node/bin/*
-  - dist/engine/sandbox/confinement/helper.js
-  - node_modules/{@anthropic-ai/sandbox-runtime,@pondwader,node-forge}/**
+afterPack: ./scripts/after-pack.mjs
 electronFuses:
   runAsNode: false
   enableNodeOptionsEnvironmentVariable: false
@@ -28,16 +28,17 @@ electronFuses:
   onlyLoadAppFromAsar: true
   enableEmbeddedAsarIntegrityValidation: true
   resetAdHocDarwinSignature: true
+# A system's list of files names package.json, because one with nothing but exclusions takes in the whole checkout.
 linux:
-  target: [deb, AppImage]
+  # scripts/deb.mjs makes the deb of this folder.
+  target: dir
   executableName: holdpoint
   category: Development
-  maintainer: The Holdpoint contributors
-  files: ["!**/node_modules/better-sqlite3/prebuilds/{darwin,win32,linuxmusl}*"]
+  files: [package.json, "!**/node_modules/better-sqlite3/prebuilds/{darwin,win32,linuxmusl}*"]
 mac:
   target: dmg
   category: public.app-category.developer-tools
-  files: ["!**/node_modules/better-sqlite3/prebuilds/{linux,win32}*"]
+  files: [package.json, "!**/node_modules/better-sqlite3/prebuilds/{linux,win32}*"]
 win:
   target: nsis
-  files: ["!**/node_modules/better-sqlite3/prebuilds/{linux,darwin}*"]
+  files: [package.json, "!**/node_modules/better-sqlite3/prebuilds/{linux,darwin}*"]

@@ -5,7 +5,7 @@ import { ROOT } from "./run.mjs";
 
 const MAIN = join(ROOT, "dist/app/main");
 /** Not bundled: these find files by their own location, or define classes that must exist only once. */
-const LEFT_IN_PLACE = /(^|\/)(halt|version|python-source|confinement|window|main\/ipc|thread)\.js$/;
+const LEFT_IN_PLACE = /(^|\/)(halt|version|own-command|python-source|confinement|window|main\/ipc|thread)\.js$/;
 
 await build({
   configFile: false,

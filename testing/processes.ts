@@ -15,8 +15,15 @@ export function startProgram(
   args: string[],
   env: NodeJS.ProcessEnv,
   cwd?: string,
-): { child: ChildProcessWithoutNullStreams; exited: Promise<Exited>; soFar: Exited } {
-  const child = spawn(command, args, { env: { ...process.env, ...env }, cwd });
+): ReturnType<typeof watchProgram> {
+  return watchProgram(spawn(command, args, { env: { ...process.env, ...env }, cwd }));
+}
+
+export function watchProgram(child: ChildProcessWithoutNullStreams): {
+  child: ChildProcessWithoutNullStreams;
+  exited: Promise<Exited>;
+  soFar: Exited;
+} {
   const soFar: Exited = { status: null, stdout: "", stderr: "" };
   child.stdin.on("error", () => {});
   for (const stream of ["stdout", "stderr"] as const) {

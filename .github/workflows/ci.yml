@@ -44,6 +44,8 @@ jobs:
       - run: npm run package
         env:
           CSC_IDENTITY_AUTO_DISCOVERY: "false"
+      - if: runner.os == 'Linux'
+        run: npm run package -- --linux AppImage
       - uses: actions/upload-artifact@v4
         with:
           name: holdpoint-${{ matrix.os }}

@@ -18,7 +18,9 @@ export function handOver(): boolean {
     stdio: ["inherit", "inherit", "inherit", "ipc"],
     env: { ...process.env, HOLDPOINT_HANDED_OVER: "1" },
   });
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) process.on(signal, () => child.kill(signal));
+  // On Windows the console tells the child itself, and a signal from here would kill it before it had recorded its end.
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const)
+    process.on(signal, () => process.platform === "win32" || child.kill(signal));
   child.on("exit", (status) => process.exit(status ?? 1));
   return true;
 }

@@ -3,6 +3,7 @@ import { basename, resolve } from "node:path";
 import { messageOf } from "../../engine/core/halt.ts";
 import { parseExact } from "../../engine/core/json/exact.ts";
 import { startOfJson } from "../../engine/core/json/start.ts";
+import { PACKAGED_COMMAND } from "../../engine/core/own-command.ts";
 import { SOCKET_LIMITS } from "../../engine/outside/socket/address.ts";
 import { AppConnection } from "../../engine/outside/socket/connection.ts";
 import { noteForAgent } from "../../engine/policy/approvals/note.ts";
@@ -55,8 +56,10 @@ function printConfig({ home, deadline, whenClosed }: Options, homeGiven: boolean
     ...(deadline < DEADLINE_S ? ["--deadline", String(deadline)] : []),
     ...(whenClosed === "rules" ? ["--when-closed", "rules"] : []),
   ];
-  // With `args`, Claude Code starts the program itself, so no shell reads the paths.
-  const handler = { type: "command", command: process.execPath, args: [process.argv[1] ?? "", "hook", ...flags] };
+  // With `args`, Claude Code starts the program itself, so no shell reads the paths. Windows cannot start a .cmd so.
+  const [command, ...script] =
+    PACKAGED_COMMAND && process.platform !== "win32" ? [PACKAGED_COMMAND] : [process.execPath, process.argv[1] ?? ""];
+  const handler = { type: "command", command, args: [...script, "hook", ...flags] };
   const entry = (event: string, more: object): [string, object[]] => [
     event,
     [{ ...(event.includes("ToolUse") && { matcher: "*" }), hooks: [{ ...handler, ...more }] }],

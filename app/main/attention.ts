@@ -64,11 +64,18 @@ export class Attention {
   }
 
   #notify(request: ApprovalRequest): Notification | null {
-    if (this.#window.browser?.isFocused() || !Notification.isSupported()) return null;
+    if (this.#window.browser?.isFocused()) return null;
+    // macOS shows no notification of an app that is not signed. The Dock's icon or the task bar's button calls instead.
+    const flash = (): void => this.#window.browser?.flashFrame(true);
+    if (!Notification.isSupported()) {
+      flash();
+      return null;
+    }
     const notification = new Notification({
       title: plainText(requestTitle(request)),
       body: plainText(`${request.run_title} is waiting for you.`),
     });
+    notification.on("failed", flash);
     notification.on("click", () => this.#actions.showRequest(request.request_id)).show();
     return notification;
   }

@@ -1,12 +1,13 @@
 import { execFile } from "node:child_process";
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, isAbsolute, join } from "node:path";
+import { join } from "node:path";
 import { z } from "zod";
 import { Halt, type Refusal } from "../../engine/core/halt.ts";
 import { nodeProgram } from "../../engine/core/newer-node.ts";
-import { PACKAGE_FILE } from "../../engine/core/version.ts";
+import { PACKAGED_COMMAND } from "../../engine/core/own-command.ts";
 import type { CronLine } from "../shared/ipc.ts";
+import { lastingCommand, pathFolders } from "./command-line.ts";
 
 const NIGHTLY = "0 2 * * *";
 /** Vixie cron, which Debian and macOS have, takes a command of under 1,000 bytes. */
@@ -35,25 +36,18 @@ function quoted(word: string): string {
   return /^[\w/.:=+-]+$/.test(word) ? word : `'${word.replace(/['%]/g, "'\\$&'")}'`;
 }
 
-const pathFolders = (): string[] => (process.env.PATH ?? "").split(":").filter((folder) => isAbsolute(folder));
-
-/** The packaged app has no command line of its own, but one may be installed beside it. */
-function commandLine(): string {
-  const found = [
-    join(dirname(PACKAGE_FILE), "bin", "holdpoint.js"),
-    ...pathFolders().map((at) => join(at, "holdpoint")),
-  ].find((file) => existsSync(file) && realpathSync(file).endsWith("holdpoint.js"));
-  if (found) return realpathSync(found);
-  const advice = "Install it from Holdpoint's source with npm, so that holdpoint is on your PATH.";
-  throw new Halt("G6_E_INPUT_VALIDATION", "Cron needs the command line, which this package does not hold.", advice);
-}
-
 function commandOf({ plan, home, model }: CronJob, path: string[]): string {
   const python = process.env.HOLDPOINT_PYTHON;
   const variables = { HOLDPOINT_HOME: home, PATH: path.join(":"), ...(python && { HOLDPOINT_PYTHON: python }) };
   return [
     ...Object.entries(variables).map(([name, value]) => `${name}=${quoted(value)}`),
-    ...[nodeProgram(), commandLine(), "run", plan, ...(model === null ? [] : [`--model=${model}`])].map(quoted),
+    ...[
+      ...(PACKAGED_COMMAND ? [] : [nodeProgram()]),
+      lastingCommand(),
+      "run",
+      plan,
+      ...(model === null ? [] : [`--model=${model}`]),
+    ].map(quoted),
   ].join(" ");
 }
 

@@ -7,7 +7,10 @@ import { openLedger } from "../../engine/ledger/open.ts";
 import { dataFolder } from "../../engine/settings/data-folder.ts";
 import { handleIpc } from "./ipc.ts";
 import { lockDown, registerScheme } from "./page-security.ts";
+import { adoptShellPath } from "./shell-path.ts";
 import { MainWindow } from "./window.ts";
+
+const APP_ID = "app.holdpoint.Holdpoint";
 
 function planArgument(): string | null {
   const words = process.argv.slice(1).filter((word) => !word.startsWith("-"));
@@ -26,6 +29,10 @@ function start(home: string): void {
   enableCompileCache(join(home, "window", "compile-cache"));
   Menu.setApplicationMenu(null);
   registerScheme();
+  // Windows shows notifications only under the id of the Start menu's shortcut, which is the package's appId.
+  if (process.platform === "win32") app.setAppUserModelId(app.isPackaged ? APP_ID : process.execPath);
+  // A checkout is started from a shell.
+  const shellPath = app.isPackaged ? adoptShellPath() : null;
 
   // Opened early, so that the ledger's threads start while Chromium does. The engine reports a failure later.
   const ledger = openLedger(home);
@@ -36,7 +43,8 @@ function start(home: string): void {
   const services = app.whenReady().then(async () => {
     lockDown();
     window.create();
-    return (await import("./services.ts")).startServices(home, window, ledger);
+    const [{ startServices }] = await Promise.all([import("./services.ts"), shellPath]);
+    return startServices(home, window, ledger);
   });
   services.catch(giveUp);
   handleIpc(window, async (name, input) => (await services).answer(name, input));

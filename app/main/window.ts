@@ -41,6 +41,7 @@ export class MainWindow {
       event.preventDefault();
       app.quit();
     });
+    browser.on("focus", () => browser.flashFrame(false));
     browser.webContents.on("render-process-gone", () =>
       setTimeout(() => this.browser?.webContents.reload(), RELOAD_MS),
     );

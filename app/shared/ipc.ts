@@ -34,6 +34,7 @@ import { McpServerSettings, ModelSettings, type Settings, WebhookSettings } from
 import type { Delivery } from "../../engine/webhooks/deliveries.ts";
 import { BATCH_CALLS } from "./batches.ts";
 import { CHANGE_CALLS } from "./changes.ts";
+import { COMMAND_LINE_CALLS } from "./command-line.ts";
 import { takes } from "./declare-call.ts";
 import { CallToTry, RuleChange, type RuleCheck, type RulesState, UncheckedRules } from "./rules.ts";
 import { type SecretsState, TypedSecrets } from "./server-secrets.ts";
@@ -103,6 +104,7 @@ export const CALLS = {
 
   ...CHANGE_CALLS,
   ...BATCH_CALLS,
+  ...COMMAND_LINE_CALLS,
 
   startRun: takes(
     z.strictObject({

@@ -1,7 +1,8 @@
 import { existsSync, lstatSync } from "node:fs";
-import { copyFile, link, lstat, mkdir, readdir, readlink, rename, rm, symlink } from "node:fs/promises";
+import { copyFile, link, lstat, mkdir, readdir, readlink, rm, symlink } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { Halt } from "../core/halt.ts";
+import { rename } from "../core/rename.ts";
 import { beforeChange, ownPythonEnv } from "../settings/python-env.ts";
 import { CHANGE_FAILED, lockFile, locks } from "./state.ts";
 

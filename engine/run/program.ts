@@ -85,7 +85,8 @@ export async function launchFor(
   try {
     requireProgram(settings, place.written);
     const { command, args, cwd = process.cwd(), env } = launchOf(settings, place);
-    const own = [...Object.keys(settings.env ?? {}), ...settings.pass_env, ...(place.workspace ? [] : ["PATH"])];
+    const lookUp = place.workspace ? [] : ["PATH", "NoDefaultCurrentDirectoryInExePath"];
+    const own = [...Object.keys(settings.env ?? {}), ...settings.pass_env, ...lookUp];
     return { command, args, cwd, env: Object.fromEntries(own.flatMap((key) => (env[key] ? [[key, env[key]]] : []))) };
   } catch (error) {
     throw fail(messageOf(error), "Check it under Programs in Settings.");

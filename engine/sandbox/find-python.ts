@@ -1,9 +1,9 @@
-import { execFile } from "node:child_process";
 import { existsSync, realpathSync } from "node:fs";
-import { basename, delimiter, dirname, relative, resolve } from "node:path";
-import { promisify } from "node:util";
+import { basename, delimiter, dirname, parse, relative, resolve } from "node:path";
+import { text } from "node:stream/consumers";
 import { z } from "zod";
-import { Halt } from "../core/halt.ts";
+import { Halt, messageOf } from "../core/halt.ts";
+import { spawnTracked } from "./process.ts";
 import { belongsToProject } from "./project-folders.ts";
 
 export interface Python {
@@ -35,11 +35,19 @@ function searchPath(): string {
 }
 
 async function ask(command: string): Promise<Python> {
-  const { stdout } = await promisify(execFile)(command, ["-I", "-S", "-c", QUESTION], {
-    env: { ...process.env, PATH: searchPath() },
-    timeout: 20_000,
-    windowsHide: true,
-  });
+  // Windows looks for a bare name in the working folder first, and that may be a workspace.
+  const cwd = process.platform === "win32" && basename(command) === command ? parse(process.execPath).root : undefined;
+  const env = { ...process.env, PATH: searchPath() };
+  const child = spawnTracked(command, ["-I", "-S", "-c", QUESTION], { env, cwd, tether: false });
+  child.process.stderr.resume();
+  const patience = setTimeout(() => {
+    child.kill();
+    child.process.stdout.destroy();
+  }, 20_000);
+  const [stdout, { ended_by }] = await Promise.all([text(child.process.stdout), child.exited]).finally(() =>
+    clearTimeout(patience),
+  );
+  if (ended_by !== "exit status 0") throw new Error(ended_by);
   const [executable, version] = Answer.parse(JSON.parse(stdout));
   if (version[0] === 3 && version[1] < 9) throw new Error(`it is Python ${version.join(".")}`);
   return { executable, version: version.join(".") };
@@ -51,9 +59,9 @@ async function search(candidates: string[]): Promise<Python> {
     try {
       return await ask(command);
     } catch (error) {
-      const { code, message } = error as NodeJS.ErrnoException;
+      const message = messageOf(error);
       faults.push(
-        `${command}: ${code === "ENOENT" ? "not found" : message.startsWith("it is") ? message : "it did not answer as Python 3 does"}`,
+        `${command}: ${message.endsWith("ENOENT") ? "not found" : message.startsWith("it is") ? message : "it did not answer as Python 3 does"}`,
       );
     }
   }
@@ -67,8 +75,10 @@ async function search(candidates: string[]): Promise<Python> {
 /** HOLDPOINT_PYTHON, then G6_PYTHON, then PATH. One that is named and does not work is an error, not passed over. */
 export function findPython(): Promise<Python> {
   const named = process.env.HOLDPOINT_PYTHON || process.env.G6_PYTHON;
+  // Python's installer for Windows puts only its launcher on the PATH, unless it is told otherwise.
+  const usual = ["python3", "python", ...(process.platform === "win32" ? ["py"] : [])];
   const key = named ?? "";
-  const python = found.get(key) ?? search(named ? [named] : ["python3", "python"]);
+  const python = found.get(key) ?? search(named ? [named] : usual);
   found.set(key, python);
   python.catch(() => found.delete(key));
   return python;

@@ -1,4 +1,7 @@
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
+// Node's own spawn, except on Windows, where that cannot start a script such as npx.cmd.
+import spawn from "cross-spawn";
+import { killGroup, killTree } from "./kill.ts";
 import { Sweeper } from "./strays.ts";
 import type { ChildExit, TrackedChild } from "./types.ts";
 
@@ -56,7 +59,8 @@ export function spawnTracked(command: string, args: string[], { env, cwd, tether
   void exited.then(() => sweeper?.sweep(pid));
   const kill = (): void => {
     if (pid === 0 || child.exitCode !== null || child.signalCode !== null) return;
-    if (grouped) process.kill(-pid, "SIGKILL");
+    if (grouped) killGroup(child, pid);
+    else if (process.platform === "win32") killTree(child, pid);
     else child.kill("SIGKILL");
     // Not before every other child has had its signal, since the search competes for the processor.
     if (sweeper) setImmediate(() => sweeper.sweep(pid));

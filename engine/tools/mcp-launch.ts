@@ -13,7 +13,7 @@ const INTERPRETER = /^(node(js)?|py|(python|pypy|ruby|perl|php)[\d.]*|java|(ba|d
 /** Options that load code by a name, which is looked up from the working folder. */
 const LOADS_BY_NAME = /^(-[mcer].|--(import|require|loader|experimental-loader|eval|run)=)/;
 const SCRIPT = /\.([cm]?[jt]s|py|rb|pl|php|sh|ps1|jar|dll)$/i;
-const ENDINGS = process.platform === "win32" ? ["", ".com", ".exe"] : [""];
+const WINDOWS_PROGRAM = /\.(com|exe|bat|cmd)$/i;
 
 export interface Launch {
   command: string;
@@ -36,6 +36,12 @@ export function isFolder(path: string): boolean {
     return false;
   }
 }
+
+/** The files that a command may mean. On Windows, the `npx` that lies beside `npx.cmd` is a script for other systems. */
+const filesOf = (command: string): string[] =>
+  process.platform !== "win32" || WINDOWS_PROGRAM.test(command)
+    ? [command]
+    : [".com", ".exe", ".bat", ".cmd"].map((ending) => command + ending);
 
 function isProgram(path: string): boolean {
   try {
@@ -62,7 +68,7 @@ function searchPath(path: string, place: Place): string[] {
 function findProgram(command: string, folders: string[], from: string, place: Place): string {
   if (isAbsolute(command)) return command;
   const bases = basename(command) === command ? folders : [from];
-  const candidates = bases.flatMap((base) => ENDINGS.map((ending) => join(base, command + ending)));
+  const candidates = bases.flatMap((base) => filesOf(join(base, command)));
   const found = candidates.find((path) => isProgram(path) && !agentsWrite(place, path));
   if (found) return found;
   throw new Error(
@@ -72,9 +78,7 @@ function findProgram(command: string, folders: string[], from: string, place: Pl
 
 /** Why an interpreter or a package runner would take the server's code from a workspace, if it would. */
 function lookupFault(command: string, args: string[], cwd: string, place: Place): string | null {
-  const name = basename(command)
-    .toLowerCase()
-    .replace(/\.(exe|cmd|com)$/, "");
+  const name = basename(command).toLowerCase().replace(WINDOWS_PROGRAM, "");
   const startsThere = agentsWrite(place, cwd);
   const advice = "give the full path of the server's own program, or a cwd outside the workspace";
   const fault = `${name} would look for the server's code in the workspace, where agents write; ${advice}`;
@@ -112,9 +116,8 @@ export function requireProgram(settings: McpServerSettings, workspaces: readonly
   const anywhere = { workspace: null, written: [] };
   const path = (pass_env.includes("PATH") ? undefined : env?.PATH) ?? process.env.PATH ?? "/usr/bin:/bin";
   const program = findProgram(command, searchPath(path, anywhere), cwd, anywhere);
-  if (!comesLater(program) && !ENDINGS.some((ending) => isProgram(program + ending)))
-    throw new Error(`there is no program at ${program}`);
-  const [script = ""] = INTERPRETER.test(basename(program)) ? args : [];
+  if (!comesLater(program) && !filesOf(program).some(isProgram)) throw new Error(`there is no program at ${program}`);
+  const [script = ""] = INTERPRETER.test(basename(program).replace(WINDOWS_PROGRAM, "")) ? args : [];
   if (SCRIPT.test(script) && isAbsolute(script) && !comesLater(script) && !existsSync(script))
     throw new Error(`its script, ${script}, is not there`);
 }
@@ -135,6 +138,8 @@ export function launchOf(settings: McpServerSettings, place: Place): Launch {
 
   const passed = Object.fromEntries(pass_env.map((name) => [name, process.env[name] ?? settings.env?.[name]]));
   const env: NodeJS.ProcessEnv = { ...getDefaultEnvironment(), ...settings.env, ...passed };
+  // Otherwise a script such as npx.cmd looks for `node` in the working folder first.
+  if (process.platform === "win32") env.NoDefaultCurrentDirectoryInExePath = "1";
   // The server's own PATH is narrowed too: `#!/usr/bin/env node` looks there.
   const folders = searchPath(env.PATH ?? "/usr/bin:/bin", place);
   const from = cwd === undefined || agentsWrite(place, cwd) ? process.cwd() : cwd;

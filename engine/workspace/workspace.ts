@@ -2,12 +2,13 @@ import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { Halt } from "../core/halt.ts";
+import { RESOURCES } from "../core/own-command.ts";
 import { PACKAGE_FILE } from "../core/version.ts";
 import { isInside, realLocation } from "./paths.ts";
 
-const CODE_FOLDERS = ["app", "bin", "dist", "engine", "node_modules", "scripts"].map((name) =>
-  join(dirname(PACKAGE_FILE), name),
-);
+const CODE_FOLDERS = RESOURCES
+  ? [dirname(RESOURCES)]
+  : ["app", "bin", "dist", "engine", "node_modules", "scripts"].map((name) => join(dirname(PACKAGE_FILE), name));
 
 export class Workspace {
   readonly root: string;

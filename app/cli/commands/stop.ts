@@ -1,7 +1,7 @@
 import { Halt } from "../../../engine/core/halt.ts";
 import { personAt } from "../../../engine/policy/approvals/person.ts";
 import { REARM_PHRASE } from "../../../engine/policy/stop/state.ts";
-import { writeStopFile } from "../../../engine/policy/stop/stop-file.ts";
+import { writeStopFile } from "../../../engine/policy/stop/write-stop-file.ts";
 import { dataFolder } from "../../../engine/settings/data-folder.ts";
 import { atTerminal, question } from "../ask-at-terminal.ts";
 import { printError, printJson, printText } from "../terminal.ts";

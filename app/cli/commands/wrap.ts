@@ -80,7 +80,8 @@ function passSignals(engine: Engine, program: () => Spawned | null): void {
       if (!child)
         for (const run of engine.runs.values())
           run.halt(new Halt("G6_E_INTERRUPTED", `The run was ended by ${signal}.`));
-      else if (!heard) child.process.kill(signal);
+      // Windows has no signals to pass on, and would end only the cmd.exe in front of a script.
+      else if (!heard) process.platform === "win32" ? child.kill() : child.process.kill(signal);
     });
 }
 

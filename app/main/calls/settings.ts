@@ -4,6 +4,7 @@ import { listingOf } from "../../../engine/models/price-list.ts";
 import { sandboxFacts } from "../../../engine/sandbox/describe.ts";
 import { readSettings, requireSettings, saveSettings, settingsPath } from "../../../engine/settings/store.ts";
 import type { SettingsState } from "../../shared/ipc.ts";
+import { commandLineState, linkCommand } from "../command-line.ts";
 import { systemKeychain } from "../keychain.ts";
 import { saveSecrets } from "../server-keys.ts";
 import { mergeDraft } from "../settings-draft.ts";
@@ -50,5 +51,7 @@ export function settingsCalls({ engine, keys }: CallContext) {
       return testConnection(model, key?.trim() || keys.keyOf(model));
     },
     sandboxInfo: sandboxFacts,
+    commandLine: commandLineState,
+    linkCommand: ({ linked }) => linkCommand(linked),
   } satisfies Partial<Calls>;
 }

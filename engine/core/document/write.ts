@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
-import { chmodSync, existsSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { renameSync } from "../rename.ts";
 
 /** After a crash or a full disk the file is whole: either as it was, or as it should be. */
 export function writeAtomically(file: string, content: string | Uint8Array, newFileMode = 0o666): void {

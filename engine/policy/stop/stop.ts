@@ -4,7 +4,8 @@ import type { Person } from "../approvals/requests.ts";
 import type { StopEvent } from "../events.ts";
 import { KillSwitch } from "./kill-switch.ts";
 import { REARM_PHRASE, type StopRecord, type StopState } from "./state.ts";
-import { readStopFile, removeStopFile, writeStopFile } from "./stop-file.ts";
+import { readStopFile, removeStopFile } from "./stop-file.ts";
+import { writeStopFile } from "./write-stop-file.ts";
 
 const FILE_POLL_MS = 40;
 const LEDGER_POLL_MS = 2000;

@@ -43,11 +43,15 @@ export interface Launch {
 }
 
 export function cannotConfine(why: string): Halt {
+  const install =
+    process.platform === "darwin"
+      ? "Install ripgrep. With Homebrew: brew install ripgrep."
+      : "Install bubblewrap, socat and ripgrep. On Debian or Ubuntu: sudo apt-get install bubblewrap socat ripgrep.";
   const advice =
     process.platform === "win32"
       ? "Run Holdpoint under WSL 2."
       : /dependenc|not found|ENOENT/i.test(why)
-        ? "Install bubblewrap, socat and ripgrep. On Debian or Ubuntu: sudo apt-get install bubblewrap socat ripgrep."
+        ? install
         : /namespace|uid map|RTM_NEWADDR|not permitted|permission denied/i.test(why)
           ? "Allow bubblewrap to create user namespaces. The manual's page on workspaces says how."
           : "Run holdpoint doctor.";

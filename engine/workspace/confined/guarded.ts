@@ -1,5 +1,6 @@
-import { accessSync, chmodSync, constants, type Dirent, lstatSync, readdirSync, renameSync } from "node:fs";
+import { accessSync, chmodSync, constants, type Dirent, lstatSync, readdirSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
+import { renameSync } from "../../core/rename.ts";
 import { runsUnasked } from "../autorun.ts";
 import { looksSecret } from "../secrets.ts";
 

@@ -1,6 +1,7 @@
 import * as fs from "node:fs";
 import { dirname } from "node:path";
 import { messageOf } from "../../core/halt.ts";
+import { renameSync } from "../../core/rename.ts";
 import { type Entry, foldersAbove, matchesStats, onDisk, type State, statsAt } from "./entry.ts";
 import { hashOf, type Store } from "./store.ts";
 import { readPieces } from "./take.ts";
@@ -91,7 +92,7 @@ export class Restorer {
     this.#expect(real, seen);
     if (isFolder(seen)) fs.rmdirSync(onDisk(real));
     else if (seen?.kind !== "git") fs.unlinkSync(onDisk(real));
-    else this.#withDraft(real, (draft) => fs.renameSync(onDisk(real), onDisk(draft)));
+    else this.#withDraft(real, (draft) => renameSync(onDisk(real), onDisk(draft)));
   }
 
   #place(real: string, seen: State, entry: Entry): void {
@@ -103,7 +104,7 @@ export class Restorer {
       this.#withDraft(real, (draft) => {
         this.#write(draft, entry);
         this.#expect(real, seen);
-        fs.renameSync(onDisk(draft), onDisk(real));
+        renameSync(onDisk(draft), onDisk(real));
       });
   }
 
