@@ -29,7 +29,7 @@ jobs:
       # Ubuntu 24.04 keeps user namespaces from bubblewrap unless told otherwise.
       - if: runner.os == 'Linux'
         run: |
-          sudo apt-get update && sudo apt-get install -y bubblewrap socat ripgrep
+          sudo apt-get update && sudo apt-get install -y bubblewrap socat ripgrep dbus gnome-keyring libsecret-1-0 xdotool xvfb
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - if: runner.os == 'macOS'
         run: brew install ripgrep
