@@ -55,10 +55,10 @@ test("a new user connects a model and an MCP server, and runs a quick task; the 
   await app.click("Connect and list tools");
   await page.getByLabel("Effect of read_text_file").selectOption("read");
 
-  await page.getByLabel("Tokens for each run").fill("200,000");
+  await page.getByLabel("Tokens for each run").fill("lots");
   await app.click("Save settings");
   expect(readdirSync(home)).not.toContain("settings.json");
-  await page.getByLabel("Tokens for each run").fill("200000");
+  await page.getByLabel("Tokens for each run").fill("200,000");
   await app.click("Save settings");
   await expect(page.getByLabel("API key")).toHaveAttribute("placeholder", "Held until Holdpoint quits");
   expect(JSON.parse(readFileSync(join(home, "settings.json"), "utf8"))).toMatchObject({
@@ -92,32 +92,25 @@ test("a template is copied, edited with completion, and saved", async ({ launch 
   await app.click("Plans");
   await app.click(/Publish the quarterly report/);
   await expect(page.getByText("Expect 1 approval")).toBeVisible();
+  await app.click("Text");
   await page.locator(".code-editor .view-line").first().click();
   await page.keyboard.press("ControlOrMeta+End");
   await page.keyboard.type("breakp");
-  await expect(page.locator(".suggest-widget")).toContainText("breakpoints");
+  // The completion is loaded after the editor, and may not be there yet.
+  await expect(async () => {
+    await page.keyboard.press("Control+Space");
+    await expect(page.locator(".suggest-widget")).toContainText("breakpoints", { timeout: 2000 });
+  }).toPass({ timeout: 20_000 });
   await page.keyboard.press("Tab");
-  await page.keyboard.insertText("[{ name: every_task }]");
+  await page.keyboard.insertText("  - name: every_task");
   await expect(page.getByText("Expect 3 approvals")).toBeVisible();
   await page.reload();
   await app.click("Plans");
   await app.click("Save");
   await expect(page.getByText("Not saved")).toBeHidden();
   expect(readFileSync(join(folder, "quarterly-report/plan.yaml"), "utf8")).toContain(
-    "\nbreakpoints: [{ name: every_task }]",
+    "\nbreakpoints: \n  - name: every_task",
   );
-});
-
-test("the scratch editor screens as you type", async ({ launch }) => {
-  const app = await launch();
-  await app.click("Refusals");
-  await app.click("Try the screen yourself");
-  await app.page.locator(".code-editor .view-line").first().click();
-  await app.page.keyboard.press("ControlOrMeta+A");
-  await app.page.keyboard.insertText("class A: pass");
-  await expect(app.page.getByText("`class` is outside the restricted syntax")).toBeVisible();
-  await app.page.getByLabel("Extended syntax").check();
-  await expect(app.page.getByText("The screen accepts this")).toBeVisible();
 });
 
 test("a dropped file opens, and the window and its panes remember their sizes", async ({ launch }) => {

@@ -53,7 +53,7 @@ export async function tour(visit: (name: string, app: LaunchedApp) => Promise<vo
       join(work, file),
     );
     await app.menu("open_plan");
-    await page.locator(".code-editor .view-line").first().waitFor();
+    await page.getByRole("heading", { name: file }).waitFor();
   };
   try {
     await stop("welcome", "See it work in a minute");
@@ -61,6 +61,7 @@ export async function tour(visit: (name: string, app: LaunchedApp) => Promise<vo
       Approvals: "Nothing needs you",
       Refusals: "No code has been refused",
       Rules: "No rules yet",
+      Reports: "No model calls here",
       Plans: "Tidy the meeting notes",
     })) {
       await click(screen);

@@ -1,5 +1,4 @@
 import { clipboard, globalShortcut } from "electron";
-import { causeOf } from "../../engine/core/cause.ts";
 import { Halt, messageOf } from "../../engine/core/halt.ts";
 import { VERSION } from "../../engine/core/version.ts";
 import type { Ledger } from "../../engine/ledger/ledger.ts";
@@ -12,21 +11,25 @@ import { EnvKeeper } from "../../engine/python-env/keeper.ts";
 import { previewThread } from "../../engine/run/dry-run/previews.ts";
 import { Engine } from "../../engine/run/engine.ts";
 import { ParkedRuns } from "../../engine/run/parked-runs.ts";
-import { Screener } from "../../engine/sandbox/screen.ts";
 import { type AppState, CALLS, type CallName } from "../shared/ipc.ts";
 import { ApiKeys } from "./api-keys.ts";
 import { Attention } from "./attention.ts";
+import { authoringCalls } from "./calls/authoring.ts";
 import { changeCalls } from "./calls/changes.ts";
 import type { CallContext, Calls } from "./calls/context.ts";
+import { dryRunCalls } from "./calls/dry-run.ts";
 import { ledgerCalls } from "./calls/ledger.ts";
 import { planCalls } from "./calls/plans.ts";
 import { pythonEnvCalls } from "./calls/python-env.ts";
+import { reportCalls } from "./calls/reports.ts";
 import { ruleCalls } from "./calls/rules.ts";
 import { runCalls } from "./calls/runs.ts";
+import { scratchCalls } from "./calls/scratch.ts";
 import { serverCalls } from "./calls/servers.ts";
 import { settingsCalls } from "./calls/settings.ts";
 import { unattendedCalls } from "./calls/unattended.ts";
 import { Documents } from "./documents.ts";
+import { inputRefusal } from "./input-faults.ts";
 import { replyOf } from "./ipc.ts";
 import { keepAwake } from "./keep-awake.ts";
 import { systemKeychain } from "./keychain.ts";
@@ -36,6 +39,7 @@ import { guardQuitting } from "./quitting.ts";
 import type { MainWindow } from "./window.ts";
 
 /** How often the app looks for runs whose process has died. */
+const INDEXING_MS = 10_000;
 const RECOVERY_MS = 2000;
 /** The tray is slow to set up, and can wait until the window is usable. */
 const TRAY_DELAY_MS = 500;
@@ -50,7 +54,7 @@ function validated(calls: Calls): Services["answer"] {
     if (typeof name !== "string" || !Object.hasOwn(CALLS, name))
       throw new Halt("G6_E_INPUT_VALIDATION", "There is no such call.");
     const parsed = CALLS[name as CallName].input.safeParse(input);
-    if (!parsed.success) throw new Halt("G6_E_INPUT_VALIDATION", causeOf(parsed.error));
+    if (!parsed.success) throw inputRefusal(name, parsed.error);
     return calls[name as CallName](parsed.data as never);
   };
 }
@@ -83,12 +87,7 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
     [...parked.requests(), ...engine.desk.requests()].sort((a, b) => a.opened_at - b.opened_at);
   const keeper = new EnvKeeper(engine);
   const person = personAt("window");
-  const [documents, plans, previews, screener] = [
-    new Documents(home),
-    new PlanReader(),
-    previewThread(),
-    new Screener(),
-  ];
+  const [documents, plans, previews] = [new Documents(home), new PlanReader(), previewThread()];
   const context: CallContext = {
     engine,
     parked,
@@ -98,7 +97,6 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
     documents,
     plans,
     previews,
-    screener,
     browser,
   };
 
@@ -154,13 +152,16 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
     void parked.watch();
     // Errors are ignored here, because the next write to the ledger reports them.
     setInterval(() => engine.ledger.recover().catch(() => {}), RECOVERY_MS);
+    setInterval(() => engine.ledger.index().catch(() => {}), INDEXING_MS);
   }
+  let unsavedSettings = false;
   guardQuitting(window, {
     liveRuns: () => engine.runs.size,
     unsavedPlan: () => documents.unsaved,
+    unsavedSettings: () => unsavedSettings,
     async shutDown() {
       socket.close();
-      await Promise.all([engine.close(), keeper.cancel(), screener.close(), plans.close(), previews.close()]);
+      await Promise.all([engine.close(), keeper.cancel(), plans.close(), previews.close()]);
     },
   });
 
@@ -169,7 +170,11 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
     ...changeCalls(context),
     ...runCalls(context),
     ...ruleCalls(context),
+    ...reportCalls(context),
     ...planCalls(context),
+    ...dryRunCalls(context),
+    ...scratchCalls(context),
+    ...authoringCalls(context),
     ...settingsCalls(context),
     ...serverCalls(context),
     ...unattendedCalls(context),
@@ -177,6 +182,10 @@ export async function startServices(home: string, window: MainWindow, ledger: Pr
     appState() {
       pushes.pageIsListening();
       return state();
+    },
+    setUnsavedSettings({ unsaved }) {
+      unsavedSettings = unsaved;
+      return null;
     },
     engageStop: () => kill(""),
     rearm: ({ confirmation }) => engine.stop.rearm(confirmation, person).then(() => null),

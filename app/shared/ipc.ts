@@ -10,10 +10,10 @@ import type {
   RefusalDetail,
   RefusalSummary,
   RunSummary,
-  SearchHit,
   Timeline,
   Verification,
 } from "../../engine/ledger/ledger.ts";
+import type { SearchPage } from "../../engine/ledger/search/search.ts";
 import type { ConnectionReport } from "../../engine/models/endpoint.ts";
 import type { Listing } from "../../engine/models/price-list.ts";
 import type { Trial } from "../../engine/outside/try-call.ts";
@@ -28,16 +28,26 @@ import type { Progress } from "../../engine/python-env/keeper.ts";
 import type { EnvState } from "../../engine/python-env/state.ts";
 import type { PlanPreview } from "../../engine/run/dry-run/types.ts";
 import { CARRIED } from "../../engine/run/forecast.ts";
+import type { ScratchResult } from "../../engine/run/scratch/scratch.ts";
 import type { SandboxFacts } from "../../engine/sandbox/describe.ts";
-import type { Violation } from "../../engine/sandbox/types.ts";
-import { McpServerSettings, ModelSettings, type Settings, WebhookSettings } from "../../engine/settings/schema.ts";
+import {
+  EarlierPrice,
+  McpServerSettings,
+  ModelSettings,
+  type Settings,
+  WebhookSettings,
+} from "../../engine/settings/schema.ts";
 import type { Delivery } from "../../engine/webhooks/deliveries.ts";
 import { BATCH_CALLS } from "./batches.ts";
 import { CHANGE_CALLS } from "./changes.ts";
 import { COMMAND_LINE_CALLS } from "./command-line.ts";
 import { takes } from "./declare-call.ts";
+import { type Picked, PLAN_CALLS, PlanDocument } from "./plans.ts";
+import { REPORT_CALLS } from "./reports.ts";
 import { CallToTry, RuleChange, type RuleCheck, type RulesState, UncheckedRules } from "./rules.ts";
 import { type SecretsState, TypedSecrets } from "./server-secrets.ts";
+import { type Clash, SettingsDraft } from "./settings.ts";
+import { STORY_CALLS } from "./story.ts";
 
 const none = z.undefined();
 const id = z.string().min(1).max(1000);
@@ -47,25 +57,6 @@ const text = z.string().max(20_000_000);
 const run = { run_id: id };
 const mcpServer = { name: id, server: McpServerSettings };
 const page = z.strictObject({ limit: count.max(1000), offset: count });
-
-/** A plan as it stands in the editor. `path` is null until it is saved. Main refuses a path that it did not give. */
-const PlanDocument = z.strictObject({ path: path.nullable(), text });
-export type PlanDocument = z.infer<typeof PlanDocument>;
-
-/** The Settings screen's draft. Main takes no rule from it, and of `once_by` only the tools that `servers` lists. */
-const SettingsDraft = z.strictObject({
-  settings: z.looseObject({ mcp_servers: z.record(z.string(), z.looseObject({})).optional() }),
-  servers: z
-    .record(
-      z.string(),
-      z.strictObject({
-        saved_as: id.optional(),
-        once_by: z.record(z.string(), z.array(id)),
-        secrets: TypedSecrets.optional(),
-      }),
-    )
-    .optional(),
-});
 
 /**
  * Every call from the page. To add one, declare it here and answer it in app/main/calls.
@@ -94,7 +85,12 @@ export const CALLS = {
   logEntries: takes(z.strictObject({ ...run, seqs: z.array(count).max(500) })).returns<LogEntry[]>(),
   drawnPictures: takes(z.strictObject(run)).returns<Picture[]>(),
   timeline: takes(z.strictObject(run)).returns<Timeline>(),
-  search: takes(z.strictObject({ text: z.string().min(1).max(500) })).returns<SearchHit[]>(),
+  search: takes(
+    z.strictObject({
+      text: z.string().min(1).max(500),
+      from: z.strictObject({ before: count, one_run: z.boolean() }).optional(),
+    }),
+  ).returns<SearchPage>(),
   verify: takes(z.strictObject({ run_id: id.optional() })).returns<Verification>(),
   /** Returns the file that was written. */
   exportRun: takes(z.strictObject({ ...run, format: z.enum(["jsonl", "html", "csv"]) })).returns<string | null>(),
@@ -105,6 +101,9 @@ export const CALLS = {
   ...CHANGE_CALLS,
   ...BATCH_CALLS,
   ...COMMAND_LINE_CALLS,
+  ...REPORT_CALLS,
+  ...STORY_CALLS,
+  ...PLAN_CALLS,
 
   startRun: takes(
     z.strictObject({
@@ -117,15 +116,6 @@ export const CALLS = {
     }),
   ).returns<{ run_id: string }>(),
   startGuidedExample: takes(none).returns<{ run_id: string }>(),
-  startQuickTask: takes(
-    z.strictObject({
-      task: z.string().trim().min(1).max(100_000),
-      agent_type: z.enum(["code", "toolcalling"]),
-      /** The run asks a person before it touches this. */
-      folder: z.string().min(1).max(1000).optional(),
-      model_id: id.nullable(),
-    }),
-  ).returns<{ run_id: string }>(),
   followUp: takes(z.strictObject({ ...run, text: z.string().trim().min(1).max(20_000) })).returns<{ run_id: string }>(),
   killRun: takes(z.strictObject(run)).returns<null>(),
   steerRun: takes(z.strictObject({ ...run, command: SteeringCommand })).returns<null>(),
@@ -155,9 +145,17 @@ export const CALLS = {
     counts: RefusalCount[];
   }>(),
   refusalDetail: takes(z.strictObject({ ...run, seq: count })).returns<RefusalDetail | null>(),
-  screenCode: takes(
-    z.strictObject({ code: z.string().max(1_000_000), syntax: z.enum(["default", "extended"]) }),
-  ).returns<Violation[]>(),
+  /** Runs code in a confined child. It calls off the try before it. */
+  tryCode: takes(
+    z.strictObject({
+      code: z.string().max(1_000_000),
+      setting: z.union([
+        z.strictObject({ ...run, seq: count }),
+        z.strictObject({ syntax: z.enum(["default", "extended"]) }),
+      ]),
+    }),
+  ).returns<ScratchResult | null>(),
+  stopTrying: takes(none).returns<null>(),
 
   /** Without a path, shows a file dialog. A path must be one that the person has opened before. */
   openPlan: takes(z.strictObject({ path: path.optional() })).returns<PlanDocument | null>(),
@@ -167,9 +165,17 @@ export const CALLS = {
   planOfRun: takes(z.strictObject(run)).returns<{ document: PlanDocument; file_differs: boolean }>(),
   savePlan: takes(z.strictObject({ document: PlanDocument, save_as: z.boolean() })).returns<PlanDocument | null>(),
   previewPlan: takes(
-    z.strictObject({ document: PlanDocument, model_id: id.nullable(), continues: id.nullish() }),
+    z.strictObject({
+      document: PlanDocument,
+      model_id: id.nullable(),
+      continues: id.nullish(),
+      drop: z.array(z.enum(CARRIED)).optional(),
+    }),
   ).returns<PlanPreview>(),
-  pickWorkspace: takes(none).returns<string | null>(),
+  /** Starts the MCP servers that a plan uses, to list their tools. Later dry runs go by what they offered. */
+  checkServers: takes(z.strictObject({ document: PlanDocument })).returns<null>(),
+  /** The person's word on what a model's earlier, unpriced calls cost. */
+  priceEarlierCalls: takes(z.strictObject({ model: z.string().max(1000), price: EarlierPrice })).returns<null>(),
   planLibrary: takes(none).returns<{ recent: string[]; templates: Template[] }>(),
   planSchema: takes(none).returns<Record<string, unknown>>(),
   /** Asks for a folder, copies the template and its inputs into it, and opens the copy. */
@@ -178,7 +184,10 @@ export const CALLS = {
   setUnsaved: takes(z.strictObject({ unsaved: z.boolean() })).returns<null>(),
 
   readSettings: takes(none).returns<SettingsState>(),
-  saveSettings: takes(SettingsDraft).returns<SettingsState>(),
+  /** Saves nothing when it returns clashes. */
+  saveSettings: takes(SettingsDraft).returns<SettingsState & { clashes: Clash[] }>(),
+  /** Tells main whether to ask about the Settings screen's draft before quitting. */
+  setUnsavedSettings: takes(z.strictObject({ unsaved: z.boolean() })).returns<null>(),
   /** A null key deletes the stored one. No call ever returns a key. */
   setApiKey: takes(
     z.strictObject({ model_id: id, key: z.string().min(1).max(4096).nullable() }),
@@ -249,16 +258,16 @@ export interface CronLine {
 
 export type CallName = keyof typeof CALLS;
 /** The calls whose argument the page chooses. */
-export type PageCallName = Exclude<CallName, "openDropped">;
+export type PageCallName = Exclude<CallName, "openDropped" | "sortDropped">;
 export type CallInput<Name extends CallName> = z.input<(typeof CALLS)[Name]["input"]>;
 export type CallResults = { [Name in CallName]: Required<(typeof CALLS)[Name]>["result"] };
 
 /** A thrown error would cross IPC as its message alone, so refusals travel as values. */
 export type Reply<Value> = { ok: true; value: Value } | { ok: false; failure: Failure };
 
-export type { Failure };
+export type { Failure, PlanDocument };
 
-export type Screen = "runs" | "approvals" | "refusals" | "plans" | "rules" | "settings";
+export type Screen = "runs" | "approvals" | "refusals" | "plans" | "rules" | "reports" | "settings";
 
 export type MenuAction =
   | "new_plan"
@@ -290,4 +299,5 @@ export type Bridge = {
   onPush(listener: (push: Push) => void): () => void;
   /** Opens a file that was dropped on the window. Only a real file has a path, so the page cannot name one of its own. */
   openDropped(file: File): Promise<Reply<PlanDocument>>;
+  sortDropped(files: File[]): Promise<Reply<Picked>>;
 };

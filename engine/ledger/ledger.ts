@@ -1,3 +1,4 @@
+import type { Provenance } from "../policy/approvals/addresses.ts";
 import type { ApprovalRequest, Person, Resolution, ToolCall } from "../policy/approvals/requests.ts";
 import type { Usage } from "../policy/budget/gauge.ts";
 import type { UsageStore } from "../policy/budget/windows.ts";
@@ -13,8 +14,16 @@ import type { EventKind, EventOf, NewEvent, RunEvent, RunSource } from "./events
 import type { BatchItem, BatchProgress } from "./folds/batch.ts";
 import type { CallCounts } from "./folds/calls.ts";
 import type { LogEntry, LogFilter } from "./folds/log.ts";
+import type { Recaps } from "./folds/recap-words.ts";
 import type { RunStatus, RunView } from "./folds/run-view.ts";
+import type { Part } from "./folds/story.ts";
+import type { ReportFilter } from "./reports/filter.ts";
+import type { DecisionPage } from "./reports/queries.ts";
+import type { SpendRow, SpendTotals, Suggestion } from "./reports/report.ts";
+import type { SearchPage, SearchPlace } from "./search/search.ts";
 import type { BatchPlace, EarlierItem, ItemQuery } from "./store/batches.ts";
+import type { LastCall } from "./store/last-calls.ts";
+import type { TraceQuery } from "./store/provenance.ts";
 
 export interface RunSummary {
   run_id: string;
@@ -36,20 +45,11 @@ export interface RunSummary {
   continued_by: string | null;
   /** Calls whose outcome is unknown and that nobody has settled. */
   unsettled_calls: number;
+  /** Whether a person has rejected the draft of any of its tasks. */
+  draft_rejected: boolean;
   events: number;
   /** Its latest batch, if it has begun one. */
   batch?: BatchProgress;
-}
-
-export interface SearchHit {
-  run_id: string;
-  title: string;
-  /** The log row that holds the match; null when the plan itself matches. */
-  seq: number | null;
-  node_id: string | null;
-  kind: EventKind;
-  at: number;
-  excerpt: string;
 }
 
 export interface RefusalSummary {
@@ -62,8 +62,15 @@ export interface RefusalSummary {
   rules: string[];
   /** The first offence, for a list. */
   message: string;
-  /** `recovered`: a later step of that leaf ran cleanly. `ended_run`: the run ended first. `open`: neither yet. */
-  fate: "recovered" | "ended_run" | "open";
+  /**
+   * `recovered`: a later step of that task ran cleanly. `ended_run`: it used up its turns first. `cut_short`: something
+   * else ended it first, such as a crash, a kill or a ceiling. `open`: none of these yet.
+   */
+  fate: "recovered" | "ended_run" | "cut_short" | "open";
+  /** The code that its task ended with; empty until then. */
+  ended_with: string;
+  /** The item of a batch that it belongs to. */
+  batch_item: number | null;
 }
 
 export interface RefusalDetail extends RefusalSummary {
@@ -81,6 +88,7 @@ export interface RefusalCount {
   total: number;
   recovered: number;
   ended_run: number;
+  cut_short: number;
 }
 
 export interface PastDecision {
@@ -152,6 +160,8 @@ export interface Ledger extends UsageStore, StopStore, CallStore {
 
   /** Newest first. A limit of -1 is none. */
   runs(page?: { limit?: number; offset?: number }): Promise<RunSummary[]>;
+  /** The runs that are live or may need a person, however old. */
+  openRuns(): Promise<RunSummary[]>;
   /** The runs whose ids start with `prefix`. */
   findRuns(prefix: string): Promise<RunSummary[]>;
   /** The newest run that has this `plan_key`. */
@@ -167,6 +177,11 @@ export interface Ledger extends UsageStore, StopStore, CallStore {
   /** The `seq` of each row of the step log. */
   logIndex(runId: string, filter?: LogFilter): Promise<number[]>;
   logEntries(runId: string, seqs: readonly number[]): Promise<LogEntry[]>;
+  /** What each of these rows is to the story. */
+  logParts(runId: string, seqs: readonly number[]): Promise<[seq: number, part: Part][]>;
+  /** What the run had done after event `upTo`, or has by now. */
+  recap(runId: string, upTo?: number): Promise<Recaps>;
+  trace(query: TraceQuery): Promise<Provenance>;
   timeline(runId: string): Promise<Timeline>;
   /** Those of the latest steps of full Python that drew any, oldest first. */
   drawnPictures(runId: string): Promise<Picture[]>;
@@ -176,6 +191,9 @@ export interface Ledger extends UsageStore, StopStore, CallStore {
   earlierItems(place: BatchPlace, after: number, limit: number): Promise<EarlierItem[]>;
   takenItems(place: BatchPlace, continues: readonly string[]): Promise<number[]>;
   otherAttempts(place: BatchPlace, continues: readonly string[]): Promise<(BatchPlace & { name: string })[]>;
+  takenKeys(nodeId: string, keys: readonly string[], continues: readonly string[]): Promise<string[]>;
+  attemptsAtKeys(keys: readonly string[], continues: readonly string[]): Promise<(BatchPlace & { name: string })[]>;
+  lastCalls(planKey: string): Promise<LastCall[]>;
   itemEvents(place: BatchPlace, name: string, kinds: readonly EventKind[]): Promise<RunEvent[]>;
   /** A page of one task's events of these kinds, without those of a batch's items. */
   taskEvents(place: BatchPlace, kinds: readonly EventKind[], after: number, limit: number): Promise<RunEvent[]>;
@@ -185,8 +203,16 @@ export interface Ledger extends UsageStore, StopStore, CallStore {
   killParked(runId: string, reason: string): Promise<boolean>;
   /** A run's snapshots, changes and undos, with the log row of each call's item. */
   changeEvents(runId: string): Promise<{ events: RunEvent[]; rows: Record<number, number> }>;
-  /** `text` is matched as it is, ignoring case. Newest first. */
-  search(text: string, limit?: number): Promise<SearchHit[]>;
+  /** Each word of `text` is matched as it is, ignoring case and accents. */
+  search(text: string, from?: SearchPlace): Promise<SearchPage>;
+  /** Brings the tables behind search and reports up to date, giving way to runs. Those two need no call of this first. */
+  index(): Promise<void>;
+  spendRows(filter: ReportFilter): Promise<SpendRow[]>;
+  spendTotals(filter: ReportFilter): Promise<SpendTotals>;
+  decisionRows(filter: ReportFilter, limit: number, before?: number): Promise<DecisionPage>;
+  countDecisions(filter: ReportFilter): Promise<number>;
+  reportedPlans(): Promise<{ plan: string; title: string }[]>;
+  suggestRules(saved: Pick<RehearsalQuery, "rules" | "outside">): Promise<Suggestion[]>;
   /** Newest first. The counts cover the run filter alone. */
   refusals(filter: { rule?: string; run_id?: string; limit?: number }): Promise<{
     refusals: RefusalSummary[];

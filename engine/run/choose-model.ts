@@ -22,7 +22,9 @@ export function priceIn({ models }: Settings, modelName: string): Price | null {
 }
 
 /** For calls that had no price when they were made, of which totals keep only the model's name. */
-export function priceOfEarlierCalls({ models }: Settings, modelName: string): Price | null {
+export function priceOfEarlierCalls({ models, earlier_prices = {} }: Settings, modelName: string): Price | null {
+  const said = Object.entries(earlier_prices).find(([name]) => name === modelName);
+  if (said) return said[1];
   const prices = models.filter(({ model }) => model === modelName).map(priceOf);
   const [first = null] = prices;
   // They may have gone to another server of that name, whose price is still unknown.

@@ -58,14 +58,25 @@ export class Continuation {
     return draft?.rejected === null && draft.workspace === workspace ? draft : undefined;
   }
 
+  /** The same again, for a dry run to use up. It takes along no pause and no breakpoint, which only wait for a person. */
+  forDryRun(nodes: readonly Place[]): Continuation {
+    return new Continuation(this.earlier, nodes, [...this.#dropped, "pause", "breakpoints"]);
+  }
+
+  /** The nodes that take along a breakpoint which was added during an earlier run. */
+  get addedBreakpoints(): string[] {
+    const places = this.#dropped.includes("breakpoints") ? [] : (this.earlier?.breakpoints ?? []);
+    return [...new Set(places.map((place) => this.#nodeOf(place)))].filter((nodeId) => this.#goalAt.has(nodeId));
+  }
+
   /** Gives a new run the earlier ones' usage, pause and breakpoints. */
-  carryInto({ meter, steering }: LiveRun): void {
+  carryInto({ meter, steering, breakpoints: live }: LiveRun): void {
     const { spent = [], breakpoints = [], paused_by = null } = this.earlier ?? {};
     for (const place of spent) meter.charge(this.#nodeOf(place), place.usage);
     if (paused_by && !this.#dropped.includes("pause")) steering.apply({ type: "pause" }, paused_by);
     for (const place of this.#dropped.includes("breakpoints") ? [] : breakpoints) {
       const node_id = this.#nodeOf(place);
-      if (this.#goalAt.has(node_id)) steering.apply({ type: "add_breakpoint", node_id }, place.person);
+      if (this.#goalAt.has(node_id)) live.add(node_id, place.person, place.name);
     }
   }
 

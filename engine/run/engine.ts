@@ -4,7 +4,7 @@ import { Halt, refusalOf } from "../core/halt.ts";
 import type { FollowUp, NewEvent, StreamChunk } from "../ledger/events.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { openLedger } from "../ledger/open.ts";
-import { titleOf } from "../plan/leaves.ts";
+import { planKeyOf, titleOf } from "../plan/leaves.ts";
 import type { Plan } from "../plan/load.ts";
 import { ApprovalDesk, type AskPerson } from "../policy/approvals/desk.ts";
 import { Grants } from "../policy/approvals/grants.ts";
@@ -23,6 +23,7 @@ import { removeLeftCopies } from "./input-copies.ts";
 import { type Finished, LiveRun, type RunSetup, type RunStart } from "./live-run.ts";
 import { type Preparation, prepare, type RunChoices } from "./preparation.ts";
 import type { RunProgram } from "./program.ts";
+import type { Objection } from "./run-agent.ts";
 import { walk } from "./walk.ts";
 
 const REWRITE_MS = 1000;
@@ -54,6 +55,7 @@ export interface StartOptions extends RunChoices {
   followUp?: FollowUp;
   /** Starts in step mode, at this person's wish. */
   pausedBy?: Person;
+  objection?: Objection;
   /** Hears each event as it is recorded, which is before it is durable. */
   onEvent?: (event: NewEvent) => void;
 }
@@ -115,6 +117,17 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
     return this.#ledger;
   }
 
+  /** What a dry run needs to know of the way in which this process would do the run. */
+  get manner(): Pick<EngineOptions, "vault" | "asksAtCeilings"> {
+    const { vault, asksAtCeilings } = this.#options;
+    return { vault, asksAtCeilings };
+  }
+
+  /** Why no run may start, whatever its plan. */
+  async refusal(): Promise<Halt | null> {
+    return (await this.stop.refusal()) ?? (this.#ledger instanceof Halt ? this.#ledger : null);
+  }
+
   async prepare(plan: Plan, { continues, model, tools, drop, followUp }: StartOptions = {}): Promise<Preparation> {
     const earlier = continues ? await readEarlier(this.ledger, continues, followUp) : null;
     return prepare(plan, this.home, { model, tools, drop, earlier }, this.#options.keyOf, this.#options.vault);
@@ -126,7 +139,7 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
     options: StartOptions = {},
   ): Promise<{ run: LiveRun; finished: Promise<Finished> }> {
     const { frozen: plan, leaves, settings, model, files, toolbox, gaps, obstacles } = preparation;
-    const { pausedBy, onEvent, park = false, followUp, keepsFailed } = options;
+    const { pausedBy, onEvent, park = false, followUp, keepsFailed, objection } = options;
     const refusal = (await this.stop.refusal()) ?? obstacles[0] ?? (gaps && !options.acceptGaps ? Halt.of(gaps) : null);
     if (refusal || !model || !files) throw refusal;
     const resumesScript = preparation.sameModel;
@@ -142,7 +155,7 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
         title: titleOf(plan.spec),
         source: "plan",
         plan,
-        plan_key: plan.path ?? plan.spec_digest,
+        plan_key: planKeyOf(plan),
         model: model.info,
         model_origin: model.origin,
         continues: continues.at(-1) ?? null,
@@ -164,7 +177,7 @@ export class Engine extends EventEmitter<{ change: []; stream: [StreamChunk] }> 
     return {
       run,
       finished: walk(
-        { run, model, resumesScript, settings, files, toolbox, continuation, keepsFailed, programs },
+        { run, model, resumesScript, settings, files, toolbox, continuation, keepsFailed, programs, objection },
         leaves,
       ),
     };

@@ -15,10 +15,11 @@ import type { CallRequest, GateContext } from "../policy/gate/call-request.ts";
 import type { CallSite } from "../policy/gate/facts.ts";
 import { LIMITS } from "../sandbox/rules.ts";
 import { reportMetrics } from "./answers/reader.ts";
-import { priceIn } from "./choose-model.ts";
+import { priceOfEarlierCalls } from "./choose-model.ts";
 import { type Conclusion, concludeFromAnswer, concludeFromRefusal, judgeAnswer, type WorkJudge } from "./conclusion.ts";
 import type { Lane } from "./lane.ts";
 import type { Past } from "./past.ts";
+import { provenanceOf } from "./provenance.ts";
 
 export interface TaskOptions extends Partial<Pick<EventOf<"node_started">, "agent_type" | "fingerprint" | "seed">> {
   ceilings: readonly Ceiling[];
@@ -41,7 +42,7 @@ function controlsFor(run: Lane, leaf: Leaf, ceilings: readonly Ceiling[]): LeafC
     plan: { ...plan, key: plan_key },
     model,
     reported: source !== "plan" && source !== "gateway",
-    priceOf: (name: string) => priceIn(run.settings, name),
+    priceOf: (name: string) => priceOfEarlierCalls(run.settings, name),
   };
   return new LeafControls(context, leaf, ceilings);
 }
@@ -72,6 +73,7 @@ export class Task {
       continues: run.continues,
       rules: run.rules.at(leaf.node_id),
       doneBefore: run.doneBefore?.bind(run),
+      provenanceOf: (call, effect) => provenanceOf(run, leaf, call, effect),
       record: (event, item) => this.record(event, item),
     };
     run.task = this;

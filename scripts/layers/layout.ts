@@ -33,12 +33,17 @@ export const PURE_FOR_PAGE: string[] = [
   "engine/goal/check-text.ts",
   "engine/goal/subtree.ts",
   "engine/ledger/folds/**",
+  "engine/ledger/reports/report.ts",
   "engine/models/presets.ts",
+  "engine/plan/agent-choices.ts",
+  "engine/plan/inputs/names.ts",
   "engine/policy/approvals/edited-arguments.ts",
   "engine/policy/budget/gauge.ts",
   "engine/policy/gate/effects.ts",
   "engine/policy/gate/rule-words.ts",
   "engine/policy/stop/state.ts",
+  "engine/run/dry-run/types.ts",
+  "engine/run/dry-run/words.ts",
   "engine/sandbox/rules.ts",
 ];
 

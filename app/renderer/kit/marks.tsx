@@ -16,6 +16,7 @@ import type { Refusal } from "../../../engine/core/halt.ts";
 import type { Tone } from "../../../engine/ledger/folds/describe.ts";
 import type { RunStatus } from "../../../engine/ledger/folds/run-view.ts";
 import type { RunSummary } from "../../../engine/ledger/ledger.ts";
+import { plainWords } from "../../shared/plain-words.ts";
 import { CopyButton } from "./controls.tsx";
 import { Revealed } from "./text.tsx";
 
@@ -42,8 +43,9 @@ const STATUS_LOOKS: Record<RunStatus, { tone: Tone; icon: LucideIcon }> = {
 export function lookOfStatus(
   status: RunStatus,
   troubled: boolean,
-  end?: Pick<RunSummary, "code" | "continued_by">,
+  end?: Partial<Pick<RunSummary, "code" | "continued_by" | "draft_rejected">>,
 ): { tone: Tone; icon: LucideIcon } {
+  if (status === "draft" && end?.draft_rejected) return { tone: "refused", icon: Ban };
   if (end?.code === "G6_E_PARKED") return { ...STATUS_LOOKS.waiting, ...(end.continued_by && { tone: "neutral" }) };
   return status === "draft" && troubled ? { tone: "refused", icon: TriangleAlert } : STATUS_LOOKS[status];
 }
@@ -98,7 +100,7 @@ export function Explained({ why, tone = "failed" }: { why: Refusal; tone?: Tone 
   return (
     <Notice tone={tone}>
       <p className="prose">
-        <Revealed text={why.message} />
+        <Revealed text={plainWords(why.message)} />
       </p>
       <p className="muted">{why.suggested_action}</p>
       <ErrorCode code={why.code} />

@@ -1,7 +1,8 @@
-import { type ReactElement, type ReactNode, useState } from "react";
-import type { McpServerSettings } from "../../../engine/settings/schema.ts";
+import type { ReactElement, ReactNode } from "react";
+import type { ProgramSettings } from "../../../engine/settings/schema.ts";
+import { LABELS } from "../../shared/setting-labels.ts";
 import { Field, TextField } from "../kit/controls.tsx";
-import { type Editor, WordsField } from "./fields.tsx";
+import { type Editor, useTyped, WordsField } from "./fields.tsx";
 
 function LinesField({
   label,
@@ -9,7 +10,7 @@ function LinesField({
   value,
   onChange,
 }: Editor<string[]> & { label: string; hint: ReactNode }): ReactElement {
-  const [text, setText] = useState(value.join("\n"));
+  const [text, setText] = useTyped(label, value.join("\n"));
   const change = (typed: string): void => {
     setText(typed);
     onChange(typed.split("\n").filter((line) => line.trim() !== ""));
@@ -29,51 +30,50 @@ function LinesField({
   );
 }
 
-function variablesIn(lines: string[]): McpServerSettings["env"] {
+function variablesIn(lines: string[]): ProgramSettings["env"] {
   const pairs = lines.map((line) => line.split("=")).map(([name = "", ...rest]) => [name.trim(), rest.join("=")]);
   return pairs.length > 0 ? Object.fromEntries(pairs) : undefined;
 }
 
-/** How a server that is a program is started. */
+/** How a program is started, be it an agent or an MCP server. */
 export function CommandFields({
-  value: server,
+  value: program,
   onChange,
 }: {
-  value: McpServerSettings;
-  onChange(change: Partial<McpServerSettings>): void;
+  value: Omit<ProgramSettings, "command"> & { command?: string };
+  onChange(change: Partial<ProgramSettings>): void;
 }): ReactElement {
   return (
     <>
-      <TextField label="Command" required value={server.command} onChange={(command) => onChange({ command })} />
       <TextField
-        label="Working folder"
+        label={LABELS.programs.command}
+        required
+        value={program.command}
+        onChange={(command) => onChange({ command })}
+      />
+      <TextField
+        label={LABELS.programs.cwd}
         placeholder="Holdpoint's own"
-        value={server.cwd ?? ""}
+        value={program.cwd ?? ""}
         onChange={(typed) => onChange({ cwd: typed || undefined })}
       />
       <LinesField
-        label="Arguments, one a line"
+        label={LABELS.programs.args}
         hint={`\${workspace} is the agent's workspace.`}
-        value={server.args}
+        value={program.args}
         onChange={(args) => onChange({ args })}
       />
       <LinesField
-        label="Variables to set, one a line"
+        label={LABELS.programs.env}
         hint="NAME=value. Saved as plain text."
-        value={Object.entries(server.env ?? {}).map((pair) => pair.join("="))}
+        value={Object.entries(program.env ?? {}).map((pair) => pair.join("="))}
         onChange={(lines) => onChange({ env: variablesIn(lines) })}
       />
       <WordsField
-        label="Variables to hand on"
+        label={LABELS.programs.pass_env}
         blank="None"
-        value={server.pass_env}
+        value={program.pass_env}
         onChange={(pass_env) => onChange({ pass_env })}
-      />
-      <WordsField
-        label="Names of secret variables"
-        blank="None"
-        value={server.secret_env ?? []}
-        onChange={(names) => onChange({ secret_env: names.length > 0 ? names : undefined })}
       />
     </>
   );

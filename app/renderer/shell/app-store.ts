@@ -2,7 +2,8 @@ import { create } from "zustand";
 import type { ApprovalRequest } from "../../../engine/policy/approvals/requests.ts";
 import type { AppState, Screen } from "../../shared/ipc.ts";
 
-const TOAST_MS = { ok: 4000, failed: 12_000 };
+const TOAST_MS = { ok: 4000, busy: 600_000, waiting: 6000, failed: 12_000 };
+const SLOW_MS = 400;
 const NO_REQUESTS: ApprovalRequest[] = [];
 
 export type DialogName = "palette" | "quick_task" | "rearm" | "delete_old";
@@ -14,7 +15,7 @@ interface AppStore {
   dialog: DialogName | null;
   /** The card that a notification's click should land on. */
   wantedRequest: string | null;
-  toasts: { id: number; tone: "ok" | "failed"; message: string }[];
+  toasts: { id: number; tone: keyof typeof TOAST_MS; message: string }[];
 }
 
 export const useApp = create<AppStore>(() => ({
@@ -45,10 +46,26 @@ export function dismissToast(id: number): void {
   useApp.setState(({ toasts }) => ({ toasts: toasts.filter((each) => each.id !== id) }));
 }
 
-export function toast(tone: "ok" | "failed", message: string): void {
+export function toast(tone: keyof typeof TOAST_MS, message: string): void {
   const id = ++toastsMade;
   useApp.setState(({ toasts }) => ({
     toasts: [...toasts.filter((each) => each.message !== message).slice(-2), { id, tone, message }],
   }));
-  setTimeout(() => dismissToast(id), TOAST_MS[tone]);
+  // It stays while it is being read, under the pointer or with the keyboard.
+  const expire = (): void =>
+    document.querySelector(".toasts:is(:hover, :focus-within)") ? void setTimeout(expire, 1000) : dismissToast(id);
+  setTimeout(expire, TOAST_MS[tone]);
+}
+
+/** For work that no button stands for: `words` are shown while it is slow. */
+export function withProgress<Value>(words: string, work: Promise<Value>): Promise<Value> {
+  let shown = 0;
+  const timer = setTimeout(() => {
+    toast("busy", words);
+    shown = toastsMade;
+  }, SLOW_MS);
+  return work.finally(() => {
+    clearTimeout(timer);
+    dismissToast(shown);
+  });
 }

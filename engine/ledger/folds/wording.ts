@@ -30,7 +30,12 @@ export const isParked = ({ code, continued_by }: { code: string; continued_by: s
 /** Whether Holdpoint has started the agent, and so can end it. */
 export const isOurProcess = (source: RunSource): boolean => source === "plan" || source === "gateway";
 
-export function statusWords(status: RunStatus, source: RunSource, end?: Parameters<typeof isParked>[0]): string {
+export function statusWords(
+  status: RunStatus,
+  source: RunSource,
+  end?: Parameters<typeof isParked>[0] & { draft_rejected?: boolean },
+): string {
+  if (status === "draft" && end?.draft_rejected) return "Draft rejected";
   if (end?.code === "G6_E_PARKED") return isParked(end) ? "Parked for you" : "Continued";
   if (!isOurProcess(source) && status === "killed") return "Blocked from further calls";
   return status === "draft" && (source === "hook" || source === "proxy") ? "Closed" : STATUS_WORDS[status];
@@ -93,8 +98,8 @@ export function raiseWords({ limit, to, unit }: CeilingRaise): string {
 }
 
 export function ceilingWords(request: ApprovalRequest & { kind: "ceiling" }): string {
-  const { name, declared_by, spent, unit } = request;
-  return `The work has no room left under ${name}, set by ${declarer(declared_by)}, with ${figure(spent, unit)} used. Raise it ${raiseWords(request)}?`;
+  const { label, declared_by, spent, unit } = request;
+  return `The work has no room left under “${label}”, set by ${declarer(declared_by)}, with ${figure(spent, unit)} used. Raise it ${raiseWords(request)}?`;
 }
 
 export function costWords({ cost_usd, list_price }: Pick<Spend, "cost_usd" | "list_price">): string {

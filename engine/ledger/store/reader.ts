@@ -3,9 +3,14 @@ import { NO_CALLS } from "../folds/calls.ts";
 import { CHANGE_KINDS } from "../folds/changes.ts";
 import { LOG_OPENERS, type LogEntry, type LogFilter } from "../folds/log.ts";
 import { emptyView, foldRun, type RunView, VIEW_KINDS, withNothingReserved } from "../folds/run-view.ts";
+import { partOf } from "../folds/story.ts";
 import type { RunState } from "../folds/summary.ts";
 import type { Ledger, PastDecision, RunSummary, StartedCall } from "../ledger.ts";
+import type { ReportFilter } from "../reports/filter.ts";
+import { countDecisions, decisionRows, reportedPlans, spendRows, spendTotals } from "../reports/queries.ts";
+import { type SearchPlace, search } from "../search/search.ts";
 import {
+  attemptsAtKeys,
   type BatchPlace,
   batchItems,
   EVENTS_OF_ITEM,
@@ -15,22 +20,30 @@ import {
   itemEvents,
   otherAttempts,
   takenItems,
+  takenKeys,
 } from "./batches.ts";
-import { ruleUse } from "./calls.ts";
+import { callHistory, ruleUse } from "./calls.ts";
 import { FIRST_HASH, verify } from "./chain.ts";
 import { Db } from "./database.ts";
 import { ofCallOrRequest, rowOf } from "./items.ts";
+import { lastCalls } from "./last-calls.ts";
 import { parkedRequests, parkedRuns } from "./parked.ts";
+import { type TraceQuery, trace } from "./provenance.ts";
+import { RecapReader } from "./recaps.ts";
 import { refusal, refusals } from "./refusals.ts";
-import { search } from "./search.ts";
 import { stopReceipt } from "./stops.ts";
 import { TimelineFold } from "./timeline.ts";
+import { totalOf } from "./usage.ts";
 
 const LATEST = Number.MAX_SAFE_INTEGER;
 const TAIL_EVENTS = 500;
 const DRAWING_STEPS = 4;
 const IN_LIST = "IN (SELECT value FROM json_each(?))";
 const UNDER_NODE = "substr(node_id || '.', 1, length(@node_id) + 1) = @node_id || '.'";
+
+/** The state of a run from an older Holdpoint does not say, so its events are asked. */
+const DRAFT_REJECTED = `coalesce(state ->> '$.summary.draft_rejected', EXISTS (
+  SELECT 1 FROM events WHERE run_id = runs.run_id AND kind = 'draft_reviewed' AND NOT body ->> '$.accepted'))`;
 
 type Page = { limit?: number; offset?: number };
 type Answer<Method extends keyof Ledger> = Awaited<ReturnType<Ledger[Method]>>;
@@ -40,9 +53,11 @@ export class Reader {
   readonly db: Db;
   /** That of the run last asked for, since the window asks again and again while it is live. */
   #timeline: TimelineFold | null = null;
+  readonly #recaps: RecapReader;
 
   constructor(home: string) {
     this.db = new Db(home, "reader");
+    this.#recaps = new RecapReader(this.db);
   }
 
   /** The events after row `after`, across all runs. With null, only where the ledger now ends. */
@@ -63,6 +78,11 @@ export class Reader {
 
   runs({ limit = 200, offset = 0 }: Page = {}): RunSummary[] {
     return this.#summaries("ORDER BY id DESC LIMIT ? OFFSET ?", limit, offset);
+  }
+
+  openRuns(): RunSummary[] {
+    return this.#summaries(`AND (live_host IS NOT NULL OR continued_by IS NULL AND (state ->> '$.summary.code' = 'G6_E_PARKED'
+      OR state ->> '$.summary.source' = 'plan' AND state ->> '$.summary.unsettled_calls' > 0))`);
   }
 
   findRuns(prefix: string): RunSummary[] {
@@ -121,6 +141,18 @@ export class Reader {
     return this.db
       .events(`WHERE run_id = ? AND seq ${IN_LIST} ORDER BY seq`, runId, JSON.stringify(seqs))
       .map((opener) => ({ seq: opener.seq, events: rowOf(this.db, opener) }));
+  }
+
+  logParts(runId: string, seqs: readonly number[]): Answer<"logParts"> {
+    return this.logEntries(runId, seqs).map(({ seq, events }) => [seq, partOf(events)]);
+  }
+
+  recap(runId: string, upTo = LATEST): Answer<"recap"> {
+    return this.#recaps.read(runId, upTo);
+  }
+
+  trace(query: TraceQuery): Answer<"trace"> {
+    return trace(this.db, query);
   }
 
   drawnPictures(runId: string): Answer<"drawnPictures"> {
@@ -189,6 +221,27 @@ export class Reader {
     return otherAttempts(this.db, place, continues);
   }
 
+  takenKeys(nodeId: string, keys: readonly string[], continues: readonly string[]): string[] {
+    return takenKeys(this.db, nodeId, keys, continues);
+  }
+
+  attemptsAtKeys(keys: readonly string[], continues: readonly string[]): Answer<"attemptsAtKeys"> {
+    return attemptsAtKeys(this.db, keys, continues);
+  }
+
+  lastCalls(planKey: string): Answer<"lastCalls"> {
+    return lastCalls(this.db, planKey);
+  }
+
+  /** This and `callHistory` are for a dry run's thread, which has no writer. */
+  totals(windows: Parameters<Ledger["totals"]>[0]): Answer<"totals"> {
+    return windows.map((window) => totalOf(this.db, window));
+  }
+
+  callHistory(query: Parameters<Ledger["callHistory"]>[0]): Answer<"callHistory"> {
+    return callHistory(this.db, query);
+  }
+
   itemEvents(place: BatchPlace, name: string, kinds: readonly EventKind[]): RunEvent[] {
     return itemEvents(this.db, place, name, kinds);
   }
@@ -221,9 +274,15 @@ export class Reader {
     return this.#timeline.read(this.db);
   }
 
-  search(text: string, limit?: number): Answer<"search"> {
-    return search(this.db, text, limit);
+  search(text: string, from?: SearchPlace): Answer<"search"> {
+    return search(this.db, text, from);
   }
+
+  spendRows = (filter: ReportFilter) => spendRows(this.db, filter);
+  spendTotals = (filter: ReportFilter) => spendTotals(this.db, filter);
+  decisionRows = (filter: ReportFilter, limit: number, before?: number) => decisionRows(this.db, filter, limit, before);
+  countDecisions = (filter: ReportFilter) => countDecisions(this.db, filter);
+  reportedPlans = () => reportedPlans(this.db);
 
   refusals(filter: Parameters<Ledger["refusals"]>[0]): Answer<"refusals"> {
     return refusals(this.db, filter);
@@ -264,18 +323,19 @@ export class Reader {
   }
 
   #summaries(rest: string, ...values: unknown[]): RunSummary[] {
-    const rows = this.db.all<{ state: string; calls: string | null; continued_by: string | null }>(
+    const rows = this.db.all<{ state: string; calls: string | null; continued_by: string | null; rejected: number }>(
       `SELECT state, (SELECT run_id FROM runs later WHERE run_id = runs.state ->> '$.summary.continued_by') continued_by,
+       ${DRAFT_REJECTED} rejected,
        (SELECT json_object('ok', ok, 'failed', failed, 'refused', refused, 'rejected', rejected, 'unknown', unknown)
          FROM call_counts WHERE run_id = runs.run_id) calls FROM runs WHERE state IS NOT NULL ${rest}`,
       ...values,
     );
-    return rows.map(({ state, calls, continued_by }) => {
+    return rows.map(({ state, calls, continued_by, rejected }) => {
       const { summary }: RunState = JSON.parse(state);
       // Its parked items have moved on to that run.
       if (summary.batch && continued_by) summary.batch.waiting = 0;
       // `continued_by` is null again once that run is deleted.
-      return { ...summary, continued_by, calls: calls ? JSON.parse(calls) : NO_CALLS };
+      return { ...summary, continued_by, draft_rejected: rejected === 1, calls: calls ? JSON.parse(calls) : NO_CALLS };
     });
   }
 }

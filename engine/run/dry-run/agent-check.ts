@@ -33,7 +33,9 @@ export interface ToolCheck {
 }
 
 export interface AgentCheck {
-  agent_type: AgentSpec["agent_type"];
+  agent_type: AgentSpec["agent_type"] | "outside";
+  /** For a task whose agent is a program. Its tools are its own, so `tools` is empty. */
+  program?: { name: string; confined: boolean; does: string };
   limits: LeafLimits;
   tools: Omit<ToolCheck, "facts">[];
   sandbox: Record<string, unknown> | null;
@@ -129,13 +131,25 @@ function checkFullPython(
   return describeFullPython(isolation, limits, reach, environment);
 }
 
+export function checkProgram({ program: name, permissions }: AgentSpec): AgentCheck["program"] {
+  if (!name) return undefined;
+  const confined = permissions.workspace !== null;
+  const where = confined ? "confined to its workspace" : "unconfined: what it does without a tool call is not gated";
+  return {
+    name,
+    confined,
+    does: `The program ${name} does the work, ${where}. Each of its tool calls is held, unless a rule passes it.`,
+  };
+}
+
 /** A leaf's agent as it would run here. */
 export function checkAgent(preparation: Preparation, leaf: Leaf): AgentCheck {
   const { agent } = leaf;
   const full = agent.syntax === "full" ? preparation.fullPython : null;
   const sandbox = agent.agent_type === "code" && !full ? preparation.sandbox : null;
   return {
-    agent_type: agent.agent_type,
+    agent_type: agent.program ? "outside" : agent.agent_type,
+    ...(agent.program && { program: checkProgram(agent) }),
     limits: limitsOf(preparation, leaf),
     tools: toolsOf(agent)
       .map((spec) => checkTool(preparation, leaf, spec))
