@@ -40,6 +40,7 @@ import {
 import type { Delivery } from "../../engine/webhooks/deliveries.ts";
 import { BATCH_CALLS } from "./batches.ts";
 import { CHANGE_CALLS } from "./changes.ts";
+import { COMMAND_LINE_CALLS } from "./command-line.ts";
 import { takes } from "./declare-call.ts";
 import { type Picked, PLAN_CALLS, PlanDocument } from "./plans.ts";
 import { REPORT_CALLS } from "./reports.ts";
@@ -99,6 +100,7 @@ export const CALLS = {
 
   ...CHANGE_CALLS,
   ...BATCH_CALLS,
+  ...COMMAND_LINE_CALLS,
   ...REPORT_CALLS,
   ...STORY_CALLS,
   ...PLAN_CALLS,
