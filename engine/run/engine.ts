@@ -19,11 +19,11 @@ import { concludeFromRefusal } from "./conclusion.ts";
 import { Continuation } from "./continuation.ts";
 import { readEarlier } from "./earlier.ts";
 import { redoneWords } from "./forecast.ts";
-import { removeLeftCopies } from "./input-copies.ts";
+import { removeLeftCopies } from "./leaf/input-copies.ts";
+import type { Objection } from "./leaf/run-agent.ts";
 import { type Finished, LiveRun, type RunSetup, type RunStart } from "./live-run.ts";
 import { type Preparation, prepare, type RunChoices } from "./preparation.ts";
 import type { RunProgram } from "./program.ts";
-import type { Objection } from "./run-agent.ts";
 import { walk } from "./walk.ts";
 
 const REWRITE_MS = 1000;

@@ -8,8 +8,8 @@ import { McpServerSettings, type ModelSettings, type Settings } from "../setting
 import type { KeyLookup } from "./choose-model.ts";
 import type { ConfinedTask } from "./confined-task.ts";
 import type { Lane } from "./lane.ts";
-import type { HandIn } from "./review.ts";
-import { judgeOfWork, type PlanRun } from "./run-agent.ts";
+import type { HandIn } from "./leaf/review.ts";
+import { judgeOfWork, type PlanRun } from "./leaf/run-agent.ts";
 import type { Task } from "./task.ts";
 
 export interface ProgramLaunch {

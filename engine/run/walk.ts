@@ -19,11 +19,11 @@ import {
 import { askConsent } from "./consent.ts";
 import { type Continuation, fingerprintOf } from "./continuation.ts";
 import type { EarlierDraft } from "./earlier.ts";
-import { copiesFolder, removeCopies } from "./input-copies.ts";
+import { copiesFolder, removeCopies } from "./leaf/input-copies.ts";
+import { dateOf, type PlanRun } from "./leaf/run-agent.ts";
+import { type Recalled, runLeaf } from "./leaf/run-leaf.ts";
 import type { Finished, LiveRun } from "./live-run.ts";
 import { canResume, followedUp, readPast } from "./past.ts";
-import { dateOf, type PlanRun } from "./run-agent.ts";
-import { type Recalled, runLeaf } from "./run-leaf.ts";
 
 /** A run of a whole plan. */
 export interface Walk extends PlanRun {

@@ -8,7 +8,7 @@ import type { BatchPlace, EarlierItem } from "../../ledger/store/batches.ts";
 import { sourceWords } from "../../plan/items/for-each.ts";
 import type { ItemList } from "../../plan/items/list.ts";
 import type { Batch } from "../../plan/leaves.ts";
-import { copiesFolder } from "../input-copies.ts";
+import { copiesFolder } from "../leaf/input-copies.ts";
 import type { Task } from "../task.ts";
 import type { Walk } from "../walk.ts";
 

@@ -10,7 +10,7 @@ import { LIMITS } from "../../sandbox/rules.ts";
 import { requireSettings } from "../../settings/store.ts";
 import type { Toolbox } from "../../tools/toolbox.ts";
 import type { Engine, StartOptions } from "../engine.ts";
-import type { Objection } from "../run-agent.ts";
+import type { Objection } from "../leaf/run-agent.ts";
 import { choicesInWords, GUIDE } from "./guide.ts";
 
 /** The first draft, and two more after its problems are sent back. */

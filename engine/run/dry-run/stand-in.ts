@@ -10,7 +10,7 @@ import { pauseScope } from "../../goal/index.ts";
 import { itemThread } from "../../plan/items/thread.ts";
 import type { Batch, FrozenPlan, Leaf } from "../../plan/leaves.ts";
 import { concludeFromAnswer } from "../conclusion.ts";
-import { type DryWork, dateOf, givenTo, type PlanRun, sinkFor } from "../run-agent.ts";
+import { type DryWork, dateOf, givenTo, type PlanRun, sinkFor } from "../leaf/run-agent.ts";
 import type { Task } from "../task.ts";
 import type { Walk } from "../walk.ts";
 

@@ -11,8 +11,8 @@ import { FILE_TOOLS } from "../../tools/files.ts";
 import { SHELL } from "../../tools/shell.ts";
 import { inertTool } from "../dry-run/servers.ts";
 import type { Engine } from "../engine.ts";
+import { givenTo } from "../leaf/run-agent.ts";
 import { PAST_KINDS, pastOf, readTaskEvents } from "../past.ts";
-import { givenTo } from "../run-agent.ts";
 import { inputsAgain, listedItem } from "./inputs.ts";
 
 /** A task as it was just before one of its steps. */

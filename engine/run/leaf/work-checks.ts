@@ -1,13 +1,13 @@
 import { statSync } from "node:fs";
-import { type CallContext, performCall } from "../agent/tool-call.ts";
-import { messageOf } from "../core/halt.ts";
-import { plural } from "../core/plural.ts";
-import type { CheckResult } from "../goal/checks.ts";
-import { lastLineOf } from "../ledger/folds/wording.ts";
-import { SHELL } from "../tools/shell.ts";
-import type { DeclaredTool } from "../tools/toolbox.ts";
-import type { Workspace } from "../workspace/workspace.ts";
-import type { WorkJudge } from "./conclusion.ts";
+import { type CallContext, performCall } from "../../agent/tool-call.ts";
+import { messageOf } from "../../core/halt.ts";
+import { plural } from "../../core/plural.ts";
+import type { CheckResult } from "../../goal/checks.ts";
+import { lastLineOf } from "../../ledger/folds/wording.ts";
+import { SHELL } from "../../tools/shell.ts";
+import type { DeclaredTool } from "../../tools/toolbox.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import type { WorkJudge } from "../conclusion.ts";
 
 type Finding = Omit<CheckResult, "check">;
 

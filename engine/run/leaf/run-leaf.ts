@@ -1,17 +1,17 @@
 import { randomInt } from "node:crypto";
-import { toolsOf } from "../agent/spec.ts";
-import { briefing, EARLIER_ANSWERS_CHARS, type EarlierAnswer } from "../plan/briefing.ts";
-import type { Leaf } from "../plan/leaves.ts";
-import { noteForAgent } from "../policy/approvals/note.ts";
-import { leafCeilings, planCeilings, sharedCeilings } from "../policy/budget/ceilings.ts";
-import type { Conclusion } from "./conclusion.ts";
-import { ConfinedTask } from "./confined-task.ts";
-import type { Continuation } from "./continuation.ts";
-import type { Past } from "./past.ts";
-import { runProgramOn } from "./program.ts";
+import { toolsOf } from "../../agent/spec.ts";
+import { briefing, EARLIER_ANSWERS_CHARS, type EarlierAnswer } from "../../plan/briefing.ts";
+import type { Leaf } from "../../plan/leaves.ts";
+import { noteForAgent } from "../../policy/approvals/note.ts";
+import { leafCeilings, planCeilings, sharedCeilings } from "../../policy/budget/ceilings.ts";
+import type { Conclusion } from "../conclusion.ts";
+import { ConfinedTask } from "../confined-task.ts";
+import type { Continuation } from "../continuation.ts";
+import type { Past } from "../past.ts";
+import { runProgramOn } from "../program.ts";
+import { Task } from "../task.ts";
 import { concludeWork } from "./review.ts";
 import { type PlanRun, runAgentOn } from "./run-agent.ts";
-import { Task } from "./task.ts";
 
 /** What a task that starts again is told of its earlier attempts. With `past` it goes on from there instead. */
 export type Recalled = ReturnType<Continuation["recall"]> & { past?: Past; follow_up?: string };

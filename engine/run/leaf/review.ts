@@ -1,13 +1,13 @@
-import { digestOf } from "../core/digest.ts";
-import { messageOf } from "../core/halt.ts";
-import { plural } from "../core/plural.ts";
-import { isWithin } from "../goal/subtree.ts";
-import { declined, type Person } from "../policy/approvals/requests.ts";
-import type { UndoResult } from "../workspace/snapshots/types.ts";
-import { undoOwnChanges } from "./changes/undo.ts";
-import { type Conclusion, concludeFromAnswer, type WorkJudge } from "./conclusion.ts";
-import type { Lane } from "./lane.ts";
-import type { Task } from "./task.ts";
+import { digestOf } from "../../core/digest.ts";
+import { messageOf } from "../../core/halt.ts";
+import { plural } from "../../core/plural.ts";
+import { isWithin } from "../../goal/subtree.ts";
+import { declined, type Person } from "../../policy/approvals/requests.ts";
+import type { UndoResult } from "../../workspace/snapshots/types.ts";
+import { undoOwnChanges } from "../changes/undo.ts";
+import { type Conclusion, concludeFromAnswer, type WorkJudge } from "../conclusion.ts";
+import type { Lane } from "../lane.ts";
+import type { Task } from "../task.ts";
 
 /** How a task ends, or why its agent must go on. */
 type Reviewed = { conclusion: Conclusion; acceptedBy?: Person } | { sentBack: string };

@@ -1,7 +1,7 @@
 import { readdir, rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import type { Ledger } from "../ledger/ledger.ts";
-import { realLocation } from "../workspace/paths.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
+import { realLocation } from "../../workspace/paths.ts";
 
 const allCopies = (home: string): string => join(realLocation(resolve(home)), "inputs");
 

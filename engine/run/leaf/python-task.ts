@@ -1,14 +1,14 @@
-import type { CodeCalls } from "../agent/code-calls.ts";
-import type { RunningCall } from "../agent/gate.ts";
-import { codeObservation } from "../agent/prompts.ts";
-import { plural } from "../core/plural.ts";
-import { pythonEnvOf } from "../settings/python-env.ts";
-import { keptPictures } from "../tools/pictures.ts";
-import { ToolError, type ToolOutput } from "../tools/types.ts";
-import { FullPython } from "../workspace/confined/full-python.ts";
-import type { ConfinedTask } from "./confined-task.ts";
-import type { Lane } from "./lane.ts";
-import type { Task } from "./task.ts";
+import type { CodeCalls } from "../../agent/code-calls.ts";
+import type { RunningCall } from "../../agent/gate.ts";
+import { codeObservation } from "../../agent/prompts.ts";
+import { plural } from "../../core/plural.ts";
+import { pythonEnvOf } from "../../settings/python-env.ts";
+import { keptPictures } from "../../tools/pictures.ts";
+import { ToolError, type ToolOutput } from "../../tools/types.ts";
+import { FullPython } from "../../workspace/confined/full-python.ts";
+import type { ConfinedTask } from "../confined-task.ts";
+import type { Lane } from "../lane.ts";
+import type { Task } from "../task.ts";
 
 interface Parts {
   run: Lane;
