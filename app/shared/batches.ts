@@ -1,9 +1,7 @@
 import { z } from "zod";
 import { type BatchItem, ITEM_STATES } from "../../engine/ledger/folds/batch.ts";
-import { takes } from "./declare-call.ts";
+import { count, id, takes } from "./declare-call.ts";
 
-const id = z.string().min(1).max(1000);
-const count = z.int().min(0);
 const batch = { run_id: id, node_id: id };
 
 export const BATCH_CALLS = {

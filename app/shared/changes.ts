@@ -1,11 +1,10 @@
 import { z } from "zod";
 import type { Content } from "../../engine/run/changes/content.ts";
 import type { ChangedFile, UndoResult } from "../../engine/workspace/snapshots/types.ts";
-import { takes } from "./declare-call.ts";
+import { count, id, takes } from "./declare-call.ts";
 
-const id = z.string().min(1).max(1000);
 const path = z.string().min(1).max(32_767);
-const step = z.strictObject({ run_id: id, item: z.int().min(0) });
+const step = z.strictObject({ run_id: id, item: count });
 
 export interface Changes {
   /** The first of `total`. */

@@ -1,11 +1,13 @@
 import { z } from "zod";
 import { PlanEdit } from "../../engine/plan/editing/plan-edit.ts";
+import type { Template } from "../../engine/plan/examples.ts";
 import type { Outline } from "../../engine/plan/outline/types.ts";
 import { QuickTask } from "../../engine/plan/quick-task.ts";
-import { takes } from "./declare-call.ts";
+import type { PlanPreview } from "../../engine/run/dry-run/types.ts";
+import { CARRIED } from "../../engine/run/forecast.ts";
+import { EarlierPrice } from "../../engine/settings/schema.ts";
+import { id, none, path, run, takes } from "./declare-call.ts";
 
-const id = z.string().min(1).max(1000);
-const path = z.string().min(1).max(4096);
 const digest = z.string().max(100).optional();
 
 /** A plan as it stands in the editor. `path` is null until it is saved. Main refuses a path that it did not give. */
@@ -26,8 +28,34 @@ export interface Picked {
 
 const quickTask = z.strictObject({ choices: QuickTask, model_id: id.nullable() });
 
-/** The calls of Quick task, drafting and the outline. */
+/** The calls of the Plans screen, Quick task and drafting. */
 export const PLAN_CALLS = {
+  /** Without a path, shows a file dialog. A path must be one that the person has opened before. */
+  openPlan: takes(z.strictObject({ path: path.optional() })).returns<PlanDocument | null>(),
+  /** Opens any path, so only the preload script calls it, with the path of a file that was dropped. */
+  openDropped: takes(z.strictObject({ path })).returns<PlanDocument>(),
+  /** The plan as it ran, whatever its file says now. */
+  planOfRun: takes(z.strictObject(run)).returns<{ document: PlanDocument; file_differs: boolean }>(),
+  savePlan: takes(z.strictObject({ document: PlanDocument, save_as: z.boolean() })).returns<PlanDocument | null>(),
+  previewPlan: takes(
+    z.strictObject({
+      document: PlanDocument,
+      model_id: id.nullable(),
+      continues: id.nullish(),
+      drop: z.array(z.enum(CARRIED)).optional(),
+    }),
+  ).returns<PlanPreview>(),
+  /** Starts the MCP servers that a plan uses, to list their tools. Later dry runs go by what they offered. */
+  checkServers: takes(z.strictObject({ document: PlanDocument })).returns<null>(),
+  /** The person's word on what a model's earlier, unpriced calls cost. */
+  priceEarlierCalls: takes(z.strictObject({ model: z.string().max(1000), price: EarlierPrice })).returns<null>(),
+  planLibrary: takes(none).returns<{ recent: string[]; templates: Template[] }>(),
+  planSchema: takes(none).returns<Record<string, unknown>>(),
+  /** Asks for a folder, copies the template and its inputs into it, and opens the copy. */
+  copyTemplate: takes(z.strictObject({ name: id })).returns<PlanDocument | null>(),
+  /** Tells main whether closing the window would lose an edit. */
+  setUnsaved: takes(z.strictObject({ unsaved: z.boolean() })).returns<null>(),
+
   startQuickTask: takes(quickTask).returns<{ run_id: string }>(),
   saveQuickTask: takes(QuickTask).returns<PlanDocument | null>(),
   /** Starts the run in which the model writes a plan. */

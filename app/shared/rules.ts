@@ -1,7 +1,9 @@
 import { z } from "zod";
 import type { RuleUse } from "../../engine/ledger/ledger.ts";
 import type { Trial } from "../../engine/outside/try-call.ts";
+import type { Rehearsal } from "../../engine/policy/gate/replay.ts";
 import type { Rule } from "../../engine/policy/gate/rule.ts";
+import { id, none, path, takes } from "./declare-call.ts";
 
 // What the window and main say to each other about rules.
 
@@ -53,3 +55,17 @@ export interface RulesState {
   /** How many rules of the older kind there are. */
   outside_rules: number;
 }
+
+export const RULE_CALLS = {
+  readRules: takes(none).returns<RulesState>(),
+  checkRules: takes(z.strictObject({ change: RuleChange, request_id: id.optional() })).returns<RuleCheck>(),
+  rehearseRules: takes(RuleChange).returns<Rehearsal>(),
+  changeRules: takes(RuleChange).returns<null>(),
+  tryCall: takes(z.strictObject({ call: CallToTry, change: RuleChange.nullable() })).returns<{
+    saved: Trial;
+    changed: Trial | null;
+  }>(),
+  /** Saves the rules and approves the waiting call, or does neither. */
+  alwaysAllow: takes(z.strictObject({ request_id: id, rules: UncheckedRules.min(1) })).returns<null>(),
+  forgetPlanRules: takes(z.strictObject({ path })).returns<null>(),
+};

@@ -2,10 +2,7 @@ import { z } from "zod";
 import type { Recaps } from "../../engine/ledger/folds/recap-words.ts";
 import type { Part } from "../../engine/ledger/folds/story.ts";
 import type { RunSummary } from "../../engine/ledger/ledger.ts";
-import { takes } from "./declare-call.ts";
-
-const run_id = z.string().min(1).max(1000);
-const count = z.int().min(0);
+import { count, id as run_id, takes } from "./declare-call.ts";
 
 export const STORY_CALLS = {
   openRuns: takes(z.undefined()).returns<RunSummary[]>(),
