@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import type { RunEvent } from "../events.ts";
 import type { Verification } from "../ledger.ts";
 import type { Db } from "./database.ts";
+import type { Answer } from "./query.ts";
 
 export const FIRST_HASH = "0".repeat(64);
 
@@ -68,4 +69,23 @@ export function verify(db: Db, runId?: string): Verification {
     result.events += head?.last_seq ?? 0;
   }
   return { ...result, ok: result.faults.length === 0 };
+}
+
+/** The hashes are added to the stored text, since JSON that is parsed and written again need not be the same. */
+export function chained(
+  db: Db,
+  runId: string,
+  after: number,
+  limit: number,
+): { seq: number; line: string; event: Answer<"events">[number] }[] {
+  const sql = "SELECT seq, hash, body FROM events WHERE run_id = ? AND seq >= ? ORDER BY seq LIMIT ?";
+  const rows = db.all<{ seq: number; hash: string; body: string }>(sql, runId, after, limit + 1);
+  return rows
+    .flatMap(({ seq, hash, body }, index) => {
+      if (seq <= after) return [];
+      const hashes = JSON.stringify({ prev_hash: rows[index - 1]?.hash ?? FIRST_HASH, hash });
+      const line = `${body.slice(0, -1)},${hashes.slice(1)}`;
+      return [{ seq, line, event: JSON.parse(line) }];
+    })
+    .slice(0, limit);
 }
