@@ -1,64 +1,28 @@
-import { messageOf, refusalOf } from "../../core/halt.ts";
-import { type Answer, declined, type Person, type ToolCall } from "../approvals/requests.ts";
+import { messageOf } from "../../core/halt.ts";
+import { declined } from "../approvals/requests.ts";
 import type { Pause } from "../approvals/steering.ts";
-import type { ToolStatus } from "../events.ts";
 import { fixedRefusal, isDefaultHold } from "./built-in.ts";
-import type { Admitted, CallRequest, CallResult, GateContext, Refused } from "./call-request.ts";
+import { CallRecord } from "./call-record.ts";
+import type { Admitted, Refused } from "./call-request.ts";
 import { cardFor, outcomesOf, stateOf } from "./card.ts";
-import { decisionOf, gateFailure, isOutwardCall } from "./decide.ts";
-import type { Judgement } from "./decision.ts";
+import { type Consent, groundOf, stands, watchRules } from "./consent.ts";
+import { gateFailure, isOutwardCall } from "./decide.ts";
 import { actionsOf, gravestEffect } from "./effects.ts";
 import { allPaths, type CallFacts, gatherFacts, type ToolProfile } from "./facts.ts";
 import { type CallStore, repeats } from "./history.ts";
-import { type Judged, judge } from "./judge.ts";
+import { type Judged, judge, type Unjudged } from "./judge.ts";
 import type { RuleSet } from "./rules.ts";
-
-/** How often a waiting card looks for a change of rules, which another process may have saved. */
-const RULES_POLL_MS = 500;
-
-/** The facts or the rules could not be had. */
-type Unjudged = Pick<Judged, "judgement" | "digest"> & { facts: undefined };
-
-/** A person's yes, and what it was given for. */
-interface Consent {
-  state: string;
-  ground: string;
-  undoable: boolean;
-  answer: Answer;
-  person: Person;
-}
 
 /**
  * The one way of every tool call: gather its facts, decide, ask a person if it is held, judge again, record, and let
- * it run. It records the call when it is made, and exactly one result.
+ * it run.
  */
-export class Admission {
-  readonly item: number;
-  /** As a person last edited it. */
-  call: ToolCall;
-  readonly #context: GateContext;
-  readonly #request: CallRequest;
+export class Admission extends CallRecord {
   /** A card that is open. It gives a refusal, or null to judge the call again. */
   #waiting: Promise<Refused | null> | null = null;
   #consent: Consent | null = null;
   /** The pause in which a person has seen it, and which need not show it again. */
   #shownIn: Pause | null = null;
-  #recorded = "";
-  #startedAt: number | null = null;
-  #finished = false;
-
-  constructor(context: GateContext, request: CallRequest) {
-    this.#context = context;
-    this.#request = request;
-    this.call = request.call;
-    this.item = context.run.newItem();
-    const { step = this.item, call, check } = request;
-    context.record({ kind: "tool_called", step, call, ...(check && { check }) }, this.item);
-  }
-
-  get state(): "waiting" | "running" | "finished" {
-    return this.#finished ? "finished" : this.#startedAt === null ? "waiting" : "running";
-  }
 
   /**
    * Resolves once the call's start is on disk, or it is refused. With `patience`, it gives null if that ends while a
@@ -80,85 +44,39 @@ export class Admission {
           this.#waiting = null;
           if (answered) return answered;
         }
-        this.#context.run.signal.throwIfAborted();
-        if (this.#request.signal?.aborted)
-          return this.#refuse("cancelled", "G6_E_APPROVAL_REJECTED", "The call was given up.");
+        this.context.run.signal.throwIfAborted();
+        if (this.request.signal?.aborted)
+          return this.refuse("cancelled", "G6_E_APPROVAL_REJECTED", "The call was given up.");
         const admitted = await this.#attempt();
         if (admitted) return admitted;
       }
     } catch (error) {
-      this.#giveUp(error);
+      this.giveUp(error);
       throw error;
     }
-  }
-
-  /** Records the result, unless there is one. Returns it as the agent is to read it. */
-  finish({
-    status,
-    code,
-    told: said,
-    bytes_written = 0,
-    pictures,
-    exit_status,
-    isolation,
-    step,
-    reply,
-  }: CallResult): CallResult {
-    const edited =
-      this.call === this.#request.call
-        ? ""
-        : `A person changed the arguments to ${JSON.stringify(this.call.arguments)}.\n`;
-    const told = edited + said;
-    const ms = this.#startedAt === null ? 0 : performance.now() - this.#startedAt;
-    const shown = {
-      ...(pictures?.length && { pictures }),
-      ...(exit_status !== undefined && { exit_status, isolation }),
-    };
-    if (!this.#finished)
-      this.#context.record(
-        {
-          kind: "tool_finished",
-          status,
-          code,
-          told,
-          bytes_written,
-          ms,
-          ...shown,
-          ...(step && { step }),
-          ...(reply !== undefined && { reply }),
-        },
-        this.item,
-      );
-    this.#finished = true;
-    return { status, code, told, ...shown };
   }
 
   /** For the end of the task: a call that started and has no result is of unknown outcome. */
   async close(why: unknown): Promise<void> {
     await this.#waiting?.catch(() => {});
-    if (this.#startedAt === null) return this.#giveUp(why);
-    this.finish({
-      status: "unknown",
-      code: "G6_E_OUTCOME_UNKNOWN",
-      told: "The agent never reported this call's result.",
-    });
+    this.abandon(why);
   }
 
   /** Null when the call must be judged again, which may be after a wait. */
   async #attempt(): Promise<Admitted | null> {
-    const { run, task, controls } = this.#context;
-    const { tool, action, signal, ifRejected, handOver } = this.#request;
+    const { run, task, controls } = this.context;
+    const { tool, action, signal, ifRejected, handOver } = this.request;
     const judged = await this.#judge();
     const { judgement } = judged;
     const { facts } = judged;
     if (facts && judgement.code === "G6_E_AGENT_TOOL_LIMIT" && (await controls.askForCall(...demandOf(facts))))
       return null;
-    this.#recordDecision(judged);
+    this.recordDecision(judged);
     if (!tool || !judged.facts || judgement.verdict === "refused")
-      return this.#refuse("refused", judgement.code, judgement.reason);
+      return this.refuse("refused", judgement.code, judgement.reason);
 
     const { identity } = judged.query;
-    const before = identity && this.#context.doneBefore?.(this.call.tool, (earlier) => repeats(identity, earlier));
+    const before = identity && this.context.doneBefore?.(this.call.tool, (earlier) => repeats(identity, earlier));
     if (typeof before === "string") {
       const reason = "This call was completed in an earlier attempt, so it was not made again.";
       return {
@@ -180,9 +98,7 @@ export class Admission {
 
     const consent = this.#consent;
     const changed = consent !== null && consent.state !== stateOf(judged);
-    // A yes to a call that could be undone is no yes to one that cannot.
-    const stands = consent?.ground === groundOf(judgement) && (judged.facts.undoable || !consent.undoable);
-    const held = judgement.verdict === "hold" && !stands;
+    const held = judgement.verdict === "hold" && !(consent && stands(consent, judged));
     const granted = held && isDefaultHold(judgement) && run.approvals.hasGrant(task.node_id, this.call.tool);
     if (changed || (held && !granted && !handOver)) return this.#wait(() => this.#ask(tool, judged, changed));
     if (run.steering.holds(this.#shownIn)) return this.#wait(() => this.#step());
@@ -190,56 +106,51 @@ export class Admission {
   }
 
   async #judge(): Promise<Judged | Unjudged> {
-    const { run, store, continues } = this.#context;
-    const { tool, site, keeper, reused = false } = this.#request;
+    const { run, store, continues } = this.context;
+    const { tool, site, keeper } = this.request;
     const { call, item } = this;
     let facts: CallFacts;
     let rules: RuleSet;
     try {
-      rules = this.#context.rules();
+      rules = this.context.rules();
       facts = gatherFacts(call, tool, site);
     } catch (error) {
       return { judgement: gateFailure(messageOf(error)), facts: undefined, digest: "" };
     }
-    const gathered = { ...facts, reused, ceiling: this.#ceiling(facts) };
+    const gathered = { ...facts, ceiling: this.#ceiling(facts) };
     if (keeper && !fixedRefusal(call, gathered)) Object.assign(gathered, await keeper.look(gathered));
     const history: CallStore["callHistory"] = (query) => run.written().then(() => store.callHistory(query));
     return judge(call, tool, gathered, { run_id: run.id, item, continues, rules, history });
   }
 
   #ceiling(facts: CallFacts): string | null {
-    if (this.#request.check) return null;
-    return this.#context.controls.toolLimit(...demandOf(facts));
-  }
-
-  #recordDecision({ judgement, facts, digest }: Judged | Unjudged): void {
-    const { call } = this;
-    const { rule_ids } = judgement;
-    const summary = [digest, groundOf(judgement), facts?.undoable].join();
-    if (summary === this.#recorded || this.#finished) return;
-    this.#recorded = summary;
-    const decision = decisionOf(call, facts, judgement);
-    this.#context.record({ kind: "tool_decided", call, decision, facts, rule_ids }, this.item);
+    if (this.request.check) return null;
+    return this.context.controls.toolLimit(...demandOf(facts));
   }
 
   #wait(open: () => Promise<Refused | null>): Refused | null {
-    const { crowded } = this.#request;
-    if (crowded) return this.#refuse("refused", crowded.code, crowded.reason);
+    const { crowded } = this.request;
+    if (crowded) return this.refuse("refused", crowded.code, crowded.reason);
     this.#waiting = open();
     // A caller that has lost patience is not there to hear of a failure.
-    this.#waiting.catch((error: unknown) => this.#giveUp(error));
+    this.#waiting.catch((error: unknown) => this.giveUp(error));
     return null;
   }
 
   async #ask(tool: ToolProfile, judged: Judged, again: boolean): Promise<Refused | null> {
-    const { run, task } = this.#context;
-    const { signal, conversation } = this.#request;
+    const { run, task } = this.context;
+    const { signal, conversation } = this.request;
     const { call } = this;
     const { reason } = judged.judgement;
-    const [state, ground, rules] = [stateOf(judged), groundOf(judged.judgement), this.#context.rules()];
+    const [state, ground, rules] = [stateOf(judged), groundOf(judged.judgement), this.context.rules()];
     const scope = `tool_call:${task.node_id}:${this.item}:${judged.digest}`;
-    const provenance = await this.#context.provenanceOf(call, tool.facts.known && gravestEffect(tool.facts));
-    const overtaken = this.#watchRules(rules, ground);
+    const provenance = await this.context.provenanceOf(call, tool.facts.known && gravestEffect(tool.facts));
+    const overtaken = watchRules(
+      rules,
+      ground,
+      () => this.context.rules(),
+      () => this.#judge(),
+    );
     const settlement = await run.approvals
       .ask({
         node: task,
@@ -247,53 +158,38 @@ export class Admission {
         scope,
         signal: AbortSignal.any([overtaken.signal, ...(signal ? [signal] : [])]),
         editFault: (edited) => tool.editFault?.(edited, call.arguments) ?? null,
-        ...outcomesOf(this.#request),
+        ...outcomesOf(this.request),
       })
       .finally(overtaken.stop);
     const { resolution } = settlement;
     const why = `${reason} The call was held, and ${declined(resolution)}`;
     if (resolution.outcome === "withdrawn") return null;
-    if (resolution.outcome !== "answered") return this.#refuse("refused", "G6_E_AGENT_GATE_BLOCKED", why);
+    if (resolution.outcome !== "answered") return this.refuse("refused", "G6_E_AGENT_GATE_BLOCKED", why);
     const { answer, by, via } = resolution;
     this.#shownIn = run.steering.pause;
     this.#consent = null;
     if (answer.decision === "edit") this.call = { ...call, arguments: answer.arguments };
     else if (run.approvals.redeem(settlement, scope))
       this.#consent = { state, ground, undoable: judged.facts.undoable, answer, person: { by, via } };
-    else return this.#refuse("rejected", "G6_E_APPROVAL_REJECTED", why);
+    else return this.refuse("rejected", "G6_E_APPROVAL_REJECTED", why);
     return null;
   }
 
-  /** Its signal aborts when a change of rules means that the card no longer says why the call is held. */
-  #watchRules(shown: RuleSet, ground: string): { signal: AbortSignal; stop(): void } {
-    const overtaken = new AbortController();
-    let known = shown;
-    const look = async (): Promise<void> => {
-      const before = known;
-      known = this.#context.rules();
-      const fresh = known === before ? null : await this.#judge();
-      if (fresh && groundOf(fresh.judgement) !== ground) overtaken.abort();
-    };
-    // Rules that cannot be read change nothing here: the judgement that follows an answer refuses the call.
-    const timer = setInterval(() => look().catch(() => {}), RULES_POLL_MS).unref();
-    return { signal: overtaken.signal, stop: () => clearInterval(timer) };
-  }
-
   async #step(): Promise<Refused | null> {
-    const { run, task } = this.#context;
-    const { signal, ifRejected } = this.#request;
+    const { run, task } = this.context;
+    const { signal, ifRejected } = this.request;
     const words = ifRejected?.step ?? "It does not run, and the agent reads your reason.";
     const why = await run.steering.step(task, { type: "tool", call: this.call }, words, signal);
     this.#shownIn = run.steering.pause;
     if (why === null || signal?.aborted) return null;
-    return { ...this.#refuse("rejected", "G6_E_APPROVAL_REJECTED", `The call was ${why}`), at_pause: true };
+    return { ...this.refuse("rejected", "G6_E_APPROVAL_REJECTED", `The call was ${why}`), at_pause: true };
   }
 
   /** Null when another call, or a person, got in first. */
   async #start({ judgement, facts, digest, identity, query }: Judged, granted: boolean): Promise<Admitted | null> {
-    const { run, task, controls, store } = this.#context;
+    const { run, task, controls, store } = this.context;
     const { charges } = judgement;
-    const { keeper } = this.#request;
+    const { keeper } = this.request;
     run.signal.throwIfAborted();
     if (keeper && !(await keeper.claim(facts.undoable))) return null;
     if ((identity?.once || charges.length > 0) && !(await store.claimCall({ ...query, charges }, facts.repeat)))
@@ -301,7 +197,7 @@ export class Admission {
 
     // Nothing is awaited from here until the start is recorded.
     const files = filesChangedBy(facts);
-    const stopped = run.signal.aborted || this.#request.signal?.aborted;
+    const stopped = run.signal.aborted || this.request.signal?.aborted;
     const paused = run.steering.holds(this.#shownIn) || run.breakpoints.holds(task.node_id);
     if (stopped || paused || this.#ceiling(facts) !== null) return null;
     const consent = this.#consent;
@@ -311,7 +207,7 @@ export class Admission {
       grant_id = run.approvals.grant(this.call.tool, consent.answer, consent.person);
     for (const path of files) controls.filesChanged.add(path);
     const filed = identity && { name: identity.name, once: identity.once };
-    const handed_over = this.#request.handOver && judgement.verdict === "hold";
+    const handed_over = this.request.handOver && judgement.verdict === "hold";
     const started = {
       kind: "tool_started",
       call: this.call,
@@ -323,10 +219,10 @@ export class Admission {
       ...(handed_over && { handed_over }),
     } as const;
     keeper?.start(this.call, this.item);
-    this.#context.record(started, this.item);
+    this.context.record(started, this.item);
     if (facts.source !== "plan") controls.recordGauges(this.call.tool);
     await run.flush();
-    this.#startedAt = performance.now();
+    this.markStarted();
     return {
       verdict: "run",
       by: consent ? "person" : granted ? "grant" : judgement.rule === null ? "default" : "rule",
@@ -335,21 +231,6 @@ export class Admission {
       ...(handed_over && { if_confirmed: judgement.reason }),
     };
   }
-
-  #refuse(status: ToolStatus, code: string, reason: string): Refused {
-    const word = status === "cancelled" ? status : "refused";
-    return { ...this.finish({ status, code, told: `[${code}] ${word}: ${reason}` }), verdict: "refused", reason };
-  }
-
-  #giveUp(error: unknown): void {
-    const { code, message } = refusalOf(error);
-    this.#refuse(code === "G6_E_APPROVAL_REJECTED" ? "rejected" : "cancelled", code, message);
-  }
-}
-
-/** Stands for why a call got its verdict. A yes to one rule's hold is no yes to another's. */
-function groundOf({ code, rule_ids }: Judgement): string {
-  return [code, ...rule_ids].join();
 }
 
 /** The files that count against a task's `max_files_changed`. */

@@ -47,7 +47,6 @@ export interface CallRequest {
   keeper?: Keeper;
   /** The model turn that asked for it. */
   step?: number;
-  reused?: boolean;
   /** Set for the command of a check, which the agent's limits do not bind and no model reads. */
   check?: true;
   /** An action for the controls, besides those of the tool's effect. */

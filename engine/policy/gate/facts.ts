@@ -97,6 +97,7 @@ export interface CallFacts {
   undoable: boolean;
   /** Why not, for a call that may change files in its workspace. */
   not_undoable?: string;
+  /** True only in older records, from when a provider's id named a call. */
   reused: boolean;
   /** Why a ceiling leaves no room for this call, if one does. */
   ceiling: string | null;

@@ -17,6 +17,9 @@ export interface Judged {
   query: HistoryQuery;
 }
 
+/** The facts or the rules could not be had. */
+export type Unjudged = Pick<Judged, "judgement" | "digest"> & { facts: undefined };
+
 export interface Judging extends Pick<HistoryQuery, "run_id" | "item" | "continues"> {
   rules: RuleSet;
   history: CallStore["callHistory"];
