@@ -25,6 +25,7 @@ test.each([
   ["a,b\n1,2\n\n1,2,3\n", 4, "cell 3 has no column's name"],
   ['a,b\n"x\ny",2\n1\n', 4, "1 of the 2 columns"],
   ["Orders for March\n\na,b\n1,2\n", 3, "from line 1: remove any title"],
+  ["invoice,date,amount\nA,1/2,10\nB,1/3,5\n\nTotal:,,15\n", 5, "looks like a total"],
   ["a,a\n1,2\n", 1, "two columns are called a"],
   ["a,b;c\n1,2;3\n", 1, "as many commas as semicolons"],
   ['a,b\n1,"2\n', 2, "never closed"],
@@ -33,3 +34,10 @@ test.each([
 ])("fault %# is refused with its line", (content, line, words) => {
   expect(read(content).problems).toMatchObject([{ line, message: expect.stringContaining(words) }]);
 });
+
+test.each(["Alder,paper,1\nTotal,fuel,2", "Total,,2\nAlder,,1", "Total,,2"])(
+  "a supplier called Total is an item: %j",
+  (rows) => {
+    expect(read(`supplier,for,amount\n${rows}`).value).toHaveLength(rows.split("\n").length);
+  },
+);

@@ -49,11 +49,20 @@ function delimiterOf(file: string, text: string): Parsed<{ delimiter: string; fr
   return { ok: true, value: { delimiter: first?.delimiter ?? ",", from_line: line } };
 }
 
+/** A spreadsheet's last row is often its sum, and a batch would pay that too. */
+function isTotal({ cells }: Line): boolean {
+  const [label = "", ...others] = cells.filter((cell) => /\p{L}/u.test(cell));
+  return /^(grand |sub-?)?(totals?|sum):?$/i.test(label.trim()) && others.length === 0 && /\d/.test(cells.join(""));
+}
+
 function rowsOf(file: string, [header, ...lines]: Line[]): Parsed<Record<string, string>[]> {
   const names = header?.cells.map((name) => name.trim().normalize()) ?? [];
   const twice = names.find((name, index) => name !== "" && names.indexOf(name) < index);
   if (twice) return failure(file, `two columns are called ${twice}`, header?.line);
   if (lines.length > MOST_ITEMS) return failure(file, `it has more rows than the limit of ${MOST_ITEMS}`);
+  const last = lines.at(-1);
+  if (last && lines.length > 1 && isTotal(last))
+    return failure(file, "this last row looks like a total: remove it, or move it up if it is an item", last.line);
   const named = names.findLastIndex((name) => name !== "") + 1;
   const rows: Record<string, string>[] = [];
   for (const { cells, line } of lines) {

@@ -131,6 +131,7 @@ test.each([
   ['"comand": "ls"', "did you mean command?"],
   ['"command": "npm test && ls"', "leading words"],
   ['"command": "npm *"', "leading words"],
+  ['"command": "git\u00a0push"', "no-break"],
   ['"tool": "Write|Edit"', "one tool's name"],
   ['"folder": "code/shop"', "full path"],
   ['"path": "!src/**"', "cannot start with !"],

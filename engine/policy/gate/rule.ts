@@ -14,6 +14,15 @@ const checked = (faultIn: (value: string) => string | null): typeof text =>
     if (message) context.addIssue({ code: "custom", message });
   });
 
+function commandFault(command: string): string | null {
+  // Pasted from a web page, it looks like two words and is one, so a rule that holds it would never match.
+  if (/[\u00a0\u2000-\u200b\u202f\u3000]/.test(command))
+    return "has a no-break or other special space: type a plain one";
+  return ruleWords(command)
+    ? null
+    : "must be the leading words of one command, such as npm test, with no * or operator";
+}
+
 const Action = z.enum(["pass", "hold", "refuse"]);
 export type Action = z.infer<typeof Action>;
 
@@ -34,11 +43,7 @@ export const Rule = z
     )
       .optional()
       .describe("A tool's name, in which * stands for any text."),
-    command: checked((command) =>
-      ruleWords(command) ? null : "must be the leading words of one command, such as npm test, with no * or operator",
-    )
-      .optional()
-      .describe("The leading words of a shell command."),
+    command: checked(commandFault).optional().describe("The leading words of a shell command."),
     path: checked((path) => (path.startsWith("!") ? "cannot start with !: write a second, stricter rule" : null))
       .optional()
       .describe("A glob. A relative one starts at the workspace or working folder."),
