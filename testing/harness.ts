@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { stringify } from "yaml";
+import { z } from "zod";
 import { orThrow } from "../engine/core/halt.ts";
 import type { EventKind, EventOf, RunEvent } from "../engine/ledger/events.ts";
 import { scriptedModel } from "../engine/models/scripted.ts";
@@ -13,6 +14,7 @@ import type { Answer, ApprovalRequest } from "../engine/policy/approvals/request
 import { dryHostOf } from "../engine/run/dry-run/engine-host.ts";
 import { previewOf } from "../engine/run/dry-run/preflight.ts";
 import { Engine, type StartOptions } from "../engine/run/engine.ts";
+import { defineTool } from "../engine/tools/define.ts";
 import { tempDir } from "./temp-dir.ts";
 
 export const PERSON = { by: "tester", via: "window" } as const;
@@ -134,3 +136,11 @@ export async function openWithSocket(options?: Parameters<typeof openHarness>[0]
     until(async () => (await harness.engine.ledger.runs()).find((run) => run.status === status));
   return { ...harness, outside, closeSocket, lastRun };
 }
+
+export const PAY_TOOL = defineTool({
+  name: "pay",
+  description: "",
+  effect: "pay",
+  parameters: z.object({ amount: z.number() }),
+  run: () => "Paid",
+});

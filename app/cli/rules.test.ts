@@ -1,9 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { z } from "zod";
-import { defineTool } from "../../engine/tools/define.ts";
-import { FILE_AGENT, openHarness, toolCall } from "../../testing/harness.ts";
+import { FILE_AGENT, openHarness, PAY_TOOL, toolCall } from "../../testing/harness.ts";
 import { cli } from "../../testing/processes.ts";
 import { tempDir } from "../../testing/temp-dir.ts";
 
@@ -51,15 +49,7 @@ describe("rehearse", () => {
     JSON.parse((await cli(home, ["rehearse", "--rules", fileWith(JSON.stringify(rules)), ...runs, "--json"])).stdout);
 
   async function payRun(h, amounts, more = {}) {
-    const tools = [
-      defineTool({
-        name: "pay",
-        description: "",
-        effect: "pay",
-        parameters: z.object({ amount: z.number() }),
-        run: () => "Paid",
-      }),
-    ];
+    const tools = [PAY_TOOL];
     const agent = { tools: [{ name: "pay", effect: "pay" }], permissions: { network: true } };
     const script = [...amounts.map((amount) => toolCall("pay", { amount })), "Done"];
     const { finished, id } = await h.start({ goal: "Pay", agent, ...more }, script, { tools });

@@ -2,10 +2,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { z } from "zod";
-import { openHarness, toolCall } from "../../../testing/harness.ts";
+import { openHarness, PAY_TOOL, toolCall } from "../../../testing/harness.ts";
 import { tempDir } from "../../../testing/temp-dir.ts";
-import { defineTool } from "../../tools/define.ts";
 import { opensRow } from "../folds/log.ts";
 import { openLedger } from "../open.ts";
 import { formatVersion, MIGRATIONS, migrate } from "./index.ts";
@@ -89,15 +87,7 @@ test("calls from before format 3 are counted, and a payment among them is a repe
   expect(await h.engine.ledger.runs()).toMatchObject([
     { calls: { ok: 2, failed: 1, refused: 0, rejected: 1, unknown: 0 } },
   ]);
-  const tools = [
-    defineTool({
-      name: "pay",
-      description: "",
-      effect: "pay",
-      parameters: z.object({ amount: z.number() }),
-      run: () => "Paid",
-    }),
-  ];
+  const tools = [PAY_TOOL];
   const agent = { tools: [{ name: "pay", effect: "pay" }], permissions: { network: true } };
   // Of these, the first failed, the second was rejected and the third was made.
   await h.start(

@@ -1,22 +1,12 @@
 import { expect, test } from "vitest";
-import { z } from "zod";
 import { SyntheticRun } from "../../../bench/synthetic-run.ts";
 import { inbox, itemModel, PAYER, till } from "../../../testing/batch.ts";
-import { APPROVE, FILE_AGENT, openHarness, PERSON, toolCall } from "../../../testing/harness.ts";
-import { defineTool } from "../../tools/define.ts";
+import { APPROVE, FILE_AGENT, openHarness, PAY_TOOL, PERSON, toolCall } from "../../../testing/harness.ts";
 import { caveatsOf, totalCostWords } from "./report.ts";
 
 const REJECT = { decision: "reject", reason: "Not that one" };
 const NO_RULES = { rules: [], outside: [] };
-const tools = [
-  defineTool({
-    name: "pay",
-    description: "",
-    effect: "pay",
-    parameters: z.object({ amount: z.number() }),
-    run: () => "Paid",
-  }),
-];
+const tools = [PAY_TOOL];
 
 async function payments(h, amounts, answerTo = () => APPROVE) {
   const replies = [...amounts.map((amount) => toolCall("pay", { amount })), "Done"];
