@@ -4,6 +4,7 @@ import { parse } from "csv-parse/sync";
 import { deferred } from "../engine/core/deferred.ts";
 import { ROOT } from "../testing/launch-app.ts";
 import { tempDir } from "../testing/temp-dir.ts";
+import { clerk } from "../testing/template-replies.ts";
 import { changeSettings, expect, planFile, test } from "./fixtures.ts";
 
 async function shoot(app, name) {
@@ -16,16 +17,6 @@ async function shoot(app, name) {
     await app.page.waitForFunction((wanted) => innerWidth === wanted, width);
     await app.page.screenshot({ path: test.info().outputPath(`${name}-${colorScheme}.png`), animations: "disabled" });
   }
-}
-
-/** Pays the invoice in its prompt, and then says that all went well, whatever happened. */
-function clerk({ messages }) {
-  const [, invoice, supplier, total] = /Invoice: (\S+)\\nFrom: (.*?)\\n.*?Total: ([\d.]+)/.exec(
-    JSON.stringify(messages),
-  );
-  return messages.some(({ role }) => role === "tool")
-    ? { text: `Paid ${total} to ${supplier}.` }
-    : { calls: [{ name: "office__pay", arguments: { invoice, supplier, amount: Number(total) } }] };
 }
 
 test("the back office pays an inbox, with grouped approvals, a failure, a restart and a retry", async ({

@@ -4,6 +4,7 @@ import { devPython } from "../testing/dev-python.ts";
 import { ROOT } from "../testing/launch-app.ts";
 import { python } from "../testing/model-server.ts";
 import { tempDir } from "../testing/temp-dir.ts";
+import { CHART, CLEAN } from "../testing/template-replies.ts";
 import { changeSettings, expect, planFile, test } from "./fixtures.ts";
 
 const calls = (name, args, text) => ({ text, calls: [{ name, arguments: args }] });
@@ -70,19 +71,6 @@ agent: { tools: [{ name: shell, effect: shell }], permissions: { workspace: out,
   await expect(app.page.getByText("Timeline")).toBeInViewport({ ratio: 1 });
   await shoot(app, "small-card");
 });
-
-const CLEAN = `import pandas as pd
-rows = pd.read_csv(sales).dropna(how="all").drop_duplicates()
-rows["Region"] = rows["Region"].str.strip().str.title()
-rows["Date"] = pd.to_datetime(rows["Date"], format="mixed")
-rows["Revenue"] = pd.to_numeric(rows["Revenue"].str.replace("[$,]", "", regex=True))
-rows.dropna().to_excel("clean.xlsx", index=False)
-rows.head()`;
-const CHART = `import matplotlib.pyplot as plt
-table = rows.pivot_table("Revenue", rows["Date"].dt.strftime("%Y-%m"), "Region", "sum")
-table.plot.bar(title="Revenue by month and region", xlabel="Month", ylabel="Dollars", rot=0, figsize=(6, 3))
-plt.savefig("chart.png", bbox_inches="tight")
-final_answer(f"{len(rows.dropna())} rows are left. One was a duplicate, one blank, and one had no revenue.")`;
 
 test("a spreadsheet is cleaned and charted, and undone at its review", async ({ launch, model, home }) => {
   changeSettings(home, { python_env: join(devPython(), "../..") });

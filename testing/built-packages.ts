@@ -1,5 +1,15 @@
 import { execFile } from "node:child_process";
-import { chmodSync, cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -36,7 +46,9 @@ async function npmProject(folder: string): Promise<string> {
   const project = join(folder, "project");
   mkdirSync(project);
   // The engine is built already, and building it again would pull it from under the other package.
-  const [{ filename }] = JSON.parse(await output("npm", ["pack", "--json", "--ignore-scripts", "--pack-destination", folder]));
+  const [{ filename }] = JSON.parse(
+    await output("npm", ["pack", "--json", "--ignore-scripts", "--pack-destination", folder]),
+  );
   const dependencies = {
     holdpoint: `file:../${filename}`,
     "from-git": await gitUrl(join(folder, "repository")),

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { LaunchedApp } from "./launch-app.ts";
 import { startCli } from "./processes.ts";
 
-interface Guide {
+export interface Guide {
   app: LaunchedApp;
   home: string;
   /** A repository with a file billing.py. */

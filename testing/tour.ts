@@ -4,6 +4,7 @@ import { type LaunchedApp, launchApp, ROOT } from "./launch-app.ts";
 import { python, settingsFor, startModelServer } from "./model-server.ts";
 import { INVOICES, OFFICE_PLAN, office } from "./office.ts";
 import { tempDir } from "./temp-dir.ts";
+import { tourJobs } from "./tour-jobs.ts";
 import { tourRules } from "./tour-rules.ts";
 
 const REPORT = "# Third quarter\n\nSix orders came in, worth 155.00 on average.\n";
@@ -17,8 +18,14 @@ const PLAN_RULES = `rules:
   - { name: Tell the bookkeeper, tool: office.send, when: 'args.to == "books@example.com"', action: pass }
 `;
 
-/** Takes the real app through every screen, empty, busy and failing, and calls `visit` at each stop. */
-export async function tour(visit: (name: string, app: LaunchedApp) => Promise<void>): Promise<string[]> {
+/** `folders` are the tour's own: the data folder, and the one with its plans and repositories. */
+type Visit = (name: string, app: LaunchedApp, folders: { home: string; work: string }) => Promise<void>;
+
+/**
+ * Takes the real app through every screen, empty, busy and failing, and calls `visit` at each stop.
+ * `withJobs` adds whole jobs, which are slow, and which other tests cover.
+ */
+export async function tour(visit: Visit, { withJobs = false } = {}): Promise<string[]> {
   const model = await startModelServer([
     { calls: INVOICES },
     "The invoices are paid.",
@@ -40,10 +47,11 @@ export async function tour(visit: (name: string, app: LaunchedApp) => Promise<vo
   cpSync(join(ROOT, "examples/plans/quarterly-report"), join(work, "quarterly-report"), { recursive: true });
   const app = await launchApp(home);
   const { page } = app;
+  if (withJobs) page.setDefaultTimeout(90_000);
   const click = (name: string | RegExp): Promise<void> => page.getByRole("button", { name, exact: true }).click();
   const stop = async (name: string, sign: string | RegExp): Promise<void> => {
     await page.getByText(sign).first().waitFor();
-    await visit(name, app);
+    await visit(name, app, { home, work });
   };
   const open = async (file: string): Promise<void> => {
     await app.electron.evaluate(
@@ -71,7 +79,7 @@ export async function tour(visit: (name: string, app: LaunchedApp) => Promise<vo
     await stop("breakpoint", "If you approve");
     await page.getByRole("log").getByText("Refused", { exact: true }).click();
     await page.locator(".marked-span").first().waitFor();
-    await stop("run", "None of this code ran");
+    await stop("refused-step", "None of this code ran");
     await page.getByRole("treeitem").last().click();
     await stop("node", "What is left");
     await click("Clear the selection");
@@ -93,7 +101,9 @@ export async function tour(visit: (name: string, app: LaunchedApp) => Promise<vo
     await page.getByLabel("Only one pay for each").scrollIntoViewIfNeeded();
     await stop("settings-servers", "Only one pay for each");
     await open("invoices.yaml");
-    await tourRules({ app, home, shop: join(work, "shop"), click, stop });
+    const guide = { app, home, shop: join(work, "shop"), click, stop };
+    await tourRules(guide);
+    if (withJobs) await tourJobs({ ...guide, model, work, open });
     await open("broken.yaml");
     await stop("plan-errors", "did you mean subtasks?");
     await open("quarterly-report/plan.yaml");
