@@ -8,8 +8,8 @@ import { McpServerSettings, type ModelSettings, type Settings } from "../setting
 import type { KeyLookup } from "./choose-model.ts";
 import type { ConfinedTask } from "./confined-task.ts";
 import type { Lane } from "./lane.ts";
-import type { HandIn } from "./review.ts";
-import { judgeOfWork, type PlanRun } from "./run-agent.ts";
+import type { HandIn } from "./leaf/review.ts";
+import { judgeOfWork, type PlanRun } from "./leaf/run-agent.ts";
 import type { Task } from "./task.ts";
 
 export interface ProgramLaunch {
@@ -85,7 +85,8 @@ export async function launchFor(
   try {
     requireProgram(settings, place.written);
     const { command, args, cwd = process.cwd(), env } = launchOf(settings, place);
-    const own = [...Object.keys(settings.env ?? {}), ...settings.pass_env, ...(place.workspace ? [] : ["PATH"])];
+    const lookUp = place.workspace ? [] : ["PATH", "NoDefaultCurrentDirectoryInExePath"];
+    const own = [...Object.keys(settings.env ?? {}), ...settings.pass_env, ...lookUp];
     return { command, args, cwd, env: Object.fromEntries(own.flatMap((key) => (env[key] ? [[key, env[key]]] : []))) };
   } catch (error) {
     throw fail(messageOf(error), "Check it under Programs in Settings.");
