@@ -1,7 +1,7 @@
 import { globSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { cli } from "../testing/processes.ts";
 import { privateDesktop } from "../testing/private-desktop.ts";
+import { cli } from "../testing/processes.ts";
 import { test as base, type Console, expect, planFile } from "./fixtures.ts";
 
 const HELD = "goal: Wait for me\nbreakpoints: [{ name: review }]\n";
@@ -23,7 +23,8 @@ const filesHolding = (text, ...folders) =>
     .flatMap((folder) => globSync(join(folder, "**")))
     .filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile() && readFileSync(path).includes(text));
 
-const hide = ({ electron }: Console) => electron.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0].hide());
+const hide = ({ electron }: Console) =>
+  electron.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0].hide());
 
 test("a typed key is sealed in the keyring, and used after a restart", async ({ desktop, launch, home, model }) => {
   const logOut = await desktop.logIn();
@@ -55,7 +56,7 @@ test("real keys work the menu, a dropped file opens, and the shortcut stops all 
 }) => {
   const app = await launch(planFile("goal: First\n"), desktop.env);
   const { page } = app;
-  await page.locator(".view-lines").waitFor();
+  await app.click("Text");
   // Chromium's own drag and drop, onto the editor, which would take the file for text.
   const file = planFile(HELD);
   const session = await page.context().newCDPSession(page);

@@ -19,7 +19,7 @@ interface Fixtures {
   /** A data folder whose settings name `model`. */
   home: string;
   /** Opens the app on `home`, with `plan` as its argument. A console error or a CSP violation fails the test. */
-  launch(plan?: string): Promise<Console>;
+  launch(plan?: string, desktop?: Record<string, string>): Promise<Console>;
 }
 
 export function planFile(text: string, beside: Record<string, string> = {}): string {
@@ -51,8 +51,8 @@ export const test = base.extend<Fixtures>({
   },
   launch: async ({ home }, use) => {
     const apps: LaunchedApp[] = [];
-    await use(async (plan) => {
-      const app = await launchApp(home, { args: plan ? [plan] : [] });
+    await use(async (plan, desktop) => {
+      const app = await launchApp(home, { args: plan ? [plan] : [], desktop });
       const { page } = app;
       apps.push(app);
       page.setDefaultTimeout(20_000);

@@ -50,7 +50,9 @@ async function expectJobAndAgent(user, model, holdpoint) {
   const settings = { models: provider.models, rules: [{ tool: "write_file", action: "pass" }] };
   writeFileSync(join(user.home, ".holdpoint/settings.json"), JSON.stringify(settings));
   const words = [...holdpoint, "wrap", "--workspace", "work", "--", "python3", "agent.py"];
-  const wrapped = await user.run(words, { input: "Update it", env: { PROVIDER_KEY: REAL_KEY } }).finally(provider.close);
+  const wrapped = await user
+    .run(words, { input: "Update it", env: { PROVIDER_KEY: REAL_KEY } })
+    .finally(provider.close);
   expect(wrapped).toMatchObject({ status: 0, stdout: "Done\n", stderr: expect.stringContaining("confined to") });
   expect(read(user.home, "work/a.txt")).toBe("new");
 }
@@ -90,6 +92,8 @@ test("the packaged app has its fuses set, confines a job, and hands out its comm
     await page.getByRole("button", { name: "Run the guided example" }).click();
     await click("Approve");
     await expect(page.getByRole("region", { name: "Inspector" })).toContainText("worth 41.50 on average");
+    await page.getByRole("log").getByText("Code", { exact: true }).last().click();
+    await expect(page.getByText("Confined by landlock+seccomp")).toBeVisible();
 
     const path = join(user.home, "job/plan.yaml");
     const cron = await page.evaluate((plan) => window.holdpoint.cronLine({ path: plan, model_id: null }), path);
@@ -125,7 +129,10 @@ test("the packaged command line confines a job and an agent, and gives neither i
 test("the deb declares what it needs, and its profile and links name files that it holds", async () => {
   const { makeDeb } = await built.desktop;
   await makeDeb();
-  const deb = join(built.folder, readdirSync(built.folder).find((name) => name.endsWith(".deb")));
+  const deb = join(
+    built.folder,
+    readdirSync(built.folder).find((name) => name.endsWith(".deb")),
+  );
   const control = await output("dpkg-deb", ["--field", deb]);
   expect(control).toContain(`Homepage: ${HOMEPAGE}\n`);
   expect(control).toMatch(/^Depends: .*python3 .*bubblewrap, socat, ripgrep/m);
@@ -167,7 +174,15 @@ for (const [source, name] of Object.entries({ "npm pack's tarball": "holdpoint",
     const older = process.env.npm_node_execpath ?? "/usr/bin/node";
     const usable = (await user.run(["test", "-x", older])).status === 0;
     const nodes = [...(usable ? [older] : []), join(project, "node_modules/node/bin/node")];
-    const example = [nodes[0], bin, "run", join(guided, "plan.yaml"), "--live", "--replies", join(guided, "replies.yaml")];
+    const example = [
+      nodes[0],
+      bin,
+      "run",
+      join(guided, "plan.yaml"),
+      "--live",
+      "--replies",
+      join(guided, "replies.yaml"),
+    ];
     const { child, soFar, exited } = user.start(["python3", "at-a-terminal.py", ...example]);
     await expect.poll(() => soFar.stdout).toContain("Approve?");
     child.stdin.write("y\r");

@@ -104,7 +104,10 @@ test("two Enters start one run, a card keeps its edit, and a double click revoke
   await app.menu("quick_task");
   await page.getByLabel("Task", { exact: true }).fill("Add 2 and 2");
   await page.mouse.click(5, 300);
-  await page.getByRole("dialog").locator("form").evaluate((form) => [form.requestSubmit(), form.requestSubmit()]);
+  await page
+    .getByRole("dialog")
+    .locator("form")
+    .evaluate((form) => [form.requestSubmit(), form.requestSubmit()]);
   await expect(app.log).toContainText("Adding");
   expect((await page.evaluate(() => window.holdpoint.listRuns({ limit: 9, offset: 0 }))).value).toHaveLength(2);
 

@@ -1,5 +1,15 @@
 import { execFile } from "node:child_process";
-import { chmodSync, cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -25,6 +35,13 @@ async function desktopPackage(folder: string) {
 async function gitUrl(repository: string): Promise<string> {
   for (const file of (await output("git", ["ls-files", "-co", "--exclude-standard", "-z"])).split("\0"))
     if (file && existsSync(join(ROOT, file))) cpSync(join(ROOT, file), join(repository, file));
+  // npm installs every development tool before it builds, which takes minutes. The copy keeps those that the build uses.
+  const manifest = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
+  const tools = Object.entries(manifest.devDependencies).filter(([name]) => /^(typescript$|@types\/)/.test(name));
+  writeFileSync(
+    join(repository, "package.json"),
+    JSON.stringify({ ...manifest, devDependencies: Object.fromEntries(tools) }),
+  );
   const identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"];
   for (const args of [["init"], ["add", "."], [...identity, "commit", "-m", "A copy"]])
     await output("git", args, repository);
@@ -36,7 +53,9 @@ async function npmProject(folder: string): Promise<string> {
   const project = join(folder, "project");
   mkdirSync(project);
   // The engine is built already, and building it again would pull it from under the other package.
-  const [{ filename }] = JSON.parse(await output("npm", ["pack", "--json", "--ignore-scripts", "--pack-destination", folder]));
+  const [{ filename }] = JSON.parse(
+    await output("npm", ["pack", "--json", "--ignore-scripts", "--pack-destination", folder]),
+  );
   const dependencies = {
     holdpoint: `file:../${filename}`,
     "from-git": await gitUrl(join(folder, "repository")),

@@ -34,11 +34,15 @@ export function appEnvironment(home: string): Record<string, string> {
   };
 }
 
-export async function launchApp(home: string, { args = [] }: { args?: string[] } = {}): Promise<LaunchedApp> {
+/** `desktop` holds the variables of a private desktop. Without one, the app is kept from the machine's keyring. */
+export async function launchApp(
+  home: string,
+  { args = [], desktop }: { args?: string[]; desktop?: Record<string, string> } = {},
+): Promise<LaunchedApp> {
   const electron = await _electron.launch({
     executablePath: electronPath(),
-    args: [ROOT, "--password-store=basic", ...args],
-    env: appEnvironment(home),
+    args: [ROOT, ...(desktop ? [] : ["--password-store=basic"]), ...args],
+    env: { ...appEnvironment(home), ...desktop },
   });
   const page = await electron.firstWindow();
   const errors: string[] = [];

@@ -5,12 +5,11 @@ import { app, dialog, Menu } from "electron";
 import { messageOf } from "../../engine/core/halt.ts";
 import { openLedger } from "../../engine/ledger/open.ts";
 import { dataFolder } from "../../engine/settings/data-folder.ts";
+import { identifyToWindows } from "./app-id.ts";
 import { handleIpc } from "./ipc.ts";
 import { lockDown, registerScheme } from "./page-security.ts";
 import { adoptShellPath } from "./shell-path.ts";
 import { MainWindow } from "./window.ts";
-
-const APP_ID = "app.holdpoint.Holdpoint";
 
 function planArgument(): string | null {
   const words = process.argv.slice(1).filter((word) => !word.startsWith("-"));
@@ -29,8 +28,7 @@ function start(home: string): void {
   enableCompileCache(join(home, "window", "compile-cache"));
   Menu.setApplicationMenu(null);
   registerScheme();
-  // Windows shows notifications only under the id of the Start menu's shortcut, which is the package's appId.
-  if (process.platform === "win32") app.setAppUserModelId(app.isPackaged ? APP_ID : process.execPath);
+  identifyToWindows(app);
   // A checkout is started from a shell.
   const shellPath = app.isPackaged ? adoptShellPath() : null;
 

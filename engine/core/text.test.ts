@@ -67,7 +67,9 @@ test("fuzz: an edited file holds the new value, and keeps its comment", async ()
 test("fuzz: every comment between entries outlives any edit of them", async () => {
   const entries = fc.array(fc.dictionary(fc.constantFrom("a", "b"), fc.nat(2)), { maxLength: 4 });
   await forAll(fc.tuple(entries, entries, fc.boolean()), ([before, after, isList]) => {
-    const lines = before.map((each, at) => `  // over, ${at}\n  ${isList ? "" : `"${at}": `}${JSON.stringify(each)}, // by ${at}\n`);
+    const lines = before.map(
+      (each, at) => `  // over, ${at}\n  ${isList ? "" : `"${at}": `}${JSON.stringify(each)}, // by ${at}\n`,
+    );
     const text = isList ? `[\n${lines.join("")}]` : `{\n${lines.join("")}}`;
     const comments = (within) => within.match(/\/\/.*/g);
     expect(comments(editJson(text, isList ? after : { ...after }))).toEqual(comments(text));

@@ -11,6 +11,7 @@ import { Scroller } from "../kit/layout.tsx";
 import { usePlan } from "../plans/plan-store.ts";
 import { Ceilings } from "./ceilings.tsx";
 import { Clashes } from "./clashes.tsx";
+import { CommandLine } from "./command-line.tsx";
 import { type Draft, draftOf, toSave, withoutSecrets } from "./draft.ts";
 import { McpServers } from "./mcp-servers.tsx";
 import { Models } from "./models.tsx";
@@ -82,6 +83,7 @@ function SettingsForm({ state, saved }: { state: SettingsState; saved: Settings 
             value={settings.python_env}
             onChange={(python_env) => set({ settings: { ...settings, python_env } })}
           />
+          <CommandLine />
           <ThisMachine value={settings} onChange={(changed) => set({ settings: changed })} />
         </div>
       </Scroller>
