@@ -55,7 +55,8 @@ ready.catch(() => {});
 async function wrap(id: number, command: string, view: View): Promise<void> {
   try {
     await ready;
-    const line = await SandboxManager.wrapWithSandbox(command, "bash", { filesystem: filesystemOf(view) });
+    // The system's own: the first on the PATH may be Homebrew's or conda's, which not every view holds.
+    const line = await SandboxManager.wrapWithSandbox(command, "/bin/bash", { filesystem: filesystemOf(view) });
     send({ type: "wrapped", id, line });
   } catch (error) {
     send({ type: "failed", id, why: error instanceof Error ? error.message : String(error) });

@@ -24,7 +24,7 @@ async function probe(trustedPath: string): Promise<void> {
       command: 'echo ran >own && cat own; cat "$CANARY" 2>/dev/null',
       what: "a probe",
       cwd: confinement.temp,
-      env: { CANARY: canary },
+      env: { CANARY: canary, PATH: `/usr/bin:/bin:${trustedPath}` },
       view: { read: [], write: [], hide: [], freeze: [] },
       merged: true,
     });
