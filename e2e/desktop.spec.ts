@@ -56,7 +56,7 @@ test("real keys work the menu, a dropped file opens, and the shortcut stops all 
 }) => {
   const app = await launch(planFile("goal: First\n"), desktop.env);
   const { page } = app;
-  await page.locator(".view-lines").waitFor();
+  await app.click("Text");
   // Chromium's own drag and drop, onto the editor, which would take the file for text.
   const file = planFile(HELD);
   const session = await page.context().newCDPSession(page);
