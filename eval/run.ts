@@ -1,4 +1,5 @@
 // npm run eval -- --model-url URL --model NAME [--text-tools] [--only code|tools|smolagents] [--held-out] [--first N] [--verbose]
+// With --jobs, whole jobs in place of the short tasks: [--only SIDE,KIND,JOB…] [--results FILE], and the flags above.
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -12,7 +13,11 @@ import { ModelSettings } from "../engine/settings/schema.ts";
 import { devPython } from "../testing/dev-python.ts";
 import { startProgram } from "../testing/processes.ts";
 import { removeTempDirs, tempDir } from "../testing/temp-dir.ts";
+import { printExchange } from "./exchange.ts";
 import { HELD_OUT_TASKS } from "./held-out-tasks.ts";
+import { HELD_OUT_JOBS } from "./jobs/held-out.ts";
+import { PRACTICE_JOBS } from "./jobs/practice.ts";
+import { runJobs } from "./jobs/run.ts";
 import { CODE_TASKS, isRight, TOOL_TASKS, WORKSPACE } from "./tasks.ts";
 
 const MAX_STEPS = 3;
@@ -39,6 +44,8 @@ const { values: flags } = parseArgs({
     model: text,
     only: text,
     first: text,
+    results: text,
+    jobs: flag,
     "text-tools": flag,
     "held-out": flag,
     verbose: flag,
@@ -66,11 +73,8 @@ async function attempt(plan: object, dir: string, judge: (output: string) => boo
   const score = { unread: 0, prompt_tokens: 0, reply_tokens: 0 };
   const onEvent = (event: NewEvent): void => {
     if (event.kind === "reply_unread") score.unread += 1;
-    if (flags.verbose && event.kind === "model_called")
-      printError(`>>> ${event.messages.map((message) => message.text).join("\n")}`);
+    if (flags.verbose) printExchange(event);
     if (event.kind !== "model_replied") return;
-    if (flags.verbose)
-      printError(`<<< ${event.text} ${event.tool_calls.map((call) => JSON.stringify(call)).join(" ")}`);
     score.prompt_tokens += event.spend.input_tokens;
     score.reply_tokens += event.spend.output_tokens;
   };
@@ -132,19 +136,26 @@ async function* smolagents(): AsyncGenerator<Score> {
   if (status !== 0) throw new Error(stderr);
 }
 
-const table: Record<string, object> = {};
-for (const [name, scores] of Object.entries({ code: codeAgent, tools: toolAgent, smolagents })) {
-  if (flags.only && !flags.only.split(",").includes(name)) continue;
-  const total = { tasks: 0, right: 0, unread: 0, refused: 0, prompt_tokens: 0, reply_tokens: 0 };
-  for await (const score of scores()) {
-    const verdict = score.right ? "right" : "wrong";
-    printError(
-      `${name}: ${verdict}, ${score.prompt_tokens} prompt tokens: ${JSON.stringify(score.output.slice(0, 80))}`,
-    );
-    for (const key of Object.keys(total) as (keyof typeof total)[])
-      total[key] += key === "tasks" ? 1 : Number(score[key]);
+async function runTasks(): Promise<Record<string, object>> {
+  const table: Record<string, object> = {};
+  for (const [name, scores] of Object.entries({ code: codeAgent, tools: toolAgent, smolagents })) {
+    if (flags.only && !flags.only.split(",").includes(name)) continue;
+    const total = { tasks: 0, right: 0, unread: 0, refused: 0, prompt_tokens: 0, reply_tokens: 0 };
+    for await (const score of scores()) {
+      const verdict = score.right ? "right" : "wrong";
+      printError(
+        `${name}: ${verdict}, ${score.prompt_tokens} prompt tokens: ${JSON.stringify(score.output.slice(0, 80))}`,
+      );
+      for (const key of Object.keys(total) as (keyof typeof total)[])
+        total[key] += key === "tasks" ? 1 : Number(score[key]);
+    }
+    table[name] = total;
   }
-  table[name] = total;
+  return table;
 }
-console.table(table);
+
+const jobs = (flags["held-out"] ? HELD_OUT_JOBS : PRACTICE_JOBS).slice(0, Number(flags.first ?? Infinity));
+console.table(
+  await (flags.jobs ? runJobs(jobs, endpoint, { ...flags, only: flags.only?.split(",") ?? [] }) : runTasks()),
+);
 removeTempDirs();
