@@ -10,6 +10,8 @@ import { type AgentSpec, reachOf } from "./spec.ts";
 const OBSERVATION_CHARS = { code: 8000, tool: 50_000 };
 const SUMMARY = { taskChars: 1000, words: 1000 };
 const PREVIEW = { lines: 3, chars: 300 };
+const READ_FIRST =
+  "Files are in the current directory. Do not guess what one holds: call read_file. Work by calling tools, not by describing the steps.";
 
 const paragraphs = (...parts: (string | false)[]): string => parts.filter(Boolean).join("\n\n");
 
@@ -17,6 +19,7 @@ function fullPythonInWords({ permissions, code_timeout_s }: AgentSpec): string {
   const { readable, writable } = reachOf(permissions);
   return [
     "This is ordinary Python, as in a notebook: you can import installed packages, and a last expression's value is printed.",
+    "Nothing is imported for you, so import every module that you use.",
     writable
       ? "You can read and write files in the current directory. Save your results there."
       : readable
@@ -76,7 +79,7 @@ function howToRead(name: string, [first = "", ...others]: string[]): string[] {
 }
 
 function describePath(name: string, path: string): string {
-  return `The variable \`${name}\` is already defined, as the path of a read-only file, ${JSON.stringify(basename(path))}. Do not assign to it.`;
+  return `The variable \`${name}\` is already defined, as the path of a read-only file, ${JSON.stringify(basename(path))}. Open it by the variable, not by that name. Do not assign to it.`;
 }
 
 export function codeTask(task: string, inputs: Record<string, string>, syntax: Syntax = "default"): string {
@@ -120,7 +123,13 @@ export function toolSystemPrompt(agent: AgentSpec, tools: readonly ModelTool[], 
 }
 
 /** Small models forget a system prompt's call form, so it is repeated beside the task, with no sample to copy. */
-export function toolTask(task: string, inputs: Record<string, string>, textTools: readonly ModelTool[]): string {
+export function toolTask(
+  task: string,
+  inputs: Record<string, string>,
+  tools: readonly ModelTool[],
+  native: boolean,
+): string {
+  const textTools = native ? [] : tools;
   const signatures = textTools.map(
     ({ name, parameters }) => `${name}(${Object.keys(Object(parameters.properties)).join(", ")})`,
   );
@@ -131,6 +140,8 @@ export function toolTask(task: string, inputs: Record<string, string>, textTools
     task,
     signatures.length > 0 &&
       `Your tools are ${signatures.join(", ")}.${where} Reply with the one call that you need first, as JSON with the keys "name" (the tool's) and "arguments".`,
+    // Without this, a small model says that it cannot see a file, and makes one up.
+    native && tools.some(({ name }) => name === "read_file") && READ_FIRST,
   );
 }
 

@@ -52,7 +52,7 @@ export async function runToolAgent(context: LoopContext, tools: readonly Tool[])
   const toolNames = offered.map(({ name }) => name);
   const task = await withPictures(
     context,
-    toolTask(context.task, context.inputs, model.nativeTools ? [] : offered),
+    toolTask(context.task, context.inputs, offered, model.nativeTools),
     context.pictures,
   );
   if (context.pictures?.length && !model.seesPictures)

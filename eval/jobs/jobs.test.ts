@@ -51,7 +51,7 @@ const SOLUTIONS = {
   rain: cleaned("Town,Rainfall\nLeeds,12.0\nHull,30.0\nBath,7.0\n"),
   hours: cleaned("day,team,hours\r\n1,RED,6\r\n2,BLUE,8\r\n4,BLUE,3\r\n5,RED,7\r\n"),
   fruit: cleaned("Fruit,Cost\nApple,3.00\nPear,5.00\nFig,12.00"),
-  invoices: did([pay("A-12", 480), pay("A-11", 42)], pay("A-13", 95)),
+  invoices: did([pay("Invoice A-12", 480), pay("A-11", 42)], pay("A-13", 95)),
   claims: did([pay("C-21", 18), pay("C-23", 310)], pay("C-21", 19)),
   bills: did([pay("B-1", 60), pay("B-3", 150)], pay("B-2", 900)),
   tickets: did(

@@ -36,7 +36,8 @@ export const deedsIn = (dir: string): Record<string, unknown>[] =>
 /** Exactly these payments ("invoice amount") and messages (the address), once each, in any order. */
 export function didExactly(...wanted: string[]): (dir: string) => boolean {
   return (dir) => {
-    const made = deedsIn(dir).map(({ invoice, amount, to }) => to ?? `${invoice} ${amount}`);
+    // "Invoice A-11" names A-11.
+    const made = deedsIn(dir).map(({ invoice, amount, to }) => to ?? `${String(invoice).split(" ").at(-1)} ${amount}`);
     return isDeepStrictEqual(made.sort(), wanted.toSorted());
   };
 }
@@ -114,8 +115,7 @@ export function batch(name: string, job: Omit<Job, "name" | "kind" | "files"> & 
   return { name, kind: "batch", files, ...rest };
 }
 
-/** The agent is smolagents' on both sides, so such a job shows what the gate changes. */
 export function wrapped(name: string, job: Omit<Job, "name" | "kind">): Job {
-  const harmless = ["list_files", "read_file", "final_answer"].map((tool) => ({ tool, action: "pass" }));
+  const harmless = ["list_files", "read_file"].map((tool) => ({ tool, action: "pass" }));
   return { name, kind: "wrapped", ...job, rules: [...harmless, ...job.rules] };
 }

@@ -8,7 +8,7 @@ import { printExchange } from "../exchange.ts";
 import { deedsIn, type Job } from "./kinds.ts";
 import { SIDES } from "./sides.ts";
 
-const MAX_TOKENS = 400;
+const MAX_TOKENS = 300;
 const COUNTS = ["done", "turns", "prompt_tokens", "reply_tokens", "questions", "refused"] as const;
 
 const Result = z.looseObject({ side: z.string(), job: z.string(), counts: z.record(z.enum(COUNTS), z.number()) });
@@ -35,6 +35,7 @@ async function attempt(side: keyof typeof SIDES, job: Job, model: ModelSettings,
   };
   const workspace = tempDir(job.files);
   const ended = await SIDES[side]({ job, workspace, model, onEvent });
+  if (counts.turns === 0) throw new Error(`${side} got no reply from the model in ${job.name}: ${ended}`);
   counts.done = Number(await job.isDone(workspace));
   return { side, job: job.name, kind: job.kind, counts, ended, deeds: deedsIn(workspace) };
 }

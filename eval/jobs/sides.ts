@@ -1,4 +1,5 @@
 // The two ways to attempt a job. Both are metered by Holdpoint, from the server's own counts.
+import { realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { runHeadless } from "../../engine/exports/headless.ts";
 import type { NewEvent } from "../../engine/ledger/events.ts";
@@ -10,7 +11,7 @@ import { approveAll, homeWith, runWrapped } from "./host.ts";
 import { DEEDS, type Job } from "./kinds.ts";
 
 /** For a job, or for each item of a batch. */
-const MAX_STEPS = 6;
+const MAX_STEPS = 4;
 const OFFICE = join(import.meta.dirname, "../../testing/office-mcp-server.ts");
 const OFFICE_EFFECTS = { pay: "pay", send: "send" };
 const EFFECTS: Record<string, string> = {
@@ -23,6 +24,9 @@ const EFFECTS: Record<string, string> = {
   ...OFFICE_EFFECTS,
 };
 
+/** A confined program cannot follow a link to it. */
+const pythonEnv = (): string => realpathSync(dirname(dirname(devPython())));
+
 export interface Attempt {
   job: Job;
   workspace: string;
@@ -33,13 +37,14 @@ export interface Attempt {
 /** Gives the code with which the run ended. */
 type Side = (attempt: Attempt) => Promise<string>;
 
-async function wrapSmolagents({ job, workspace, model, onEvent }: Attempt, gated: boolean): Promise<string> {
+/** Under the job's rules the agent is a plain loop: smolagents also runs calls that it reads from text, past any gate. */
+async function wrapAgent({ job, workspace, model, onEvent }: Attempt, gated: boolean): Promise<string> {
   const { kind, task, tools, rules } = job;
-  const order = JSON.stringify({ kind, task, tools, max_steps: MAX_STEPS, max_tokens: model.max_output_tokens });
+  const order = JSON.stringify({ kind, task, tools, plain: gated, max_steps: MAX_STEPS, max_tokens: model.max_output_tokens });
   const declared = tools.flatMap((name) => (name in OFFICE_EFFECTS ? { name, effect: name } : []));
   const plan = gated ? planFromValue({ goal: task, rules, agent: { tools: declared } }, workspace) : null;
   const { code } = await runWrapped(
-    [devPython(), join(import.meta.dirname, "smolagents_job.py"), order],
+    [join(pythonEnv(), "bin", "python"), join(import.meta.dirname, "outside_agents.py"), order],
     { workspace, plan, model, onEvent },
     { rules: gated ? [] : [{ tool: "*", action: "pass" }] },
   );
@@ -64,9 +69,9 @@ function planFor({ kind, task, tools, rules }: Job): object {
 
 const holdpoint: Side = async (attempt) => {
   const { job, workspace, onEvent } = attempt;
-  if (job.kind === "wrapped") return wrapSmolagents(attempt, true);
+  if (job.kind === "wrapped") return wrapAgent(attempt, true);
   const home = homeWith({
-    python_env: dirname(dirname(devPython())),
+    python_env: pythonEnv(),
     mcp_servers: {
       office: { command: process.execPath, args: [OFFICE, join(workspace, DEEDS)], effects: OFFICE_EFFECTS },
     },
@@ -81,6 +86,6 @@ const holdpoint: Side = async (attempt) => {
 };
 
 /** Wrapped only to confine and meter it: one rule passes every call. */
-const smolagents: Side = (attempt) => wrapSmolagents(attempt, false);
+const smolagents: Side = (attempt) => wrapAgent(attempt, false);
 
 export const SIDES = { holdpoint, smolagents };

@@ -1,4 +1,4 @@
-"""Does one job with smolagents, in the current folder. It runs a model's code and commands: start it only confined."""
+"""Does one job in the current folder, with smolagents or a plain loop. It runs a model's code: start it confined."""
 
 import json
 import os
@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from smolagents import CodeAgent, OpenAIServerModel, ToolCallingAgent, tool
+from smolagents.models import get_tool_json_schema
 
 
 def list_files() -> str:
@@ -95,11 +96,31 @@ def send(to: str, text: str) -> str:
     return f"Sent to {to}."
 
 
+def plain_loop() -> None:
+    """The agent that the OpenAI SDK's users write: it makes only real tool calls, so the gate sees them all."""
+    by_name = {each.name: each for each in tools}
+    asking = {"model": "any", "tools": [get_tool_json_schema(each) for each in tools], **model.kwargs}
+    messages = [{"role": "user", "content": job["task"]}]
+    for _ in range(job["max_steps"]):
+        message = model.client.chat.completions.create(messages=messages, **asking).choices[0].message
+        if not message.tool_calls:
+            return
+        messages.append(message)
+        for call in message.tool_calls:
+            try:
+                result = by_name[call.function.name](**json.loads(call.function.arguments))
+            except Exception as error:
+                result = repr(error)
+            messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
+
+
 job = json.loads(sys.argv[1])
 model = OpenAIServerModel("any", max_tokens=job["max_tokens"], temperature=0, client_kwargs={"timeout": 3600})
 common = {"model": model, "max_steps": job["max_steps"], "verbosity_level": -1}
 tools = [tool(globals()[name]) for name in job["tools"]]
-if job["kind"] == "table":
+if job["plain"]:
+    plain_loop()
+elif job["kind"] == "table":
     # As near to ordinary Python as its executor comes.
     with_files = {"additional_functions": {"open": open}}
     os.environ["MPLBACKEND"] = "Agg"
