@@ -40,7 +40,14 @@ type Side = (attempt: Attempt) => Promise<string>;
 /** Under the job's rules the agent is a plain loop: smolagents also runs calls that it reads from text, past any gate. */
 async function wrapAgent({ job, workspace, model, onEvent }: Attempt, gated: boolean): Promise<string> {
   const { kind, task, tools, rules } = job;
-  const order = JSON.stringify({ kind, task, tools, plain: gated, max_steps: MAX_STEPS, max_tokens: model.max_output_tokens });
+  const order = JSON.stringify({
+    kind,
+    task,
+    tools,
+    plain: gated,
+    max_steps: MAX_STEPS,
+    max_tokens: model.max_output_tokens,
+  });
   const declared = tools.flatMap((name) => (name in OFFICE_EFFECTS ? { name, effect: name } : []));
   const plan = gated ? planFromValue({ goal: task, rules, agent: { tools: declared } }, workspace) : null;
   const { code } = await runWrapped(
