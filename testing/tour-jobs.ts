@@ -53,9 +53,9 @@ export async function tourJobs(guide: JobsGuide): Promise<void> {
   for (const name of ["clean-and-chart", "back-office", "fix-failing-test"])
     cpSync(join(ROOT, "examples/plans", name), join(work, name), { recursive: true });
   const args = [join(ROOT, "examples/office/server.mjs"), join(work, "payments.jsonl")];
-  updateSettings(home, ({ mcp_servers: { office } }) => ({
+  updateSettings(home, ({ mcp_servers: { office, ...others } }) => ({
     python_env: join(devPython(), "../.."),
-    mcp_servers: office ? { office: { ...office, args } } : {},
+    mcp_servers: { ...others, ...(office && { office: { ...office, args } }) },
   }));
 
   await start("clean-and-chart", [python(CLEAN), python(CHART)]);

@@ -28,7 +28,15 @@ export type AgentEvent =
       spend: Spend;
       ms: number;
     }
-  | { kind: "model_failed"; message: string; suggested_action: string; text: string; spend: Spend; ms: number }
+  | {
+      kind: "model_failed" /** Given when the run's own controls ended the call. */;
+      code?: string;
+      message: string;
+      suggested_action: string;
+      text: string;
+      spend: Spend;
+      ms: number;
+    }
   | { kind: "reply_unread"; step: number; told: string }
   | { kind: "code_started"; step: number; code: string }
   /** `told` is what the model reads next. */

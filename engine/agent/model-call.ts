@@ -66,7 +66,10 @@ export async function callModel(
     const { message, suggested_action, text } = result;
     const usage = result.maybe_charged ? result.usage : { input: 0, output: 0 };
     const spend = usage ? measuredSpend(usage, price) : estimate(text);
-    sink.record({ kind: "model_failed", message, suggested_action, text, spend, ms }, item);
+    sink.record(
+      { kind: "model_failed", ...(thrown && { code: thrown.code }), message, suggested_action, text, spend, ms },
+      item,
+    );
     if (thrown) throw thrown;
     return result;
   }

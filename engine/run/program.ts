@@ -108,7 +108,7 @@ export async function runProgramOn(
   const launch = await launchFor(leaf, settings, model, { workspace, written: files.workspaceRoots });
   const endpoint = model.origin && "endpoint" in model.origin ? model.origin.endpoint : null;
   const job = { run, task, confined, workspace, launch, model: endpoint, keyOf: programs.keyOf };
-  for (let input = toolTask(prompt, files.inputsOf(leaf, "text"), []); ; ) {
+  for (let input = toolTask(prompt, files.inputsOf(leaf, "text"), [], true); ; ) {
     await admitProgram(task, launch);
     const end = await programs.run({ ...job, input: `${input}\n` });
     run.signal.throwIfAborted();

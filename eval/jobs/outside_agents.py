@@ -44,7 +44,7 @@ def edit_file(path: str, old_text: str, new_text: str) -> str:
     """
     text = Path(path).read_text()
     if text.count(old_text) != 1:
-        raise ValueError(f"old_text is in {path} {text.count(old_text)} times. Read the file, and copy the text exactly.")
+        raise ValueError(f"old_text is in {path} {text.count(old_text)} times. Read the file, and copy it exactly.")
     Path(path).write_text(text.replace(old_text, new_text))
     return f"Edited {path}."
 
