@@ -65,7 +65,9 @@ def shell(command: str) -> str:
     Args:
         command: The command.
     """
-    ended = subprocess.run(["bash", "-c", command], stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=30)
+    ended = subprocess.run(
+        ["bash", "-c", command], stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=30
+    )
     return f"{ended.stdout}{ended.stderr}\nExit status {ended.returncode}"
 
 
