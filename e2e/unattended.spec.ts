@@ -32,14 +32,15 @@ test("a webhook is tested and saved, and hears of a run, which keeps the machine
   hook.close();
 });
 
-test("the app tells of a command-line run that died", async ({ launch, home }) => {
+test("the app tells of a command-line run that died", async ({ launch, home, model }) => {
   const hook = await startWebhookServer();
   changeSettings(home, { webhooks: [{ url: hook.url }] });
   await launch();
-  const { child } = startCli(home, ["run", planFile(HELD), "--live"]);
-  await expect.poll(hook.events, { timeout: 30_000 }).toEqual(["needs_person"]);
+  model.replies.push("hang");
+  const { child } = startCli(home, ["run", planFile("goal: Think"), "--live"]);
+  await expect.poll(() => model.requests.length).toBe(1);
   child.kill("SIGKILL");
-  await expect.poll(hook.events, { timeout: 30_000 }).toEqual(["needs_person", "ended"]);
+  await expect.poll(hook.events, { timeout: 30_000 }).toEqual(["ended"]);
   hook.close();
 });
 

@@ -1,4 +1,4 @@
-// Compiles the engine, the command line and the main process file for file, then bundles the window unless --engine.
+// Compiles and bundles the engine, the command line and the main process, and then the window unless --engine.
 import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT, run, tool } from "./run.mjs";
@@ -11,8 +11,8 @@ cpSync(join(ROOT, "engine/sandbox/python"), join(ROOT, "dist/engine/sandbox/pyth
   filter: (path) => !path.includes("__pycache__"),
 });
 cpSync(join(ROOT, "app/main/icons"), join(ROOT, "dist/app/main/icons"), { recursive: true });
+run(process.execPath, ["scripts/bundle.mjs"]);
 if (!process.argv.includes("--engine")) {
-  run(process.execPath, ["scripts/bundle-services.mjs"]);
   for (const part of ["preload", "renderer"])
     run(...tool("vite", "vite", "build", `app/${part}`, "--logLevel", "warn"));
 }

@@ -37,7 +37,9 @@ async function gitUrl(repository: string): Promise<string> {
     if (file && existsSync(join(ROOT, file))) cpSync(join(ROOT, file), join(repository, file));
   // npm installs every development tool before it builds, which takes minutes. The copy keeps those that the build uses.
   const manifest = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
-  const tools = Object.entries(manifest.devDependencies).filter(([name]) => /^(typescript$|@types\/)/.test(name));
+  const tools = Object.entries(manifest.devDependencies).filter(([name]) =>
+    /^(typescript$|rolldown$|@types\/)/.test(name),
+  );
   writeFileSync(
     join(repository, "package.json"),
     JSON.stringify({ ...manifest, devDependencies: Object.fromEntries(tools) }),

@@ -188,12 +188,12 @@ describe.each(Object.entries(HOSTS))("%s", (_name, host) => {
   });
 
   test.each([
-    ["credit", /too little credit/],
-    ["rate", /limiting requests/],
-    ["down", /kept failing/],
-  ])("the error for %s is named", async (trouble, said) => {
+    ["credit", /too little credit/, undefined],
+    ["rate", /limiting requests/, "rate_limited"],
+    ["down", /kept failing/, undefined],
+  ])("the error for %s is named", async (trouble, said, cause) => {
     const failure = await (await endpoint(Array(3).fill(host.errors[trouble]))).ask();
-    expect([failure.message, failure.cause]).toEqual([expect.stringMatching(said), undefined]);
+    expect([failure.message, failure.cause]).toEqual([expect.stringMatching(said), cause]);
   });
 
   test("a busy server is tried again", async () => {

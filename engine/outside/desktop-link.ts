@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { StreamChunk } from "../ledger/events.ts";
+import { Answer } from "../policy/approvals/answer.ts";
 import type { AskPerson, EditFault } from "../policy/approvals/desk.ts";
-import { Answer } from "../policy/approvals/requests.ts";
 import { SteeringCommand } from "../policy/approvals/steering-command.ts";
 import type { Engine } from "../run/engine.ts";
 import { AppConnection } from "./socket/connection.ts";

@@ -142,11 +142,11 @@ export async function wrap(engine: Engine, wrapping: Wrapping): Promise<Wrapped>
     throw new Halt("G6_E_LLM_DISABLED", "G6_DISABLE_LLM is set.", "Unset it to let agents ask a model.");
   const workspace = await workspaceFor(wrapping, engine.home);
   const replaceKeys = keyReplacer(new Providers(settings, model, keyFromEnvironment).all, keyFromEnvironment);
-  const goal = replaceKeys(commandLine(wrapping.command), "[key]");
-  const plan = wrapping.plan ?? planFromValue({ goal: titleOf({ goal }) });
+  const titled = (words: string[]): string => titleOf({ goal: replaceKeys(commandLine(words), "[key]") });
+  const plan = wrapping.plan ?? planFromValue({ goal: titled(wrapping.command) });
   const leaf = leafFor(plan, workspace);
   const start = {
-    title: titleOf(wrapping.plan?.spec ?? { goal: commandLine(wrapping.command.map(lastPart)) }),
+    title: wrapping.plan ? titleOf(plan.spec) : titled(wrapping.command.map(lastPart)),
     source: "gateway",
     plan: layOut(plan).frozen,
     plan_key: plan.path ?? `wrap:${process.cwd()}:${plan.spec.goal}`,

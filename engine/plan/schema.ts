@@ -39,12 +39,14 @@ export function planJsonSchema(): Record<string, unknown> {
   // The YAML language server does not look into `allOf` for a key's type, and without one it inserts no colon.
   const restate = (definition: z.core.JSONSchema.BaseSchema | undefined): void => {
     const [only] = definition?.allOf ?? [];
-    if (!definition || !only?.$ref) return;
-    const target = definitions[only.$ref.replace("#/definitions/", "")];
+    if (!definition || !only) return;
+    const target = only.$ref ? definitions[only.$ref.replace("#/definitions/", "")] : only;
     restate(target);
     if (target?.type) definition.type = target.type;
     else if (target?.anyOf) definition.anyOf = [only];
   };
-  for (const definition of Object.values(definitions)) restate(definition);
+  for (const definition of [schema, ...Object.values(definitions)])
+    for (const each of [definition, ...Object.values(definition.properties ?? {})])
+      if (typeof each === "object") restate(each);
   return schema;
 }

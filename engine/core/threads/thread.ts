@@ -1,13 +1,15 @@
 import { type ChildProcess, fork } from "node:child_process";
 import type { EventEmitter } from "node:events";
-import { extname } from "node:path";
 import { Worker } from "node:worker_threads";
 import { Halt, messageOf } from "../halt.ts";
 import { newerNode } from "../newer-node.ts";
 import { type Calls, callsOver } from "./calls.ts";
 
+/** A thread runs its bundle, also where this file runs from source: that starts several times sooner. */
+const BUILT_ENGINE = new URL(import.meta.url.endsWith(".ts") ? "../../../dist/engine/" : "../../", import.meta.url);
+
 export interface ThreadOptions {
-  /** From the engine's folder, without its extension. It calls `serve`. */
+  /** From the engine's folder, without its extension. Its name ends in "worker", and it calls `serve`. */
   script: string;
   argv: string[];
   /** For a failure of the thread itself: its name in a sentence, and the code to give. */
@@ -70,7 +72,7 @@ export class Thread<Api> {
 
   #start(): Calls {
     const { script, argv, name, code, restarts, host = {}, onLost } = this.#options;
-    const file = new URL(`../../${script}${extname(import.meta.url)}`, import.meta.url);
+    const file = new URL(`${script}.js`, BUILT_ENGINE);
     const execPath = newerNode();
     const worker: EventEmitter & (Worker | ChildProcess) = execPath
       ? fork(file, argv, { execPath, execArgv: [], serialization: "advanced" })

@@ -1,5 +1,5 @@
 import { refusalOf } from "../../core/halt.ts";
-import { parked } from "../../policy/approvals/run-approvals.ts";
+import { parked } from "../../policy/approvals/requests.ts";
 import { combine } from "../../policy/budget/gauge.ts";
 import { stopped } from "../../policy/stop/kill-switch.ts";
 import type { EventBody, EventOf, NewEvent, RunSource } from "../events.ts";

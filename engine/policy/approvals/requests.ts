@@ -1,4 +1,4 @@
-import { z } from "zod";
+import { Halt } from "../../core/halt.ts";
 import type { CheckResult } from "../../goal/checks.ts";
 import type { Gauge } from "../budget/gauge.ts";
 import type { Effect } from "../gate/effects.ts";
@@ -6,6 +6,9 @@ import type { Source } from "../gate/facts.ts";
 import type { Proposal } from "../gate/propose.ts";
 import type { Rule } from "../gate/rule.ts";
 import type { Provenance } from "./addresses.ts";
+import type { Answer } from "./answer.ts";
+
+export type { Answer };
 
 export interface ToolCall {
   call_id: string;
@@ -106,30 +109,6 @@ export type ApprovalRequest = Question & {
   parked?: true;
 };
 
-export const Answer = z.discriminatedUnion("decision", [
-  /** `subtree`, for a breakpoint: approve it for every remaining leaf under the node that declares it.
-   * `remember`, for a plan's rules: accept them for this plan until they change.
-   * `raise_to`, for a ceiling: this height in place of the one offered. */
-  z.strictObject({
-    decision: z.literal("approve"),
-    subtree: z.boolean().optional(),
-    remember: z.boolean().optional(),
-    raise_to: z.number().positive().optional(),
-  }),
-  z.strictObject({ decision: z.literal("reject"), reason: z.string().max(4000) }),
-  /** For a review, at which `reject` sends the work back: undo what was changed, and end the run. */
-  z.strictObject({ decision: z.literal("undo") }),
-  z.strictObject({ decision: z.literal("edit"), arguments: z.record(z.string(), z.json()) }),
-  /** Runs this call, which is the first of `uses`, and lets later calls of its tool under `node_id` run unasked. */
-  z.strictObject({
-    decision: z.literal("grant"),
-    node_id: z.string().max(1000),
-    uses: z.int().min(1).max(1000),
-    minutes: z.number().positive().max(1440),
-  }),
-]);
-export type Answer = z.infer<typeof Answer>;
-
 /** Who decided, and where. */
 export interface Person {
   by: string;
@@ -173,3 +152,6 @@ export function declined(resolution: Resolution): string {
   const reason = resolution.answer.decision === "reject" ? resolution.answer.reason.trim() : "";
   return reason === "" ? "rejected by the person" : `rejected by the person: ${reason}`;
 }
+
+export const parked = (message: string): Halt =>
+  new Halt("G6_E_PARKED", message, "Answer its card in Holdpoint, or continue the run at a terminal.");

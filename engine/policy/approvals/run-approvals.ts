@@ -1,10 +1,9 @@
 import { randomBytes } from "node:crypto";
-import { Halt } from "../../core/halt.ts";
 import { type PauseRequest, releasePause } from "../../goal/index.ts";
 import type { RunHandle, TaskName } from "../run-handle.ts";
 import type { ApprovalDesk, Settlement, WaitOptions } from "./desk.ts";
 import type { Grants } from "./grants.ts";
-import type { Answer, ApprovalRequest, Grant, Person, Question } from "./requests.ts";
+import { type Answer, type ApprovalRequest, type Grant, type Person, parked, type Question } from "./requests.ts";
 
 export interface Asking extends Partial<WaitOptions> {
   node: TaskName;
@@ -24,9 +23,6 @@ interface Terms {
   /** Whether a request that nobody answers parks the work. Otherwise that is a no. */
   parks: boolean;
 }
-
-export const parked = (message: string): Halt =>
-  new Halt("G6_E_PARKED", message, "Answer its card in Holdpoint, or continue the run at a terminal.");
 
 /** One run's requests, approvals and grants. None of them is good in another run. */
 export class RunApprovals {
