@@ -91,7 +91,7 @@ test("the packaged app has its fuses set, confines a job, and hands out its comm
     await click("Close this plan");
     await page.getByRole("button", { name: "Run the guided example" }).click();
     await click("Approve");
-    await expect(page.getByRole("region", { name: "Inspector" })).toContainText("worth 41.50 on average");
+    await expect(page.getByRole("region", { name: "Inspector" })).toContainText("worth **41.50** on average");
     await page.getByRole("log").getByText("Code", { exact: true }).last().click();
     await expect(page.getByText("Confined by landlock+seccomp")).toBeVisible();
 

@@ -36,7 +36,7 @@ test("the app tells of a command-line run that died", async ({ launch, home, mod
   const hook = await startWebhookServer();
   changeSettings(home, { webhooks: [{ url: hook.url }] });
   await launch();
-  model.replies.push("hang");
+  model.replies.push({ text: "Well", afterwards: "hang" });
   const { child } = startCli(home, ["run", planFile("goal: Think"), "--live"]);
   await expect.poll(() => model.requests.length).toBe(1);
   child.kill("SIGKILL");
