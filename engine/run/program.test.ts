@@ -4,6 +4,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { openHarness } from "../../testing/harness.ts";
 import { reopen } from "../../testing/parked.ts";
 import { REAL_KEY, startSdkProvider } from "../../testing/sdk-provider.ts";
+import { parkedWords } from "../ledger/folds/cards.ts";
 
 const AGENT = join(import.meta.dirname, "../../testing/small-agent.py");
 const agent = { program: "mine", permissions: { workspace: "out", write_files: true } };
@@ -26,6 +27,7 @@ test("a program that was parked starts again, and its call is asked anew", async
   const { app } = await begin({}, [write("a.txt"), write("a.txt"), "Done"]);
   await app.request();
   const again = await reopen(app);
+  expect(parkedWords(again.parked.requests()[0])).toContain("starts the program again");
   const id = await again.click();
   await again.answer();
   expect(await again.ended(id)).toMatchObject({ status: "draft", output: "Done" });

@@ -1,4 +1,5 @@
 import { type ReactElement, type ReactNode, useRef, useState } from "react";
+import { parkedWords } from "../../../engine/ledger/folds/cards.ts";
 import { requestTitle } from "../../../engine/ledger/folds/wording.ts";
 import type { Answer, ApprovalRequest } from "../../../engine/policy/approvals/requests.ts";
 import { call } from "../bridge.ts";
@@ -133,7 +134,7 @@ export function GroupCard({ first, requests, onOpen, children }: Props): ReactEl
           ))}
         </ul>
         <p className="muted small">
-          {first.parked && "This run is parked. An answer continues it, and the others are asked afresh. "}
+          {first.parked && `${parkedWords(first, true)} `}
           {requests.length > shown.length && `${requests.length - shown.length} more follow these. `}
           <strong>If you approve one:</strong> {first.if_approved} <strong>If you reject one:</strong>{" "}
           {first.if_rejected}

@@ -1,4 +1,5 @@
 import type { ReactElement } from "react";
+import { parkedWords } from "../../../engine/ledger/folds/cards.ts";
 import { consentSections } from "../../../engine/ledger/folds/consent.ts";
 import { ceilingWords, codeIn } from "../../../engine/ledger/folds/wording.ts";
 import type { ApprovalRequest } from "../../../engine/policy/approvals/requests.ts";
@@ -82,11 +83,7 @@ export function RequestDetails({ request, brief }: { request: ApprovalRequest; b
         </p>
       )}
       {!(brief && request.kind === "review") && <Particulars request={request} />}
-      {request.parked && (
-        <p className="muted small">
-          This run is parked. Your answer continues it, and counts only if it then asks the very same question.
-        </p>
-      )}
+      {request.parked && <p className={request.restarts ? "small" : "muted small"}>{parkedWords(request)}</p>}
       <p className="muted small">
         <strong>If you {yes}:</strong> {request.if_approved} <strong>If you {no}:</strong> {request.if_rejected}
       </p>

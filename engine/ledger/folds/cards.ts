@@ -6,6 +6,16 @@ export function cardTitle(request: ApprovalRequest): string {
   return request.item ? `${requestTitle(request)} for ${request.item.label}` : requestTitle(request);
 }
 
+/** What an answer does to a parked run. Empty for one that is live. */
+export function parkedWords({ parked, restarts }: ApprovalRequest, inGroup = false): string {
+  if (!parked) return "";
+  if (restarts)
+    return "This run is parked, and its program has ended. Any answer starts the program again from the beginning: its model calls are paid for again, and you are asked anew.";
+  return inGroup
+    ? "This run is parked. An answer continues it, and the others are asked afresh."
+    : "This run is parked. Your answer continues it, and counts only if it then asks the very same question.";
+}
+
 /** The same for requests that can be answered together: items of one task that wait for the same reason. */
 export function groupKey(request: ApprovalRequest): string {
   const { item, run_id, node_id, kind, request_id } = request;

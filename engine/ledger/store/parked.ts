@@ -1,7 +1,7 @@
 import { refusalOf } from "../../core/halt.ts";
 import { type ApprovalRequest, ceilingScope } from "../../policy/approvals/requests.ts";
 import { stopped } from "../../policy/stop/kill-switch.ts";
-import type { EventOf, NewEvent } from "../events.ts";
+import type { EventOf, NewEvent, RunEvent } from "../events.ts";
 import type { RunState } from "../folds/summary.ts";
 import { requestTitle } from "../folds/wording.ts";
 import type { Db } from "./database.ts";
@@ -21,15 +21,19 @@ export function parkedRuns(db: Db): RunState["summary"][] {
     .map(({ summary }) => JSON.parse(summary));
 }
 
+const placeOf = ({ node_id, batch_item }: RunEvent): string => `${node_id} ${batch_item}`;
+
 /** Items that are parked at one ceiling share one card. */
 export function parkedRequests(db: Db, runId: string): ApprovalRequest[] {
   const rest = "WHERE run_id = ? AND kind = 'request_closed' AND body ->> '$.resolution.outcome' = 'parked'";
+  const programs = new Set(db.events("WHERE run_id = ? AND kind = 'program_started'", runId).map(placeOf));
   const cards = db
     .events<EventOf<"request_closed">>(`${rest} ORDER BY seq LIMIT ${MOST_CARDS}`, runId)
     .flatMap(({ item }) => {
       const [opened] = ofCallOrRequest(db, runId, item ?? 0);
       if (opened?.kind !== "request_opened") return [];
       const request: ApprovalRequest = { ...opened.request, parked: true };
+      if (programs.has(placeOf(opened))) request.restarts = true;
       return [[request.kind === "ceiling" ? ceilingScope(request) : request.request_id, request] as const];
     });
   return [...new Map(cards).values()];

@@ -104,6 +104,8 @@ export type ApprovalRequest = Question & {
   if_rejected: string;
   /** Set on the card of a parked run, which does not expire. Never on record. */
   parked?: true;
+  /** Set on a parked card whose task a program had begun. A program cannot go on from where it was. */
+  restarts?: true;
 };
 
 export const Answer = z.discriminatedUnion("decision", [
