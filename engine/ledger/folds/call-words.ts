@@ -110,6 +110,9 @@ export function editWords(args: Arguments): string | null {
 export const outputWords = (told: string): string =>
   inOneLine(lastLineOf(textIn(told))).replace(/^[=\-_*]{3,} | [=\-_*]{3,}$/g, "");
 
+export const exitWords = (status: number, output: string): string =>
+  `exit status ${status}: ${outputWords(output) || "no output"}`;
+
 /** How a call that succeeded went. */
 export function resultWords(args: Arguments, told: string, facts: CallFacts | undefined): string {
   if (commandIn(args) !== null) return outputWords(told);
@@ -124,7 +127,11 @@ export function resultWords(args: Arguments, told: string, facts: CallFacts | un
 }
 
 /** What the gate or a tool said of a call that did not succeed, without the code and the reason why it was held. */
-export const faultWords = (told: string): string =>
-  textIn(told)
+export function faultWords(told: string): string {
+  // Claude Code reports a command that failed as this line and then its output, whose end says why.
+  const [line, status] = /^Exit code (\d{1,10})(?:\n|$)/.exec(told) ?? [];
+  if (line) return exitWords(Number(status), told.slice(line.length));
+  return textIn(told)
     .slice(0, 5000)
     .replace(/^\[G6_E_\w+\] (refused: .*? The call was held, and )?/s, "");
+}

@@ -5,10 +5,10 @@ const FIRST_TEXT =
   /^(?:\[?\{"type":"text"|\{"content":\[).{0,500}?"(?:text|content)":("(?:[^"\\\n]|\\u\w{4}|\\[^u\n]){1,200})/;
 
 function textsOf(value: unknown): unknown[] {
-  const { content, file, stderr, stdout, output } = Object(value);
+  const { content, file, stderr, stdout, output, result, response } = Object(value);
   const blocks = Array.isArray(value) ? value : content;
   if (Array.isArray(blocks)) return blocks.map((block) => block?.type === "text" && block.text);
-  return [file?.content, stderr, stdout, output];
+  return [file?.content, stderr, stdout, output, result, response];
 }
 
 function parsed(json: string): unknown {
@@ -19,7 +19,7 @@ function parsed(json: string): unknown {
   }
 }
 
-/** The words of a result that an outside agent reported as JSON: MCP's content, a file, or a command's streams. */
+/** The words of a result that an outside agent reported as JSON: MCP's content, a file, a page, or a command's streams. */
 export function textIn(told: string): string {
   if (!/^\[?\{"/.test(told)) return told;
   const texts = textsOf(parsed(told)).filter((text) => typeof text === "string");

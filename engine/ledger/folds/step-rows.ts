@@ -1,7 +1,7 @@
 import { plural } from "../../core/plural.ts";
 import type { StepResult } from "../../sandbox/types.ts";
 import type { EventOf, RunEvent } from "../events.ts";
-import { faultWords, outputWords, resultWords, targetOf } from "./call-words.ts";
+import { exitWords, faultWords, resultWords, targetOf } from "./call-words.ts";
 import { changeWords } from "./changes.ts";
 import { eventOf, inOneLine, type Row, row, type Tone } from "./row.ts";
 import { codeIn } from "./wording.ts";
@@ -96,8 +96,7 @@ export function toolRow(called: EventOf<"tool_called">, events: readonly RunEven
       : describe("busy", "");
   if (finished.code === "G6_E_PARKED") return describe("waiting", "parked until a person answers");
   if (finished.status === "unknown") return describe("waiting", "outcome unknown");
-  if (finished.exit_status)
-    return describe("failed", `exit status ${finished.exit_status}: ${outputWords(finished.told) || "no output"}`);
+  if (finished.exit_status) return describe("failed", exitWords(finished.exit_status, finished.told));
   if (finished.status !== "ok")
     return describe(
       ["refused", "rejected"].includes(finished.status) ? "refused" : "failed",
