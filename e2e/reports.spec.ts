@@ -3,6 +3,7 @@ import { join } from "node:path";
 import axe from "axe-core";
 import { SyntheticRun } from "../bench/synthetic-run.ts";
 import { openLedger } from "../engine/ledger/open.ts";
+import { dayOf, startOfDay } from "../engine/ledger/reports/report.ts";
 import { OFFICE_PLAN, office, pay } from "../testing/office.ts";
 import { tempDir } from "../testing/temp-dir.ts";
 import { changeSettings, expect, planFile, savedSettings, test } from "./fixtures.ts";
@@ -15,7 +16,8 @@ test("approvals are reported and exported and lead to a rule; search pages, and 
   const ledger = await openLedger(home);
   const earlier = new SyntheticRun(ledger, "earlier");
   await earlier.start("Count the rows", 1);
-  await earlier.addTurns(60, Date.now() - 3 * 86_400_000);
+  const then = startOfDay(dayOf(Date.now()), -3).getTime();
+  await earlier.addTurns(60, then);
   await earlier.finish(1);
   await ledger.close();
   changeSettings(home, { mcp_servers: office().mcp_servers });
@@ -39,6 +41,11 @@ test("approvals are reported and exported and lead to a rule; search pages, and 
   await expect(chart.getByRole("option", { selected: true })).toHaveAccessibleName(/nothing spent/);
   await expect(chart.getByRole("option", { name: /\$0\.06, 57\.6k tokens, 60 calls/ })).toHaveCount(1);
   expect(await faults()).toEqual([]);
+
+  await page.getByLabel("Days").selectOption("chosen");
+  await page.getByRole("table", { name: "Spend by day" }).getByRole("button").last().click();
+  await expect(page.getByLabel("First day")).toHaveValue(dayOf(then));
+  await page.getByLabel("Days").selectOption("30");
 
   await app.click("Decisions");
   await page.getByLabel("Filter decisions").fill("inv-42");

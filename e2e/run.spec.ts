@@ -149,7 +149,7 @@ test("a paused run is stepped, sent a note and given a breakpoint", async ({ lau
   await app.page.getByLabel("Start paused").check();
   await app.click("Start run");
   await expect(app.button("Resume")).toBeVisible();
-  await app.page.getByRole("treeitem").last().locator(".gutter").click();
+  await app.page.getByRole("treeitem").last().locator(".gutter").dblclick({ delay: 80 });
   await app.page.getByLabel("Note for the agent's next step").fill("Keep it short");
   await app.click("Send");
   await expect(app.button("Approve")).toBeEnabled();

@@ -88,8 +88,9 @@ function PlanEditor({ document }: { document: PlanDocument }): ReactElement {
     <div className="fill">
       <div className="bar plan-bar">
         <Button look="quiet" icon={ArrowLeft} aria-label="Close this plan" onClick={closePlan} />
-        <h1 className="clip" style={{ fontSize: 13 }} title={document.path ?? undefined}>
-          {document.path?.split(/[\\/]/).slice(-2).join("/") ?? "New plan"}
+        {/* Right to left, so that it is the folder that is cut, and not the file's name. */}
+        <h1 className="clip" dir="rtl" style={{ fontSize: 13 }} title={document.path ?? undefined}>
+          <bdi dir="ltr">{document.path?.split(/[\\/]/).slice(-2).join("/") ?? "New plan"}</bdi>
         </h1>
         {unsaved && <Pill tone="neutral">Not saved</Pill>}
         <span className="grow" />

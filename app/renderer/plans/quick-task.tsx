@@ -10,7 +10,7 @@ import { Form } from "../kit/form.tsx";
 import { NumberField } from "../kit/number-field.tsx";
 import { readNumber } from "../kit/numbers.ts";
 import { goToRun } from "../run/run-store.ts";
-import { openDialog, useWhyStopped } from "../shell/app-store.ts";
+import { openDialog, toast, useWhyStopped } from "../shell/app-store.ts";
 import { AgentKindChoice, folderFault, ToolChoices } from "./agent-fields.tsx";
 import { DraftingStatus, draftPlan, useDrafting } from "./drafting.tsx";
 import { LinesField, PathRow } from "./fields.tsx";
@@ -106,6 +106,8 @@ export function QuickTask(): ReactElement {
     const saved = await call("saveQuickTask", choices);
     if (saved) clear();
     editDocument(saved);
+    // The editor may first ask about the plan that it has open.
+    if (saved) toast("ok", `Saved ${saved.path}`);
   };
   const startOnEnter = (event: KeyboardEvent<HTMLTextAreaElement>): void => {
     if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;

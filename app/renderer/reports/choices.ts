@@ -21,11 +21,21 @@ export const useChoices = create<Choices>(() => ({ table: "spend", span: "30", r
 
 export const choose = (change: Partial<Choices>): void => useChoices.setState(change);
 
+/** Without the routine passes, this pair of filters could find nothing. */
+const asksForRoutine = ({ decided_by, outcome }: ReportFilter): boolean =>
+  decided_by === "holdpoint" && outcome === "passed";
+
 export function filterOf({ table, span, since, until, plan, model, ...ofDecisions }: Choices): ReportFilter {
   const days =
     span === "chosen"
       ? { since, until }
       : { since: span === "all" ? undefined : dayOf(startOfDay(dayOf(Date.now()), 1 - Number(span))) };
+  if (table === "spend") return { ...days, plan, model };
   // A deleted run leaves its spend, and no decisions.
-  return table === "spend" ? { ...days, plan, model } : { ...days, plan: plan ?? undefined, ...ofDecisions };
+  return {
+    ...days,
+    plan: plan ?? undefined,
+    ...ofDecisions,
+    routine: ofDecisions.routine || asksForRoutine(ofDecisions),
+  };
 }

@@ -154,7 +154,7 @@ function Pages({ filter, version }: { filter: ReportFilter; version: number }): 
 }
 
 export function Decisions({ filter, version }: { filter: ReportFilter; version: number }): ReactElement {
-  const { text = "", decided_by, outcome, routine = false } = useChoices();
+  const { text = "", decided_by, outcome } = useChoices();
   return (
     <>
       <Suggestions version={version} />
@@ -180,7 +180,11 @@ export function Decisions({ filter, version }: { filter: ReportFilter; version: 
           options={[["", "Any outcome"], ...OUTCOMES.map((each) => [each, OUTCOME_WORDS[each]] as const)]}
           onChange={(chosen) => choose({ outcome: chosen || undefined })}
         />
-        <Checkbox label="With routine passes" checked={routine} onChange={(checked) => choose({ routine: checked })} />
+        <Checkbox
+          label="With routine passes"
+          checked={Boolean(filter.routine)}
+          onChange={(checked) => choose({ routine: checked })}
+        />
       </div>
       <Pages filter={filter} version={version} />
     </>

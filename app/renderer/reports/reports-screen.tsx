@@ -1,6 +1,6 @@
 import "./reports.css";
 import { Download } from "lucide-react";
-import { type ReactElement, useEffect, useState } from "react";
+import { type ReactElement, useEffect, useRef, useState } from "react";
 import { revealHidden } from "../../../engine/core/hidden-characters.ts";
 import type { ReportFilter } from "../../../engine/ledger/reports/filter.ts";
 import { call, useQuery } from "../bridge.ts";
@@ -51,13 +51,18 @@ function PlanChoice({ plan, version }: { plan: ReportFilter["plan"]; version: nu
 
 function DayChoice({ which, label }: { which: "since" | "until"; label: string }): ReactElement {
   // Not controlled: a day that is half typed has no value, and setting that would clear the field.
+  const day = useChoices((choices) => choices[which]);
+  const field = useRef<HTMLInputElement>(null);
+  useEffect(() => {
+    if (day && field.current && field.current.value !== day) field.current.value = day;
+  }, [day]);
   return (
     <input
+      ref={field}
       type="date"
       className="input"
       aria-label={label}
       max="9999-12-31"
-      defaultValue={useChoices.getState()[which]}
       onChange={({ target }) => choose({ [which]: target.value >= "1" ? target.value : undefined })}
     />
   );

@@ -128,10 +128,10 @@ export function PlanTree({ plan, view, progress, selected, onSelect, onBreakpoin
   const isAdded = (nodeId: string): boolean =>
     view?.added_breakpoints.some(({ node_id }) => node_id === nodeId) ?? false;
 
-  const onKeyDown = ({ key }: KeyboardEvent): void => {
+  const onKeyDown = ({ key, repeat }: KeyboardEvent): void => {
     const node = nodes[indexOf(selected)];
     if (!node) return;
-    if (key === "F9") onBreakpoint?.(node.node_id, !isAdded(node.node_id));
+    if (key === "F9" && !repeat) onBreakpoint?.(node.node_id, !isAdded(node.node_id));
     else if (node.isParent && key === (collapsed.has(node.node_id) ? "ArrowRight" : "ArrowLeft")) toggle(node.node_id);
     else if (key === "ArrowRight" && node.isParent) onSelect(`${node.node_id}.0`);
     else if (key === "ArrowLeft") onSelect(pathTo(node.node_id).at(-2) ?? "root");
@@ -155,7 +155,8 @@ export function PlanTree({ plan, view, progress, selected, onSelect, onBreakpoin
       "aria-hidden": true,
       onClick(event: MouseEvent) {
         event.stopPropagation();
-        act();
+        // The second click of a double click would take the first one back.
+        if (event.detail < 2) act();
       },
     });
     const attributes = {
