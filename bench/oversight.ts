@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { Children } from "../engine/policy/stop/children.ts";
 import { Engine } from "../engine/run/engine.ts";
 import { McpServerSettings } from "../engine/settings/schema.ts";
-import { connectMcpServer } from "../engine/tools/mcp.ts";
+import { connectMcpServer } from "../engine/tools/mcp/connect.ts";
 import { python } from "../testing/model-server.ts";
 import { STRAYING_SERVER } from "../testing/processes.ts";
 import { tempDir } from "../testing/temp-dir.ts";

@@ -1,5 +1,5 @@
 import type { Answer, ApprovalRequest } from "../engine/policy/approvals/requests.ts";
-import { ParkedRuns } from "../engine/run/parked-runs.ts";
+import { ParkedRuns } from "../engine/run/continuing/parked-runs.ts";
 import { APPROVE, openHarness, PERSON, until } from "./harness.ts";
 
 type Harness = Awaited<ReturnType<typeof openHarness>>;

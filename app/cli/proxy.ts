@@ -13,7 +13,7 @@ import type { CallVerdict, Received, Sent } from "../../engine/outside/socket/pr
 import { noteForAgent } from "../../engine/policy/approvals/note.ts";
 import { type Spawned, spawnTracked } from "../../engine/sandbox/process.ts";
 import { dataFolder } from "../../engine/settings/data-folder.ts";
-import { isRefusal, raisedAfterStart } from "../../engine/tools/mcp-outcome.ts";
+import { isRefusal, raisedAfterStart } from "../../engine/tools/mcp/outcome.ts";
 import { ServerRoots } from "./server-roots.ts";
 
 const MAX_MESSAGE_CHARS = 64_000_000;

@@ -4,7 +4,7 @@ import type { Envelope } from "../../engine/goal/envelope.ts";
 import { writeOutput } from "./output.ts";
 
 /** Text that cannot move the cursor, recolour the terminal or reorder what a person reads. */
-export function terminalText(text: string): string {
+function terminalText(text: string): string {
   return revealHidden(text.replaceAll("\r\n", "\n"));
 }
 

@@ -1,5 +1,5 @@
 import type { McpServerSettings, Settings } from "../../engine/settings/schema.ts";
-import { type Kept, ServerSecrets, SLOT_PREFIX, slotOf, type Vault } from "../../engine/tools/mcp-secrets.ts";
+import { type Kept, ServerSecrets, SLOT_PREFIX, slotOf, type Vault } from "../../engine/tools/mcp/secrets.ts";
 import type { SecretsState, TypedSecrets } from "../shared/server-secrets.ts";
 import type { ApiKeys } from "./api-keys.ts";
 

@@ -3,8 +3,8 @@ import { PlanEdit } from "../../engine/plan/editing/plan-edit.ts";
 import type { Template } from "../../engine/plan/examples.ts";
 import type { Outline } from "../../engine/plan/outline/types.ts";
 import { QuickTask } from "../../engine/plan/quick-task.ts";
+import { CARRIED } from "../../engine/run/continuing/forecast.ts";
 import type { PlanPreview } from "../../engine/run/dry-run/types.ts";
-import { CARRIED } from "../../engine/run/forecast.ts";
 import { EarlierPrice } from "../../engine/settings/schema.ts";
 import { id, none, path, run, takes } from "./declare-call.ts";
 

@@ -8,7 +8,7 @@ import { id, none, path, takes } from "./declare-call.ts";
 // What the window and main say to each other about rules.
 
 /** Rules that may be at fault. Main checks them itself, so that it can say which field is. */
-export const UncheckedRules = z.array(z.record(z.string(), z.unknown())).max(200);
+const UncheckedRules = z.array(z.record(z.string(), z.unknown())).max(200);
 
 /** One addition, edit or removal. The page never sends the whole list, which may have changed since it was read. */
 export const RuleChange = z.strictObject({

@@ -6,7 +6,7 @@ import type { RunSummary, Timeline, Verification } from "../../engine/ledger/led
 import type { SearchPage } from "../../engine/ledger/search/search.ts";
 import { SteeringCommand } from "../../engine/policy/approvals/steering-command.ts";
 import type { Picture } from "../../engine/policy/events.ts";
-import { CARRIED } from "../../engine/run/forecast.ts";
+import { CARRIED } from "../../engine/run/continuing/forecast.ts";
 import { count, id, none, page, run, takes } from "./declare-call.ts";
 import { PlanDocument } from "./plans.ts";
 

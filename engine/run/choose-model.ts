@@ -6,7 +6,7 @@ import type { Model } from "../models/types.ts";
 import { guidedExample } from "../plan/examples.ts";
 import type { Price } from "../policy/budget/spend.ts";
 import type { ModelSettings, Settings } from "../settings/schema.ts";
-import type { Earlier } from "./earlier.ts";
+import type { Earlier } from "./continuing/earlier.ts";
 
 /** The id of a model that flags describe and settings do not hold. */
 export const FROM_FLAGS = "command line";

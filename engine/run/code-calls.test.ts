@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { openHarness, until } from "../../testing/harness.ts";
 import { python } from "../../testing/model-server.ts";
 import { office } from "../../testing/office.ts";
-import { exactJson } from "../tools/mcp-content.ts";
+import { exactJson } from "../tools/mcp/content.ts";
 
 const REJECT = { decision: "reject", reason: "Too much" };
 const PERMISSIONS = { workspace: "out", read_files: true, write_files: true, network: true, shell: true };

@@ -11,8 +11,8 @@ import { AWKWARD_SERVER, FILESYSTEM_SERVER, isAlive } from "../../testing/proces
 import { tempDir } from "../../testing/temp-dir.ts";
 import { McpServerSettings } from "../settings/schema.ts";
 import { defineTool } from "../tools/define.ts";
-import { listTools } from "../tools/mcp-listing.ts";
-import { WORKSPACE } from "../tools/mcp-workspace.ts";
+import { listTools } from "../tools/mcp/listing.ts";
+import { WORKSPACE } from "../tools/mcp/workspace.ts";
 
 const planWith = (names, permissions) => ({
   goal: "Use tools",

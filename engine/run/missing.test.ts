@@ -9,7 +9,7 @@ import { startProtectedServer } from "../../testing/web-servers.ts";
 import { startWebhookServer } from "../../testing/webhook-server.ts";
 import { McpServerSettings, ModelSettings } from "../settings/schema.ts";
 import { keySlotOf, sealedKeysPath } from "../settings/sealed-keys.ts";
-import { slotOf } from "../tools/mcp-secrets.ts";
+import { slotOf } from "../tools/mcp/secrets.ts";
 
 const LATER = {
   goal: "Pay",

@@ -3,7 +3,7 @@ import { PRESETS } from "../models/presets.ts";
 import type { Model } from "../models/types.ts";
 import type { McpServerSettings } from "../settings/schema.ts";
 import { keySlotOf, readSealedKeys } from "../settings/sealed-keys.ts";
-import { ServerSecrets, type Vault } from "../tools/mcp-secrets.ts";
+import { ServerSecrets, type Vault } from "../tools/mcp/secrets.ts";
 import { FROM_FLAGS } from "./choose-model.ts";
 
 interface Wanted {
@@ -59,7 +59,7 @@ async function serverLacks(
     (variable) => KEY_NAME.test(variable) && isUnset(variable) && server.env?.[variable] === undefined,
   );
   if (unset.length > 0) lack(`its pass_env names ${unset.join(", ")}`, setHere(unset));
-  const { requireProgram } = await import("../tools/mcp-launch.ts");
+  const { requireProgram } = await import("../tools/mcp/launch.ts");
   for (const check of [() => secrets.variables(), () => requireProgram(server, workspaces)]) {
     try {
       check();

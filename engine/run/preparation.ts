@@ -16,7 +16,7 @@ import type { Isolation } from "../sandbox/types.ts";
 import { pythonEnvOf } from "../settings/python-env.ts";
 import type { Settings } from "../settings/schema.ts";
 import { requireSettings } from "../settings/store.ts";
-import type { Vault } from "../tools/mcp-secrets.ts";
+import type { Vault } from "../tools/mcp/secrets.ts";
 import { Toolbox } from "../tools/toolbox.ts";
 import type { Tool } from "../tools/types.ts";
 import { trustedPath } from "../workspace/confined/toolchains.ts";
@@ -28,9 +28,9 @@ import {
   keyFromEnvironment,
   noModel,
 } from "./choose-model.ts";
-import { Continuation } from "./continuation.ts";
-import type { Earlier } from "./earlier.ts";
-import type { Carried } from "./forecast.ts";
+import { Continuation } from "./continuing/continuation.ts";
+import type { Earlier } from "./continuing/earlier.ts";
+import type { Carried } from "./continuing/forecast.ts";
 import { whatIsMissing } from "./missing.ts";
 import { launchFor } from "./program.ts";
 

@@ -81,7 +81,7 @@ export async function launchFor(
     );
   if (place.workspace !== null) requireGatewayReach();
   const settings = McpServerSettings.parse(programs[name]);
-  const { launchOf, requireProgram } = await import("../tools/mcp-launch.ts");
+  const { launchOf, requireProgram } = await import("../tools/mcp/launch.ts");
   try {
     requireProgram(settings, place.written);
     const { command, args, cwd = process.cwd(), env } = launchOf(settings, place);

@@ -17,8 +17,8 @@ import { LIMITS } from "../sandbox/rules.ts";
 import { reportMetrics } from "./answers/reader.ts";
 import { priceOfEarlierCalls } from "./choose-model.ts";
 import { type Conclusion, concludeFromAnswer, concludeFromRefusal, judgeAnswer, type WorkJudge } from "./conclusion.ts";
+import type { Past } from "./continuing/past.ts";
 import type { Lane } from "./lane.ts";
-import type { Past } from "./past.ts";
 import { provenanceOf } from "./provenance.ts";
 
 export interface TaskOptions extends Partial<Pick<EventOf<"node_started">, "agent_type" | "fingerprint" | "seed">> {

@@ -17,13 +17,13 @@ import {
   type WorkJudge,
 } from "./conclusion.ts";
 import { askConsent } from "./consent.ts";
-import { type Continuation, fingerprintOf } from "./continuation.ts";
-import type { EarlierDraft } from "./earlier.ts";
+import { type Continuation, fingerprintOf } from "./continuing/continuation.ts";
+import type { EarlierDraft } from "./continuing/earlier.ts";
+import { canResume, followedUp, readPast } from "./continuing/past.ts";
 import { copiesFolder, removeCopies } from "./leaf/input-copies.ts";
 import { dateOf, type PlanRun } from "./leaf/run-agent.ts";
 import { type Recalled, runLeaf } from "./leaf/run-leaf.ts";
 import type { Finished, LiveRun } from "./live-run.ts";
-import { canResume, followedUp, readPast } from "./past.ts";
 
 /** A run of a whole plan. */
 export interface Walk extends PlanRun {

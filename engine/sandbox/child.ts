@@ -7,14 +7,12 @@ import { readLines } from "../core/lines.ts";
 import { type Compiled, compiledFor } from "./compiled.ts";
 import { findPython } from "./find-python.ts";
 import { type Spawned, spawnTracked } from "./process.ts";
-import { CallMessage, limitRealTime, text } from "./protocol.ts";
+import { CallMessage, limitRealTime, MAX_LINE_CHARS, text } from "./protocol.ts";
 import { pythonSource, pythonSources } from "./python-source.ts";
 import { LIMITS, rulesForChild } from "./rules.ts";
 import type { Isolation, SandboxOptions, StepOptions } from "./types.ts";
 
 const START_TIMEOUT_MS = 30_000;
-/** The longest answer, were each character written as two JSON escapes. */
-const MAX_LINE_CHARS = LIMITS.answer_chars * 13;
 /** In the order of their imports. */
 const MODULES = [
   "rules",

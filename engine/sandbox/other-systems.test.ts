@@ -59,7 +59,7 @@ test("on Windows, a server or program named npx is npx.cmd, which cmd.exe starts
   // The library reads the system's name when it is loaded, so this takes a process of its own.
   const url = (file) => JSON.stringify(new URL(file, import.meta.url).href);
   const program = `Object.defineProperty(process, "platform", { value: "win32" });
-    const { launchOf } = await import(${url("../tools/mcp-launch.ts")});
+    const { launchOf } = await import(${url("../tools/mcp/launch.ts")});
     const { spawnTracked } = await import(${url("./process.ts")});
     const entry = { command: "npx", args: ["-y", "a&b c"], env: { PATH: "${others}:${tools}" }, pass_env: [] };
     const { command, args, env } = launchOf(entry, { workspace: null, written: [] });

@@ -4,6 +4,9 @@ import type { LimitTime } from "./types.ts";
 
 // What the restricted child and the child of full Python have in common.
 
+/** The longest answer, were each character written as two JSON escapes. */
+export const MAX_LINE_CHARS = LIMITS.answer_chars * 13;
+
 /** Python counts characters, and each may be two of JavaScript's. */
 export const text = (max: number) =>
   z

@@ -14,7 +14,7 @@ export interface RecordedCall {
 const digestOf = (call: CodeCall): string => hash("sha256", `${call.name} ${call.arguments}`);
 
 /** Keeps what tools answered, so that a replay never calls one. */
-export class CallRecord {
+export class RecordedCalls {
   #room = MOST_KEPT_CHARS;
 
   keeping(calls: RecordedCall[], onCall: OnCall): OnCall {

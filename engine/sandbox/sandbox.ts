@@ -1,7 +1,7 @@
 import { randomInt } from "node:crypto";
 import { Halt } from "../core/halt.ts";
 import { Child, type Done, type Lost } from "./child.ts";
-import { CallRecord, type RecordedCall, replayOf } from "./recorded-calls.ts";
+import { type RecordedCall, RecordedCalls, replayOf } from "./recorded-calls.ts";
 import { allowedImports, LIMITS, ruleById } from "./rules.ts";
 import type { Isolation, SandboxOptions, StepOptions, StepResult, Syntax, Violation } from "./types.ts";
 
@@ -43,7 +43,7 @@ export class Sandbox {
   readonly seed: number;
   readonly #options: SandboxOptions;
   readonly #history: { code: string; status: Done["status"]; ms: number; calls: RecordedCall[] }[] = [];
-  readonly #record = new CallRecord();
+  readonly #record = new RecordedCalls();
   #child: Child;
   #busy = false;
   #closed = false;

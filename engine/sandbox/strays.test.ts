@@ -5,7 +5,7 @@ import { openHarness, toolCall, until } from "../../testing/harness.ts";
 import { BIN, isAlive, STRAYING_SERVER, startCli } from "../../testing/processes.ts";
 import { tempDir } from "../../testing/temp-dir.ts";
 import { Children } from "../policy/stop/children.ts";
-import { connectMcpServer } from "../tools/mcp.ts";
+import { connectMcpServer } from "../tools/mcp/connect.ts";
 
 const planWith = (name) => ({ goal: "x", agent: { tools: [{ name: `odd.${name}`, effect: "none" }] } });
 

@@ -3,9 +3,9 @@ import type { Effect, ToolFacts } from "../policy/gate/effects.ts";
 import type { Children } from "../policy/stop/children.ts";
 import type { McpServerSettings, Settings } from "../settings/schema.ts";
 import { FILE_TOOLS } from "./files.ts";
-import type { connectMcpServer, McpConnection } from "./mcp.ts";
-import type { Vault } from "./mcp-secrets.ts";
-import { namesWorkspace } from "./mcp-workspace.ts";
+import type { connectMcpServer, McpConnection } from "./mcp/connect.ts";
+import type { Vault } from "./mcp/secrets.ts";
+import { namesWorkspace } from "./mcp/workspace.ts";
 import { PYTHON } from "./python.ts";
 import { SHELL } from "./shell.ts";
 import { PYTHON_SPEC, type ToolSpec } from "./spec.ts";
@@ -38,7 +38,7 @@ type ServerOwner = { signal: AbortSignal; children: Children };
 
 export type Connect = typeof connectMcpServer;
 
-const connectForReal: Connect = async (...given) => (await import("./mcp.ts")).connectMcpServer(...given);
+const connectForReal: Connect = async (...given) => (await import("./mcp/connect.ts")).connectMcpServer(...given);
 
 function factsOf(tool: Pick<Tool, "effect" | "online" | "pathless" | "confined" | "step">, spec: ToolSpec): ToolFacts {
   return {

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { LONGEST_PATH } from "./paths.ts";
 
 const list = (...lines: string[]): string[] => lines.join(" ").split(" ");
 
@@ -54,7 +55,6 @@ const CHECKOUT = /\/\.(cursor|codex|gemini)\/worktrees\//g;
 
 /** `commondir` tells git where else to find its config and hooks. */
 const GIT_CONTROLS = new Set(list("hooks config config.worktree commondir"));
-const LONGEST_PATH = 32_767;
 
 function controlsGit(parts: string[]): boolean {
   if (parts.at(-1) === ".git") return true;
@@ -70,7 +70,6 @@ function controlsGit(parts: string[]): boolean {
 
 /** Whether other programs run or obey this file without being asked, so that to write it is to run code later. */
 export function runsUnasked(absolutePath: string): boolean {
-  // No system opens a longer path, so one is not worth the time to judge.
   if (absolutePath.length > LONGEST_PATH) return true;
   const parts = posix.normalize(absolutePath.toLowerCase().replaceAll("\\", "/")).split("/").filter(Boolean);
   const path = `/${parts.join("/")}`.replace(CHECKOUT, "/");

@@ -7,6 +7,8 @@ const MOST_LINKS = 64;
 const MOST_LOOKUPS = 1000;
 const MOST_SEGMENTS = 50_000;
 
+/** No system opens a longer path, so one is not worth the time to judge. */
+export const LONGEST_PATH = 32_767;
 const LONGEST_NAME = 255;
 const MOST_ALTERNATIVES = 64;
 const LONGEST_GLOB = 500;

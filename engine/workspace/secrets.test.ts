@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { globNamesSecret, looksSecret } from "./secrets.ts";
+import { looksSecret, secretNamedBy } from "./secrets.ts";
 
 const each = (...lines: string[]): string[] => lines.join(" ").split(" ");
 
@@ -27,9 +27,9 @@ test.each([
   "*.ts .env",
   "!*.ts .env",
   "{a,b}".repeat(30),
-])("the filter %s names a secret", (glob) => expect(globNamesSecret(glob)).toBe(true));
+])("the filter %s names a secret", (glob) => expect(secretNamedBy(glob)).not.toBeNull());
 
 test.each(["", ...each("* ** *.* *.ts **/*.json !*.env !*.{env,pem} *.{js,ts} *.[ch] src/** *token*.ts .env.example")])(
   "the filter %j names no secret",
-  (glob) => expect(globNamesSecret(glob)).toBe(false),
+  (glob) => expect(secretNamedBy(glob)).toBeNull(),
 );

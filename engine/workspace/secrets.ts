@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { globAlternatives } from "./paths.ts";
+import { globAlternatives, LONGEST_PATH } from "./paths.ts";
 
 const words = (list: string): Set<string> => new Set(list.split(" "));
 
@@ -24,8 +24,6 @@ const WORDS = words(
   "secret secrets credential credentials token tokens password passwords passwd apikey apikeys privatekey",
 );
 const WORD_PAIRS = / ((api|private|access|secret) key|microsoft protect|etc g?shadow) /;
-/** No system opens a longer path, so one is not worth the time to judge. */
-const LONGEST_PATH = 32_767;
 
 function stemAndEnding(name: string): [stem: string, ending: string] {
   const dot = name.lastIndexOf(".");
@@ -121,7 +119,8 @@ function examplesOf(glob: string): string[] {
 
 /**
  * A secret-looking relative path that a search filter asks for by name, or null. The filter may list several globs,
- * parted by spaces or commas. One that is too involved to judge is taken to ask for `.env`.
+ * parted by spaces or commas. `*.pem` asks for one, and `*` or `*.json` does not. One that is too involved to judge is
+ * taken to ask for `.env`.
  */
 export function secretNamedBy(filter: string): string | null {
   const alternatives = globAlternatives(filter);
@@ -129,9 +128,4 @@ export function secretNamedBy(filter: string): string | null {
   const globs = new Set(alternatives.flatMap((each) => each.split(/[\s,]+/)).filter((glob) => !glob.startsWith("!")));
   if ([...globs].join("").length > 2000) return ".env";
   return [...globs].flatMap(examplesOf).find(looksSecret) ?? null;
-}
-
-/** Whether a search filter singles out secrets, as `*.pem` does. A wide one such as `*` or `*.json` does not. */
-export function globNamesSecret(glob: string): boolean {
-  return secretNamedBy(glob) !== null;
 }

@@ -58,7 +58,7 @@ async function app(): Promise<string> {
   const reply = await socket?.request("ping", {}).finally(() => socket.close());
   return reply
     ? `version ${reply.version} is running`
-    : "not running; the hook and the proxy deny every call until it is";
+    : "not running; until it is, the proxy denies every call, and so does a hook without --when-closed rules";
 }
 
 export async function doctor(flags: ModelFlags & { json?: boolean }): Promise<number> {

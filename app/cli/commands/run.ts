@@ -5,7 +5,7 @@ import { receiptLines, usageWords } from "../../../engine/ledger/folds/wording.t
 import { guidedExample } from "../../../engine/plan/examples.ts";
 import { loadPlan, type Plan, parsePlan } from "../../../engine/plan/load.ts";
 import { personAt } from "../../../engine/policy/approvals/person.ts";
-import type { Carried } from "../../../engine/run/forecast.ts";
+import type { Carried } from "../../../engine/run/continuing/forecast.ts";
 import type { RunChoices } from "../../../engine/run/preparation.ts";
 import { CurrentSettings } from "../../../engine/settings/current.ts";
 import { dataFolder } from "../../../engine/settings/data-folder.ts";

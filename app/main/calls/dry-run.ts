@@ -1,6 +1,6 @@
+import { readEarlier } from "../../../engine/run/continuing/earlier.ts";
 import { lookAtServers, quietHostOf } from "../../../engine/run/dry-run/engine-host.ts";
 import type { Offers } from "../../../engine/run/dry-run/servers.ts";
-import { readEarlier } from "../../../engine/run/earlier.ts";
 import { updateSettings } from "../../../engine/settings/store.ts";
 import type { CallContext, Calls } from "./context.ts";
 

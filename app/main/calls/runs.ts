@@ -4,8 +4,8 @@ import { guidedExample } from "../../../engine/plan/examples.ts";
 import { titleOf } from "../../../engine/plan/leaves.ts";
 import type { Plan } from "../../../engine/plan/load.ts";
 import { quickTaskText } from "../../../engine/plan/quick-task.ts";
+import { goOnFrom } from "../../../engine/run/continuing/parked-runs.ts";
 import type { StartOptions } from "../../../engine/run/engine.ts";
-import { goOnFrom } from "../../../engine/run/parked-runs.ts";
 import type { CallContext, Calls } from "./context.ts";
 
 /** Slows the guided example's scripted model, so that a person can read along. */

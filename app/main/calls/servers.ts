@@ -1,5 +1,5 @@
 import { Halt, messageOf } from "../../../engine/core/halt.ts";
-import { ServerSecrets } from "../../../engine/tools/mcp-secrets.ts";
+import { ServerSecrets } from "../../../engine/tools/mcp/secrets.ts";
 import { openInBrowser } from "../browser.ts";
 import { secretsState, trialVault } from "../server-keys.ts";
 import type { CallContext, Calls } from "./context.ts";
@@ -17,7 +17,7 @@ export function serverCalls({ engine, keys }: CallContext) {
   return {
     async listMcpTools({ name, saved_as = name, server, secrets }) {
       requireRunning();
-      const { listTools } = await import("../../../engine/tools/mcp-listing.ts");
+      const { listTools } = await import("../../../engine/tools/mcp/listing.ts");
       const tools = await listTools(name, server, trialVault(keys, saved_as, server, secrets));
       return tools.map((tool) => ({
         name: tool.name.slice(name.length + 1),
@@ -34,7 +34,7 @@ export function serverCalls({ engine, keys }: CallContext) {
       signingIn.set(secrets.slot, cancel);
       const late = AbortSignal.timeout(SIGN_IN_MINUTES * 60_000);
       try {
-        const { signIn } = await import("../../../engine/tools/mcp-sign-in.ts");
+        const { signIn } = await import("../../../engine/tools/mcp/sign-in.ts");
         const signal = AbortSignal.any([cancel.signal, late]);
         await signIn(server, secrets, { open: openInBrowser, signal });
       } catch (error) {

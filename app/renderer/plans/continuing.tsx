@@ -1,6 +1,6 @@
 import type { ReactElement } from "react";
 import { plural } from "../../../engine/core/plural.ts";
-import type { Carried, Forecast } from "../../../engine/run/forecast.ts";
+import type { Carried, Forecast } from "../../../engine/run/continuing/forecast.ts";
 import { Checkbox } from "../kit/controls.tsx";
 import { Notice } from "../kit/marks.tsx";
 import { openPlan, usePlan } from "./plan-store.ts";

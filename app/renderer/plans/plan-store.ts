@@ -1,7 +1,7 @@
 import { create } from "zustand";
 import type { PlanEdit } from "../../../engine/plan/editing/plan-edit.ts";
 import type { WrittenNode } from "../../../engine/plan/outline/types.ts";
-import type { Carried } from "../../../engine/run/forecast.ts";
+import type { Carried } from "../../../engine/run/continuing/forecast.ts";
 import type { PlanDocument, Reply } from "../../shared/ipc.ts";
 import { call, request } from "../bridge.ts";
 import { show } from "../shell/app-store.ts";

@@ -28,7 +28,7 @@ export const dollars = (value: number): string =>
 const asWritten = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value));
 
 /** A key that has no words here is shown as it is written, so that nothing in a plan is hidden. */
-export const otherKeys = (rest: object): Fact[] => Object.entries(rest).map(([key, value]) => [key, asWritten(value)]);
+const otherKeys = (rest: object): Fact[] => Object.entries(rest).map(([key, value]) => [key, asWritten(value)]);
 
 /** Of an MCP tool. The plan's own word for its effect counts only where it is graver than that of settings. */
 export function toolWords({ name, effect }: { name: string; effect: Effect }, known: KnownEffects): string {
@@ -60,7 +60,7 @@ export function unknownAgentKeys(agent: object): Fact[] {
   return otherKeys(agent).filter(([key]) => !worded.includes(key));
 }
 
-export function agentFacts(agent: Agent, known: KnownEffects): Fact[] {
+function agentFacts(agent: Agent, known: KnownEffects): Fact[] {
   const { tools = [], permissions, instructions, max_steps, max_tool_calls, code_timeout_s } = agent;
   const { workspace, read_files, write_files, shell, network, ...others } = permissions ?? {};
   const unknown = unknownAgentKeys(agent);

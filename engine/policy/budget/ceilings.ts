@@ -7,7 +7,7 @@ import type { TrustedPolicy } from "./trusted-policy.ts";
 import type { UsageWindow, WindowTotal } from "./windows.ts";
 
 const DAY_MS = 86_400_000;
-export const PERIOD_MS = { minute: 60_000, hour: 3_600_000, day: DAY_MS, week: 7 * DAY_MS, month: 30 * DAY_MS };
+const PERIOD_MS = { minute: 60_000, hour: 3_600_000, day: DAY_MS, week: 7 * DAY_MS, month: 30 * DAY_MS };
 /** A node above or at a leaf, with the ceilings that it declares. */
 export interface Ancestor {
   node_id: string;

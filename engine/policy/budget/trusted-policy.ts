@@ -3,7 +3,7 @@ import { z } from "zod";
 const tokens = z.int().min(0).nullable().default(null);
 const dollars = z.number().min(0).nullable().default(null);
 
-/** The person's own ceilings. A plan can ask for less, never for more. */
+/** The person's own ceilings. A plan gets more only with their consent, and for one run. */
 export const TrustedPolicy = z.strictObject({
   // For each leaf.
   max_steps: z.int().min(1).default(25),
@@ -18,7 +18,7 @@ export const TrustedPolicy = z.strictObject({
   max_tokens_per_month: tokens,
   max_cost_per_day_usd: dollars,
   max_cost_per_month_usd: dollars,
-  /** When not empty, the only tools that any plan may call. */
+  /** When not empty, the only tools that any agent may call. */
   allowed_tools: z.array(z.string()).default([]),
   /** A request that nobody answers in this time expires, which counts as a no. */
   request_expiry_minutes: z.number().positive().max(20_160).default(1440),

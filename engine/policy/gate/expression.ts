@@ -17,7 +17,7 @@ export interface Expression {
   cost(size: number): number;
 }
 
-/** Calls that take one pass over a value at most.  */
+/** Calls that take one pass over a value at most. */
 const LINEAR = new Set([
   "has",
   "size",

@@ -2,7 +2,14 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { runsUnasked } from "../../workspace/autorun.ts";
-import { expandHome, isInside, type NamedPath, physicalLocation, realLocation } from "../../workspace/paths.ts";
+import {
+  expandHome,
+  isInside,
+  LONGEST_PATH,
+  type NamedPath,
+  physicalLocation,
+  realLocation,
+} from "../../workspace/paths.ts";
 import { looksSecret } from "../../workspace/secrets.ts";
 import type { ToolCall } from "../approvals/requests.ts";
 import type { ToolFacts } from "./effects.ts";
@@ -148,9 +155,6 @@ function inspect({ path, use, deep }: NamedPath, named: string, real: string, si
     ...((isInside(dataFolder, real) || (deep && isInside(real, dataFolder))) && { data_folder: true }),
   };
 }
-
-/** No system takes a longer one. */
-const LONGEST_PATH = 32_767;
 
 /** Programs differ on whether `link/..` follows the link first, so another program's path is judged both ways. */
 function locate(given: NamedPath, base: string, site: CallSite): PathFacts[] {

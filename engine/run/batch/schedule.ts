@@ -6,7 +6,7 @@ import type { ToDo } from "./listing.ts";
 import { type BatchRun, type ItemEnd, runItem } from "./run-item.ts";
 
 /** Each item that waits for a person holds memory, and may hold a Python. With this many, no more start. */
-export const MOST_WAITING = 200;
+const MOST_WAITING = 200;
 /** The next item would meet the same end. */
 const FOR_ALL = ["G6_E_PRICE_UNKNOWN", "G6_E_ISOLATION_UNAVAILABLE", "G6_E_AGENT_SMOLAGENTS_TOOL_MISSING"];
 /** So many failures of the model in a row say that it is the provider, and not the items. */

@@ -18,7 +18,7 @@ export const MOST_DRAFTS = 3;
 const MOST_PROBLEMS = 10;
 
 /** Models put a fence around a plan, and words around the fence. A fence within the plan is indented. */
-export function planTextIn(answer: string): string {
+function planTextIn(answer: string): string {
   const lines = answer.split(/\r?\n/);
   const [open = -1, close] = lines.flatMap((line, index) => (line.startsWith("```") ? index : []));
   return `${lines

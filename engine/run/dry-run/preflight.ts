@@ -8,7 +8,7 @@ import { NO_USAGE } from "../../policy/budget/gauge.ts";
 import { isOwnMetric, Meter } from "../../policy/budget/meter.ts";
 import { actionsOf } from "../../policy/gate/effects.ts";
 import { consentCard } from "../consent.ts";
-import { redoneWords } from "../forecast.ts";
+import { redoneWords } from "../continuing/forecast.ts";
 import type { Preparation } from "../preparation.ts";
 import { checkProgram, checkTool } from "./agent-check.ts";
 import { batchFindings } from "./batches.ts";

@@ -4,8 +4,8 @@ import { messageOf, refusalOf } from "../../core/halt.ts";
 import type { Leaf } from "../../plan/leaves.ts";
 import { Children } from "../../policy/stop/children.ts";
 import type { McpServerSettings } from "../../settings/schema.ts";
-import type { Vault } from "../../tools/mcp-secrets.ts";
-import { namesWorkspace } from "../../tools/mcp-workspace.ts";
+import type { Vault } from "../../tools/mcp/secrets.ts";
+import { namesWorkspace } from "../../tools/mcp/workspace.ts";
 import type { Toolbox } from "../../tools/toolbox.ts";
 import type { Tool } from "../../tools/types.ts";
 import { expandHome, isInside, realLocation } from "../../workspace/paths.ts";
@@ -46,7 +46,7 @@ export async function listOffers(
 ): Promise<Offers> {
   const written = preparation.files?.workspaceRoots ?? [];
   const look = async ([name, settings]: [string, McpServerSettings]): Promise<[string, Offer]> => {
-    const { listTools } = await import("../../tools/mcp-listing.ts");
+    const { listTools } = await import("../../tools/mcp/listing.ts");
     const offer = await listTools(name, settings, vault, { written, signal }).then(
       (tools) => ({ tools: tools.map(({ name, description, parameters }) => ({ name, description, parameters })) }),
       (error: unknown) => ({ fault: messageOf(error), inDoubt: leansOnWorkspace(settings, written) }),
@@ -80,7 +80,7 @@ export function toolboxOf({ toolbox, leaves }: Preparation, offers: Offers): Too
   return toolbox.through(async (name, settings, { workspace = null } = {}) => {
     // It throws, as the run would, and starts nothing.
     if (workspace === null && namesWorkspace(settings))
-      (await import("../../tools/mcp-launch.ts")).launchOf(settings, { workspace, written: [] });
+      (await import("../../tools/mcp/launch.ts")).launchOf(settings, { workspace, written: [] });
     const offer = offers.get(offerKey(name, settings));
     if (offer && "fault" in offer && !offer.inDoubt) throw new Error(offer.fault);
     const tools = offer && "tools" in offer ? offer.tools : specsOf(leaves).map(({ name }) => ({ name }));

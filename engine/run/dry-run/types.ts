@@ -1,7 +1,7 @@
 import type { ModelInfo } from "../../models/types.ts";
 import type { FrozenPlan } from "../../plan/leaves.ts";
 import type { Price } from "../../policy/budget/spend.ts";
-import type { Forecast } from "../forecast.ts";
+import type { Forecast } from "../continuing/forecast.ts";
 
 /** The code of a finding that says what the dry run has not looked at. */
 export const NOT_CHECKED = "G6_E_NOT_CHECKED";

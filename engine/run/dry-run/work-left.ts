@@ -4,8 +4,8 @@ import { type Batch, batchesOf, type Leaf, tasksOf } from "../../plan/leaves.ts"
 import { ADDED } from "../../policy/approvals/breakpoints.ts";
 import { type Listing, listItems } from "../batch/listing.ts";
 import { earlierEvents } from "../batch/run-item.ts";
-import { fingerprintOf } from "../continuation.ts";
-import { canResume, type Past, pastOf } from "../past.ts";
+import { fingerprintOf } from "../continuing/continuation.ts";
+import { canResume, type Past, pastOf } from "../continuing/past.ts";
 import type { Preparation } from "../preparation.ts";
 import { Task } from "../task.ts";
 import { recall, type Walk } from "../walk.ts";

@@ -5,7 +5,7 @@ import { parsePlan } from "../../plan/load.ts";
 import type { PlanText } from "../../plan/worker.ts";
 import { keySlotOf } from "../../settings/sealed-keys.ts";
 import { type KeyLookup, keyFromEnvironment } from "../choose-model.ts";
-import type { Earlier } from "../earlier.ts";
+import type { Earlier } from "../continuing/earlier.ts";
 import { prepare, type RunChoices } from "../preparation.ts";
 import type { DryHost } from "./host.ts";
 import { previewOf } from "./preflight.ts";

@@ -9,10 +9,10 @@ import { layOut } from "../../plan/leaves.ts";
 import type { StepResult, Syntax } from "../../sandbox/types.ts";
 import { FILE_TOOLS } from "../../tools/files.ts";
 import { SHELL } from "../../tools/shell.ts";
+import { PAST_KINDS, pastOf, readTaskEvents } from "../continuing/past.ts";
 import { inertTool } from "../dry-run/servers.ts";
 import type { Engine } from "../engine.ts";
 import { givenTo } from "../leaf/run-agent.ts";
-import { PAST_KINDS, pastOf, readTaskEvents } from "../past.ts";
 import { inputsAgain, listedItem } from "./inputs.ts";
 
 /** A task as it was just before one of its steps. */

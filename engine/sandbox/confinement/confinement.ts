@@ -53,7 +53,7 @@ export function cannotConfine(why: string): Halt {
       : /dependenc|not found|ENOENT/i.test(why)
         ? install
         : /namespace|uid map|RTM_NEWADDR|not permitted|permission denied/i.test(why)
-          ? "Allow bubblewrap to create user namespaces. The manual's page on workspaces says how."
+          ? "Allow bubblewrap to create user namespaces. The manual says how, in “Code in a repository”."
           : "Run holdpoint doctor.";
   return new Halt("G6_E_ISOLATION_UNAVAILABLE", `Commands cannot be confined here: ${why.trim()}`, advice);
 }

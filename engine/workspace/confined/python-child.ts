@@ -7,7 +7,7 @@ import { readLines } from "../../core/lines.ts";
 import type { Lost } from "../../sandbox/child.ts";
 import { findPython } from "../../sandbox/find-python.ts";
 import type { Spawned } from "../../sandbox/process.ts";
-import { CallMessage, limitRealTime, text } from "../../sandbox/protocol.ts";
+import { CallMessage, limitRealTime, MAX_LINE_CHARS, text } from "../../sandbox/protocol.ts";
 import { pythonSource, pythonSources } from "../../sandbox/python-source.ts";
 import { LIMITS } from "../../sandbox/rules.ts";
 import type { CodeReply } from "../../sandbox/types.ts";
@@ -18,8 +18,6 @@ const START_S = 30;
 /** In the order of their imports. */
 const MODULES = ["answer", "tools", "tables", "errors", "figures", "link", "notebook"];
 export const PICTURES = { pictures: 20, picture_chars: 4_000_000 };
-/** The longest answer, were each character written as two JSON escapes. */
-const MAX_LINE_CHARS = LIMITS.answer_chars * 13;
 /** Bash stays as Python's parent, and says so if it crashes. */
 const COMMAND = `set -- "$HOLDPOINT_EXE" "$HOLDPOINT_BOOTSTRAP"; unset HOLDPOINT_EXE HOLDPOINT_BOOTSTRAP
 "$1" -B -X utf8 -c "$2"; exit`;

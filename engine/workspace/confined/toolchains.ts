@@ -64,7 +64,7 @@ function around(programs: string, home: string): string[] {
  * The Python that a virtual environment was made from. An agent can write the project's own, so what it names counts
  * only if it really is a Python, with its standard library.
  */
-export function pythonBehind(environment: string): string[] {
+function pythonBehind(environment: string): string[] {
   const config = join(environment, "pyvenv.cfg");
   const isPlain = listed(environment).includes(config) && statSync(config, { throwIfNoEntry: false })?.isFile();
   const named = isPlain ? /^home\s*=\s*(\S.*)$/m.exec(readFileSync(config, "utf8").slice(0, 10_000))?.[1]?.trim() : "";

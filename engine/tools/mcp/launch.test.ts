@@ -1,10 +1,10 @@
 import { chmodSync, realpathSync, symlinkSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { tempDir } from "../../testing/temp-dir.ts";
-import { McpServerSettings } from "../settings/schema.ts";
-import { launchOf } from "./mcp-launch.ts";
-import { WORKSPACE } from "./mcp-workspace.ts";
+import { tempDir } from "../../../testing/temp-dir.ts";
+import { McpServerSettings } from "../../settings/schema.ts";
+import { launchOf } from "./launch.ts";
+import { WORKSPACE } from "./workspace.ts";
 
 function setUp() {
   const programs = ["bin/server", "out/server", "out/bin/server", "out/bin/planted"];

@@ -6,7 +6,7 @@ import {
   SdkErrorCode,
   type Transport,
 } from "@modelcontextprotocol/client";
-import { VERSION } from "../core/version.ts";
+import { VERSION } from "../../core/version.ts";
 
 const MOST_PAGES = 100;
 

@@ -1,11 +1,11 @@
-import { sentBackWords } from "../agent/prompts.ts";
-import type { PastCall, Transcript } from "../agent/replay.ts";
-import type { EventKind, EventOf, RunEvent } from "../ledger/events.ts";
-import { type CallCounts, countCalls, NO_CALLS } from "../ledger/folds/calls.ts";
-import { usageIn } from "../ledger/folds/usage.ts";
-import type { Ledger } from "../ledger/ledger.ts";
-import type { ApprovalRequest } from "../policy/approvals/requests.ts";
-import { combine, NO_USAGE, type Usage } from "../policy/budget/gauge.ts";
+import { sentBackWords } from "../../agent/prompts.ts";
+import type { PastCall, Transcript } from "../../agent/replay.ts";
+import type { EventKind, EventOf, RunEvent } from "../../ledger/events.ts";
+import { type CallCounts, countCalls, NO_CALLS } from "../../ledger/folds/calls.ts";
+import { usageIn } from "../../ledger/folds/usage.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
+import type { ApprovalRequest } from "../../policy/approvals/requests.ts";
+import { combine, NO_USAGE, type Usage } from "../../policy/budget/gauge.ts";
 
 const PAGE = 200;
 

@@ -1,10 +1,10 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { FILE_AGENT, openHarness, PERSON, toolCall } from "../../testing/harness.ts";
-import { python } from "../../testing/model-server.ts";
-import { reopen } from "../../testing/parked.ts";
-import { cli } from "../../testing/processes.ts";
+import { FILE_AGENT, openHarness, PERSON, toolCall } from "../../../testing/harness.ts";
+import { python } from "../../../testing/model-server.ts";
+import { reopen } from "../../../testing/parked.ts";
+import { cli } from "../../../testing/processes.ts";
 
 const write = (content) => toolCall("write_file", { path: "a.txt", content });
 const asking = (text, { id }) => ({ continues: id, followUp: { text, ...PERSON } });

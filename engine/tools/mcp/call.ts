@@ -1,10 +1,10 @@
 import { type Client, type Tool as ListedTool, ProtocolError } from "@modelcontextprotocol/client";
-import { messageOf } from "../core/halt.ts";
-import { exactJson, readResult, ToolResult } from "./mcp-content.ts";
-import { isRefusal, raisedAfterStart } from "./mcp-outcome.ts";
-import { NoAccess } from "./mcp-remote.ts";
-import type { SchemaChecker } from "./schema-checker.ts";
-import { OutcomeUnknown, type ToolArguments, ToolError, type ToolOutput } from "./types.ts";
+import { messageOf } from "../../core/halt.ts";
+import type { SchemaChecker } from "../schema-checker.ts";
+import { OutcomeUnknown, type ToolArguments, ToolError, type ToolOutput } from "../types.ts";
+import { exactJson, readResult, ToolResult } from "./content.ts";
+import { isRefusal, raisedAfterStart } from "./outcome.ts";
+import { NoAccess } from "./remote.ts";
 
 export interface Link {
   client: Client;

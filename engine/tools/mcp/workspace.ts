@@ -1,4 +1,4 @@
-import type { McpServerSettings } from "../settings/schema.ts";
+import type { McpServerSettings } from "../../settings/schema.ts";
 
 // biome-ignore lint/suspicious/noTemplateCurlyInString: settings spell it so.
 export const WORKSPACE = "${workspace}";

@@ -2,10 +2,10 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { FILE_AGENT, openHarness, PERSON, toolCall, until } from "../../testing/harness.ts";
-import { Halt } from "../core/halt.ts";
-import { reviewDraft, settleCall } from "../ledger/reviews.ts";
-import { defineTool } from "../tools/define.ts";
+import { FILE_AGENT, openHarness, PERSON, toolCall, until } from "../../../testing/harness.ts";
+import { Halt } from "../../core/halt.ts";
+import { reviewDraft, settleCall } from "../../ledger/reviews.ts";
+import { defineTool } from "../../tools/define.ts";
 
 const failing = { goal: "c", checks: [{ op: "eq", value: "right" }] };
 const planOf = (first = {}, second = {}) => ({

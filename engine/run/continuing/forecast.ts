@@ -1,4 +1,4 @@
-import { titleOf } from "../plan/leaves.ts";
+import { titleOf } from "../../plan/leaves.ts";
 import type { Place } from "./earlier.ts";
 
 /** What a person did to the earlier run, and may choose not to take along. */

@@ -4,9 +4,9 @@ import {
   serializeMessage,
   type Transport,
 } from "@modelcontextprotocol/client";
-import { readLines } from "../core/lines.ts";
-import { type Spawned, spawnTracked } from "../sandbox/process.ts";
-import type { Launch } from "./mcp-launch.ts";
+import { readLines } from "../../core/lines.ts";
+import { type Spawned, spawnTracked } from "../../sandbox/process.ts";
+import type { Launch } from "./launch.ts";
 
 const MAX_MESSAGE_CHARS = 16_000_000;
 /** Far more than is shown, so that a secret in it is still whole when it is hidden. */

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readResult } from "./mcp-content.ts";
+import { readResult } from "./content.ts";
 
 const base64 = (text, encoding) => Buffer.from(text, encoding).toString("base64");
 const text = (words) => ({ type: "text", text: words });

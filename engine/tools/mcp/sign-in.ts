@@ -10,9 +10,9 @@ import {
   type OAuthClientProvider,
   type OAuthDiscoveryState,
 } from "@modelcontextprotocol/client";
-import { httpFetch } from "../core/http.ts";
-import type { McpServerSettings } from "../settings/schema.ts";
-import type { ServerSecrets, SignIn } from "./mcp-secrets.ts";
+import { httpFetch } from "../../core/http.ts";
+import type { McpServerSettings } from "../../settings/schema.ts";
+import type { ServerSecrets, SignIn } from "./secrets.ts";
 
 interface Redirect {
   url: string;

@@ -1,13 +1,13 @@
 import { pathToFileURL } from "node:url";
 import { createMcpHandler } from "@modelcontextprotocol/server";
 import { expect, onTestFinished, test } from "vitest";
-import { modernServer } from "../../testing/modern-mcp-server.ts";
-import { MODERN_SERVER } from "../../testing/processes.ts";
-import { tempDir } from "../../testing/temp-dir.ts";
-import { serve } from "../../testing/web-servers.ts";
-import { McpServerSettings } from "../settings/schema.ts";
-import { connectMcpServer } from "./mcp.ts";
-import { OutcomeUnknown } from "./types.ts";
+import { modernServer } from "../../../testing/modern-mcp-server.ts";
+import { MODERN_SERVER } from "../../../testing/processes.ts";
+import { tempDir } from "../../../testing/temp-dir.ts";
+import { serve } from "../../../testing/web-servers.ts";
+import { McpServerSettings } from "../../settings/schema.ts";
+import { OutcomeUnknown } from "../types.ts";
+import { connectMcpServer } from "./connect.ts";
 
 const { signal } = new AbortController();
 async function connect(settings, options) {

@@ -1,20 +1,20 @@
 import type { Client, Tool as ListedTool } from "@modelcontextprotocol/client";
-import { Halt, messageOf } from "../core/halt.ts";
-import type { TrackedChild } from "../sandbox/types.ts";
-import type { McpServerSettings } from "../settings/schema.ts";
-import { previewChange } from "../workspace/diff.ts";
-import { FILE_TOOLS } from "./files.ts";
-import { type Fit, schemaCheck } from "./json-schema.ts";
-import { callTool, type Link } from "./mcp-call.ts";
-import { shakeHands } from "./mcp-handshake.ts";
-import { launchOf, type Place } from "./mcp-launch.ts";
-import { remoteTransport } from "./mcp-remote.ts";
-import { foldersGiven, Roots } from "./mcp-roots.ts";
-import { FEWEST_HIDDEN_IN_RESULTS, ServerSecrets, type Vault } from "./mcp-secrets.ts";
-import { TetheredTransport } from "./mcp-transport.ts";
-import { mapPaths, pathsIn, takesPath } from "./path-arguments.ts";
-import { SchemaChecker } from "./schema-checker.ts";
-import type { Tool, ToolArguments } from "./types.ts";
+import { Halt, messageOf } from "../../core/halt.ts";
+import type { TrackedChild } from "../../sandbox/types.ts";
+import type { McpServerSettings } from "../../settings/schema.ts";
+import { previewChange } from "../../workspace/diff.ts";
+import { FILE_TOOLS } from "../files.ts";
+import { type Fit, schemaCheck } from "../json-schema.ts";
+import { mapPaths, pathsIn, takesPath } from "../path-arguments.ts";
+import { SchemaChecker } from "../schema-checker.ts";
+import type { Tool, ToolArguments } from "../types.ts";
+import { callTool, type Link } from "./call.ts";
+import { shakeHands } from "./handshake.ts";
+import { launchOf, type Place } from "./launch.ts";
+import { remoteTransport } from "./remote.ts";
+import { foldersGiven, Roots } from "./roots.ts";
+import { FEWEST_HIDDEN_IN_RESULTS, ServerSecrets, type Vault } from "./secrets.ts";
+import { TetheredTransport } from "./transport.ts";
 
 /** A person's edit is checked on the spot, on the thread that holds the kill switch. */
 const EDIT_CHECK_MS = 30;

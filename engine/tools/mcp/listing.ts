@@ -1,11 +1,11 @@
 import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { TrackedChild } from "../sandbox/types.ts";
-import type { McpServerSettings } from "../settings/schema.ts";
-import { connectMcpServer } from "./mcp.ts";
-import type { Vault } from "./mcp-secrets.ts";
-import type { Tool } from "./types.ts";
+import type { TrackedChild } from "../../sandbox/types.ts";
+import type { McpServerSettings } from "../../settings/schema.ts";
+import type { Tool } from "../types.ts";
+import { connectMcpServer } from "./connect.ts";
+import type { Vault } from "./secrets.ts";
 
 /** Starts a server outside any run, only to see what it offers. An empty folder stands in for the workspace. */
 export async function listTools(

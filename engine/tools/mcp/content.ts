@@ -1,8 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import type { Picture } from "../policy/events.ts";
-import { keptPictures } from "./pictures.ts";
+import type { Picture } from "../../policy/events.ts";
+import { keptPictures } from "../pictures.ts";
 
 /** Longer text is not parsed to see whether the structured content repeats it. */
 const MOST_COMPARED_CHARS = 200_000;

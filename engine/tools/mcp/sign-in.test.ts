@@ -1,10 +1,10 @@
 import { expect, onTestFinished, test } from "vitest";
-import { startProtectedServer } from "../../testing/web-servers.ts";
-import { McpServerSettings } from "../settings/schema.ts";
-import { connectMcpServer } from "./mcp.ts";
-import { ServerSecrets } from "./mcp-secrets.ts";
-import { signIn } from "./mcp-sign-in.ts";
-import { OutcomeUnknown } from "./types.ts";
+import { startProtectedServer } from "../../../testing/web-servers.ts";
+import { McpServerSettings } from "../../settings/schema.ts";
+import { OutcomeUnknown } from "../types.ts";
+import { connectMcpServer } from "./connect.ts";
+import { ServerSecrets } from "./secrets.ts";
+import { signIn } from "./sign-in.ts";
 
 const { signal } = new AbortController();
 const visit = async (address) => void (await fetch(address));

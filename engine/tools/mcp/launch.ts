@@ -1,9 +1,9 @@
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { basename, delimiter, isAbsolute, join, resolve } from "node:path";
 import { getDefaultEnvironment } from "@modelcontextprotocol/client/stdio";
-import type { McpServerSettings } from "../settings/schema.ts";
-import { expandHome, isInside, physicalLocation, realLocation } from "../workspace/paths.ts";
-import { PROJECT_OPTION, WORKSPACE } from "./mcp-workspace.ts";
+import type { McpServerSettings } from "../../settings/schema.ts";
+import { expandHome, isInside, physicalLocation, realLocation } from "../../workspace/paths.ts";
+import { PROJECT_OPTION, WORKSPACE } from "./workspace.ts";
 
 /** These take their packages, settings or program from the folder that they start in. */
 const LAUNCHER =

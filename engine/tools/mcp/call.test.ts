@@ -4,10 +4,10 @@ import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { afterAll, expect, test } from "vitest";
 import { z } from "zod";
-import { McpServerSettings } from "../settings/schema.ts";
-import { connectMcpServer } from "./mcp.ts";
-import { callTool } from "./mcp-call.ts";
-import { OutcomeUnknown } from "./types.ts";
+import { McpServerSettings } from "../../settings/schema.ts";
+import { OutcomeUnknown } from "../types.ts";
+import { callTool } from "./call.ts";
+import { connectMcpServer } from "./connect.ts";
 
 const outputSchema = { type: "object", properties: { n: { type: "number" } }, required: ["n"] };
 const listed = [
@@ -15,7 +15,7 @@ const listed = [
   { name: "typed", outputSchema },
   { name: "task", execution: { taskSupport: "required" } },
 ];
-const args = [join(import.meta.dirname, "../../testing/echo-mcp-server.ts"), JSON.stringify(listed)];
+const args = [join(import.meta.dirname, "../../../testing/echo-mcp-server.ts"), JSON.stringify(listed)];
 const effects = { plain: "none", typed: "none" };
 const { tools, close } = await connectMcpServer(
   "s",

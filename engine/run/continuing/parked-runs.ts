@@ -1,10 +1,10 @@
-import { digestOf } from "../core/digest.ts";
-import { Halt, orThrow } from "../core/halt.ts";
-import type { NewEvent, RunEvent } from "../ledger/events.ts";
-import { parsePlan } from "../plan/load.ts";
-import { misfit } from "../policy/approvals/desk.ts";
-import type { Answer, ApprovalRequest, Person } from "../policy/approvals/requests.ts";
-import type { Engine, StartOptions } from "./engine.ts";
+import { digestOf } from "../../core/digest.ts";
+import { Halt, orThrow } from "../../core/halt.ts";
+import type { NewEvent, RunEvent } from "../../ledger/events.ts";
+import { parsePlan } from "../../plan/load.ts";
+import { misfit } from "../../policy/approvals/desk.ts";
+import type { Answer, ApprovalRequest, Person } from "../../policy/approvals/requests.ts";
+import type { Engine, StartOptions } from "../engine.ts";
 
 /** How long a click waits for the continued run to come to its question. */
 const CLICK_MS = 600_000;

@@ -1,14 +1,14 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { inbox } from "../../testing/batch.ts";
-import { FILE_AGENT, openHarness, PERSON, toolCall, until } from "../../testing/harness.ts";
-import { python, settingsFor, startModelServer } from "../../testing/model-server.ts";
-import { office, pay } from "../../testing/office.ts";
-import { reopen } from "../../testing/parked.ts";
-import { cli, startCli } from "../../testing/processes.ts";
-import { scriptedModel } from "../models/scripted.ts";
-import { OutsideAgents } from "../outside/outside-agents.ts";
+import { inbox } from "../../../testing/batch.ts";
+import { FILE_AGENT, openHarness, PERSON, toolCall, until } from "../../../testing/harness.ts";
+import { python, settingsFor, startModelServer } from "../../../testing/model-server.ts";
+import { office, pay } from "../../../testing/office.ts";
+import { reopen } from "../../../testing/parked.ts";
+import { cli, startCli } from "../../../testing/processes.ts";
+import { scriptedModel } from "../../models/scripted.ts";
+import { OutsideAgents } from "../../outside/outside-agents.ts";
 
 const PAYER = { tools: [{ name: "office.pay", effect: "pay" }], permissions: { network: true } };
 const PAYING = { goal: "Pay", agent: PAYER };

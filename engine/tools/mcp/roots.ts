@@ -2,9 +2,9 @@ import { basename, resolve } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import type { Client } from "@modelcontextprotocol/client";
-import { expandHome, isInside, realLocation } from "../workspace/paths.ts";
-import { isFolder, type Launch } from "./mcp-launch.ts";
-import { PROJECT_OPTION } from "./mcp-workspace.ts";
+import { expandHome, isInside, realLocation } from "../../workspace/paths.ts";
+import { isFolder, type Launch } from "./launch.ts";
+import { PROJECT_OPTION } from "./workspace.ts";
 
 const REREAD_MS = 2000;
 

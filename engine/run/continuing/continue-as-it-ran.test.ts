@@ -1,12 +1,12 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { FILE_AGENT, openHarness, PERSON, toolCall, until } from "../../testing/harness.ts";
-import { startModelServer } from "../../testing/model-server.ts";
-import { cli } from "../../testing/processes.ts";
-import { isScripted } from "../ledger/folds/run-view.ts";
-import { reviewDraft } from "../ledger/reviews.ts";
-import { guidedExample } from "../plan/examples.ts";
+import { FILE_AGENT, openHarness, PERSON, toolCall, until } from "../../../testing/harness.ts";
+import { startModelServer } from "../../../testing/model-server.ts";
+import { cli } from "../../../testing/processes.ts";
+import { isScripted } from "../../ledger/folds/run-view.ts";
+import { reviewDraft } from "../../ledger/reviews.ts";
+import { guidedExample } from "../../plan/examples.ts";
 
 const REJECT = { decision: "reject", reason: "" };
 const PLAN = { goal: "x", subtasks: [{ goal: "a" }, { goal: "b", checks: [{ op: "eq", value: "right" }] }] };

@@ -1,12 +1,12 @@
-import { digestOf } from "../core/digest.ts";
-import { Halt } from "../core/halt.ts";
-import { background } from "../plan/briefing.ts";
-import type { PlanFiles, TaskFiles } from "../plan/files.ts";
-import { type Leaf, tasksOf } from "../plan/leaves.ts";
-import type { Person } from "../policy/approvals/requests.ts";
+import { digestOf } from "../../core/digest.ts";
+import { Halt } from "../../core/halt.ts";
+import { background } from "../../plan/briefing.ts";
+import type { PlanFiles, TaskFiles } from "../../plan/files.ts";
+import { type Leaf, tasksOf } from "../../plan/leaves.ts";
+import type { Person } from "../../policy/approvals/requests.ts";
+import type { LiveRun } from "../live-run.ts";
 import { type Earlier, type EarlierDraft, type Place, UNDONE } from "./earlier.ts";
 import type { Carried, Forecast } from "./forecast.ts";
-import type { LiveRun } from "./live-run.ts";
 
 const MOST_CALLS_TOLD = 50;
 

@@ -8,8 +8,8 @@ import {
   StreamableHTTPClientTransport,
   UnauthorizedError,
 } from "@modelcontextprotocol/client";
-import { httpFetch } from "../core/http.ts";
-import type { ServerSecrets, SignIn } from "./mcp-secrets.ts";
+import { httpFetch } from "../../core/http.ts";
+import type { ServerSecrets, SignIn } from "./secrets.ts";
 
 const REFRESH_MS = 30_000;
 /** OAuth's errors for a sign-in that is over for good. */

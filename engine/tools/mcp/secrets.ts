@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import type { McpServerSettings } from "../settings/schema.ts";
+import type { McpServerSettings } from "../../settings/schema.ts";
 
 /** Where secrets are kept. Only the app has one: a terminal cannot reach the keychain. */
 export interface Vault {

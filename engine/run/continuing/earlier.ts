@@ -1,12 +1,12 @@
 import { dirname, resolve } from "node:path";
-import { Halt } from "../core/halt.ts";
-import { goalAt, pathTo } from "../goal/subtree.ts";
-import type { EventOf, FollowUp } from "../ledger/events.ts";
-import type { RunView } from "../ledger/folds/run-view.ts";
-import type { Ledger } from "../ledger/ledger.ts";
-import type { Person, ToolCall } from "../policy/approvals/requests.ts";
-import { combine, NO_USAGE, type Usage } from "../policy/budget/gauge.ts";
-import { realLocation } from "../workspace/paths.ts";
+import { Halt } from "../../core/halt.ts";
+import { goalAt, pathTo } from "../../goal/subtree.ts";
+import type { EventOf, FollowUp } from "../../ledger/events.ts";
+import type { RunView } from "../../ledger/folds/run-view.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
+import type { Person, ToolCall } from "../../policy/approvals/requests.ts";
+import { combine, NO_USAGE, type Usage } from "../../policy/budget/gauge.ts";
+import { realLocation } from "../../workspace/paths.ts";
 
 const COUNTS = [
   "steps",
