@@ -2,7 +2,8 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { findPython } from "../../engine/sandbox/find-python.ts";
-import { openWithSocket, until } from "../../testing/harness.ts";
+import { OutcomeUnknown } from "../../engine/tools/types.ts";
+import { openHarness, openWithSocket, PAY_TOOL, toolCall, until } from "../../testing/harness.ts";
 import { python, startModelServer } from "../../testing/model-server.ts";
 import { BIN, cli, isAlive, pythonChildrenOf, startCli, startProgram } from "../../testing/processes.ts";
 import { tempDir } from "../../testing/temp-dir.ts";
@@ -171,6 +172,25 @@ test("a blocked run is continued from the command line", async () => {
   expect(
     await json(home, ["run", plan, "--live", "--continue", first.body.run_id, ...replies(["right"])]),
   ).toMatchObject({ status: 0, body: { nodes: [{ output: "A" }, { output: "right" }] } });
+});
+
+test("a plan with gaps runs only with --accept-gaps", async () => {
+  const plan = fileWith("goal: x\nsubtasks: [{goal: a, guardrails: [{name: g, predicate: typo}]}, {goal: b}]");
+  const run = (...flags) => json(tempDir(), ["run", plan, "--live", ...replies(["B"]), ...flags]);
+  expect(await Promise.all([run(), run("--accept-gaps")])).toMatchObject([
+    { status: 1, body: { warning_card: { code: "G6_E_GOAL_PLAN_REJECTED" } } },
+    { status: 0, body: { output: "B" } },
+  ]);
+});
+
+test("only a person at a terminal settles a call of unknown outcome", async () => {
+  const h = await openHarness({ settings: { rules: [{ tool: "pay", action: "pass" }] } });
+  const plan = { goal: "x", agent: { tools: [{ name: "pay", effect: "pay" }], permissions: { network: true } } };
+  const lost = { ...PAY_TOOL, run: () => Promise.reject(new OutcomeUnknown("The line went dead.")) };
+  const { id } = await h.run(plan, [toolCall("pay", { amount: 5 }), "Unsure"], { tools: [lost] });
+  expect((await cli(h.home, ["settle", id], { input: "y\n" })).status).toBe(2);
+  expect((await atTerminal(h.home, ["settle", id], [["Did it happen?", "n"]])).status).toBe(0);
+  expect(await h.events(id, "call_settled")).toMatchObject([{ happened: false, via: "terminal" }]);
 });
 
 test("a run that waits at a terminal has its card in an app that starts, or starts again", async () => {

@@ -49,6 +49,9 @@ test("every decision is in the JSON and the CSV, where none is a formula, and te
   expect(spend).toMatchObject([{ plan: "=1+1", model: "-m", cost_usd: null, reported_calls: 1 }]);
   expect(decisions.map(({ subject }) => subject)).toEqual(commands.toReversed());
 
+  const narrowed = await cli(home, ["report", "--json", "--outcome", "refused", "--match", "calc"]);
+  expect(JSON.parse(narrowed.stdout).decisions).toMatchObject([{ subject: commands[600] }]);
+
   const { stdout } = await cli(home, ["report", "--csv"]);
   const table = parse(stdout, { bom: true, columns: true });
   expect(table).toHaveLength(603);

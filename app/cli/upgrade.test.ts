@@ -29,6 +29,7 @@ test("its runs are all there, and the interrupted one continues as it ran, on it
     "plan blocked",
     "plan draft",
   ]);
+  expect(await json("runs", "--limit", "1")).toEqual([runs[0]]);
   expect(JSON.stringify(await json("show", idOf("draft")))).toContain("The mean is 6.");
   expect(await json("run", "--live", "--continue", idOf("interrupted"))).toMatchObject({
     status: "draft",

@@ -141,14 +141,14 @@ test("with a workspace the program is confined, and its changes are listed and u
   expect(readFileSync(join(dir, "out/a.txt"), "utf8")).toBe("old");
 });
 
-test("a confined program reaches no other host unasked, and gets only the variables that are named", async () => {
-  const { run, provider } = await desk();
-  const line = `echo $SHOWN$HIDDEN; curl -s --noproxy '' -o /dev/null ${provider.url}/models; exit 3`;
+test("a confined program reaches no other host unasked, and gets only the variables and files that are named", async () => {
+  const { run, provider } = await desk([], {}, { "lent.txt": "c", "kept.txt": "d" });
+  const line = `echo $SHOWN$HIDDEN$(cat ../lent.txt ../kept.txt); curl -s --noproxy '' -o /dev/null ${provider.url}/models; exit 3`;
   const { status, stdout, stderr } = await run(
-    ["wrap", "--workspace", "out", "--env", "SHOWN", "--", "sh", "-c", line],
+    ["wrap", "--workspace", "out", "--env", "SHOWN", "--read", "lent.txt", "--", "sh", "-c", line],
     { SHOWN: "a", HIDDEN: "b" },
   );
-  expect([status, stdout, provider.requests]).toEqual([3, "a\n", []]);
+  expect([status, stdout, provider.requests]).toEqual([3, "ac\n", []]);
   expect(stderr).toContain("network was refused");
 });
 
