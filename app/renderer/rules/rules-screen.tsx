@@ -74,7 +74,7 @@ function Saved({ state, onChange }: { state: RulesState; onChange(): void }): Re
         </Notice>
       )}
       <p className="muted small">
-        No rule passes a call that reaches Holdpoint's data folder, a secret, or a file that other programs run unasked.
+        No rule passes a call that names Holdpoint's data folder, a secret, or a file that other programs run unasked.
       </p>
     </div>
   );

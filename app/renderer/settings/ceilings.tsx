@@ -36,7 +36,7 @@ export function Ceilings({ value: policy, onChange }: Editor<TrustedPolicy>): Re
   return (
     <Group
       title="Trusted policy"
-      about="Your own ceilings. A plan can ask for less, never for more. A change applies to runs that start after it."
+      about="Your own ceilings. A plan gets more only if you allow it, for one run. A change applies to runs that start after it."
     >
       <div className="fields">
         {REQUIRED.map((limit) => field(limit))}
