@@ -62,6 +62,7 @@ function complaint(issue: z.core.$ZodIssue, placed: Placed): string {
       return issue.issues[0]?.message ?? issue.message;
     case "too_small":
     case "too_big": {
+      if (issue.code === "too_small" && issue.origin === "string" && issue.minimum === 1) return "cannot be empty";
       const unit = { string: " characters", array: " items" }[String(issue.origin)] ?? "";
       const bound =
         issue.code === "too_big"

@@ -12,6 +12,7 @@ const ROWS = [
 test.each([
   ["clean", 'Name,Note,Amount\nZoë,"two\nlines","1,50"\n"say ""hi""",a;b,007\n'],
   ["from Excel", '\ufeffName;Note;Amount\r\nZoë;"two\r\nlines";1,50\r\n;;\r\n\r\n"say ""hi""";"a;b";007\r\n;;\r\n'],
+  ["with spaces after its commas", 'Name, Note, Amount\nZoë, "two\nlines", "1,50"\nsay "hi", a;b, 007\n'],
   ["with sep=", 'sep=|\nName|Note|Amount\nZoë|"two\nlines"|1,50\nsay "hi"|a;b|007'],
   [
     "with tabs, blank lines first and an empty column",
@@ -33,6 +34,13 @@ test.each([
   [`a\n${"1\n".repeat(100_001)}`, null, "limit of 100000"],
 ])("fault %# is refused with its line", (content, line, words) => {
   expect(read(content).problems).toMatchObject([{ line, message: expect.stringContaining(words) }]);
+});
+
+test("an empty cell between tabs keeps its column", () => {
+  expect(read("a\tb\tc\n\t\t3\n1\t \t3\n").value).toEqual([
+    { a: "", b: "", c: "3" },
+    { a: "1", b: "", c: "3" },
+  ]);
 });
 
 test.each(["Alder,paper,1\nTotal,fuel,2", "Total,,2\nAlder,,1", "Total,,2"])(

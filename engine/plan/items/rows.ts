@@ -20,6 +20,8 @@ function linesOf(text: string, delimiter: string, from_line: number, most: numbe
     relax_column_count: true,
     // Excel quotes a cell that holds a quote, but people type 5" nails as it is.
     relax_quotes: true,
+    // People also type a space after each comma, and a quote behind it must still open a cell.
+    ltrim: true,
     skip_empty_lines: true,
     skip_records_with_empty_values: true,
     on_record(cells: string[], { lines: last }) {

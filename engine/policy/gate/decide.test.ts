@@ -135,6 +135,8 @@ test.each([
   ['"tool": "Write|Edit"', "one tool's name"],
   ['"folder": "code/shop"', "full path"],
   ['"path": "!src/**"', "cannot start with !"],
+  [String.raw`"path": "docs\\**"`, "/ between its folders"],
+  [String.raw`"path": "C:\\Users\\sam"`, "/ between its folders"],
   ['"limit": { "max": 5, "per": "day" }', "only for a rule whose action is pass"],
   ['"repeats": true', "only for a rule whose action is pass"],
 ])("a rule with %s is an error with its line", (part, message) => {

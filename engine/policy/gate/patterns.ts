@@ -38,7 +38,10 @@ function composedPath(path: string): string {
 }
 
 /** A path as a glob that matches it alone. */
-export const asGlob = (path: string): string => withSlashes(path).replace(/[\\*?[\]{}()!+@|]/g, "\\$&");
+export const asGlob = (path: string): string =>
+  withSlashes(path)
+    .replace(/[\\?[\]{}()!+@|]/g, "\\$&")
+    .replaceAll("*", "[*]");
 
 /** `strict` is for rules that hold or refuse, which a change of case must not escape where file names ignore it. */
 export function compileGlob(pattern: string, strict: boolean): PathGlob {

@@ -23,6 +23,14 @@ function commandFault(command: string): string | null {
     : "must be the leading words of one command, such as npm test, with no * or operator";
 }
 
+function pathFault(path: string): string | null {
+  if (path.startsWith("!")) return "cannot start with !: write a second, stricter rule";
+  // In a glob a backslash escapes the next mark. Read so, a rule that refuses docs\** would never match.
+  return path.replace(/\\[\\?[\]{}()!+@|]/g, "").includes("\\")
+    ? "must have / between its folders, on Windows too. For a star in a name, write [*]"
+    : null;
+}
+
 const Action = z.enum(["pass", "hold", "refuse"]);
 export type Action = z.infer<typeof Action>;
 
@@ -44,9 +52,7 @@ export const Rule = z
       .optional()
       .describe("A tool's name, in which * stands for any text."),
     command: checked(commandFault).optional().describe("The leading words of a shell command."),
-    path: checked((path) => (path.startsWith("!") ? "cannot start with !: write a second, stricter rule" : null))
-      .optional()
-      .describe("A glob. A relative one starts at the workspace or working folder."),
+    path: checked(pathFault).optional().describe("A glob. A relative one starts at the workspace or working folder."),
     folder: checked((folder) => (folder.includes("*") ? "must be a folder, with no *: it covers all below it" : null))
       .optional()
       .describe("The workspace or working folder must be within it."),
