@@ -1,6 +1,6 @@
 # Pays each invoice in an inbox, four at a time. Small ones pass by a rule, and large ones wait for you.
 #
-# It needs an MCP server named office, which a plan cannot add. Holdpoint's source has a pretend one, which moves no
+# It needs an MCP server named office, which a plan cannot add. Holdpoint comes with a pretend one, which moves no
 # money. Add this to settings.json, with your own two paths:
 #
 #   "mcp_servers": {
@@ -12,6 +12,7 @@
 #     }
 #   }
 #
+# In the packaged app, /path/to/holdpoint is its resources/app.asar.unpacked, which has node_modules/node/bin/node.
 # With once_by, a second payment of an invoice is a repeat whatever its amount, and waits for you.
 goal: Pay the invoice
 constraints: ["Pay the total once. If that fails, say so and do not try again."]
