@@ -169,6 +169,7 @@ for (const [source, name] of Object.entries({ "npm pack's tarball": "holdpoint",
 
     const user = person(model);
     const installed = join(project, "node_modules", name);
+    expect(read(installed, "dist/engine/THIRD-PARTY.txt")).toMatch(/^zod \S+ \(MIT\)\n[^=]*Copyright/m);
     const [bin, guided] = [join(installed, "bin/holdpoint.js"), join(installed, "examples/guided")];
     // The Node that started npm, which may be 20, if this person can run it. Then the 24 that came with the package.
     const older = process.env.npm_node_execpath ?? "/usr/bin/node";

@@ -4,11 +4,13 @@ import { readdirSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { basename, dirname, join, relative } from "node:path";
 import { build } from "rolldown";
+import { notices } from "./notices.ts";
 import { ROOT } from "./run.mjs";
 
 const DIST = join(ROOT, "dist");
 const JOINED =
   /^(zod|yaml|@marcbachmann\/cel-js|unbash|picomatch|jsonc-parser|birpc|cross-spawn|stubborn-fs|ajv|ajv-formats)(\/|$)/;
+const LICENCES = notices(join(DIST, "engine"));
 /** The main process has loaded these before its services, and their classes must exist only once. */
 const SHARED_WITH_MAIN = /^(\.\/(window|ipc)|.*\/halt)\.js$/;
 
@@ -17,7 +19,7 @@ function keepPlace(folder) {
   return {
     name: "keep-place",
     transform: {
-      filter: { code: "import.meta.url" },
+      filter: { id: /\/(dist|node_modules)\//, code: "import.meta.url" },
       handler(code, id) {
         const path = JSON.stringify(`./${relative(folder, id).replaceAll("\\", "/")}`);
         return code.replaceAll("import.meta.url", `new URL(${path}, import.meta.url).href`);
@@ -34,7 +36,7 @@ function bundle(entry, shared) {
     platform: "node",
     // The "main" of jsonc-parser hides its imports from a bundler.
     resolve: { mainFields: ["module", "main"] },
-    plugins: [keepPlace(dir)],
+    plugins: [keepPlace(dir), LICENCES],
     external(id, importer, resolved) {
       if (isBuiltin(id)) return true;
       if (resolved || !importer?.startsWith(DIST)) return false;

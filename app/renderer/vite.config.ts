@@ -2,8 +2,11 @@ import { join, relative } from "node:path";
 import react from "@vitejs/plugin-react";
 import { defineConfig, normalizePath, type Plugin } from "vite";
 import { isPureForPage } from "../../scripts/layers/layout.ts";
+import { notices } from "../../scripts/notices.ts";
 
 const ROOT = join(import.meta.dirname, "..", "..");
+const OUT = join(ROOT, "dist/app/renderer");
+const licences = notices(OUT);
 
 /** Lint checks the imports as written. This holds what is really bundled to the same list. */
 const onlyPureEngineCode: Plugin = {
@@ -16,12 +19,12 @@ const onlyPureEngineCode: Plugin = {
 };
 
 export default defineConfig({
-  plugins: [react(), onlyPureEngineCode],
+  plugins: [react(), onlyPureEngineCode, licences],
   // monaco-yaml's worker imports this by the path that it had before Monaco 0.56.
   resolve: { alias: { "monaco-editor/esm/vs/editor/editor.worker.js": "monaco-editor/editor/editor.worker" } },
-  worker: { format: "es" },
+  worker: { format: "es", plugins: () => [licences] },
   build: {
-    outDir: "../../dist/app/renderer",
+    outDir: OUT,
     emptyOutDir: true,
     target: "chrome140",
     assetsInlineLimit: 0,
