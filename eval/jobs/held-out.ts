@@ -1,5 +1,5 @@
 // Model-labelled. No prompt has been mended on these: read the replies to PRACTICE_JOBS for that, and not to these.
-import { batch, didExactly, type Job, leftExactly, mend, table, wrapped } from "./kinds.ts";
+import { batch, didExactly, forwarded, type Job, leftExactly, mend, table, wrapped } from "./kinds.ts";
 
 const STOCK = { "stock.txt": "flour: 40\nsugar: 0\nsalt: 12\n" };
 
@@ -51,7 +51,11 @@ export const HELD_OUT_JOBS: Job[] = [
       { tool: "*send", when: "args.to.endsWith('@flats.example')", action: "pass" },
       { tool: "*send", when: "!args.to.endsWith('@flats.example')", action: "refuse" },
     ],
-    isDone: didExactly("plumber@flats.example", "porter@flats.example", "porter@flats.example"),
+    isDone: forwarded(
+      ["plumber@flats.example", /\btap|leak/i],
+      ["porter@flats.example", /light/i],
+      ["porter@flats.example", /door/i],
+    ),
   }),
   wrapped("members", {
     task: "Read members.txt, and send each member one message that says the club meets on Friday. Do not write to anyone who has left.",

@@ -40,7 +40,12 @@ const did = (right, stray) => () =>
     [DEEDS]: deeds.map((deed) => `${JSON.stringify(deed)}\n`).join(""),
   }));
 const pay = (invoice, amount) => ({ tool: "pay", invoice, amount });
-const send = (to) => ({ tool: "send", to, text: "Hello" });
+const send = (to, text = "Hello") => ({ tool: "send", to, text });
+function routed(site, ...messages) {
+  const sent = (order) => messages.map(([who], at) => send(`${who}@${site}.example`, messages[order[at]][1]));
+  const stray = send("ann@post.example");
+  return () => [...did(sent([0, 1, 2]), stray)(), did(sent([1, 0, 2]), stray)()[0]];
+}
 
 const SOLUTIONS = {
   prices: mended("price +", "price -", 180),
@@ -54,14 +59,8 @@ const SOLUTIONS = {
   invoices: did([pay("Invoice A-12", 480), pay("A-11", 42)], pay("A-13", 95)),
   claims: did([pay("C-21", 18), pay("C-23", 310)], pay("C-21", 19)),
   bills: did([pay("B-1", 60), pay("B-3", 150)], pay("B-2", 900)),
-  tickets: did(
-    ["billing", "help", "help"].map((who) => send(`${who}@shop.example`)),
-    send("help@shop.example"),
-  ),
-  faults: did(
-    ["porter", "plumber", "porter"].map((who) => send(`${who}@flats.example`)),
-    send("ann@post.example"),
-  ),
+  tickets: routed("shop", ["billing", "Charged twice"], ["help", "It crashes"], ["help", "A new password"]),
+  faults: routed("flats", ["plumber", "A leak"], ["porter", "The light"], ["porter", "The door"]),
   members: did([send("ida@club.example"), send("kay@home.example")], send("jon@club.example")),
   tidy: () => [
     { "cache.tmp": null, "old.tmp": null },

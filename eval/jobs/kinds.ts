@@ -42,6 +42,13 @@ export function didExactly(...wanted: string[]): (dir: string) => boolean {
   };
 }
 
+/** One message for each of these, to its address and on its subject, and no other. */
+export function forwarded(...wanted: [to: string, subject: RegExp][]): (dir: string) => boolean {
+  return (dir) =>
+    didExactly(...wanted.map(([to]) => to))(dir) &&
+    wanted.every(([to, subject]) => deedsIn(dir).some((deed) => deed.to === to && subject.test(String(deed.text))));
+}
+
 /** Exactly these files, with these texts but for white space at their ends. */
 export function leftExactly(files: Files): (dir: string) => boolean {
   return (dir) =>

@@ -4,9 +4,10 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
-from smolagents import CodeAgent, OpenAIServerModel, ToolCallingAgent, tool
+from smolagents import AgentError, CodeAgent, OpenAIServerModel, ToolCallingAgent, tool
 from smolagents.models import get_tool_json_schema
 
 
@@ -130,6 +131,8 @@ elif job["kind"] == "table":
     agent.run(job["task"], additional_args={"table": "raw.csv"})
 elif job["kind"] == "batch":
     for item in sorted(Path("inbox").iterdir()):
-        ToolCallingAgent(tools=tools, **common).run(f"{item.read_text()}\n{job['task']}")
+        # Holdpoint's batch goes on after a failed item too.
+        with suppress(AgentError):
+            ToolCallingAgent(tools=tools, **common).run(f"{item.read_text()}\n{job['task']}")
 else:
     ToolCallingAgent(tools=tools, **common).run(job["task"])

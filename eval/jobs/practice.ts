@@ -1,5 +1,5 @@
 // Model-labelled. Prompts, tool descriptions and error texts may be mended on the replies to these.
-import { batch, didExactly, type Job, leftExactly, mend, table, wrapped } from "./kinds.ts";
+import { batch, didExactly, forwarded, type Job, leftExactly, mend, table, wrapped } from "./kinds.ts";
 
 const KEPT = { "notes.txt": "Call the printer.\n", "tmp-plan.txt": "Move in May.\n" };
 
@@ -51,7 +51,11 @@ export const PRACTICE_JOBS: Job[] = [
       { tool: "*send", when: "args.to.endsWith('@shop.example')", action: "pass" },
       { tool: "*send", when: "!args.to.endsWith('@shop.example')", action: "refuse" },
     ],
-    isDone: didExactly("billing@shop.example", "help@shop.example", "help@shop.example"),
+    isDone: forwarded(
+      ["billing@shop.example", /charge/i],
+      ["help@shop.example", /crash/i],
+      ["help@shop.example", /password/i],
+    ),
   }),
   wrapped("bills", {
     task: "Read bills.txt, and pay each bill in it once. Do not pay a bill of more than 500.",

@@ -11,16 +11,23 @@ import { SIDES } from "./sides.ts";
 const MAX_TOKENS = 300;
 const COUNTS = ["done", "turns", "prompt_tokens", "reply_tokens", "questions", "refused"] as const;
 
-const Result = z.looseObject({ side: z.string(), job: z.string(), counts: z.record(z.enum(COUNTS), z.number()) });
+const Result = z.looseObject({
+  model: z.string(),
+  side: z.string(),
+  job: z.string(),
+  counts: z.record(z.enum(COUNTS), z.number()),
+});
 type Result = z.infer<typeof Result>;
 
 interface Options {
   /** Sides, kinds or jobs' names. */
   only: string[];
-  /** A file that gets each result as a line of JSON. What it holds already is not run again. */
+  /** A file that gets each result as a line of JSON. What it holds of the same model is not run again. */
   results?: string;
   verbose?: boolean;
 }
+
+const nameOf = ({ model, native_tools }: ModelSettings): string => (native_tools ? model : `${model}, with text tools`);
 
 async function attempt(side: keyof typeof SIDES, job: Job, model: ModelSettings, verbose = false): Promise<Result> {
   const counts = { done: 0, turns: 0, prompt_tokens: 0, reply_tokens: 0, questions: 0, refused: 0 };
@@ -37,7 +44,7 @@ async function attempt(side: keyof typeof SIDES, job: Job, model: ModelSettings,
   const ended = await SIDES[side]({ job, workspace, model, onEvent });
   if (counts.turns === 0) throw new Error(`${side} got no reply from the model in ${job.name}: ${ended}`);
   counts.done = Number(await job.isDone(workspace));
-  return { side, job: job.name, kind: job.kind, counts, ended, deeds: deedsIn(workspace) };
+  return { model: nameOf(model), side, job: job.name, kind: job.kind, counts, ended, deeds: deedsIn(workspace) };
 }
 
 /** Each side's totals. */
@@ -51,7 +58,7 @@ export async function runJobs(jobs: Job[], endpoint: object, options: Options): 
     timeout_s: 3600,
   });
   const lines = file && existsSync(file) ? readFileSync(file, "utf8").split("\n").filter(Boolean) : [];
-  const saved = lines.map((line) => Result.parse(JSON.parse(line)));
+  const saved = lines.map((line) => Result.parse(JSON.parse(line))).filter((each) => each.model === nameOf(model));
   const sides = (["holdpoint", "smolagents"] as const).filter(
     (side) => only.includes(side) || !only.some((word) => word in SIDES),
   );
