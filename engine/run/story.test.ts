@@ -32,14 +32,15 @@ test("an outside agent's result is told in its words, and not as the JSON that c
   const file = { type: "text", file: { filePath: "/a", content: "x = 1" } };
   expect([content, { content }, file].map(told)).toEqual(['Paid "A".', 'Paid "A".', "x = 1"]);
   expect(faultWords(JSON.stringify(content))).toBe('Paid "A".');
-  expect(told({ code: 200, result: "The page says so" })).toBe("The page says so");
+  expect(told({ code: 200, url: "https://a.example", result: "The page says so" })).toBe("The page says so");
   expect(["Exit code 1\n=== test session starts ===\n=== 2 failed ===\n", "Exit code 3"].map(faultWords)).toEqual([
     "exit status 1: 2 failed",
     "exit status 3: no output",
   ]);
   expect(outputWords(JSON.stringify({ stdout: "..\n=== 12 passed ===", stderr: "" }))).toBe("12 passed");
   expect(resultWords({}, '[{"type":"text","text":"One\\ntwo\n[cut]\nend"}]', undefined)).toBe("One two…");
-  for (const data of [[{ id: 1 }], { total: 3 }]) expect(told(data)).toBe(JSON.stringify(data));
+  for (const data of [[{ id: 1 }], { total: 3 }, { result: "error", code: 402, message: "Declined" }])
+    expect(told(data)).toBe(JSON.stringify(data));
 });
 
 test("beside a batch's items, calls are named as calls", () => {

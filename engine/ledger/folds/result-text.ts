@@ -5,10 +5,11 @@ const FIRST_TEXT =
   /^(?:\[?\{"type":"text"|\{"content":\[).{0,500}?"(?:text|content)":("(?:[^"\\\n]|\\u\w{4}|\\[^u\n]){1,200})/;
 
 function textsOf(value: unknown): unknown[] {
-  const { content, file, stderr, stdout, output, result, response } = Object(value);
+  const { content, file, stderr, stdout, output, result, code, url } = Object(value);
   const blocks = Array.isArray(value) ? value : content;
   if (Array.isArray(blocks)) return blocks.map((block) => block?.type === "text" && block.text);
-  return [file?.content, stderr, stdout, output, result, response];
+  // Only of a fetched page is `result` the whole text. Other tools put a word such as "error" there.
+  return [file?.content, stderr, stdout, output, code && url && result];
 }
 
 function parsed(json: string): unknown {
