@@ -22,7 +22,7 @@ export const useChoices = create<Choices>(() => ({ table: "spend", span: "30", r
 export const choose = (change: Partial<Choices>): void => useChoices.setState(change);
 
 /** Without the routine passes, this pair of filters could find nothing. */
-const asksForRoutine = ({ decided_by, outcome }: ReportFilter): boolean =>
+export const asksForRoutine = ({ decided_by, outcome }: ReportFilter): boolean =>
   decided_by === "holdpoint" && outcome === "passed";
 
 export function filterOf({ table, span, since, until, plan, model, ...ofDecisions }: Choices): ReportFilter {

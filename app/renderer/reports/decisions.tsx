@@ -16,7 +16,7 @@ import { Button, Checkbox, Select } from "../kit/controls.tsx";
 import { Empty, Explained, Mark } from "../kit/marks.tsx";
 import { Revealed } from "../kit/text.tsx";
 import { goToRun } from "../run/run-store.ts";
-import { choose, useChoices } from "./choices.ts";
+import { asksForRoutine, choose, useChoices } from "./choices.ts";
 import { dated } from "./dates.ts";
 import { Reading } from "./spend.tsx";
 import { Suggestions } from "./suggestions.tsx";
@@ -180,11 +180,13 @@ export function Decisions({ filter, version }: { filter: ReportFilter; version: 
           options={[["", "Any outcome"], ...OUTCOMES.map((each) => [each, OUTCOME_WORDS[each]] as const)]}
           onChange={(chosen) => choose({ outcome: chosen || undefined })}
         />
-        <Checkbox
-          label="With routine passes"
-          checked={Boolean(filter.routine)}
-          onChange={(checked) => choose({ routine: checked })}
-        />
+        {!asksForRoutine(filter) && (
+          <Checkbox
+            label="With routine passes"
+            checked={Boolean(filter.routine)}
+            onChange={(checked) => choose({ routine: checked })}
+          />
+        )}
       </div>
       <Pages filter={filter} version={version} />
     </>
