@@ -2,7 +2,7 @@ import { defineConfig } from "@playwright/test";
 
 export default defineConfig({
   testDir: "e2e",
-  workers: 1,
+  workers: 2,
   // Generous, because no test asserts speed: these only end a hang.
   timeout: 120_000,
   expect: { timeout: 20_000 },

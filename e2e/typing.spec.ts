@@ -138,6 +138,7 @@ test("a run keeps a half-typed note and reason, and takes a second press as none
   await expect(note).toHaveValue("And the third");
 
   late.resolve();
+  await page.getByRole("tab", { name: "Result" }).click();
   await app.click("Reject draft…");
   await page.getByLabel("Reason").fill("Too short");
   await page.keyboard.press("Escape");

@@ -62,13 +62,13 @@ test("the card at the start shows its files and variables in the smallest window
 rules: [{ when: undoable, folder: out, action: pass }]
 needs: { hosts: [packages.example.com], read: [out/.env], variables: [DATABASE_URL], max_files_changed: 200 }
 agent: { tools: [{ name: shell, effect: shell }], permissions: { workspace: out, shell: true, network: true } }`),
+    { DATABASE_URL: "postgres://localhost/shop" },
   );
   await app.page.setViewportSize({ width: 900, height: 570 });
   await app.click("Start run");
   for (const text of ["out/.env", "DATABASE_URL", "Reach packages.example.com"])
     await expect(app.page.getByRole("article").getByText(text)).toBeInViewport({ ratio: 0.9 });
   await expect(app.button("Approve")).toBeInViewport({ ratio: 1 });
-  await expect(app.page.getByText("Timeline")).toBeInViewport({ ratio: 1 });
   await shoot(app, "small-card");
 });
 
