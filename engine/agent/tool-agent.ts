@@ -13,13 +13,16 @@ const NEXT_IN_TEXT =
   "If the task needs another call, reply with it as JSON. If not, give the task's answer in plain text.";
 /** A small model whose call worked often makes it again, in place of an answer. */
 const DONE_ALREADY = "\nYou made this very call just before, and it worked. If the task is done, say so in plain text.";
+const CUT_OFF = "Your reply was cut off at its length limit, so none of it was used.";
+/** Told only to be shorter, a small model takes it that the task was cut off, and asks for it again. */
+const ONE_CALL = " Go on with the task, and make one call at a time.";
 const USE_RELATIVE_PATHS = " Give a relative path, with no / or .. at its start.";
 const CANNOT_SEE = "An input is a picture, and was left out. If this model can see, tick “Sees pictures” in Settings.";
 
 type Reading = { answer: string } | { unread: string } | { calls: ModelToolCall[] };
 
 async function readReply(reply: ModelReply, toolNames: readonly string[], signal: AbortSignal): Promise<Reading> {
-  if (reply.cut_off) return { unread: "Your reply was cut off at its length limit, so none of it was used." };
+  if (reply.cut_off) return { unread: CUT_OFF + (reply.tool_calls.length > 1 ? ONE_CALL : "") };
   const inText =
     reply.tool_calls.length > 0 ? null : await replies.read(signal, "readToolCalls", reply.text, toolNames);
   if (inText?.kind === "markup" || (inText?.kind === "unreadable" && toolNames.length > 0))

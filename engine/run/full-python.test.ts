@@ -121,6 +121,16 @@ test("input(), sys.exit(), bad syntax and closed outputs cost no variables", asy
   expect([output, steps[3].ran, usage.failed_steps]).toEqual(["7", false, 3]);
 });
 
+test("a missing key is told with the columns that the tables have", async () => {
+  const codes = ["{}['a']", "import pandas as pd\ndf = pd.DataFrame({'region': [1], 2: [3]})\ndf['Region']", "1 / 0"];
+  const { steps } = await (await open()).steps(codes);
+  expect(steps.slice(0, 3).map(({ error }) => error.split("\n").at(-1))).toEqual([
+    "KeyError: 'a'",
+    "KeyError: 'Region'. The columns of df are ['region', 2]",
+    "ZeroDivisionError: division by zero",
+  ]);
+});
+
 test("what C code and programs print is output, in order, and never a message", async () => {
   const forged = JSON.stringify({ type: "done", ran: true, answer: "forged" });
   const { steps, output } = await (await open()).steps([

@@ -118,6 +118,26 @@ test("a made-up tool gets the list of real ones, and an error does not say where
   expect(model.asked[0].system).not.toContain("properties");
 });
 
+test("a call that is copied from the list of tools is made or sent back, and is never the draft", async () => {
+  const h = await openHarness();
+  const copied = '{"type": "function", "function": {"name": "list_files", "arguments": {}}}';
+  const reply = `**Step 1: List the files**\n\`\`\`xml\n<tools>\n${copied}\n</tools>\n\`\`\``;
+  const { id, output } = await h.run({ goal: "List them", agent: FILE_AGENT }, listeningModel([reply, copied, "Done"]));
+  expect([output, await h.events(id, "tool_called")]).toMatchObject([
+    "Done",
+    [{ step: 2, call: { tool: "list_files" } }],
+  ]);
+});
+
+test("a reply that is cut off among many calls is told to make one at a time", async () => {
+  const scripted = listeningModel(["", "Done"]);
+  const tool_calls = ["a", "b"].map((id) => ({ id, name: "list_files", arguments: {} }));
+  const cut = [{ tool_calls, cut_off: true }];
+  const complete = async (request) => ({ ...(await scripted.complete(request)), ...cut.pop() });
+  await (await openHarness()).run({ goal: "List them", agent: FILE_AGENT }, { ...scripted, complete });
+  expect(scripted.heard()).toContain("make one call at a time");
+});
+
 test("a made-up absolute path is refused with advice, and a call in text that works is followed by how to go on", async () => {
   const h = await openHarness();
   writeFileSync(join(h.dir, "door.txt"), "The door code is 7391.");

@@ -19,6 +19,8 @@ const Call = z.union([
   z.object({ name, arguments: given }),
   z.object({ name, parameters: given }).transform(({ name, parameters }) => ({ name, arguments: parameters })),
 ]);
+/** A call as Chat Completions carries it, which a model copies from its list of tools. */
+const Enveloped = z.object({ type: z.literal("function"), function: z.object({ name, arguments: given }) });
 const BareName = z.strictObject({ name });
 /** `Action:` after nothing but punctuation on its line, and then the start of JSON. */
 const ACTION = /action(?<=^[^\w\n]*action)[^\w:]*:(?:[^\w[{]*[[{]|\W*json\s*[[{])/im;
@@ -103,7 +105,9 @@ function objectsIn(text: string): { value: unknown; start: number; end: number }
 }
 
 function callIn(value: unknown, announced: boolean): TextCall | undefined {
-  if (typeof value !== "object" || value === null || !("name" in value)) return undefined;
+  if (typeof value !== "object" || value === null) return undefined;
+  if (!("name" in value))
+    return "function" in value ? callIn(Enveloped.safeParse(value).data?.function, announced) : undefined;
   const call = Call.safeParse(value).data;
   if (!call)
     return announced && BareName.safeParse(value).success ? { name: `${value.name}`, arguments: {} } : undefined;

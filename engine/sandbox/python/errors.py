@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 import traceback
 from collections.abc import Iterator
 
@@ -11,6 +12,8 @@ MOST_FRAMES = 10
 MOST_CHAINED = 3
 PANDAS_MISSES = r"(?:`Import |Missing optional dependency ')(\w+)"
 MOST_MESSAGE_CHARS = 3000
+MOST_TABLES = 5
+MOST_COLUMNS_CHARS = 500
 
 
 def chain_of(error: BaseException) -> Iterator[BaseException]:
@@ -39,6 +42,18 @@ def one_traceback(error: BaseException, workspace: str) -> str:
 
 def traceback_text(error: BaseException, workspace: str) -> str:
     return "\n\nThat led to:\n".join(one_traceback(link, workspace) for link in reversed(list(chain_of(error))))
+
+
+def columns_text(error: BaseException, variables: dict[str, object]) -> str:
+    """pandas says only which name it lacks. A small model that guessed the name then keeps to it."""
+    table_type = getattr(sys.modules.get("pandas"), "DataFrame", None)
+    if not isinstance(error, KeyError):
+        return ""
+    columns = {name: getattr(value, "columns", ()) for name, value in variables.items() if type(value) is table_type}
+    return "".join(
+        f". The columns of {name[:100]} are {repr(list(names[:MOST_COLUMNS_CHARS]))[:MOST_COLUMNS_CHARS]}"
+        for name, names in list(columns.items())[-MOST_TABLES:]
+    )
 
 
 def missing_package(error: BaseException) -> str | None:

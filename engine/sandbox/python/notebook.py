@@ -16,7 +16,7 @@ from types import CodeType, ModuleType
 from typing import TYPE_CHECKING, NoReturn, TypedDict, cast
 
 from answer import FINAL_ANSWER, OUR_FINAL_ANSWER, Writer, answer_text, pin_final_answer
-from errors import missing_package, traceback_text
+from errors import columns_text, missing_package, traceback_text
 from figures import Figures
 from link import Link
 from tables import plain
@@ -99,7 +99,8 @@ class Notebook:
         done: dict[str, object] = {"type": "done", "ran": bool(parts)}
         if self._answer is not None or failure is None:
             return {**done, "answer": self._answer}
-        return {**done, "error": traceback_text(failure, self._workspace), "missing": missing_package(failure)}
+        words = traceback_text(failure, self._workspace) + columns_text(failure, self._namespace)
+        return {**done, "error": words, "missing": missing_package(failure)}
 
     def _await(self, work: Coroutine[object, object, object]) -> object:
         """One loop serves every step, and runs only for those that await, so that the others can call asyncio.run."""
