@@ -30,5 +30,7 @@ export default defineConfig({
     assetsInlineLimit: 0,
     chunkSizeWarningLimit: 5000,
     modulePreload: { polyfill: false },
+    // Each file is served by the main process, which at the start is busy loading the engine.
+    rolldownOptions: { output: { codeSplitting: { groups: [{ name: "first-screen", tags: ["$initial"] }] } } },
   },
 });

@@ -1,12 +1,13 @@
 import "./runs.css";
 import { FolderOpen, OctagonPause, Play, Settings, Zap } from "lucide-react";
-import { lazy, type ReactElement, Suspense } from "react";
+import type { ReactElement } from "react";
 import { Button } from "../kit/controls.tsx";
+import { onDemand } from "../kit/on-demand.tsx";
 import { show, useWhyStopped } from "../shell/app-store.ts";
 import { COMMANDS } from "../shell/commands.ts";
 import { useRuns } from "./runs-store.ts";
 
-const Console = lazy(() => import("./console.tsx"));
+const Console = onDemand(() => import("./console.tsx"));
 
 function Welcome(): ReactElement {
   const stopped = useWhyStopped();
@@ -45,8 +46,8 @@ function Welcome(): ReactElement {
   );
 }
 
-export function RunsScreen(): ReactElement {
+export function RunsScreen(): ReactElement | false {
   const hasRuns = useRuns((store) => store.runs.length > 0);
   const loaded = useRuns((store) => store.loaded);
-  return <Suspense>{hasRuns ? <Console /> : loaded && <Welcome />}</Suspense>;
+  return hasRuns ? <Console /> : loaded && <Welcome />;
 }

@@ -1,22 +1,23 @@
 import "./shell.css";
-import { type ComponentType, lazy, type ReactElement, Suspense } from "react";
+import type { ComponentType, ReactElement } from "react";
 import type { Screen } from "../../shared/ipc.ts";
 import { Contained } from "../kit/layout.tsx";
+import { onDemand } from "../kit/on-demand.tsx";
 import { RunsScreen } from "../runs/runs-screen.tsx";
 import { useAllStopped, useApp } from "./app-store.ts";
 import { Banners } from "./banners.tsx";
 import { Toasts } from "./toasts.tsx";
 import { TopBar } from "./top-bar.tsx";
 
-const Dialogs = lazy(() => import("./dialogs.tsx"));
+const Dialogs = onDemand(() => import("./dialogs.tsx"));
 const VIEWS: Record<Screen, ComponentType> = {
   runs: RunsScreen,
-  approvals: lazy(() => import("../approvals/approvals-screen.tsx")),
-  refusals: lazy(() => import("../refusals/refusals-screen.tsx")),
-  plans: lazy(() => import("../plans/plans-screen.tsx")),
-  rules: lazy(() => import("../rules/rules-screen.tsx")),
-  reports: lazy(() => import("../reports/reports-screen.tsx")),
-  settings: lazy(() => import("../settings/settings-screen.tsx")),
+  approvals: onDemand(() => import("../approvals/approvals-screen.tsx")),
+  refusals: onDemand(() => import("../refusals/refusals-screen.tsx")),
+  plans: onDemand(() => import("../plans/plans-screen.tsx")),
+  rules: onDemand(() => import("../rules/rules-screen.tsx")),
+  reports: onDemand(() => import("../reports/reports-screen.tsx")),
+  settings: onDemand(() => import("../settings/settings-screen.tsx")),
 };
 
 export function App(): ReactElement {
@@ -30,8 +31,8 @@ export function App(): ReactElement {
       <Banners />
       <main className="fill">
         <Contained key={screen}>
-          <Suspense>{ready && <View />}</Suspense>
-          <Suspense>{dialog && <Dialogs name={dialog} />}</Suspense>
+          {ready && <View />}
+          {dialog && <Dialogs name={dialog} />}
         </Contained>
       </main>
       <Toasts />
