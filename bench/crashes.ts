@@ -6,6 +6,10 @@ export async function run(): Promise<Figure[]> {
   const measured =
     `${faults.length} faults over ${payments} effects, ${unknownOutcomes} of unknown outcome ${faults.join(" ")}`.trim();
   return [
-    { name: `${kills} SIGKILLs of a live run`, measured, target: { text: "no fault", met: faults.length === 0 } },
+    {
+      name: `${kills} SIGKILLs of a live run`,
+      measured,
+      target: { text: "no fault, and as many effects as kills", met: faults.length === 0 && payments >= kills },
+    },
   ];
 }

@@ -49,10 +49,10 @@ const pay = defineTool({
   name: "pay",
   description: "",
   effect: "pay",
-  parameters: z.object({ invoice: z.number() }),
+  parameters: z.object({ invoice: z.string() }),
   async run({ invoice }) {
     await sleep(2);
-    appendFileSync(join(effectsFolder, "payments"), `${job} ${invoice}\n`);
+    appendFileSync(join(effectsFolder, "payments"), `${invoice}\n`);
     return sleep(2, "Paid.");
   },
 });
@@ -66,7 +66,8 @@ const plan = planFromValue({
 });
 const scripts = {
   paying: scriptedModel([
-    ...[1, 2, 3, 4, 5, 6].map((invoice) => ({ tool_calls: [{ name: "pay", arguments: { invoice } }] })),
+    // Each job has its own invoices, or the gate would hold every later job's as repeats.
+    ...[1, 2, 3, 4, 5, 6].map((n) => ({ tool_calls: [{ name: "pay", arguments: { invoice: `${job} ${n}` } }] })),
     "Paid.",
   ]),
   adding: scriptedModel([python("total = sum(range(10**6))"), python("final_answer(total)")]),

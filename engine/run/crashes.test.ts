@@ -6,5 +6,6 @@ test("killed at random points, a host loses no event, repeats no effect and leav
 }, async () => {
   const { faults, payments } = await crashRepeatedly(10, 20261225);
   expect(faults).toEqual([]);
-  expect(payments).toBeGreaterThan(0);
+  // More than one job's, or most kills struck a run that paid nothing.
+  expect(payments).toBeGreaterThan(6);
 });
