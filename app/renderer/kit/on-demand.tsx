@@ -5,6 +5,7 @@ export function onDemand<Props extends object>(
   load: () => Promise<{ default: ComponentType<Props> }>,
 ): ComponentType<Props> {
   let known: { default: ComponentType<Props> } | undefined;
+  // biome-ignore lint/correctness/noComponentHookFactories: like `lazy`, it is called once, at the top of a module.
   return function OnDemand(props: Props): ReactElement | null {
     const [loaded, setLoaded] = useState<typeof known | Error>(known);
     useEffect(() => {
