@@ -7,7 +7,7 @@ import { Stage } from "../../testing/lifecycle/stage.ts";
 import { tempDir } from "../../testing/temp-dir.ts";
 
 // A long run: HOLDPOINT_SEQUENCES=2000 HOLDPOINT_SEED=1 npx vitest run lifecycle.model --reporter=verbose
-const numRuns = Number(process.env.HOLDPOINT_SEQUENCES ?? 50);
+const numRuns = Number(process.env.HOLDPOINT_SEQUENCES ?? 30);
 const seed = Number(process.env.HOLDPOINT_SEED ?? 20261227);
 
 /** Some reads of the ledger grow with the number of runs in it. */

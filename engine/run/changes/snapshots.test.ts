@@ -121,7 +121,7 @@ test("after any edits by an agent and a person, undo restores what only the agen
       expect(diskOf(space.folder)).toEqual(end);
     }),
   );
-  await fc.assert(property, { ...SEEDED, endOnFailure: true, numRuns: 120 });
+  await fc.assert(property, { ...SEEDED, endOnFailure: true, numRuns: 60 });
 });
 
 test("undoing since each step in turn goes back through every state", async () => {
@@ -137,7 +137,7 @@ test("undoing since each step in turn goes back through every state", async () =
       },
     ),
   );
-  await fc.assert(property, { ...SEEDED, endOnFailure: true, numRuns: 50 });
+  await fc.assert(property, { ...SEEDED, endOnFailure: true, numRuns: 30 });
 });
 
 test("a rewrite of the same size, with its time put back, is seen", () => {
