@@ -6,9 +6,8 @@ export function cardTitle(request: ApprovalRequest): string {
   return request.item ? `${requestTitle(request)} for ${request.item.label}` : requestTitle(request);
 }
 
-/** What an answer does to a parked run. Empty for one that is live. */
-export function parkedWords({ parked, restarts }: ApprovalRequest, inGroup = false): string {
-  if (!parked) return "";
+/** What an answer does to a parked run. */
+export function parkedWords({ restarts }: ApprovalRequest, inGroup = false): string {
   if (restarts)
     return "This run is parked, and its program has ended. Any answer starts the program again from the beginning: its model calls are paid for again, and you are asked anew.";
   return inGroup
