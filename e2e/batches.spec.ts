@@ -5,7 +5,7 @@ import { deferred } from "../engine/core/deferred.ts";
 import { ROOT } from "../testing/launch-app.ts";
 import { tempDir } from "../testing/temp-dir.ts";
 import { clerk } from "../testing/template-replies.ts";
-import { changeSettings, expect, planFile, test } from "./fixtures.ts";
+import { changeSettings, expect, planFile, saveDialogsGive, test } from "./fixtures.ts";
 
 async function shoot(app, name) {
   for (const [colorScheme, width, height] of [
@@ -101,9 +101,7 @@ test("the back office pays an inbox, with grouped approvals, a failure, a restar
   expect(model.requests.length - asked).toBe(2);
 
   const filePath = join(folder, "table.csv");
-  await app.electron.evaluate(({ dialog }, path) => {
-    dialog.showSaveDialog = async () => ({ canceled: false, filePath: path });
-  }, filePath);
+  await saveDialogsGive(app, filePath);
   await app.click("Export as CSV…");
   await expect(app.page.getByText(`Saved ${filePath}`)).toBeVisible();
   const table = parse(readFileSync(filePath), { bom: true, columns: true });

@@ -36,6 +36,13 @@ export function changeSettings(home: string, change: object): void {
   renameSync(join(home, "edited.json"), join(home, "settings.json"));
 }
 
+/** Playwright cannot reach the system's dialog, so each one from now on gives this file. */
+export function saveDialogsGive({ electron }: LaunchedApp, file: string): Promise<void> {
+  return electron.evaluate(({ dialog }, filePath) => {
+    dialog.showSaveDialog = async () => ({ canceled: false, filePath });
+  }, file);
+}
+
 export const test = base.extend<Fixtures>({
   // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
   model: async ({}, use) => {

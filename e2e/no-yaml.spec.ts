@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { tempDir } from "../testing/temp-dir.ts";
-import { expect, planFile, test } from "./fixtures.ts";
+import { expect, planFile, saveDialogsGive, test } from "./fixtures.ts";
 
 test("a task with a dropped file is drafted, edited in the form, saved and run", async ({ launch, model }) => {
   const folder = tempDir({ "orders.csv": "value\n41\n" });
@@ -26,9 +26,7 @@ test("a task with a dropped file is drafted, edited in the form, saved and run",
   await app.click("Edit the plan");
   await page.getByLabel("Goal").fill("Add them up");
   await expect(app.button("Start run")).toBeDisabled();
-  await app.electron.evaluate(({ dialog }, filePath) => {
-    dialog.showSaveDialog = async () => ({ canceled: false, filePath });
-  }, file);
+  await saveDialogsGive(app, file);
   await app.click("Save");
   await expect(page.getByText("Not saved")).toBeHidden();
   expect(readFileSync(file, "utf8")).toBe(

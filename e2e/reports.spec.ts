@@ -6,7 +6,7 @@ import { openLedger } from "../engine/ledger/open.ts";
 import { dayOf, startOfDay } from "../engine/ledger/reports/report.ts";
 import { OFFICE_PLAN, office, pay } from "../testing/office.ts";
 import { tempDir } from "../testing/temp-dir.ts";
-import { changeSettings, expect, planFile, savedSettings, test } from "./fixtures.ts";
+import { changeSettings, expect, planFile, saveDialogsGive, savedSettings, test } from "./fixtures.ts";
 
 test("approvals are reported and exported and lead to a rule; search pages, and forgets a deleted run", async ({
   launch,
@@ -54,9 +54,7 @@ test("approvals are reported and exported and lead to a rule; search pages, and 
     /Approved.*INV-42/,
   ]);
   const filePath = join(tempDir(), "decisions.csv");
-  await app.electron.evaluate(({ dialog }, filePath) => {
-    dialog.showSaveDialog = async () => ({ canceled: false, filePath });
-  }, filePath);
+  await saveDialogsGive(app, filePath);
   await app.click("Export CSV…");
   await expect(page.getByText(`Saved ${filePath}`)).toBeVisible();
   expect(readFileSync(filePath, "utf8").match(/INV-\d+/g)).toEqual(["INV-42"]);

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { python } from "../testing/model-server.ts";
 import { isAlive, pythonChildrenOf } from "../testing/processes.ts";
-import { expect, planFile, test } from "./fixtures.ts";
+import { expect, planFile, saveDialogsGive, test } from "./fixtures.ts";
 
 const TWO_TASKS = `goal: Report the mean
 resource_bounds: { max_tokens_per_hour: 200000 }
@@ -133,10 +133,7 @@ test("a rejected run is continued, keeps its first answer, and can be scrubbed, 
   await expect(app.header).toContainText("Continued in a later run");
 
   const report = join(dirname(plan), "report.html");
-  await app.electron.evaluate(
-    ({ dialog }, filePath) => Object.assign(dialog, { showSaveDialog: async () => ({ filePath }) }) && null,
-    report,
-  );
+  await saveDialogsGive(app, report);
   await app.click("More actions");
   await app.page.getByRole("menuitem", { name: "Export as an HTML report…" }).click();
   await expect(app.page.getByText(`Saved ${report}`)).toBeVisible();

@@ -1,19 +1,13 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { tempDir } from "../testing/temp-dir.ts";
-import { expect, planFile, test } from "./fixtures.ts";
+import { expect, planFile, saveDialogsGive, test } from "./fixtures.ts";
 
 const PLAN = `goal: Note who wrote
 agent:
   tools: [{ name: read_file, effect: read }, { name: write_file, effect: write }]
   permissions: { workspace: out, read_files: true, write_files: true }`;
 const ANSWER = '[{"name":"__init__","sum":"3*10 + 2*20"}]';
-
-function saveDialogsGive({ electron }, filePath) {
-  return electron.evaluate(({ dialog }, path) => {
-    dialog.showSaveDialog = async () => ({ canceled: false, filePath: path });
-  }, filePath);
-}
 
 test("a card leads to its address's origin, an answer is kept as written, and a link winds a run forward", async ({
   launch,
